@@ -12,11 +12,13 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       every       interval,
       severity    text,
       description text,
-      id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+      id          bigint PRIMARY KEY,
       owner       regrole NOT NULL,
       version     integer NOT NULL DEFAULT 1,
       analysis    jsonb NOT NULL
     );
+    -- Drawn by a trigger. An identity column can be overridden, to take over a deleted profile's state.
+    CREATE SEQUENCE argus_private.profile_id;
 
     CREATE TABLE argus.alerts (
       id          bigint PRIMARY KEY,
@@ -54,6 +56,24 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     );
     INSERT INTO argus.settings DEFAULT VALUES;
 
+    -- A copy of the setting that writers can read with no snapshot and no predicate lock.
+    CREATE SEQUENCE argus_private.max_backlog;
+    SELECT setval('argus_private.max_backlog', max_backlog) FROM argus.settings;
+
+    -- The schema argus_owner_<id> holds the function that runs SQL as this owner.
+    CREATE TABLE argus_private.gateways (
+      id    integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+      owner regrole NOT NULL UNIQUE
+    );
+
+    -- The profiles that an open transaction has touched. No row here is ever committed.
+    CREATE UNLOGGED TABLE argus_private.uncommitted_edits (
+      id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+      touched   bigint[] NOT NULL,
+      redefined bigint[] NOT NULL,
+      merged    boolean NOT NULL DEFAULT false
+    );
+
     -- One row for each committed INSERT, UPDATE or DELETE of a profile, until the engine takes it.
     CREATE TABLE argus_private.edits (
       id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -67,19 +87,25 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     -- What a profile returned when it was registered, where the engine could not work that out later.
     CREATE TABLE argus_private.baselines (profile_id bigint NOT NULL, data jsonb NOT NULL);
     CREATE INDEX ON argus_private.baselines (profile_id);
+    -- Under a publication FOR ALL TABLES, a table with no replica identity refuses DELETE.
+    ALTER TABLE argus_private.baselines REPLICA IDENTITY FULL;
 
     -- A watched table. Its changed rows go to argus_private.log_<id>.
     CREATE TABLE argus_private.sources (
       id       integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-      relation regclass NOT NULL,
+      relation regclass NOT NULL UNIQUE,
       columns  jsonb NOT NULL,
+      slots    integer NOT NULL DEFAULT 0,
       omitted  text[] NOT NULL DEFAULT '{}',
       pinned   boolean NOT NULL DEFAULT false,
       complete boolean NOT NULL DEFAULT true
     );
 
+    -- Sources with unlogged tables. The crash that empties those tables empties this one too.
+    CREATE UNLOGGED TABLE argus_private.crash_witnesses (source integer PRIMARY KEY);
+
     -- One row for each captured statement, until the engine gives it a step.
-    CREATE SEQUENCE argus_private.change_id;
+    CREATE SEQUENCE argus_private.change_id MINVALUE 0;
     CREATE TABLE argus_private.changes (
       id        bigint NOT NULL,
       xid       xid8 NOT NULL,
@@ -91,9 +117,14 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       kind      "char" NOT NULL
     ) WITH (vacuum_truncate = false);
     CREATE INDEX ON argus_private.changes (xid);
+    ALTER TABLE argus_private.changes REPLICA IDENTITY FULL;
 
     CREATE SEQUENCE argus_private.asleep MINVALUE 0;
-    CREATE SEQUENCE argus_private.sync_asked;
+    CREATE SEQUENCE argus_private.sync_asked MINVALUE 0;
     CREATE SEQUENCE argus_private.sync_done MINVALUE 0;
+
+    -- pg_sequence_last_value is NULL until a sequence has been used.
+    SELECT setval('argus_private.change_id', 0), setval('argus_private.asleep', 0),
+           setval('argus_private.sync_asked', 0), setval('argus_private.sync_done', 0);
   `.execute(db);
 }

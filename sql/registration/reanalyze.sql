@@ -1,0 +1,21 @@
+-- Analyses a profile's stored text again, as its owner and under its stored settings, and raises the
+-- cause if it is no longer valid. Stores the result if it differs, and makes sure of capture.
+CREATE OR REPLACE FUNCTION argus_private.reanalyze(profile_id bigint) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '3s' AS $$
+DECLARE
+  profile argus.profiles;
+  fresh jsonb;
+BEGIN
+  SELECT * INTO profile FROM argus.profiles WHERE id = profile_id;
+  IF NOT FOUND THEN
+    RAISE no_data_found USING MESSAGE = format('there is no profile with id %s', profile_id);
+  END IF;
+  fresh := argus_private.analyze_query(profile.owner, profile.query, profile.key, profile.analysis -> 'context', registering => false);
+  IF fresh <> profile.analysis THEN
+    -- Nobody can write an analysis, only ask the trigger for a new one. An edit made meanwhile brings its own.
+    UPDATE argus.profiles SET analysis = NULL WHERE id = profile_id AND version = profile.version;
+  END IF;
+  PERFORM argus_private.hold_sources(argus_private.tables_of(fresh -> 'tables'));
+  RETURN fresh;
+END
+$$;
