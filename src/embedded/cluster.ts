@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chownSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { serverAccount } from './account.js';
-import { type Binaries, findBinaries, releaseBinaries } from './binaries.js';
+import { findBinaries } from './binaries.js';
 import { LOOPBACK, freePort } from './port.js';
 import { type Outcome, type Site, runTool } from './tools.js';
 
@@ -17,15 +17,15 @@ const LOCALES: Partial<Record<NodeJS.Platform, string>> = { darwin: 'en_US.UTF-8
  */
 export class Cluster {
   readonly folder: string;
-  readonly binaries: Binaries;
+  readonly binaries: string;
   private readonly site: Site;
 
-  constructor(folder: string, private readonly settings: Settings = {}, binaries?: Binaries) {
+  constructor(folder: string, private readonly settings: Settings = {}) {
     const account = serverAccount();
     this.folder = resolve(folder);
     const version = this.read('data/PG_VERSION');
-    this.binaries = binaries ?? findBinaries(account, version === undefined ? undefined : Number(version));
-    this.site = { folder: this.folder, binaries: this.binaries.folder, account };
+    this.binaries = findBinaries(account, version === undefined ? undefined : Number(version));
+    this.site = { folder: this.folder, binaries: this.binaries, account };
   }
 
   /** The superuser's URL. It stays the same across restarts, unless something else takes the port. */
@@ -61,7 +61,6 @@ export class Cluster {
   /** Stops the server and deletes its data. */
   async destroy(): Promise<void> {
     await this.stop('immediate');
-    releaseBinaries(this.binaries);
     rmSync(this.folder, { recursive: true, force: true });
   }
 
@@ -69,6 +68,7 @@ export class Cluster {
   private async initialize(): Promise<void> {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     this.handOver(this.folder);
+    this.write('.gitignore', '*\n');
     this.write('password', randomBytes(18).toString('hex'));
     rmSync(join(this.folder, 'new'), { recursive: true, force: true });
     const { ok, errors } = await runTool(this.site, 'initdb', (folder) => [

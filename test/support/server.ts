@@ -31,7 +31,7 @@ export async function startServer(settings: Settings = {}): Promise<PrivateServe
   const cluster = await startTemporary(settings);
   const server: PrivateServer = {
     url: cluster.url,
-    bindir: cluster.binaries.folder,
+    bindir: cluster.binaries,
     crash: () => cluster.stop('immediate'),
     stop: () => cluster.stop(),
     start: () => cluster.start(),

@@ -1,0 +1,96 @@
+// Each command loads its code when it runs, so that `--help` and mistakes are answered at once.
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+import { RULES } from '../../rete/rules/names.js';
+import { parseAddress, parseCount } from './arguments.js';
+import { type DatabaseOptions, withDatabase } from './database.js';
+import { redact } from './errors.js';
+import type { RunOptions } from './run.js';
+import { unlessStopped } from './signals.js';
+
+const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
+
+const EXAMPLE = `
+Example:
+  $ export DATABASE_URL=postgres://app@localhost/shop
+  $ argus install
+  $ argus run &
+  $ psql $DATABASE_URL
+  => INSERT INTO argus.profiles (name, query)
+     VALUES ('large_wire', 'SELECT id, amount FROM transfers WHERE amount > 1000000');
+  => INSERT INTO transfers (id, amount) VALUES (1, 2500000);
+  => CALL argus.sync();
+  => SELECT profile, data FROM argus.alerts;
+
+With no database at hand, try "argus demo" or "argus run --embedded".`;
+
+/** For the commands that do one thing and exit. */
+function briefly(options: DatabaseOptions, work: (url: string) => Promise<void>): Promise<void> {
+  return withDatabase(options, (url) => unlessStopped(work(url)));
+}
+
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('pg-argus/package.json') as { version: string };
+  const program = new Command('argus')
+    .description('Standing SQL queries on plain PostgreSQL: insert a query, get alerts.')
+    .version(version)
+    .option('--database-url <url>', 'the database (default: DATABASE_URL, then the PG* variables)')
+    .addOption(new Option('--embedded', 'keep a PostgreSQL in ./.argus instead, and print its URL').conflicts('databaseUrl'))
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(redact(text)) })
+    .showHelpAfterError('Run "argus --help" for usage.')
+    .addHelpText('after', EXAMPLE);
+  const database = (): DatabaseOptions => program.opts();
+
+  program
+    .command('install')
+    .description('create or migrate the argus schema')
+    .action(() =>
+      briefly(database(), async (url) => {
+        await (await import('../schema/install.js')).install(url);
+        console.log('Argus is installed and up to date.');
+      }),
+    );
+
+  program
+    .command('run')
+    .description('install if needed, then raise alerts until SIGINT or SIGTERM')
+    .option('--once', 'catch up and exit')
+    .addOption(new Option('--disable-rule <rule...>', 'switch off an optimization; alerts stay the same').choices(RULES))
+    .option('--connections <count>', 'how many connections the engine may work on', parseCount)
+    .addOption(new Option('--log-level <level>', 'the least severe logs to write, as JSON on standard error').choices(LOG_LEVELS).default('info'))
+    .option('--monitor <[host:]port>', 'serve /health and /metrics, on loopback unless a host is given', parseAddress)
+    .action((options: RunOptions) => withDatabase(database(), async (url) => (await import('./run.js')).run(url, options)));
+
+  program
+    .command('uninstall')
+    .description('remove every trace of Argus: profiles, alerts and triggers')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .action((options: { yes?: boolean }) => briefly(database(), async (url) => (await import('./uninstall.js')).confirmAndUninstall(url, options)));
+
+  program
+    .command('explain')
+    .description("show a profile's nodes, what is stored and shared, and its delta SQL")
+    .argument('<name>', 'the profile')
+    .action((name: string) => briefly(database(), async (url) => console.log(await (await import('../engine/explain.js')).explain(url, name))));
+
+  program
+    .command('verify')
+    .description('compare open alerts with a fresh run of the query; exit 1 on a difference')
+    .argument('[name]', 'the profile (default: all)')
+    .option('--repair', 'mend the differences')
+    .action((name: string | undefined, { repair }: { repair?: boolean }) =>
+      briefly(database(), async (url) => (await import('./verify.js')).verifyAndReport(url, { name, repair })),
+    );
+
+  program
+    .command('demo')
+    .description('catch a laundering chain in generated wire transfers, on a throwaway PostgreSQL')
+    .action(async () => {
+      if (database().databaseUrl !== undefined) throw new Error('The demo runs only on a throwaway PostgreSQL of its own. Leave out --database-url.');
+      const [{ play }, { wires }] = await Promise.all([import('../demo/play.js'), import('../demo/wires.js')]);
+      await play(wires);
+    });
+
+  return program;
+}

@@ -1,0 +1,39 @@
+import type { Logger } from 'pino';
+import type { RuleName } from '../../rete/rules/names.js';
+import { type Engine, startEngine } from '../engine/engine.js';
+import { startMonitor } from '../monitor/server.js';
+import type { Address } from './arguments.js';
+import { createLogger } from './logger.js';
+import { stopSignal, unlessStopped } from './signals.js';
+
+export interface RunOptions {
+  once?: boolean;
+  disableRule?: RuleName[];
+  connections?: number;
+  logLevel: string;
+  monitor?: Address;
+}
+
+async function catchUp(starting: Promise<Engine>): Promise<void> {
+  const engine = await unlessStopped(starting);
+  await unlessStopped(engine.sync()).finally(() => engine.stop());
+}
+
+/** A signal is the normal end here, even one that comes while the engine is still connecting. */
+async function serve(starting: Promise<Engine>, logger: Logger): Promise<void> {
+  const engine = await Promise.race([starting, stopSignal().then(() => undefined)]);
+  logger.info({ signal: await stopSignal() }, 'stopping');
+  await engine?.stop();
+}
+
+export async function run(databaseUrl: string, options: RunOptions): Promise<void> {
+  const logger = createLogger(options.logLevel);
+  // First, so that a port in use is reported before any work starts.
+  const monitor = options.monitor && (await startMonitor({ databaseUrl, logger, ...options.monitor }));
+  try {
+    const starting = startEngine({ databaseUrl, logger, disabledRules: options.disableRule, connections: options.connections });
+    await (options.once ? catchUp(starting) : serve(starting, logger));
+  } finally {
+    await monitor?.stop();
+  }
+}

@@ -1,0 +1,15 @@
+import type { QueryConfig } from 'pg';
+
+export interface Batch {
+  /** Printed beside the alerts that the batch causes. */
+  label: string;
+  statement: QueryConfig;
+}
+
+/** Tables, the profiles that watch them, and the writes to replay. */
+export interface Demo {
+  introduction: string;
+  schema: string;
+  profiles: { name: string; description: string; query: string }[];
+  batches(): Iterable<Batch>;
+}

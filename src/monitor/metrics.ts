@@ -1,0 +1,23 @@
+import type { Health } from './health.js';
+
+const STATES = ['active', 'pending', 'paused', 'failed'] as const;
+
+/** `samples` maps a label set to its value. One with no value is left out rather than shown as zero. */
+function gauge(name: string, help: string, samples: Record<string, number | null>): string {
+  const lines = Object.entries(samples).flatMap(([labels, value]) => (value === null ? [] : `argus_${name}${labels} ${value}\n`));
+  return `# HELP argus_${name} ${help}\n# TYPE argus_${name} gauge\n${lines.join('')}`;
+}
+
+/** Prometheus's text format. */
+export function formatMetrics(health: Health): string {
+  return [
+    gauge('running', 'Whether an engine is working on the database.', { '': Number(health.running) }),
+    gauge('heartbeat_timestamp_seconds', 'When an engine last showed life.', { '': health.heartbeat }),
+    gauge('lag_seconds', 'The age of the oldest unprocessed change.', { '': health.lag }),
+    gauge('backlog_rows', 'Changed rows not yet processed.', { '': health.backlog_rows }),
+    gauge('log_bytes', 'The size of the change logs.', { '': health.log_bytes }),
+    gauge('state_bytes', 'The size of the intermediate tables.', { '': health.state_bytes }),
+    gauge('last_gap_timestamp_seconds', 'When capture last lost changes.', { '': health.last_gap }),
+    gauge('profiles', 'Profiles in each state.', Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[state]]))),
+  ].join('');
+}
