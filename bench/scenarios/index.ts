@@ -1,0 +1,43 @@
+import type { Scenario } from '../harness/figures.js';
+import { ablation } from './ablation.js';
+import { churn } from './churn.js';
+import { drift } from './drift.js';
+import { history } from './history.js';
+import { hotKey } from './hot-key.js';
+import { hundredThousand } from './hundred-thousand.js';
+import { idle } from './idle.js';
+import { joins } from './joins.js';
+import { many } from './many.js';
+import { manyTables } from './many-tables.js';
+import { memory } from './memory.js';
+import { oneRow } from './one-row.js';
+import { operators } from './operators.js';
+import { register } from './register.js';
+import { rivals } from './rivals.js';
+import { slowNeighbour } from './slow-neighbour.js';
+import { unshared } from './unshared.js';
+import { wideRows } from './wide-rows.js';
+import { writers } from './writers.js';
+
+/** By name, in the order in which they run and are reported. */
+export const SCENARIOS: Record<string, Scenario> = {
+  many,
+  'one-row': oneRow,
+  history,
+  writers,
+  register,
+  memory,
+  joins,
+  rivals,
+  ablation,
+  operators,
+  drift,
+  'slow-neighbour': slowNeighbour,
+  idle,
+  churn,
+  'hot-key': hotKey,
+  'wide-rows': wideRows,
+  'many-tables': manyTables,
+  unshared,
+  'hundred-thousand': hundredThousand,
+};
