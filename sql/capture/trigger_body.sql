@@ -15,6 +15,7 @@ BEGIN
   SELECT format('ARRAY[%s]', string_agg(format('%L::regclass', oid), ', ' ORDER BY oid)) INTO known FROM argus_private.members(member);
 
   RETURN format($body$
+#variable_conflict use_variable
 DECLARE
   change_id bigint;
   logged bigint;

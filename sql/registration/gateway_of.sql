@@ -10,7 +10,8 @@ BEGIN
     JOIN pg_namespace n ON n.nspname = ('argus_owner_' || g.id)::name
     JOIN pg_proc p ON p.proname = 'argus_gateway' AND p.proargtypes = '19 25 25 25' AND p.pronamespace = n.oid
     WHERE g.owner = who AND p.proowner = who AND p.prosecdef AND p.provolatile = 'v'
-      AND p.proconfig = ARRAY['search_path=pg_catalog, pg_temp'] AND p.prosrc = argus_private.gateway_body()
+      AND replace(array_to_string(p.proconfig, ';'), '"', '') = 'search_path=pg_catalog, pg_temp'
+      AND p.prosrc = argus_private.gateway_body()
       AND has_function_privilege(p.oid, 'EXECUTE'));
 END
 $$;

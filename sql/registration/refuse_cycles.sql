@@ -5,6 +5,8 @@ LANGUAGE plpgsql SET enable_nestloop = on AS $$
 DECLARE
   chained argus.profiles[];
   reader argus.profiles;
+  definition text;
+  names text[];
   waiting text[];
   inputs text[];
   reads jsonb := '{}';
@@ -13,13 +15,19 @@ BEGIN
   -- Two transactions must not each add half of a cycle.
   PERFORM pg_advisory_xact_lock(1095911251, 101);
   chained := ARRAY(SELECT p FROM argus.profiles p WHERE p.analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}');
+  names := ARRAY(SELECT name FROM unnest(chained));
   waiting := ARRAY(SELECT name FROM unnest(chained) WHERE id = ANY (changed));
 
   WHILE waiting <> '{}' LOOP
-    SELECT * INTO reader FROM unnest(chained) WHERE name = waiting[1];
+    reader := chained[array_position(names, waiting[1])];
     waiting := waiting[2:];
     CONTINUE WHEN reads ? reader.name;
-    inputs := ARRAY(SELECT name FROM unnest(chained) WHERE argus_private.reads_alerts_of(reader, name));
+    definition := reader.analysis ->> 'definition';
+    inputs := names;
+    IF argus_private.names_its_inputs(reader) THEN
+      inputs := ARRAY(SELECT name FROM unnest(names) AS name WHERE strpos(definition, '''' || replace(name, '''', '''''') || '''') > 0);
+    END IF;
+    inputs := ARRAY(SELECT name FROM unnest(inputs) AS name WHERE argus_private.reads_alerts_of(reader, name));
     reads := reads || jsonb_build_object(reader.name, inputs);
     waiting := waiting || inputs;
   END LOOP;

@@ -10,7 +10,7 @@ DECLARE
   piece integer := 0;
   place integer := 1;
 BEGIN
-  FOR word IN SELECT found[1] FROM regexp_matches(query, pattern, 'gi') AS found LOOP
+  FOR word IN SELECT hit[1] FROM regexp_matches(query, pattern, 'gi') AS hit LOOP
     piece := piece + 1;
     place := place + length(pieces[piece]);
     BEGIN

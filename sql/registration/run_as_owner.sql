@@ -1,6 +1,6 @@
 -- Runs a SELECT of one jsonb column as a profile's owner, under the profile's settings.
 -- The block is read-only and always rolled back; rows that it has already returned survive that.
--- Prepared statements and session advisory locks do too, so the caller's session must rely on neither.
+-- The owner's code can still drop the session's prepared statements and advisory locks.
 CREATE OR REPLACE FUNCTION argus_private.run_as_owner(profile_id bigint, query text) RETURNS SETOF jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

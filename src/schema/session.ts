@@ -27,7 +27,8 @@ export async function changeSchema(client: pg.Client, work: () => Promise<void>)
   for (;;) {
     try {
       await client.query('BEGIN ISOLATION LEVEL READ COMMITTED');
-      await client.query('SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL standard_conforming_strings = on; SET LOCAL lock_timeout = 0');
+      await client.query('SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL lock_timeout = 0');
+      await client.query('SET LOCAL standard_conforming_strings = on; SET LOCAL quote_all_identifiers = off');
       await client.query('SELECT pg_advisory_xact_lock($1, $2)', SCHEMA_LOCK);
       await client.query(`SET LOCAL lock_timeout = '${LOCK_TIMEOUT}'`);
       await work();
