@@ -7,9 +7,11 @@ function flush(stream: NodeJS.WriteStream): Promise<unknown> {
 /** Runs a program's main function, reports its failure in one line, and exits even if interrupted work holds a connection. */
 export async function runToExit(main: () => Promise<unknown>): Promise<never> {
   // A reader that leaves early (`argus demo | head`) must not stop us from cleaning up.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
   try {
     await main();
   } catch (error) {
