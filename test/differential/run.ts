@@ -1,0 +1,33 @@
+// A long differential run: npx tsx test/differential/run.ts --seed 1 --profiles 20000
+// Each trial takes the next seed, so `--seed N --profiles 1` repeats the trial of a failure.
+import { parseArgs } from 'node:util';
+import { type RuleName, RULES } from '../../rete/rules/names.js';
+import { runCommand } from '../tools/command.js';
+import { describeFailure, Report } from './report.js';
+import { runTrial } from './trial.js';
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string', default: '1' },
+    profiles: { type: 'string', default: '1000' },
+    width: { type: 'string', default: '50' },
+    rounds: { type: 'string', default: '10' },
+    disable: { type: 'string', multiple: true, default: [] },
+  },
+});
+
+const disabledRules = (values.disable.includes('all') ? [...RULES] : values.disable) as RuleName[];
+const unknown = disabledRules.find((rule) => !RULES.includes(rule));
+if (unknown) throw new Error(`There is no rule "${unknown}". Use "all" or one of: ${RULES.join(', ')}.`);
+
+await runCommand(async () => {
+  const report = new Report((failure) => console.log(describeFailure(failure)));
+  for (let seed = Number(values.seed); report.profiles < Number(values.profiles); seed++) {
+    const before = report.profiles;
+    await runTrial({ seed, width: Number(values.width), rounds: Number(values.rounds), disabledRules }, report);
+    console.error(`seed ${seed} done: ${report.profiles} profiles, ${report.failures.length} failures so far`);
+    if (report.profiles === before) break;
+  }
+  console.log(report.summary());
+  return report.failures.length === 0;
+});
