@@ -2,7 +2,7 @@
 // Each trial takes the next seed, so `--seed N --profiles 1` repeats the trial of a failure.
 import { parseArgs } from 'node:util';
 import { type RuleName, RULES } from '../../rete/rules/names.js';
-import { runCommand } from '../tools/command.js';
+import { longRun } from '../tools/long-run.js';
 import { describeFailure, Report } from './report.js';
 import { runTrial } from './trial.js';
 
@@ -20,7 +20,7 @@ const disabledRules = (values.disable.includes('all') ? [...RULES] : values.disa
 const unknown = disabledRules.find((rule) => !RULES.includes(rule));
 if (unknown) throw new Error(`There is no rule "${unknown}". Use "all" or one of: ${RULES.join(', ')}.`);
 
-await runCommand(async () => {
+await longRun(async () => {
   const report = new Report((failure) => console.log(describeFailure(failure)));
   for (let seed = Number(values.seed); report.profiles < Number(values.profiles); seed++) {
     const before = report.profiles;
