@@ -13,14 +13,14 @@ export async function isMigrated(client: pg.Client): Promise<boolean> {
 /** Runs the pending migrations inside the client's open transaction. */
 export async function migrate(client: pg.Client): Promise<void> {
   const connection = { query: client.query.bind(client), release: () => undefined };
-  const pool: PostgresPool = { connect: async () => connection, end: async () => undefined };
+  const pool: PostgresPool = { connect: () => Promise.resolve(connection), end: () => Promise.resolve() };
   const { error } = await new Migrator({
     db: new Kysely<unknown>({ dialect: new PostgresDialect({ pool }) }),
-    provider: { getMigrations: async () => migrations },
+    provider: { getMigrations: () => Promise.resolve(migrations) },
     migrationTableSchema: 'argus_private',
     migrationTableName: 'migrations',
     migrationLockTableName: 'migration_lock',
     disableTransactions: true,
   }).migrateToLatest();
-  if (error) throw error;
+  if (error) throw error instanceof Error ? error : new Error('A migration failed.', { cause: error });
 }
