@@ -1,0 +1,65 @@
+import type { CommonTableExpr, Node, SelectStmt, SubLink } from '@pgsql/types';
+import type { Compilation } from '../compilation.js';
+import type { Expr } from '../expr/expr.js';
+import type { Plan, Sort } from '../plan/plan.js';
+
+export interface Field {
+  readonly name: string;
+  readonly value: Expr;
+}
+
+/** An analysed SELECT. */
+export interface Relation {
+  readonly plan: Plan;
+  readonly fields: readonly Field[];
+  /** Its ORDER BY, which order-sensitive aggregates over it follow. */
+  readonly order?: readonly Sort[];
+}
+
+/** The names that one query level can see. */
+export interface Scope {
+  readonly parent?: Scope;
+  /** Each table's columns by its alias; the field named `*` is its whole row. */
+  readonly tables: ReadonlyMap<string, readonly Field[]>;
+  /** Columns that JOIN ... USING merged, innermost first. */
+  readonly merged: readonly Field[];
+  readonly ctes?: ReadonlyMap<string, CommonTableExpr>;
+  /** After GROUP BY, what stands for a column. */
+  regroup?(value: Expr): Expr;
+}
+
+export interface Analyzer {
+  readonly c: Compilation;
+  readonly paramKinds: readonly string[];
+  select(statement: SelectStmt, outer?: Scope): Relation;
+  subquery(block: Block, link: SubLink, onlyTruth: boolean): Expr;
+}
+
+/** One query level under analysis. Converting an expression with a subquery joins that to `plan`. */
+export interface Block {
+  readonly analyzer: Analyzer;
+  scope: Scope;
+  plan: Plan;
+  /** The expressions that operators in `plan` have computed, by their syntax. */
+  computed: Map<string, Expr>;
+}
+
+export function newBlock(analyzer: Analyzer, scope: Scope, plan: Plan): Block {
+  return { analyzer, scope, plan, computed: new Map() };
+}
+
+/** Looks a name up at one level only. */
+export function resolveHere(scope: Scope, names: readonly string[]): Expr | undefined {
+  const name = names.at(-1);
+  const candidates = names.length > 1 ? (scope.tables.get(names[names.length - 2]) ?? []) : [...scope.merged.toReversed(), ...[...scope.tables.values()].flat()];
+  const value = candidates.find((field) => field.name === name)?.value;
+  return value && (scope.regroup?.(value) ?? value);
+}
+
+export function resolve(scope: Scope | undefined, names: readonly string[]): Expr | undefined {
+  return scope && (resolveHere(scope, names) ?? resolve(scope.parent, names));
+}
+
+export function isSubLink(node: Node): boolean {
+  return 'SubLink' in node;
+}

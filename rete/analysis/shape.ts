@@ -1,0 +1,61 @@
+// Profiles that differ only in their literals have one shape, which is parsed and planned once.
+// Definitions come from pg_get_viewdef, whose output is regular enough to find the literals without parsing.
+import type { SelectStmt } from '@pgsql/types';
+import { remember } from '../collections.js';
+import { Inseparable } from '../errors.js';
+import { literal } from '../text.js';
+import { parseSelect } from './syntax.js';
+
+const TOKEN = /"(?:[^"]|"")*"|[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|'(?:[^']|'')*'(::)?|\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
+
+type LiteralKind = 'string' | 'integer' | 'numeric';
+
+export interface Shape {
+  /** Equal for definitions of one shape. */
+  readonly key: string;
+  readonly literals: readonly string[];
+}
+
+export interface Template {
+  readonly statement: SelectStmt;
+  /** For `$n`, at n - 1: its value in each member, and its type unless a cast gives it one. */
+  readonly vectors: readonly (readonly string[])[];
+  readonly kinds: readonly LiteralKind[];
+}
+
+function replaceLiterals(definition: string, replace: (value: string, kind: LiteralKind) => string): string {
+  return definition.replace(TOKEN, (token: string, cast: string | undefined) => {
+    if (cast) return `${replace(token.slice(1, -3).replaceAll("''", "'"), 'string')}::`;
+    return /^\d/.test(token) ? replace(token, /^\d+$/.test(token) ? 'integer' : 'numeric') : token;
+  });
+}
+
+export function shapeOf(definition: string): Shape {
+  const literals: string[] = [];
+  const key = replaceLiterals(definition, (value, kind) => {
+    literals.push(value);
+    return `$${kind}`;
+  });
+  return { key, literals };
+}
+
+/** Parses one definition of a shape, with a parameter for each literal that differs between the members. */
+export function templateOf(definition: string, members: readonly (readonly string[])[]): { template: Template | Inseparable; vectors: Template['vectors'] } {
+  const numbers = new Map<string, number>();
+  const vectors: string[][] = [];
+  const kinds: LiteralKind[] = [];
+  let position = 0;
+  const text = replaceLiterals(definition, (value, kind) => {
+    const at = position++;
+    const vector = members.map((literals) => literals[at]);
+    if (vector.every((each) => each === value)) return kind === 'string' ? literal(value) : value;
+    // Literals that agree in every member are one parameter, so that a GROUP BY expression still matches its copy.
+    return `$${remember(numbers, JSON.stringify([kind, vector]), () => (kinds.push(kind), vectors.push(vector)))}`;
+  });
+  try {
+    return { template: { statement: parseSelect(text), vectors, kinds }, vectors };
+  } catch (error) {
+    if (vectors.length === 0) throw error;
+    return { template: new Inseparable(vectors.map((_, index) => index)), vectors };
+  }
+}

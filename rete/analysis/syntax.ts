@@ -1,0 +1,76 @@
+import { randomBytes } from 'node:crypto';
+import type { Node, SelectStmt } from '@pgsql/types';
+import { parseSync } from 'libpg-query';
+import { Deparser } from 'pgsql-deparser';
+import { remember } from '../collections.js';
+import type { Call, Expr } from '../expr/expr.js';
+
+export { loadModule as loadParser } from 'libpg-query';
+
+export function parseSelect(text: string): SelectStmt {
+  return selectOf((parseSync(text) as { stmts?: { stmt?: Node }[] }).stmts?.[0]?.stmt);
+}
+
+export function selectOf(node: Node | undefined): SelectStmt {
+  if (!node || !('SelectStmt' in node)) throw new Error('expected a SELECT');
+  return node.SelectStmt;
+}
+
+export function deparse(node: Node): string {
+  return Deparser.deparse(node, { pretty: false });
+}
+
+/** The parts of a dotted name. `*` stands for a star. */
+export function namesOf(nodes: readonly Node[] | undefined): string[] {
+  return (nodes ?? []).map((node) => ('String' in node ? (node.String.sval ?? '') : '*'));
+}
+
+export function itemsOf(node: Node): Node[] {
+  return 'List' in node ? (node.List.items ?? []) : [];
+}
+
+export function targetsOf(statement: SelectStmt): { name?: string; node: Node }[] {
+  return (statement.targetList ?? []).flatMap((target) => ('ResTarget' in target && target.ResTarget.val ? [{ name: target.ResTarget.name, node: target.ResTarget.val }] : []));
+}
+
+function isNode(value: object): value is Node {
+  return /^[A-Z]/.test(Object.keys(value)[0] ?? '');
+}
+
+/** Copies a parse tree, replacing each outermost node below `tree` for which `replace` has an answer. */
+export function mapNodes<T>(tree: T, replace: (node: Node) => Node | undefined): T {
+  if (typeof tree !== 'object' || tree === null) return tree;
+  const copy = (child: unknown): unknown => (typeof child === 'object' && child !== null && isNode(child) && replace(child)) || mapNodes(child, replace);
+  return (Array.isArray(tree) ? tree.map(copy) : Object.fromEntries(Object.entries(tree).map(([name, child]) => [name, copy(child)]))) as T;
+}
+
+/** The outermost nodes below `tree` that pass `test`, not looking inside those that pass `skip`. */
+export function findNodes(tree: unknown, test: (node: Node) => boolean, skip: (node: Node) => boolean = () => false): Node[] {
+  const found: Node[] = [];
+  mapNodes(tree, (node) => {
+    if (test(node)) found.push(node);
+    return found.at(-1) === node || skip(node) ? node : undefined;
+  });
+  return found;
+}
+
+const keys = new WeakMap<Node, string>();
+
+/** Equal for nodes that were written alike. */
+export function syntaxKey(node: Node): string {
+  return remember(keys, node, () => JSON.stringify(node, (name, value: unknown) => (/^location$|list_(start|end)$/.test(name) ? undefined : value)));
+}
+
+// Random, so that no identifier or string in a user's query can pass for a hole.
+const HOLE = `hole${randomBytes(8).toString('hex')}_`;
+
+/** Turns a parse tree into a call: the nodes that `argument` converts become its arguments, and the rest is printed. */
+export function toCall(op: string, node: Node, argument: (child: Node) => Expr | undefined, wrap: (text: string) => string = (text) => `(${text})`): Call {
+  const args: Expr[] = [];
+  const holed = mapNodes(node, (child) => {
+    const arg = argument(child);
+    return arg && { ColumnRef: { fields: [{ String: { sval: `${HOLE}${args.push(arg) - 1}` } }] } };
+  });
+  const parts = wrap(deparse(holed)).split(new RegExp(`${HOLE}(\\d+)`));
+  return { kind: 'call', op, form: parts.map((part, i) => (i % 2 === 0 ? part : Number(part))), args };
+}

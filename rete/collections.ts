@@ -1,0 +1,42 @@
+export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => unknown): T[] {
+  return [...groupBy(items, key).values()].map(([first]) => first);
+}
+
+export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) remember(groups, key(item), () => []).push(item);
+  return groups;
+}
+
+export function sortBy<T>(items: Iterable<T>, key: (item: T) => string | number): T[] {
+  return [...items]
+    .map((item) => ({ item, rank: key(item) }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank)))
+    .map(({ item }) => item);
+}
+
+/** The items that pass, then those that do not. */
+export function split<T>(items: readonly T[], test: (item: T) => boolean): [T[], T[]] {
+  const groups = groupBy(items, test);
+  return [groups.get(true) ?? [], groups.get(false) ?? []];
+}
+
+interface Store<K, V> {
+  has(key: K): boolean;
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
+export function remember<K, V>(store: Store<K, V>, key: K, make: () => V): V {
+  if (!store.has(key)) store.set(key, make());
+  return store.get(key) as V;
+}
+
+export function required<T>(value: T | undefined | null, what: string): T {
+  if (value === undefined || value === null) throw new Error(`${what} is missing`);
+  return value;
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

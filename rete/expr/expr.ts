@@ -1,0 +1,168 @@
+import { remember, uniqueBy } from '../collections.js';
+
+export interface Column {
+  readonly kind: 'column';
+  readonly id: number;
+}
+
+export interface Constant {
+  readonly kind: 'constant';
+  readonly value: string;
+  readonly type: string;
+}
+
+/** A literal that differs between the profiles of a group. */
+export interface Param {
+  readonly kind: 'param';
+  readonly index: number;
+  readonly type: string;
+}
+
+/** Any other SQL. `form` is its text, with a number in place of each argument; `op` names the forms that rules look into. */
+export interface Call {
+  readonly kind: 'call';
+  readonly op: string;
+  readonly form: readonly (string | number)[];
+  readonly args: readonly Expr[];
+}
+
+export type Expr = Column | Constant | Param | Call | { readonly kind: 'clock' };
+
+export const CLOCK: Expr = { kind: 'clock' };
+
+export function column(id: number): Column {
+  return { kind: 'column', id };
+}
+
+export function constant(value: string | number, type: string): Constant {
+  return { kind: 'constant', value: String(value), type };
+}
+
+type Piece = Expr | string | readonly Expr[];
+
+/** A template tag that builds a call. Strings are spliced in as SQL, and lists are joined by commas. */
+export function call(op: string): (text: TemplateStringsArray, ...pieces: Piece[]) => Call {
+  return (text, ...pieces) => {
+    const args: Expr[] = [];
+    const form = pieces.flatMap((piece, i) => {
+      if (typeof piece === 'string') return [text[i], piece];
+      const holes = [piece].flat().map((arg) => args.push(arg) - 1);
+      return [text[i], ...holes.flatMap((hole, n) => (n === 0 ? [hole] : [', ', hole]))];
+    });
+    return { kind: 'call', op, form: [...form, text[pieces.length]].filter((part) => part !== ''), args };
+  };
+}
+
+/** A call that no rule looks into. */
+export const sql = call('sql');
+
+export const TRUE = call('value')`true`;
+export const FALSE = call('value')`false`;
+
+export function nullOf(type: string): Call {
+  return call('value')`CAST(NULL AS ${type})`;
+}
+
+export function binary(op: string, left: Expr, right: Expr): Call {
+  return call(op)`(${left} ${op} ${right})`;
+}
+
+export function cast(value: Expr, type: string): Call {
+  return call(`cast:${type}`)`CAST(${value} AS ${type})`;
+}
+
+function chain(op: string, word: string, args: readonly Expr[], empty: Expr): Expr {
+  if (args.length <= 1) return args[0] ?? empty;
+  return { kind: 'call', op, form: ['(', ...args.flatMap((_, i) => (i === 0 ? [i] : [word, i])), ')'], args };
+}
+
+export function and(args: readonly Expr[]): Expr {
+  return chain('and', ' AND ', args, TRUE);
+}
+
+export function or(args: readonly Expr[]): Expr {
+  return chain('or', ' OR ', args, FALSE);
+}
+
+export function not(value: Expr): Call {
+  return call('not')`(NOT ${value})`;
+}
+
+export function isNull(value: Expr): Call {
+  return call('test')`(${value} IS NULL)`;
+}
+
+export function isNotNull(value: Expr): Call {
+  return call('test')`(${value} IS NOT NULL)`;
+}
+
+/** Equality under which two NULLs are equal. */
+export function same(left: Expr, right: Expr): Call {
+  return call('same')`(${left} IS NOT DISTINCT FROM ${right})`;
+}
+
+export function when(conditions: readonly Expr[], value: Expr): Expr {
+  return conditions.length === 0 ? value : call('case')`CASE WHEN ${and(conditions)} THEN ${value} END`;
+}
+
+export function isCall(expr: Expr, ...ops: string[]): expr is Call & { readonly checked?: true } {
+  return expr.kind === 'call' && ops.includes(expr.op);
+}
+
+export function conjuncts(expr: Expr): Expr[] {
+  if (expr.kind === 'call' && expr.op === 'and') return expr.args.flatMap(conjuncts);
+  return keyOf(expr) === keyOf(TRUE) ? [] : [expr];
+}
+
+export function disjuncts(expr: Expr): Expr[] {
+  return expr.kind === 'call' && expr.op === 'or' ? expr.args.flatMap(disjuncts) : [expr];
+}
+
+/** Replaces each outermost part for which `replace` has an answer. */
+export function rewrite(expr: Expr, replace: (part: Expr) => Expr | undefined): Expr {
+  const replaced = replace(expr);
+  if (replaced || expr.kind !== 'call') return replaced ?? expr;
+  const args = expr.args.map((arg) => rewrite(arg, replace));
+  return args.every((arg, i) => arg === expr.args[i]) ? expr : { ...expr, args };
+}
+
+export function rewriteColumns(expr: Expr, replace: (id: number) => Expr | undefined): Expr {
+  return rewrite(expr, (part) => (part.kind === 'column' ? replace(part.id) : undefined));
+}
+
+const leafCache = new WeakMap<Expr, Expr[]>();
+
+/** The distinct columns, constants, parameters and clocks in some expressions. */
+export function leaves(...exprs: readonly Expr[]): Expr[] {
+  const found = exprs.flatMap((expr) => (expr.kind === 'call' ? remember(leafCache, expr, () => leaves(...expr.args)) : [expr]));
+  return uniqueExprs(found);
+}
+
+export function columnsOf(...exprs: readonly Expr[]): number[] {
+  return leaves(...exprs).flatMap((leaf) => (leaf.kind === 'column' ? [leaf.id] : []));
+}
+
+export function mentions(expr: Expr, ...kinds: Expr['kind'][]): boolean {
+  return leaves(expr).some((leaf) => kinds.includes(leaf.kind));
+}
+
+export function within(expr: Expr, ids: ReadonlySet<number>): boolean {
+  return columnsOf(expr).every((id) => ids.has(id));
+}
+
+export function touches(expr: Expr, ids: ReadonlySet<number>): boolean {
+  return columnsOf(expr).some((id) => ids.has(id));
+}
+
+const keyCache = new WeakMap<Expr, string>();
+
+/** Equal for equal expressions. */
+export function keyOf(expr: Expr): string {
+  if (expr.kind === 'column') return `#${expr.id}`;
+  if (expr.kind !== 'call') return JSON.stringify(expr);
+  return remember(keyCache, expr, () => expr.form.map((part) => (typeof part === 'string' ? part : keyOf(expr.args[part]))).join(''));
+}
+
+export function uniqueExprs(exprs: readonly Expr[]): Expr[] {
+  return uniqueBy(exprs, keyOf);
+}

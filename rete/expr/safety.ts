@@ -1,0 +1,34 @@
+import { split } from '../collections.js';
+import { isComparison } from './comparison.js';
+import { and, type Expr, mentions, sql } from './expr.js';
+
+const SAFE = new Set([
+  'and', 'or', 'not', 'test', 'value', 'case', 'coalesce', 'extreme', 'array', 'any:=', 'all:<>',
+  '+', '-', '*', '||', '~~', '!~~', '~~*', '!~~*', '->', '->>', '#>', '#>>', '@>', '<@', '&&', '?',
+  'cast:text', 'fn:lower', 'fn:upper', 'fn:abs', 'fn:round', 'fn:length', 'fn:extract', 'fn:extract:epoch', 'fn:extract:day', 'prefix:-', 'fn:date_trunc', 'fn:timezone',
+]);
+
+/**
+ * Whether an expression may be evaluated on rows that the query's other conditions reject.
+ * Overflow is disregarded: if a plan ever raises an error that the query does not, the engine falls back to `rerun`.
+ */
+export function isSafe(expr: Expr): boolean {
+  if (expr.kind !== 'call' || !mentions(expr, 'column')) return true;
+  return (SAFE.has(expr.op) || isComparison(expr.op)) && expr.args.every(isSafe);
+}
+
+/** The safe conditions, then the others in the order written. */
+export function safeFirst(conditions: readonly Expr[]): Expr[] {
+  return split(conditions, isSafe).flat();
+}
+
+/** A conjunction that PostgreSQL evaluates from left to right: it reorders a bare AND by cost, and goes on past a NULL. */
+export function inOrder(conditions: readonly Expr[]): Expr {
+  return sql`(${and(conditions.map((condition) => sql`(${condition} IS TRUE)`))} IS TRUE)`;
+}
+
+/** A WHERE condition in which each part that can raise an error sees only rows that passed the parts before it. */
+export function guarded(conditions: readonly Expr[]): Expr {
+  const safe = conditions.filter(isSafe);
+  return safe.length === conditions.length || conditions.length === 1 ? and(conditions) : and([...safe, inOrder(safeFirst(conditions))]);
+}

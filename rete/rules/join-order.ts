@@ -1,0 +1,50 @@
+// Each delta starts from the input that changed, and goes on to the input with the fewest expected matches.
+// An inner join gives the same rows in any order. With the rule off, inputs are taken as written.
+import { sortBy } from '../collections.js';
+import type { Compilation } from '../compilation.js';
+import type { Expr } from '../expr/expr.js';
+import { type Access, chooseAccess } from '../network/access.js';
+
+export interface JoinInput {
+  readonly columns: ReadonlySet<number>;
+  readonly rows: number;
+  /** Its place in the query. */
+  readonly written: number;
+}
+
+export interface Hop {
+  readonly input: number;
+  readonly access: Access;
+  /** The expected matches for each row in hand. */
+  readonly fanOut: number;
+}
+
+const DEFAULT_DISTINCT = 200;
+
+export function distinctValues(c: Compilation, value: Expr): number {
+  const inner = value.kind === 'call' && value.op.startsWith('cast:') ? value.args[0] : value;
+  return (inner.kind === 'column' ? c.info(inner.id).distinct : undefined) ?? DEFAULT_DISTINCT;
+}
+
+function fanOutOf(c: Compilation, rows: number, { keys, band }: Access): number {
+  const afterKeys = keys.reduce((left, key) => left / distinctValues(c, key.own), rows);
+  return afterKeys / (band?.low && band.high ? 20 : band ? 3 : 1);
+}
+
+export function orderJoin(c: Compilation, inputs: readonly JoinInput[], where: readonly Expr[], start: number): Hop[] {
+  const inHand = new Set(inputs[start].columns);
+  const hops: Hop[] = [];
+  while (hops.length < inputs.length - 1) {
+    const choices = inputs.flatMap(({ columns, rows }, input) => {
+      if (input === start || hops.some((hop) => hop.input === input)) return [];
+      const access = chooseAccess(c, where, columns, inHand);
+      return [{ input, access, fanOut: fanOutOf(c, rows, access) }];
+    });
+    // A table that is empty today may be large tomorrow, so an input with no key to search by always comes last.
+    const cost = ({ input, access, fanOut }: Hop): number => (c.disabled.has('join-order') ? inputs[input].written : Math.log1p(fanOut) + (access.keys.length > 0 ? 0 : 100));
+    const [best] = sortBy(choices, cost);
+    hops.push(best);
+    for (const id of inputs[best.input].columns) inHand.add(id);
+  }
+  return hops;
+}

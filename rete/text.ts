@@ -1,0 +1,20 @@
+import { createHash } from 'node:crypto';
+
+export function identifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** Needs `standard_conforming_strings`, which the engine's connections set. */
+export function literal(value: string): string {
+  return `'${value.replaceAll("'", "''")}'`;
+}
+
+/** The text form of a one-dimensional array. */
+export function arrayText(values: readonly string[]): string {
+  return `{${values.map((value) => `"${value.replace(/["\\]/g, '\\$&')}"`).join(',')}}`;
+}
+
+/** A name for some content, as a non-negative bigint in decimal. */
+export function digest(content: unknown): string {
+  return String(createHash('sha256').update(JSON.stringify(content)).digest().readBigUInt64BE() >> 1n);
+}
