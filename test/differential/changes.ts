@@ -39,10 +39,7 @@ export class Changes {
       );
     } else {
       const oneRow = `ctid = (SELECT ctid FROM ${name} r WHERE ${this.#someRows(table)} ORDER BY r::text LIMIT 1)`;
-      kinds.push(
-        [8, () => `INSERT INTO ${name} SELECT * FROM ${name} WHERE ${oneRow}`],
-        [20, () => `DELETE FROM ${name} WHERE ${oneRow}`],
-      );
+      kinds.push([8, () => `INSERT INTO ${name} SELECT * FROM ${name} WHERE ${oneRow}`], [20, () => `DELETE FROM ${name} WHERE ${oneRow}`]);
     }
     return random.weighted(kinds, ([weight]) => weight)[1]();
   }
@@ -59,7 +56,9 @@ export class Changes {
   }
 
   #row(table: Relation) {
-    return `(${Object.keys(table.columns).map((column) => this.#cell(table, column)).join(', ')})`;
+    return `(${Object.keys(table.columns)
+      .map((column) => this.#cell(table, column))
+      .join(', ')})`;
   }
 
   #cell(table: Relation, column: string) {

@@ -21,7 +21,7 @@ export const TABLES: Relation[] = [
   },
   {
     name: 'readings',
-    columns: { k: 'int', day: 'date', v: 'int', big: 'bigint', rate: 'float', ts: 'time', "\"Flag\"": 'bool', raw: 'json' },
+    columns: { k: 'int', day: 'date', v: 'int', big: 'bigint', rate: 'float', ts: 'time', '"Flag"': 'bool', raw: 'json' },
   },
   { name: 'watchlist', columns: { k: 'int', name: 'text', tier: 'enum', amount: 'numeric' } },
   {

@@ -96,7 +96,7 @@ class Trial {
       else if (fate < 0.13) await this.#edit(profile, await this.#population.original());
       else if (fate < 0.3) await this.#delete(profile);
     }
-    for (let wanted = this.options.width - this.#live.size; wanted > 0; ) {
+    for (let wanted = this.options.width - this.#live.size; wanted > 0;) {
       const relative = this.#fates.chance(0.15) && this.#fates.pick([...this.#live.values()]);
       const family = relative ? [this.#population.variant(relative)] : await this.#population.family(wanted);
       const rows = family.map(({ name, sql }) => `(${literal(name)}, ${literal(sql)}, true)`);

@@ -34,8 +34,7 @@ export function totals(g: Draft, around: Surroundings, types?: Type[]): Query {
   return select(g, scope, words(sql, having(g, scope, 0.2)), { types, featured: scope.values });
 }
 
-const having = (g: Draft, scope: Scope, probability: number) =>
-  g.maybe('HAVING', probability, () => `HAVING ${predicate(g, scope)}`);
+const having = (g: Draft, scope: Scope, probability: number) => g.maybe('HAVING', probability, () => `HAVING ${predicate(g, scope)}`);
 
 /** Keys hold no subquery: PostgreSQL would have to recognize them again in the select list. */
 function groupKey(g: Draft, rows: Rows): Value {
@@ -58,7 +57,12 @@ function aggregates(g: Draft, rows: Rows, types: Type[] = []): Value[] {
 export function aggregate(g: Draft, scope: Scope, type: Type, over = ''): Value {
   // FILTER may hold no aggregate, and a window function over groups has those in scope.
   const filterable = !over || !scope.values.some(({ local }) => local);
-  const call = (sql: string) => words(sql, g.maybe('FILTER', filterable ? 0.2 : 0, () => `FILTER (WHERE ${predicate(g, scope)})`), over);
+  const call = (sql: string) =>
+    words(
+      sql,
+      g.maybe('FILTER', filterable ? 0.2 : 0, () => `FILTER (WHERE ${predicate(g, scope)})`),
+      over,
+    );
   const of = (wanted: Type) => expressionOf(g, scope, wanted);
   const distinct = () => (over ? '' : g.maybe('DISTINCT aggregate', 0.25, () => 'DISTINCT '));
   const sorted = (name: string, argument: string, rest = '') => call(`${name}(${argument}${rest} ORDER BY ${argument}${direction(g)})`);
@@ -71,7 +75,10 @@ export function aggregate(g: Draft, scope: Scope, type: Type, over = ''): Value 
     'count(*)': [is('int') && 6, () => call('count(*)')],
     count: [is('int') && 3, () => call(`count(${distinct()}${expression(g, scope).sql})`)],
     [`sum of ${type}`]: [(NUMBERS.includes(type) || is('bigint')) && 4, () => call(`sum(${distinct()}${of(type)})`)],
-    'min or max': [RANKED.includes(type) && 3, () => call(`${g.random.pick(['min', 'max'])}(${is('text') ? `${of(type)}::text` : of(type)})`)],
+    'min or max': [
+      RANKED.includes(type) && 3,
+      () => call(`${g.random.pick(['min', 'max'])}(${is('text') ? `${of(type)}::text` : of(type)})`),
+    ],
     'avg of int': [is('numeric') && 1.5, () => call(`avg(${distinct()}${of('int')}::int)`)],
     // How many digits a quotient has depends on the scale of the inputs, and 1.0 may stand for 1.00.
     'avg of numeric': [is('numeric') && 2, () => `round(${call(`avg(${of('numeric')})`)}, 4)`],
@@ -79,7 +86,10 @@ export function aggregate(g: Draft, scope: Scope, type: Type, over = ''): Value 
     'bool_and or bool_or': [is('bool') && 1, () => call(`${g.random.pick(['bool_and', 'bool_or'])}(${predicate(g, scope)})`)],
     'user-defined aggregate': [is('int') && 0.2, () => call(`bits(${of('int')}::bigint)`)],
     percentile_disc: [plain && NUMBERS.includes(type) && 0.7, () => call(`percentile_disc(0.5) WITHIN GROUP (ORDER BY ${of(type)})`)],
-    percentile_cont: [plain && is('float') && 1, () => call(`percentile_cont(${g.constantAmong([0.25, 0.5])}) WITHIN GROUP (ORDER BY ${of('int')})`)],
+    percentile_cont: [
+      plain && is('float') && 1,
+      () => call(`percentile_cont(${g.constantAmong([0.25, 0.5])}) WITHIN GROUP (ORDER BY ${of('int')})`),
+    ],
     string_agg: [plain && is('text') && 3, () => sorted('string_agg', `${of('text')}::text`, `, ','`)],
     array_agg: [is('array') && 1, () => sorted('array_agg', `${of('int')}::int`)],
     jsonb_agg: [is('jsonb') && 1, () => sorted('jsonb_agg', `${of('int')}::int`)],

@@ -59,10 +59,13 @@ function join(g: Draft, around: Surroundings, left: Source): Source {
     'RIGHT JOIN': [1.5, ordinary('RIGHT JOIN')],
     'FULL JOIN': [2, () => fullJoin(g, left, source(g, around))],
     'CROSS JOIN': [0.5, () => juxtapose(left, 'CROSS JOIN', source(g, around))],
-    'nested join': [g.budget >= 2 && 1.5, () => {
-      const nested = join(g, around, source(g, around));
-      return on(g.random.pick(['JOIN', 'LEFT JOIN']), { ...nested, sql: `(${nested.sql})` });
-    }],
+    'nested join': [
+      g.budget >= 2 && 1.5,
+      () => {
+        const nested = join(g, around, source(g, around));
+        return on(g.random.pick(['JOIN', 'LEFT JOIN']), { ...nested, sql: `(${nested.sql})` });
+      },
+    ],
     LATERAL: [canNest(g, around) && 3, () => lateral(g, around, left)],
   });
 }

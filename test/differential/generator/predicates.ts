@@ -66,7 +66,10 @@ function test(g: Draft, scope: Scope, { sql, type }: Value): string {
     'IN list': [scalar && 3, () => `${sql} ${not(g)}IN (${list()})`],
     'IS NULL': [1.5, () => `${sql} IS ${g.random.pick(['', 'NOT '])}NULL`],
     'IS DISTINCT FROM': [0.7, () => `${sql} IS ${not(g)}DISTINCT FROM ${constant()}`],
-    'ANY of an array': [type === 'int' && 1, () => `${sql} ${g.random.pick(['= ANY', '<> ALL', '> ANY'])} (${expressionOf(g, scope, 'array')})`],
+    'ANY of an array': [
+      type === 'int' && 1,
+      () => `${sql} ${g.random.pick(['= ANY', '<> ALL', '> ANY'])} (${expressionOf(g, scope, 'array')})`,
+    ],
     LIKE: [type === 'text' && 3, () => `${sql} ${not(g)}${g.random.pick(['LIKE', 'ILIKE'])} '${g.constantAmong(['a%', '%b', '_'])}'`],
     'boolean column': [type === 'bool' && 10, () => sql],
     'array operator': [type === 'array' && 6, () => `${sql} ${g.random.pick(['&&', '@>', '<@'])} ${constant()}`],

@@ -94,7 +94,9 @@ function setOperation(g: Draft, around: Surroundings, wanted?: Type[]): Query {
   const types = wanted ?? g.random.several(1, 2, () => g.random.pick<Type>(['int', 'int', 'int', 'text', 'numeric', 'date']));
   const arm = () => `(${query(g, deeper(around), types).sql})`;
   const operators = ['UNION', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL'];
-  const sql = g.choose(Object.fromEntries(operators.map((name) => [name, [name.startsWith('UNION') ? 2 : 1, () => `${arm()} ${name} ${arm()}`]])));
+  const sql = g.choose(
+    Object.fromEntries(operators.map((name) => [name, [name.startsWith('UNION') ? 2 : 1, () => `${arm()} ${name} ${arm()}`]])),
+  );
   return { sql, types };
 }
 

@@ -21,7 +21,14 @@ export function source(g: Draft, around: Surroundings): Source {
     view: [2, () => named(g, g.random.pick(VIEWS))],
     'CTE reference': [around.ctes.length > 0 && 25, () => named(g, g.random.pick(around.ctes))],
     'derived table': [nest && 4, () => derived(g, query(g, deeper(around)))],
-    'shared subquery': [nest && around.depth === 0 && 3, () => derived(g, g.shared(() => query(g, deeper(TOP))))],
+    'shared subquery': [
+      nest && around.depth === 0 && 3,
+      () =>
+        derived(
+          g,
+          g.shared(() => query(g, deeper(TOP))),
+        ),
+    ],
     VALUES: [around.depth > 0 && 0.3, () => constantRows(g)],
   });
 }

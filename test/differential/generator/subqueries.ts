@@ -10,7 +10,14 @@ export const canNest = (g: Draft, { depth }: Surroundings) => g.budget > 0 && de
 
 export function subqueryPredicate(g: Draft, scope: Scope): string {
   const operand = () => expression(g, scope);
-  const rowsLike = (...values: Value[]) => `(${query(g, inside(scope), values.map(({ type }) => type)).sql})`;
+  const rowsLike = (...values: Value[]) =>
+    `(${
+      query(
+        g,
+        inside(scope),
+        values.map(({ type }) => type),
+      ).sql
+    })`;
   const against = (operator: string) => () => {
     const value = operand();
     return `${value.sql} ${operator} ${rowsLike(value)}`;
@@ -22,14 +29,20 @@ export function subqueryPredicate(g: Draft, scope: Scope): string {
     'NOT IN subquery': [2, against('NOT IN')],
     'ANY subquery': [1, against(`${g.random.pick(COMPARISONS)} ANY`)],
     'ALL subquery': [1, against(`${g.random.pick(COMPARISONS)} ALL`)],
-    'row IN subquery': [1, () => {
-      const row = [operand(), operand()];
-      return `(${row.map(({ sql }) => sql).join(', ')}) ${not(g)}IN ${rowsLike(...row)}`;
-    }],
-    'comparison with a subquery': [3, () => {
-      const { sql, type } = operand();
-      return compare(g, sql, scalarSubquery(g, scope, type));
-    }],
+    'row IN subquery': [
+      1,
+      () => {
+        const row = [operand(), operand()];
+        return `(${row.map(({ sql }) => sql).join(', ')}) ${not(g)}IN ${rowsLike(...row)}`;
+      },
+    ],
+    'comparison with a subquery': [
+      3,
+      () => {
+        const { sql, type } = operand();
+        return compare(g, sql, scalarSubquery(g, scope, type));
+      },
+    ],
     'threshold on a subquery': [2, () => compare(g, scalarSubquery(g, scope, 'int'), g.constant('int'))],
   });
 }
@@ -39,6 +52,9 @@ export function scalarSubquery(g: Draft, scope: Scope, type: Type): string {
   return g.choose({
     'scalar subquery: aggregate': [RANKED.includes(type) && 3, () => `(${totals(g, around, [type]).sql})`],
     'scalar subquery: LIMIT 1': [1, () => `(${topRows(g, around, [type], 'LIMIT 1').sql})`],
-    'ARRAY subquery': [type === 'array' && 3, () => `ARRAY(SELECT c1::int FROM (${query(g, around, ['int']).sql}) ${g.alias('q')} ORDER BY 1)`],
+    'ARRAY subquery': [
+      type === 'array' && 3,
+      () => `ARRAY(SELECT c1::int FROM (${query(g, around, ['int']).sql}) ${g.alias('q')} ORDER BY 1)`,
+    ],
   });
 }

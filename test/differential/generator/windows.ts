@@ -19,7 +19,8 @@ export function window(g: Draft, rows: Rows, positional = true): Value {
   const total = [withPeers, ...rows.order].join(', ');
   const over = (...parts: string[]) => `OVER (${words(partition, ...parts)})`;
   const value = (type: Type, sql: string): Value => ({ type, sql, local: true });
-  const summary = (...parts: string[]) => aggregate(g, scope, g.random.pick<Type>(['int', g.random.pick(rows.values).type]), over(...parts));
+  const summary = (...parts: string[]) =>
+    aggregate(g, scope, g.random.pick<Type>(['int', g.random.pick(rows.values).type]), over(...parts));
   const count = () => String(g.constantAmong([1, 2, 3]));
   const argument = expression(g, scope);
   const measure = column(g, scope, ['int', 'numeric', ...TIMES]);
@@ -27,22 +28,37 @@ export function window(g: Draft, rows: Rows, positional = true): Value {
   return g.choose({
     row_number: [positional && 3, () => value('int', `row_number() ${over(total)}`)],
     'rank or dense_rank': [2, () => value('int', `${g.random.pick(['rank', 'dense_rank'])}() ${over(withPeers)}`)],
-    'percent_rank or cume_dist': [0.5, () => value('numeric', `round((${g.random.pick(['percent_rank', 'cume_dist'])}() ${over(withPeers)})::numeric, 4)`)],
+    'percent_rank or cume_dist': [
+      0.5,
+      () => value('numeric', `round((${g.random.pick(['percent_rank', 'cume_dist'])}() ${over(withPeers)})::numeric, 4)`),
+    ],
     ntile: [positional && 0.5, () => value('int', `ntile(${count()}) ${over(total)}`)],
-    'lag or lead': [positional && 5, () => {
-      const extra = [count(), g.constant(argument.type)].slice(0, g.random.between(0, 2));
-      return value(argument.type, `${g.random.pick(['lag', 'lead'])}(${[argument.sql, ...extra].join(', ')}) ${over(total)}`);
-    }],
-    'first_value, last_value or nth_value': [positional && 2, () => {
-      const call = g.random.pick([`first_value(${argument.sql})`, `last_value(${argument.sql})`, `nth_value(${argument.sql}, ${count()})`]);
-      return value(argument.type, `${call} ${over(total, frame(g, 'ROWS', count))}`);
-    }],
+    'lag or lead': [
+      positional && 5,
+      () => {
+        const extra = [count(), g.constant(argument.type)].slice(0, g.random.between(0, 2));
+        return value(argument.type, `${g.random.pick(['lag', 'lead'])}(${[argument.sql, ...extra].join(', ')}) ${over(total)}`);
+      },
+    ],
+    'first_value, last_value or nth_value': [
+      positional && 2,
+      () => {
+        const call = g.random.pick([
+          `first_value(${argument.sql})`,
+          `last_value(${argument.sql})`,
+          `nth_value(${argument.sql}, ${count()})`,
+        ]);
+        return value(argument.type, `${call} ${over(total, frame(g, 'ROWS', count))}`);
+      },
+    ],
     'frame: whole partition': [2, () => summary()],
     'frame: running': [2, () => summary(withPeers)],
     'frame: ROWS': [positional && 4, () => summary(total, frame(g, 'ROWS', count))],
     'frame: GROUPS': [1.5, () => summary(withPeers, frame(g, 'GROUPS', count))],
-    'frame: RANGE': [measure !== undefined && 3, () =>
-      summary(`ORDER BY ${measure!.sql}${direction(g)}`, frame(g, 'RANGE', TIMES.includes(measure!.type) ? () => interval(g) : count)),
+    'frame: RANGE': [
+      measure !== undefined && 3,
+      () =>
+        summary(`ORDER BY ${measure!.sql}${direction(g)}`, frame(g, 'RANGE', TIMES.includes(measure!.type) ? () => interval(g) : count)),
     ],
   });
 }
