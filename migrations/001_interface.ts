@@ -45,10 +45,10 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     CREATE TABLE argus.settings (
       single              boolean PRIMARY KEY DEFAULT true CHECK (single),
       max_backlog         bigint NOT NULL DEFAULT 10737418240 CHECK (max_backlog > 0),
-      max_step_time       interval NOT NULL DEFAULT '1 minute' CHECK (max_step_time > '0'),
-      max_build_time      interval NOT NULL DEFAULT '30 minutes' CHECK (max_build_time > '0'),
+      max_step_time       interval NOT NULL DEFAULT '15 seconds' CHECK (max_step_time > '0'),
+      max_build_time      interval NOT NULL DEFAULT '2 minutes' CHECK (max_build_time > '0'),
       max_state_rows      bigint NOT NULL DEFAULT 50000000 CHECK (max_state_rows > 0),
-      max_matches         bigint NOT NULL DEFAULT 5000000 CHECK (max_matches > 0),
+      max_matches         bigint NOT NULL DEFAULT 2000000 CHECK (max_matches > 0),
       max_alerts_per_step integer NOT NULL DEFAULT 250000 CHECK (max_alerts_per_step > 0),
       rerun_interval      interval NOT NULL DEFAULT '5 seconds' CHECK (rerun_interval > '0'),
       reconcile_interval  interval NOT NULL DEFAULT '5 minutes' CHECK (reconcile_interval > '0'),
@@ -79,10 +79,12 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
       profile_id  bigint NOT NULL,
       xid         xid8 NOT NULL,
-      snapshot    pg_snapshot NOT NULL,
+      snapshot    pg_snapshot,
       last_change bigint NOT NULL,
       at          timestamptz NOT NULL
     );
+
+    CREATE INDEX ON argus_private.edits (xid);
 
     -- What a profile returned when it was registered, where the engine could not work that out later.
     CREATE TABLE argus_private.baselines (profile_id bigint NOT NULL, data jsonb NOT NULL);

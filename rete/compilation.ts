@@ -101,7 +101,7 @@ export class Compilation {
       return `CAST(NULL AS ${name}${fixedScale ? '(9, 2)' : ''})${collation ? ` COLLATE ${collation}` : ''} AS c${i}`;
     });
     const text = print(expr, { column: (id) => `_0.c${ids.indexOf(id)}`, param: ({ type }) => `CAST(NULL AS ${type})` });
-    return this.facts.describe(select(text, `(SELECT ${standIns.join(', ')}) AS _0`));
+    return this.facts.describe(select(text, `(SELECT ${standIns.join(', ')} OFFSET 0) AS _0`));
   }
 
   /** A form of a value that is equal only to identical values, whatever its type, and the way back from it. */

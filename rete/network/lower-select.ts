@@ -3,14 +3,15 @@ import { Unsupported } from '../errors.js';
 import { and, column, columnsOf, type Expr, keyOf, rewriteColumns, uniqueExprs, within } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { isSafe } from '../expr/safety.js';
+import type { Table } from '../facts.js';
 import { isOneRow, outputsOf, type Plan, select, type Select, type Source } from '../plan/plan.js';
 import { readsTableDirectly } from '../rules/conditional-materialization.js';
 import { orderJoin } from '../rules/join-order.js';
 import { weakerFilter } from '../rules/share-subplans.js';
-import { identifier } from '../text.js';
+import { digest, identifier } from '../text.js';
 import { type Builder, demand, type Lowered, placer } from './builder.js';
 import { lowerAggregate } from './lower-aggregate.js';
-import { positionOf } from './node.js';
+import { positionOf, type SourceNode } from './node.js';
 
 const MAX_JOIN_INPUTS = 32;
 
@@ -89,7 +90,11 @@ export function lowerSelect(b: Builder, { inputs, where }: Select, wanted: reado
   return filtered(b, [below], where, wanted, Math.ceil(below.node.rows / 3));
 }
 
+export function sourceNode({ name: table, source, columns }: Table, rows = 0): SourceNode {
+  const [fields, types] = [columns.map(({ name, slot }) => ({ name, slot })), columns.map(({ type }) => type)];
+  return { op: 'source', id: digest([source, table, fields, types]), source, table, fields, inputs: [], columns: types, labels: fields.map(({ name }) => name), rows, still: false };
+}
+
 export function lowerSource(b: Builder, source: Source): Lowered {
-  const { name: table, source: id, columns } = source.table;
-  return b.add({ op: 'source', source: id, table, fields: columns.map(({ name, slot }) => ({ name, slot })) }, [], source.columns.map(column), estimateRows(b, source, []));
+  return b.adopt(sourceNode(source.table, estimateRows(b, source, [])), source.columns.map(column));
 }

@@ -1,4 +1,4 @@
-import { verify } from '../engine/verify.js';
+import { verify, type VerifyOptions } from '../engine/verify.js';
 
 type Finding = Awaited<ReturnType<typeof verify>>[number];
 
@@ -7,7 +7,7 @@ function isFault({ missing, extra, error }: Finding): boolean {
 }
 
 /** A difference fails the command even when it is repaired: whoever scheduled the check should hear that there was one. */
-export async function verifyAndReport(databaseUrl: string, options: Parameters<typeof verify>[1]): Promise<void> {
+export async function verifyAndReport(databaseUrl: string, options: VerifyOptions): Promise<void> {
   const findings = await verify(databaseUrl, options);
   const faults = findings.filter(isFault);
   for (const { name, missing, extra, error } of faults) {

@@ -1,0 +1,36 @@
+// Delta: for each partition that changed, its new first rows less its old ones. State: the input, by partition and order.
+// Ties are broken by the row hash, so the old first rows come out exactly as they were emitted.
+import type { LimitNode, WindowNode } from '../network/node.js';
+import type { Cut } from '../plan/plan.js';
+import { clause, rowSql, sameSql, sortSql, spell, unionAll } from './columns.js';
+import { memoryRows } from './memory.js';
+import type { Age, Reader } from './reader.js';
+
+/** ORDER BY and the limit, over memory rows `alias`. If `presorted`, their index gives the order and few are read. */
+export function cutSql({ order, count, offset, ties }: Cut, alias: string, presorted: boolean): string {
+  const leading = presorted || order.length === 0 ? [`${alias}.o${order.at(0)?.descending ? ' DESC' : ''}`] : [];
+  const limit = ties ? `FETCH FIRST ${count ?? 1} ROWS WITH TIES` : `LIMIT ${count ?? 'ALL'}`;
+  return `${clause('ORDER BY', [...leading, ...sortSql(order), ...(ties ? [] : [`${alias}.h`])])} OFFSET ${offset} ${limit}`;
+}
+
+/** The partition columns of input rows `_0`. */
+export function partitionSql({ partition }: LimitNode | WindowNode): string[] {
+  return [...new Set(partition)].map((at) => `_0.c${at}`);
+}
+
+/** The rows of partition `_g` that pass conditions on their coordinate. */
+export function partitionRows(reader: Reader, node: LimitNode | WindowNode, age: Age | 'any', conditions: readonly string[] = []): string {
+  const { columns } = reader.network.node(node.inputs[0]);
+  const same = node.partition.map((at) => sameSql(`_0.c${at}`, `_g.c${at}`, columns[at]));
+  return `(${memoryRows(reader, node.memory, age, ['_m.k = _g.k', ...conditions])}) AS _0 WHERE ${same.join(' AND ') || 'true'}`;
+}
+
+export function changedPartitions(reader: Reader, node: LimitNode | WindowNode, more: readonly string[] = []): string {
+  return `SELECT DISTINCT ${[...partitionSql(node), `${spell(node.memory.hash)} AS k`, ...more].join(', ')} FROM (${reader.rows(node.inputs[0])}) AS _0`;
+}
+
+export function limitSql(reader: Reader, node: LimitNode): string {
+  const first = (age: Age, weight: string): string =>
+    `SELECT ${rowSql(node.outputs, weight)} FROM _g, LATERAL (SELECT * FROM ${partitionRows(reader, node, age)}${cutSql(node.cut, '_0', true)}) AS _0`;
+  return `WITH _g AS (${changedPartitions(reader, node)}) ${unionAll([...(reader.building ? [] : [first('old', '-1')]), first('new', '1')])}`;
+}

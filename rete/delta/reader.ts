@@ -1,0 +1,22 @@
+import type { Network } from '../network/network.js';
+import type { SourceNode } from '../network/node.js';
+
+/** Rows as they were before the step, as they are after it, or those that are there both times. */
+export type Age = 'old' | 'new' | 'stable';
+
+/**
+ * Where an operator's SQL finds its inputs. In a step, `rows` are an input's changes, and every memory on an input has
+ * already taken them in. A build is a step from nothing: `rows` are everything, and nothing is old.
+ */
+export interface Reader {
+  readonly network: Network;
+  readonly building: boolean;
+  /** Marks the rows that this step adds to memories. */
+  readonly stamp: string;
+  readonly clock: Readonly<Record<'old' | 'new', string>>;
+  rows(node: string): string;
+  /** The table of a memory or an aggregate. */
+  table(state: string): string;
+  /** A condition on a source's log: the changes that its table already shows, but that come after this step. */
+  later(source: SourceNode): string | undefined;
+}

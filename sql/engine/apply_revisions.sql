@@ -1,0 +1,49 @@
+-- Brings the engine's side of some profiles into line with argus.profiles. Whatever changes a result leaves its profile pending.
+-- A profile edited twice takes its last text at its first edit's step, which can only add alerts.
+CREATE OR REPLACE FUNCTION argus_private.apply_revisions(revision_ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+  revised argus_private.revisions[];
+  ids bigint[];
+  gone bigint[];
+BEGIN
+  WITH taken AS (DELETE FROM argus_private.revisions WHERE id = ANY (revision_ids) RETURNING *)
+  SELECT array_agg(ROW(rechecks, profile_id, step, clock)::argus_private.revisions), array_agg(profile_id) INTO revised, ids
+  FROM (SELECT profile_id, count(*) FILTER (WHERE step = 0) AS rechecks, min(step) FILTER (WHERE step > 0) AS step, min(clock) FILTER (WHERE step > 0) AS clock
+        FROM taken GROUP BY profile_id) AS merged;
+
+  gone := ARRAY(SELECT id FROM unnest(ids) AS id WHERE NOT EXISTS (SELECT FROM argus.profiles p WHERE p.id = id.id));
+  PERFORM argus_private.replace_matches(gone, '{}', NULL);
+  DELETE FROM argus_private.runs WHERE id = ANY (gone);
+
+  UPDATE argus.alerts a SET profile = p.name, owner = p.owner
+  FROM argus_private.runs r JOIN argus.profiles p ON p.id = r.id JOIN argus_private.matches m ON m.profile = r.id
+  WHERE r.id = ANY (ids) AND (r.name, r.owner) <> (p.name, p.owner) AND a.id = m.alert;
+  -- Without its silent matches, a profile raises them when it is recomputed.
+  DELETE FROM argus_private.matches
+  WHERE alert IS NULL AND profile = ANY (ARRAY(SELECT r.id FROM argus_private.runs r JOIN argus.profiles p ON p.id = r.id WHERE r.id = ANY (ids) AND p.backfill AND NOT r.backfill));
+  PERFORM argus_private.settle_deferred(ids);
+
+  INSERT INTO argus_private.runs (id, name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, fresh)
+  SELECT p.id, p.name, p.owner, p.version, p.backfill, p.every, p.key IS NOT NULL,
+         -- A paused profile's silent matches are still worked out now, while the log reaches back that far.
+         CASE WHEN NOT p.enabled AND (p.backfill OR start.step IS NULL) THEN 'paused'
+              WHEN r.state = 'failed' AND NOT is_new THEN 'failed'
+              WHEN is_new OR r.state = 'paused' OR v.id > 0 OR (p.backfill AND NOT r.backfill) THEN 'pending'
+              ELSE r.state END,
+         v.id > 0 OR r.stale IS TRUE, CASE WHEN p.enabled OR NOT p.backfill THEN start.step END, start.clock,
+         CASE WHEN p.backfill THEN NULL WHEN is_new AND NOT still_owed THEN v.step ELSE r.silent_until END, true
+  FROM unnest(revised) AS v
+  JOIN argus.profiles p ON p.id = v.profile_id
+  LEFT JOIN argus_private.runs r ON r.id = p.id,
+  LATERAL (SELECT r.version IS DISTINCT FROM p.version AND v.step IS NOT NULL AS is_new, (r.fresh AND r.from_step IS NOT NULL) IS TRUE AS still_owed) AS kind,
+  LATERAL (SELECT CASE WHEN is_new AND NOT still_owed THEN v.step WHEN p.enabled OR r.from_step <= r.silent_until THEN r.from_step END AS step,
+                  CASE WHEN is_new AND NOT still_owed THEN v.clock ELSE r.from_clock END AS clock) AS start
+  WHERE is_new OR r.version = p.version
+  ON CONFLICT (id) DO UPDATE SET
+    (name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until) =
+    (excluded.name, excluded.owner, excluded.version, excluded.backfill, excluded.every, excluded.unique_key, excluded.state, excluded.stale,
+     excluded.from_step, excluded.from_clock, excluded.silent_until),
+    error = CASE WHEN excluded.state = 'failed' THEN runs.error END;
+END
+$$;

@@ -1,0 +1,15 @@
+-- The settings, and what has changed in the catalog since the engine last looked. It takes no lock on users' tables.
+CREATE OR REPLACE FUNCTION argus_private.drift() RETURNS json
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN json_build_object(
+    'settings', (SELECT json_build_object(
+      'maxStepMs', ceil(extract(epoch FROM max_step_time) * 1000), 'maxBuildMs', ceil(extract(epoch FROM max_build_time) * 1000),
+      'maxStateRows', max_state_rows, 'maxMatches', max_matches,
+      'rerunMs', extract(epoch FROM rerun_interval) * 1000, 'reconcileMs', extract(epoch FROM reconcile_interval) * 1000) FROM argus.settings),
+    'alertsSource', (SELECT id FROM argus_private.sources WHERE relation = 'argus.alerts'::regclass),
+    'sources', ARRAY(SELECT s.id FROM argus_private.sources s
+                     WHERE argus_private.capture_mark(s.id) IS DISTINCT FROM (SELECT m.mark FROM argus_private.source_marks m WHERE m.source = s.id)),
+    'objects', EXISTS (SELECT FROM argus_private.dependencies d WHERE d.mark <> argus_private.dependency_mark(d.role, d.name)));
+END
+$$;

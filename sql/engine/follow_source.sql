@@ -1,0 +1,23 @@
+-- Repairs a source's capture after its mark has changed, and queues a change that has everything on it recomputed.
+CREATE OR REPLACE FUNCTION argus_private.follow_source(source_id integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  latest text;
+BEGIN
+  -- The mark that is stored must be one under which capture was seen to fit.
+  WHILE latest IS DISTINCT FROM argus_private.capture_mark(source_id) LOOP
+    latest := argus_private.capture_mark(source_id);
+    BEGIN
+      PERFORM argus_private.capture(relation) FROM argus_private.sources WHERE id = source_id;
+    EXCEPTION WHEN undefined_table OR wrong_object_type OR insufficient_privilege THEN
+      -- Its profiles are analysed again, and fail with the cause.
+      PERFORM argus_private.recheck(ARRAY(
+        SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text));
+    END;
+  END LOOP;
+  IF EXISTS (SELECT FROM argus_private.source_marks m WHERE m.source = source_id AND m.mark <> latest) THEN
+    PERFORM argus_private.note_drift(source_id);
+  END IF;
+  INSERT INTO argus_private.source_marks VALUES (source_id, latest) ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
+END
+$$;

@@ -1,0 +1,57 @@
+import { sum } from '../../rete/collections.js';
+import { stepStatements } from '../../rete/delta/program.js';
+import { describeNetwork, nodeNames, section } from '../../rete/explain.js';
+import { type Client, rowsOf, transaction, withConnection } from './database.js';
+import { Layout } from './layout.js';
+
+interface Status {
+  readonly state: string;
+  readonly strategy: string | null;
+  readonly reason: string | null;
+  readonly error: string | null;
+  readonly key: readonly string[] | null;
+  readonly lane: number | null;
+  readonly part: string;
+  readonly args: readonly string[];
+}
+
+export interface ExplainOptions {
+  /** Whether to show the delta SQL, and the names of the tables in it. By default it is shown. */
+  readonly sql?: boolean;
+}
+
+async function describePlan(client: Client, lane: number, { part, args }: Status, withSql: boolean): Promise<string[]> {
+  const layout = await Layout.load(client, lane);
+  const own = layout.keeping(({ id }) => id === part);
+  const sizes = await rowsOf<{ part: string; size: number }>(client, 'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 AND arm = 0 GROUP BY part', [lane]);
+  const others = (node: string): number => {
+    const groups = layout.groupsUsing(({ nodes }) => nodes.some(({ id }) => id === node));
+    return sum(sizes.filter((each) => groups.includes(each.part)).map(({ size }) => size)) - 1;
+  };
+  const table = (state: string): string => layout.table(state);
+  const names = nodeNames(own.network);
+  const statements = (withSql ? stepStatements(own.network, { lane, extents: own.extents, table }) : []).flatMap(({ id, text }) => [
+    `-- ${names.get(id) ?? 'matches'}`, ...text.split('\n').map((line) => line.trim()).filter(Boolean),
+  ]);
+  return [...describeNetwork(own.network, { notes: own.groups[0].notes, args, others, table: (state) => (withSql ? table(state) : undefined) }), ...section('delta SQL', statements)];
+}
+
+/** How a profile is run: its nodes, inferred predicates, what is stored and why, what is shared, and its delta SQL. */
+export function explain(databaseUrl: string, name: string, { sql = true }: ExplainOptions = {}): Promise<string> {
+  return withConnection(databaseUrl, 'explain', (client) => transaction(client, async () => {
+    const status = (await rowsOf<Status>(client, `
+      SELECT s.state, s.strategy, s.reason, s.error, s.key, m.lane, m.part, m.args
+      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id AND m.arm = 0 WHERE name = $1`, [name])).at(0);
+    if (!status) throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
+    const { state, strategy, reason, error, key, lane } = status;
+    const heading = [
+      `${name}: ${[state, strategy ?? []].flat().join(', ')}`,
+      ...(reason ? [`reason: ${reason}`] : []),
+      ...(error ? [`error: ${error}`] : []),
+      ...(key ? [`key: (${key.join(', ')})`] : []),
+      ...(state === 'pending' ? ['It has no plan until an engine has built it. Start one with "argus run".'] : []),
+      '',
+    ];
+    return [...heading, ...(lane === null ? [] : await describePlan(client, lane, status, sql))].join('\n').trimEnd();
+  }, 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY'));
+}

@@ -1,0 +1,71 @@
+import type { Logger } from 'pino';
+import type { RuleName } from '../../rete/rules/names.js';
+import { Adapter } from './adapter.js';
+import { Admissions } from './admissions.js';
+import { Attempts } from './attempts.js';
+import { type Client, Pool, valueOf } from './database.js';
+import { Janitor } from './janitor.js';
+import { Lanes } from './lanes.js';
+import { endWorkers, enlist } from './leadership.js';
+import { poll } from './poll.js';
+import { Reruns } from './reruns.js';
+import { Syncs } from './syncs.js';
+import { Term } from './term.js';
+import { Timeline } from './timeline.js';
+import { readDrift, Watchman } from './watchman.js';
+
+export interface Mandate {
+  readonly databaseUrl: string;
+  readonly log: Logger;
+  readonly disabled: ReadonlySet<RuleName>;
+  readonly connections: number;
+  readonly clock?: () => Date;
+  readonly stop: AbortSignal;
+}
+
+/** Raised whenever stored plans would no longer mean the same to the compiler. */
+const PLAN_FORMAT = 1;
+/** Enough for every build, rerun and chore that can be under way at once. They are opened only when needed. */
+const SLOW_CONNECTIONS = 12;
+
+/** Leads the database until told to stop, or until something unexpected is thrown. `leader` is the backend of `control`. */
+export async function lead(control: Client, leader: number, { databaseUrl, log, disabled, connections, clock, stop }: Mandate): Promise<void> {
+  const fast = new Pool(databaseUrl, 'steps', connections, (client) => enlist(client, leader));
+  const slow = new Pool(databaseUrl, 'builds', SLOW_CONNECTIONS, (client) => enlist(client, leader));
+  await control.query(`SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`);
+  const timeline = new Timeline(control, clock);
+  const term = new Term({ control, fast, slow, timeline, log, disabled }, (await readDrift(control)).settings);
+  const [lanes, watchman, attempts] = [new Lanes(term), new Watchman(term), new Attempts(term)];
+  const reruns = new Reruns(term, attempts);
+  const admissions = new Admissions(lanes, reruns, attempts, watchman);
+  const syncs = new Syncs(term, watchman);
+
+  const end = (): void => term.end();
+  stop.addEventListener('abort', end);
+  if (stop.aborted) end();
+  term.spawn(async () => {
+    await timeline.load();
+    // Revoked rights must be known before any backlog is replayed.
+    await watchman.look();
+    term.spawn(() => poll(term, syncs, databaseUrl));
+    await slow.use(async (client) => {
+      const definitions = await valueOf<string>(client, 'SELECT definitions FROM argus_private.installation');
+      await lanes.load(client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
+    });
+    await timeline.advance();
+    term.workers.push(lanes, admissions, reruns, watchman, syncs, new Janitor(lanes, admissions), new Adapter(lanes, admissions));
+    log.info({ profiles: term.roster.size }, 'leading');
+  });
+  await term.until(() => false).catch(() => undefined);
+  stop.removeEventListener('abort', end);
+
+  // Steps are finished. Anything slower is abandoned, and its transaction leaves nothing behind.
+  const abandon = setInterval(() => {
+    const ending = term.failure === undefined ? control.query('SELECT pg_terminate_backend(pid) FROM unnest($1::integer[]) AS pid', [[...slow.working]]) : endWorkers(control);
+    ending.catch(() => [slow, fast].forEach((pool) => pool.disconnect()));
+  }, 50);
+  await term.drain();
+  clearInterval(abandon);
+  await Promise.all([fast.end(), slow.end()]);
+  if (term.failure !== undefined) throw term.failure as Error;
+}

@@ -1,0 +1,44 @@
+// Looks for work: often just after some, and rarely when idle. An idle engine asks the next writer to wake it by NOTIFY.
+import { setTimeout as sleep } from 'node:timers/promises';
+import createSubscriber from 'pg-listen';
+import { clientConfig } from './database.js';
+import type { Syncs } from './syncs.js';
+import type { Term } from './term.js';
+
+const SLOWEST_MS = 100;
+const ASLEEP_FROM_MS = 10;
+/** Under steady writes, changes are gathered for this long, so that steps are not one row each. */
+const GATHER_MS = 10;
+const STEADY_MS = 250;
+const WHILE_SERVING_MS = 4;
+
+export async function poll(term: Term, syncs: Syncs, databaseUrl: string): Promise<void> {
+  const { control, timeline, log } = term.resources;
+  let wake = new AbortController();
+  const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'listener'), { retryTimeout: Infinity, parse: String });
+  subscriber.events.on('error', (err) => log.debug({ err }, 'the listener lost its connection'));
+  subscriber.notifications.on('argus_wake', () => wake.abort());
+  term.ended.addEventListener('abort', () => wake.abort());
+  try {
+    await subscriber.connect();
+    await subscriber.listenTo('argus_wake');
+    let [busyAt, steadySince, asked, isAsleep] = [Date.now(), Date.now(), timeline.asked, false];
+    let seenStep = timeline.horizon.step;
+    while (!term.ended.aborted) {
+      wake = new AbortController();
+      await timeline.advance();
+      term.changed();
+      const now = Date.now();
+      if (timeline.asked !== asked || now - busyAt > 5 * GATHER_MS) steadySince = now;
+      if (timeline.asked !== asked || timeline.horizon.step !== seenStep || syncs.isServing) [busyAt, isAsleep] = [now, false];
+      [asked, seenStep] = [timeline.asked, timeline.horizon.step];
+      const least = now - steadySince > STEADY_MS ? GATHER_MS : syncs.isServing ? WHILE_SERVING_MS : 1;
+      const pause = Math.min(SLOWEST_MS, Math.max(least, (now - busyAt) / 10));
+      if (pause > ASLEEP_FROM_MS && !isAsleep) await control.query(`SELECT setval('argus_private.asleep', 1) WHERE pg_sequence_last_value('argus_private.asleep') = 0`);
+      isAsleep ||= pause > ASLEEP_FROM_MS;
+      await sleep(pause, undefined, { signal: wake.signal }).catch(() => undefined);
+    }
+  } finally {
+    await subscriber.close().catch(() => undefined);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Term, Worker } from './term.js';
+import type { Watchman } from './watchman.js';
+
+/** Alerts are changes too when a profile reads them. No chain of such profiles is followed further than this in one sync. */
+const MAX_ROUNDS = 64;
+
+/** Serves the tickets that `argus.sync` draws, all that are waiting at once. */
+export class Syncs implements Worker {
+  isServing = false;
+  #served = 0;
+
+  constructor(readonly term: Term, readonly watchman: Watchman) {}
+
+  pump(): void {
+    const { control, timeline: { asked } } = this.term.resources;
+    if (this.isServing || asked <= this.#served) return;
+    this.isServing = true;
+    this.term.spawn(async () => {
+      await this.catchUp();
+      await control.query({ name: 'served', text: `SELECT setval('argus_private.sync_done', $1)`, values: [asked] });
+      [this.#served, this.isServing] = [asked, false];
+    });
+  }
+
+  /** Returns when everything committed before the call has been processed. */
+  async catchUp(): Promise<void> {
+    const { term, watchman } = this;
+    const { timeline } = term.resources;
+    await watchman.check();
+    await timeline.advance();
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const demand = { ...timeline.horizon, number: term.demand.number + 1 };
+      term.demand = demand;
+      term.changed();
+      await term.until(() => term.workers.every((worker) => worker.hasReached?.(demand) ?? true));
+      if (watchman.alertsSource === null) return;
+      await timeline.advance();
+      if (!timeline.changedSince([watchman.alertsSource], demand.step)) return;
+    }
+  }
+}

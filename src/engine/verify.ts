@@ -1,0 +1,101 @@
+// Compares alerts with a fresh run of each profile's own text.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { loadParser } from '../../rete/analysis/syntax.js';
+import { clockColumns } from '../../rete/rerun.js';
+import { type Client, rowsOf, transaction, valueOf, withConnection } from './database.js';
+import { loadDefinitions } from './definitions.js';
+import { KnownFacts } from './facts.js';
+import { diagnose } from './failures.js';
+
+export interface VerifyOptions {
+  readonly name?: string;
+  readonly repair?: boolean;
+}
+
+export interface Verdict {
+  readonly name: string;
+  /** Rows of the query that have no open alert and are not silent. */
+  readonly missing: number;
+  /** Open alerts that are no row of the query. */
+  readonly extra: number;
+  readonly error?: string;
+}
+
+interface Difference {
+  readonly missing: readonly string[];
+  readonly extra: readonly string[];
+  readonly silent: number;
+}
+
+/** A difference that lasts through this many looks is no change in flight. */
+const LOOKS = 3;
+
+const DIFFERENCE = `
+  WITH profile AS (SELECT * FROM argus.profiles WHERE id = $1),
+  want AS (SELECT r - $2::text[] FROM profile, argus_private.run_as_owner(id, format(E'SELECT to_jsonb(_q.*) FROM (%s\\n) AS _q', analysis ->> 'definition')) AS r),
+  have AS (SELECT a.data - $2::text[] FROM argus.alerts a, profile p WHERE a.profile = p.name AND a.resolved_at IS NULL)
+  SELECT ARRAY(SELECT d::text FROM (TABLE want EXCEPT ALL TABLE have) AS d) AS missing, ARRAY(SELECT d::text FROM (TABLE have EXCEPT ALL TABLE want) AS d) AS extra,
+         (SELECT count(*)::integer FROM argus_private.matches WHERE profile = $1 AND alert IS NULL) AS silent`;
+
+/** Makes the record of matches agree with argus.alerts again, in case that was edited by hand. */
+const REALIGN = `
+  WITH dropped AS (
+    DELETE FROM argus_private.matches m WHERE profile = $1 AND alert IS NOT NULL AND NOT EXISTS (SELECT FROM argus.alerts a WHERE a.id = m.alert AND a.resolved_at IS NULL)),
+  copied AS (UPDATE argus_private.matches m SET data = a.data FROM argus.alerts a WHERE m.profile = $1 AND a.id = m.alert AND a.resolved_at IS NULL AND a.data <> m.data)
+  INSERT INTO argus_private.matches
+  SELECT $1, jsonb_hash_extended(to_jsonb(a.id), 0), to_jsonb(a.id), a.id, a.data FROM argus.alerts a
+  WHERE a.profile = $2 AND a.resolved_at IS NULL AND a.id NOT IN (SELECT alert FROM argus_private.matches WHERE profile = $1 AND alert IS NOT NULL)`;
+
+async function catchUp(client: Client): Promise<void> {
+  await client.query(`CALL argus.sync('1 hour')`);
+}
+
+/** The columns whose values move with the clock, and so cannot be compared across two moments. */
+async function timedColumns(client: Client, id: string): Promise<readonly string[]> {
+  await loadParser();
+  const profile = (await loadDefinitions(client, [Number(id)])).at(0);
+  return profile ? new KnownFacts(profile.context).compile(client, (facts) => clockColumns(facts, profile)) : [];
+}
+
+async function compare(client: Client, { id, name, clock }: { id: string; name: string; clock: boolean }): Promise<Verdict> {
+  const timed = clock ? await timedColumns(client, id) : [];
+  let lasting: Difference | undefined;
+  for (let look = 1; ; look++) {
+    const [found] = await rowsOf<Difference>(client, DIFFERENCE, [id, timed]);
+    const both = (side: 'missing' | 'extra'): readonly string[] => {
+      const before = new Set(lasting?.[side] ?? found[side]);
+      return found[side].filter((row) => before.has(row));
+    };
+    lasting = { ...found, missing: both('missing'), extra: both('extra') };
+    const verdict = { name, missing: Math.max(0, lasting.missing.length - found.silent), extra: lasting.extra.length };
+    if (look === LOOKS || verdict.missing + verdict.extra === 0) return verdict;
+    await sleep(50);
+    await catchUp(client);
+  }
+}
+
+/** Checks every profile that is not paused, or the one named. With `repair` it mends those that differ, and reports what it found before. */
+export function verify(databaseUrl: string, { name, repair }: VerifyOptions = {}): Promise<Verdict[]> {
+  return withConnection(databaseUrl, 'verify', async (client) => {
+    if (name !== undefined && !(await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1)', [name]))) {
+      throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
+    }
+    await catchUp(client);
+    const profiles = await rowsOf<{ id: string; name: string; error: string | null; clock: boolean }>(client, `
+      SELECT p.id, p.name, r.error, (p.analysis -> 'clock')::boolean AS clock
+      FROM argus.profiles p JOIN argus_private.runs r USING (id) WHERE p.enabled AND p.name = coalesce($1, p.name) ORDER BY p.name`, [name]);
+    const verdicts: Verdict[] = [];
+    for (const profile of profiles) {
+      const broken = (error: string): Verdict => ({ name: profile.name, missing: 0, extra: 0, error });
+      const verdict = profile.error === null ? await compare(client, profile).catch((error: unknown) => broken(diagnose(error).error.message)) : broken(profile.error);
+      verdicts.push(verdict);
+      if (!repair || verdict.missing + verdict.extra === 0) continue;
+      await transaction(client, async () => {
+        await client.query(REALIGN, [profile.id, profile.name]);
+        await client.query('SELECT argus_private.recheck($1)', [[profile.id]]);
+      });
+    }
+    if (repair) await catchUp(client);
+    return verdicts;
+  });
+}

@@ -1,0 +1,102 @@
+// Notices what fires no trigger: migrations, partitions, disabled triggers, replaced views and revoked rights.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, transaction } from './database.js';
+import { diagnose } from './failures.js';
+import type { Settings, Term, Worker } from './term.js';
+
+export interface Drift {
+  readonly settings: Settings;
+  readonly alertsSource: number | null;
+  readonly sources: readonly number[];
+  readonly objects: boolean;
+}
+
+const CHECK_MS = 500;
+const IDLE_CHECK_MS = 2000;
+const RETRY_MS = 250;
+const GUARD_MS = 200;
+/** Checks take at most one part in this many of the time. */
+const DUTY = 50;
+
+export async function readDrift(control: Client): Promise<Drift> {
+  return (await control.query<{ drift: Drift }>({ name: 'drift', text: 'SELECT argus_private.drift()' })).rows[0].drift;
+}
+
+export class Watchman implements Worker {
+  /** The source that captures argus.alerts, if a profile reads it. */
+  alertsSource: number | null = null;
+  readonly #repairs = new Map<number, Promise<void>>();
+  #checked = { at: 0, took: 0, step: 0 };
+  #guardedAt = 0;
+  #reconciledAt = Date.now();
+
+  constructor(readonly term: Term) {}
+
+  /** A repair needs a lock on the user's table, which may be long in coming. Steps go on meanwhile. */
+  #repair(source: number): Promise<void> {
+    const { slow, log } = this.term.resources;
+    const repair = this.#repairs.get(source) ?? slow.use((client) => client.query('SELECT argus_private.follow_source($1)', [source])).then(
+      () => undefined,
+      async (error: unknown) => {
+        log.warn({ source, err: diagnose(error).error }, 'capture could not be repaired yet');
+        await sleep(RETRY_MS);
+      },
+    ).finally(() => this.#repairs.delete(source));
+    this.#repairs.set(source, repair);
+    return repair;
+  }
+
+  /** Queues the recomputing that the catalog's changes call for. Returns the sources that still need repair. */
+  async look(): Promise<readonly number[]> {
+    const { control, timeline } = this.term.resources;
+    const at = Date.now();
+    this.#checked = { ...this.#checked, at };
+    const drift = await readDrift(control);
+    this.#checked = { at, took: Date.now() - at, step: timeline.horizon.step };
+    [this.term.settings, this.alertsSource] = [drift.settings, drift.alertsSource];
+    if (drift.objects) await control.query('SELECT argus_private.follow_objects()');
+    return drift.sources;
+  }
+
+  /** Returns once every change that the catalog shows has been queued. With `only`, other sources are not waited for. */
+  async check(only?: readonly number[]): Promise<void> {
+    for (;;) {
+      const drifted = (await this.look()).filter((source) => only?.includes(source) ?? true);
+      if (drifted.length === 0) return;
+      this.term.ended.throwIfAborted();
+      for (const source of drifted) await this.#repair(source);
+    }
+  }
+
+  /** Starts following what some profiles depend on. That must come before they are checked and built, or a change could slip between. */
+  async track(ids: readonly number[]): Promise<void> {
+    const { roster, resources: { slow, timeline } } = this.term;
+    await slow.use((client) => transaction(client, () => client.query(`
+      INSERT INTO argus_private.dependencies SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
+      FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`, [ids])));
+    await this.check([...new Set(roster.entries(ids).flatMap(({ sources }) => sources))]);
+    await timeline.advance();
+  }
+
+  pump(): void {
+    const { control, slow, fast, timeline } = this.term.resources;
+    const { at, took, step } = this.#checked;
+    if (Date.now() - at >= Math.max(step === timeline.horizon.step ? IDLE_CHECK_MS : CHECK_MS, Math.min(DUTY * took, 10_000))) {
+      this.term.spawn(async () => {
+        for (const source of await this.look()) await this.#repair(source);
+      });
+    }
+    if (Date.now() - this.#reconciledAt >= this.term.settings.reconcileMs) {
+      this.#reconciledAt = Date.now();
+      this.term.spawn(() => control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'));
+    }
+    // A migration that waits for one of our reads has every writer queued behind it, so the read gives way.
+    if (slow.working.size + fast.working.size > 0 && Date.now() - this.#guardedAt >= GUARD_MS) {
+      this.#guardedAt = Date.now();
+      this.term.spawn(() => control.query(`
+        SELECT pg_cancel_backend(blocker) FROM pg_locks l, unnest(pg_blocking_pids(l.pid)) AS blocker
+        WHERE NOT l.granted AND l.mode = 'AccessExclusiveLock' AND l.locktype = 'relation' AND blocker = ANY ($1) AND l.pid <> ALL ($1)
+          AND l.waitstart < clock_timestamp() - interval '100 milliseconds'`, [[...slow.working, ...fast.working]]));
+    }
+  }
+}
