@@ -2,7 +2,7 @@
 import { keyFor } from './analysis/key.js';
 import type { Field } from './analysis/scope.js';
 import { analyze } from './analysis/select.js';
-import type { Template as Parsed } from './analysis/shape.js';
+import type { Parameterized } from './analysis/shape.js';
 import { remember } from './collections.js';
 import { Compilation, type Note } from './compilation.js';
 import { canonical } from './expr/comparison.js';
@@ -28,7 +28,7 @@ import { inferTransitively } from './rules/transitivity.js';
 import { digest, identifier } from './text.js';
 
 export interface Request {
-  readonly parsed: Parsed;
+  readonly template: Parameterized;
   readonly members: number;
   readonly columns: readonly string[];
   readonly key: readonly string[] | null;
@@ -109,8 +109,8 @@ class Arguments {
 }
 
 export function compile(facts: Facts, request: Request): Compiled {
-  const c = new Compilation(facts, request.parsed.vectors, request.members, request.disabled);
-  const analyzed = analyze(c, request.parsed);
+  const c = new Compilation(facts, request.template.vectors, request.members, request.disabled);
+  const analyzed = analyze(c, request.template);
   const fields = analyzed.fields.map(({ value }, i) => ({ name: request.columns[i], value }));
   const key = keyFor(c, { ...analyzed, fields }, request.key);
   const [keyJson, data] = [keyArray(key.map(({ value }) => value)), rowJson(fields)];

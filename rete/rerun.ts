@@ -2,8 +2,9 @@
 import type { Node, SelectStmt } from '@pgsql/types';
 import { clockOf } from './analysis/clock.js';
 import { keyFor } from './analysis/key.js';
-import { isSubLink, type Relation } from './analysis/scope.js';
+import { isSubquery, type Relation } from './analysis/scope.js';
 import { analyze } from './analysis/select.js';
+import { parameterize } from './analysis/shape.js';
 import { deparse, findNodes, mapNodes, parseSelect, syntaxKey, targetsOf } from './analysis/syntax.js';
 import { uniqueBy } from './collections.js';
 import { Compilation } from './compilation.js';
@@ -43,7 +44,7 @@ function groupedBy(facts: Facts, statement: SelectStmt): Node[] | undefined {
   const has = (kind: string): boolean => findNodes(statement.targetList, (node) => {
     const [name, schema = 'pg_catalog'] = 'FuncCall' in node && !node.FuncCall.over ? (node.FuncCall.funcname ?? []).map((part) => ('String' in part ? part.String.sval : '')).reverse() : [];
     return name !== undefined && facts.functionKind(schema, name) === kind;
-  }, isSubLink).length > 0;
+  }, isSubquery).length > 0;
   if (statement.distinctClause || !(statement.groupClause ?? has('aggregate')) || has('set')) return undefined;
   const isKey = (node: Node): boolean => !('GroupingSet' in node) && !('RowExpr' in node && node.RowExpr.row_format === 'COERCE_IMPLICIT_CAST');
   const keys = uniqueBy(findNodes(statement.groupClause, isKey), syntaxKey);
@@ -54,7 +55,7 @@ function groupedBy(facts: Facts, statement: SelectStmt): Node[] | undefined {
 function fromAnalysis<T>(facts: Facts, { definition, columns }: Query, ask: (c: Compilation, relation: Relation) => T): T | undefined {
   try {
     const c = new Compilation(withoutTypes(facts), [], 1, new Set());
-    const relation = analyze(c, { statement: parseSelect(definition), vectors: [], kinds: [] });
+    const relation = analyze(c, parameterize(definition, []));
     return ask(c, { ...relation, fields: relation.fields.map(({ value }, i) => ({ name: columns[i], value })) });
   } catch (error) {
     if (error instanceof Unsupported) return undefined;

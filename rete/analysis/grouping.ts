@@ -5,7 +5,7 @@ import { constant, type Expr, keyOf, nullOf, uniqueExprs } from '../expr/expr.js
 import { idsOf, type Sort } from '../plan/plan.js';
 import { aggregateOf, convertAggregate } from './aggregate-call.js';
 import { convert, functionKind } from './expression.js';
-import { type Block, isSubLink, resolveHere } from './scope.js';
+import { type Block, isSubquery, resolveHere } from './scope.js';
 import { unionOf } from './set-operation.js';
 import { findNodes, namesOf, syntaxKey } from './syntax.js';
 
@@ -43,7 +43,7 @@ export function lateClauses({ targetList, havingClause, sortClause, distinctClau
 export function group(block: Block, statement: SelectStmt, inputOrder: readonly Sort[]): void {
   const { c } = block.analyzer;
   const late = lateClauses(statement);
-  const find = (test: (node: Node) => boolean): Node[] => uniqueBy(findNodes(late, test, isSubLink), syntaxKey);
+  const find = (test: (node: Node) => boolean): Node[] => uniqueBy(findNodes(late, test, isSubquery), syntaxKey);
   const isAggregate = (node: Node): boolean => functionKind(c, node) === 'aggregate';
   const [aggregateNodes, groupingNodes] = [find(isAggregate), find((node) => 'GroupingFunc' in node)];
   if (aggregateNodes.length === 0 && !statement.groupClause && !statement.havingClause) return;
@@ -60,8 +60,8 @@ export function group(block: Block, statement: SelectStmt, inputOrder: readonly 
   // A column may be used without being grouped when its table's primary key is. It becomes one more key.
   const isGrouped = (node: Node): boolean => isAggregate(node) || keyNodes.some((key) => syntaxKey(key) === syntaxKey(node));
   const isOwnColumn = (node: Node): boolean => 'ColumnRef' in node && !isGrouped(node);
-  const inSubqueries = findNodes(findNodes(late, isSubLink, isGrouped).filter((node) => !isGrouped(node)), (node) => 'ColumnRef' in node && namesOf(node.ColumnRef.fields).length > 1);
-  const dependents = uniqueExprs([...findNodes(late, isOwnColumn, (node) => isGrouped(node) || isSubLink(node)), ...inSubqueries]
+  const inSubqueries = findNodes(findNodes(late, isSubquery, isGrouped).filter((node) => !isGrouped(node)), (node) => 'ColumnRef' in node && namesOf(node.ColumnRef.fields).length > 1);
+  const dependents = uniqueExprs([...findNodes(late, isOwnColumn, (node) => isGrouped(node) || isSubquery(node)), ...inSubqueries]
     .flatMap((node) => ('ColumnRef' in node ? (resolveHere(block.scope, namesOf(node.ColumnRef.fields)) ?? []) : [])))
     .filter((value) => !keys.some((key) => keyOf(key) === keyOf(value)));
   const images = dependents.map((value) => c.image(value));

@@ -40,7 +40,8 @@ function dissect(plan: Plan, links: Link[]): Part[] {
       const right = dissect(plan.right, links);
       const inner = new Set(right.flatMap(({ columns }) => columns));
       links.push(...linksOf(plan.on).filter(([, known]) => known.kind === 'column' && inner.has(known.id)), ...linksOf(plan.values.map(({ id, value }) => same(column(id), value))));
-      return [...left, ...right];
+      // The right side's groups can be told apart only by the keys that are selected.
+      return [...left, ...right.map((part): Part => (part.kind === 'groups' ? { ...part, kind: 'table' } : part))];
     }
     case 'expand':
       return [...dissect(plan.input, links), { columns: plan.columns, kind: 'other' }];

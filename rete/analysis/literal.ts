@@ -1,6 +1,6 @@
 import type { Node, TypeName } from '@pgsql/types';
 import { Inseparable } from '../errors.js';
-import { cast, constant, type Expr } from '../expr/expr.js';
+import { cast, constant, type Expr, FALSE, TRUE } from '../expr/expr.js';
 import { arrayText } from '../text.js';
 import { FLOAT } from '../types.js';
 import type { Analyzer } from './scope.js';
@@ -32,7 +32,8 @@ export function literalOf({ paramKinds }: Analyzer, node: Node, castTo?: string)
     return { kind: 'param', index, type: paramKinds[index] === 'string' ? (castTo ?? 'text') : paramKinds[index] };
   }
   if (!('A_Const' in node)) return undefined;
-  const { ival, fval, sval } = node.A_Const;
+  const { ival, fval, sval, boolval } = node.A_Const;
+  if (boolval) return boolval.boolval ? TRUE : FALSE;
   if (ival) return constant(ival.ival ?? 0, 'integer');
   if (fval) return constant(fval.fval ?? '0', 'numeric');
   return sval && castTo ? constant(sval.sval ?? '', castTo) : undefined;

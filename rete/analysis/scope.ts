@@ -60,6 +60,6 @@ export function resolve(scope: Scope | undefined, names: readonly string[]): Exp
   return scope && (resolveHere(scope, names) ?? resolve(scope.parent, names));
 }
 
-export function isSubLink(node: Node): boolean {
-  return 'SubLink' in node;
+export function isSubquery(node: Node): boolean {
+  return 'SelectStmt' in node;
 }

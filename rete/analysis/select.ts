@@ -11,9 +11,9 @@ import { analyzeFrom, scopeOf } from './from.js';
 import { group, lateClauses } from './grouping.js';
 import { fixedNumber, requireFixed } from './literal.js';
 import { rowsOf } from './relation.js';
-import { type Analyzer, type Block, isSubLink, newBlock, type Relation, type Scope } from './scope.js';
+import { type Analyzer, type Block, isSubquery, newBlock, type Relation, type Scope } from './scope.js';
 import { combine, distinct, valuesOf } from './set-operation.js';
-import type { Template } from './shape.js';
+import type { Parameterized } from './shape.js';
 import { convertSubquery } from './subquery.js';
 import { findNodes, namesOf, syntaxKey, targetsOf } from './syntax.js';
 import { readsTables, verbatim } from './table-free.js';
@@ -29,7 +29,7 @@ function withScope({ withClause }: SelectStmt, outer: Scope | undefined): Scope 
 function addSetReturning(block: Block, statement: SelectStmt): void {
   const { analyzer } = block;
   const isSet = (node: Node): boolean => functionKind(analyzer.c, node) === 'set';
-  const nodes = uniqueBy(findNodes(lateClauses(statement), isSet, (node) => isSubLink(node) || block.computed.has(syntaxKey(node))), syntaxKey);
+  const nodes = uniqueBy(findNodes(lateClauses(statement), isSet, (node) => isSubquery(node) || block.computed.has(syntaxKey(node))), syntaxKey);
   if (nodes.length === 0) return;
   const { plan, fields } = rowsOf(analyzer, sql`(SELECT ${nodes.map((node) => convertParts(block, 'sql', node))})`, 'set');
   block.plan = joinInner(analyzer.c, block.plan, plan, []).plan;
@@ -94,12 +94,12 @@ function analyzeSelect(analyzer: Analyzer, statement: SelectStmt, outer: Scope |
   return limited({ ...combined, order: orderByPosition(statement, combined) }, statement);
 }
 
-export function analyze(c: Compilation, { statement, kinds }: Template): Relation {
+export function analyze(c: Compilation, template: Parameterized): Relation {
   const analyzer: Analyzer = {
     c,
-    paramKinds: kinds,
+    paramKinds: template.kinds,
     select: (inner, outer) => analyzeSelect(analyzer, inner, outer),
     subquery: convertSubquery,
   };
-  return analyzer.select(statement);
+  return analyzer.select(template.statement());
 }

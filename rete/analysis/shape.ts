@@ -16,8 +16,9 @@ export interface Shape {
   readonly literals: readonly string[];
 }
 
-export interface Template {
-  readonly statement: SelectStmt;
+/** A definition with a parameter for each literal that differs between some profiles. */
+export interface Parameterized {
+  statement(): SelectStmt;
   /** For `$n`, at n - 1: its value in each member, and its type unless a cast gives it one. */
   readonly vectors: readonly (readonly string[])[];
   readonly kinds: readonly LiteralKind[];
@@ -39,8 +40,8 @@ export function shapeOf(definition: string): Shape {
   return { key, literals };
 }
 
-/** Parses one definition of a shape, with a parameter for each literal that differs between the members. */
-export function templateOf(definition: string, members: readonly (readonly string[])[]): { template: Template | Inseparable; vectors: Template['vectors'] } {
+/** `definition` is any one of the members', and `members` are their literals. */
+export function parameterize(definition: string, members: readonly (readonly string[])[]): Parameterized {
   const numbers = new Map<string, number>();
   const vectors: string[][] = [];
   const kinds: LiteralKind[] = [];
@@ -52,10 +53,14 @@ export function templateOf(definition: string, members: readonly (readonly strin
     // Literals that agree in every member are one parameter, so that a GROUP BY expression still matches its copy.
     return `$${remember(numbers, JSON.stringify([kind, vector]), () => (kinds.push(kind), vectors.push(vector)))}`;
   });
-  try {
-    return { template: { statement: parseSelect(text), vectors, kinds }, vectors };
-  } catch (error) {
-    if (vectors.length === 0) throw error;
-    return { template: new Inseparable(vectors.map((_, index) => index)), vectors };
-  }
+  let parsed: SelectStmt | undefined;
+  const statement = (): SelectStmt => {
+    try {
+      return (parsed ??= parseSelect(text));
+    } catch (error) {
+      // The grammar wants a number in a few places, such as `interval(3)`.
+      throw vectors.length > 0 ? new Inseparable([...vectors.keys()]) : error;
+    }
+  };
+  return { statement, vectors, kinds };
 }

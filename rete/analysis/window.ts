@@ -6,7 +6,7 @@ import type { Reach, Sort } from '../plan/plan.js';
 import { builtInName, convert, convertOrder, convertParts, functionKind } from './expression.js';
 import { lateClauses } from './grouping.js';
 import { fixedNumber, requireFixed } from './literal.js';
-import { type Block, isSubLink } from './scope.js';
+import { type Block, isSubquery } from './scope.js';
 import { findNodes, syntaxKey } from './syntax.js';
 
 // Bits of WindowDef.frameOptions, from PostgreSQL's parsenodes.h.
@@ -79,7 +79,7 @@ function convertUse(block: Block, node: Node, named: readonly WindowDef[]): Use 
 export function addWindows(block: Block, statement: SelectStmt): void {
   const { c } = block.analyzer;
   const named = (statement.windowClause ?? []).flatMap((node) => ('WindowDef' in node ? [node.WindowDef] : []));
-  const nodes = uniqueBy(findNodes(lateClauses(statement), (node) => functionKind(c, node) === 'window', isSubLink), syntaxKey);
+  const nodes = uniqueBy(findNodes(lateClauses(statement), (node) => functionKind(c, node) === 'window', isSubquery), syntaxKey);
   const uses = nodes.map((node) => convertUse(block, node, named));
   for (const alike of groupBy(uses, ({ partition, order, reach }) => JSON.stringify([keyOf(sql`${partition}`), order, reach.by])).values()) {
     const [{ partition, order, reach }] = alike;

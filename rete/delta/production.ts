@@ -1,7 +1,7 @@
 // Turns a root's rows into (profile, key, data, w) for all the profiles that hang on it.
 // One statement serves every indexed member: a member's row names its templates, and a CASE picks each one out.
 import { groupBy, sortBy, uniqueBy } from '../collections.js';
-import type { Expr } from '../expr/expr.js';
+import type { Expr, Param } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import type { Arm, Filing, Production, Template } from '../network/production.js';
 import { digest } from '../text.js';
@@ -26,7 +26,10 @@ export function armId({ root, key, data }: Production, { conditions }: Arm): str
 
 /** An expression over a member `_m`. With `once`, its arguments are cast once for the member and not for each row. */
 export function memberSql(expr: Expr, clock = 'now()', once = false): string {
-  const param = ({ index, type }: { index: number; type: string }): string => `(${once ? 'SELECT ' : ''}CAST(_m.args[${index + 1}] AS ${type}))`;
+  const param = ({ index, type }: Param): string => {
+    const value = `CAST(_m.args[${index + 1}] AS ${type})`;
+    return once ? `CAST((SELECT ${value}) AS ${type})` : value;
+  };
   return print(expr, { column: columnSql, param, clock });
 }
 

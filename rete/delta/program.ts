@@ -132,10 +132,10 @@ class Program implements Reader {
     this.blocks.push({ id: node.id, text });
   }
 
-  #emit(query: string | undefined): string {
+  #emit(query: string | undefined, into = '_matches'): string {
     return query ? `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match)) FROM (SELECT * FROM (${query}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO _found;
       IF cardinality(_found) > ${MAX_DELTA_ROWS} THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;
-      IF _found IS NOT NULL THEN _matches := _matches || _found; END IF;` : 'NULL;';
+      IF _found IS NOT NULL THEN ${into} := ${into} || _found; END IF;` : 'NULL;';
   }
 
   #addProductions(root: string, productions: readonly Production[]): void {
@@ -149,7 +149,7 @@ class Program implements Reader {
     const showing = productions.filter(({ refresh }) => refresh);
     const memory = showing.at(0)?.refresh;
     const current = memory && `SELECT ${[...this.network.node(root).columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ')} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
-    const refreshes = current ? [indexedSql(current, audience, true), ...scanSql(current, { ...audience, productions: showing })].map((query) => this.#emit(query)) : [];
+    const refreshes = current ? [indexedSql(current, audience, true), ...scanSql(current, { ...audience, productions: showing })].map((query) => this.#emit(query, '_restated')) : [];
     this.blocks.push({ id: `profiles ${root}`, text: `${changes}${current ? `\nIF _refresh THEN ${refreshes.join('\n')} END IF;` : ''}` });
   }
 }
@@ -164,7 +164,7 @@ export function programSql(network: Network, options: ProgramOptions): string {
   const { variables, blocks, cleanUps } = new Program(network, options);
   return `#variable_conflict use_column
     DECLARE
-      _block text; _expected bigint; _found argus_private.match[]; _matches argus_private.match[];
+      _block text; _expected bigint; _found argus_private.match[]; _matches argus_private.match[]; _restated argus_private.match[];
       ${variables.map((variable) => `${variable};`).join('\n')}
     BEGIN
       BEGIN
@@ -174,5 +174,6 @@ export function programSql(network: Network, options: ProgramOptions): string {
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = _block;
       END;
       IF _matches IS NOT NULL THEN PERFORM argus_private.settle(_matches, _position, false); END IF;
+      IF _restated IS NOT NULL THEN PERFORM argus_private.settle(_restated, _position, false); END IF;
     END`;
 }

@@ -27,14 +27,15 @@ function separate(c: Compilation, left: Plan, subquery: Plan): Lifted {
   const outer = outputsOf(left);
   if (!dependsOn(subquery, outer)) return { plan: subquery, conditions: [] };
   const lifted = lift(c, liftingOf(left), subquery);
-  const read = columnsOf(...freeLeaves(lifted.plan)).filter((id) => outer.has(id)).map((id, at) => ({ leaf: column(id), at, ...c.image(column(id)) }));
-  if (read.length === 0) return lifted;
+  if (!dependsOn(lifted.plan, outer)) return lifted;
+  // All or nothing: an equality that was lifted would no longer narrow the join with the domain.
+  const read = columnsOf(...freeLeaves(subquery)).filter((id) => outer.has(id)).map((id, at) => ({ leaf: column(id), at, ...c.image(column(id)) }));
   const instance = (): ReturnType<typeof bindDomain> => {
     const keys = read.map(({ image }) => ({ id: c.columnFor(image).id, value: image }));
     return { plan: { op: 'aggregate', input: left, keys, calls: [], total: false }, columns: keys.map(({ id }) => column(id)) };
   };
-  const { plan, columns } = bindDomain(c, { values: read, instance }, lifted.plan);
-  return { plan, conditions: [...read.map(({ image }, i) => same(image, columns[i])), ...lifted.conditions] };
+  const { plan, columns } = bindDomain(c, { values: read, instance }, subquery);
+  return { plan, conditions: read.map(({ image }, i) => same(image, columns[i])) };
 }
 
 /** If the conditions only match keys, groups the right side by those keys, so that a key's rows are not read again and again. */
@@ -95,7 +96,9 @@ function needsLookup(c: Compilation, left: Plan, top: Plan): boolean {
 export function joinOuter(c: Compilation, left: Plan, subquery: Plan, values: readonly Expr[]): Joined {
   const { top, where } = topOf(subquery);
   if (top?.op === 'aggregate' && top.total) return { plan: joinTotal(c, left, top), values: values.map((value) => when(where, value)) };
-  if (top?.op === 'limit' && where.length === 0 && needsLookup(c, left, top)) return lookUp(c, left, separate(c, left, top.input), values, top.cut);
+  if (top?.op === 'limit' && (where.length === 0 || (top.cut.count === 1 && !top.cut.ties)) && needsLookup(c, left, top)) {
+    return lookUp(c, left, separate(c, left, top.input), values.map((value) => when(where, value)), top.cut);
+  }
   if (isFunctionCall(top) && dependsOn(top, outputsOf(left)) && values.every((value) => value.kind === 'column' && top.columns.includes(value.id))) {
     return { plan: { ...top, input: left, outer: where }, values };
   }

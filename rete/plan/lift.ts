@@ -67,6 +67,8 @@ function liftGrouped(c: Compilation, lifting: Lifting, plan: Aggregate | Window 
   const match = (condition: Expr): Comparison | undefined => asKeyMatch(c, lifting, below.plan, condition);
 
   const [passing, staying] = split(below.conditions, (condition) => readsKeysOnly(condition) || match(condition) !== undefined);
+  // What stays will be joined with a domain, and that join needs the equalities to keep it small.
+  if (staying.some((condition) => isForeign(lifting, condition))) return { plan: { ...plan, input: select([below.plan], below.conditions) }, conditions: [] };
   const added = uniqueExprs(passing.filter((condition) => !readsKeysOnly(condition)).flatMap((condition) => match(condition)?.left ?? []));
   const input = select([below.plan], staying);
   if (plan.op !== 'aggregate') return { plan: { ...plan, input, partition: uniqueExprs([...plan.partition, ...added]) }, conditions: passing };

@@ -1,6 +1,6 @@
 -- Recompute and compare: makes `result` the profiles' whole result. Every kind of repair ends here.
 CREATE OR REPLACE FUNCTION argus_private.replace_matches(ids bigint[], result argus_private.match[], moment bigint) RETURNS void
-LANGUAGE plpgsql SET enable_hashjoin = off SET enable_mergejoin = off SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
   most constant bigint := (SELECT max_matches FROM argus.settings);
 BEGIN

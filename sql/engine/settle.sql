@@ -1,7 +1,9 @@
 -- Applies changes in profiles' results to their matches and alerts. `moment` is the step that the changes lead to.
--- Changes are netted by key. A weight of 0 only offers new data. Unless `due`, a timer profile's changes are put by.
+-- Rows of weight 0 restate all the copies of their key, whatever it held before.
+-- Unless `due`, a timer profile's changes are put by.
 CREATE OR REPLACE FUNCTION argus_private.settle(changes argus_private.match[], moment bigint, due boolean) RETURNS void
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET enable_sort = off SET enable_memoize = off AS $$
 DECLARE
   at_time constant timestamptz := clock_timestamp();
   most constant integer := (SELECT max_alerts_per_step FROM argus.settings);
@@ -9,30 +11,43 @@ DECLARE
   stormy bigint;
   doubled text[];
 BEGIN
-  WITH by_data AS (
-    SELECT c.profile, c.key, c.data, sum(c.w) AS w, bool_or(c.w = 0) AS offered, max(c.ordinality) FILTER (WHERE c.w >= 0) AS latest
-    FROM unnest(changes) WITH ORDINALITY AS c GROUP BY 1, 2, 3),
+  WITH given AS (
+    SELECT c.*, jsonb_hash_extended(c.key, 0) AS hash,
+           (SELECT r.every IS NOT NULL AND NOT due AND (moment <= r.silent_until) IS NOT TRUE FROM argus_private.runs r WHERE r.id = c.profile) AS waits
+    FROM unnest(changes) AS c),
+  restated AS (SELECT DISTINCT profile, hash, key, waits FROM given WHERE w = 0),
+  put_by AS (INSERT INTO argus_private.deferred (profile, key, data, w) SELECT profile, key, data, w FROM given WHERE waits),
+  superseded AS (
+    DELETE FROM argus_private.deferred WHERE profile = ANY (ARRAY(SELECT DISTINCT profile FROM restated WHERE waits))
+      AND ((profile, key) IN (SELECT profile, key FROM restated)) IS TRUE),
+  netted AS (
+    SELECT profile, hash, key, data, sum(w)::integer AS w
+    FROM (SELECT profile, hash, key, data, CASE w WHEN 0 THEN 1 ELSE w END AS w FROM given WHERE NOT waits
+          UNION ALL
+          SELECT c.profile, c.hash, c.key, m.data, -1 FROM restated c, LATERAL (SELECT * FROM argus_private.matches_of(c.profile, c.hash, c.key) OFFSET 0) AS m WHERE NOT c.waits) AS c
+    GROUP BY 1, 2, 3, 4 HAVING sum(w) <> 0),
   by_key AS (
-    SELECT profile, key, sum(w) AS w, (array_agg(data ORDER BY latest DESC) FILTER (WHERE w > 0 OR offered))[1] AS data
-    FROM by_data WHERE w <> 0 OR offered GROUP BY 1, 2),
-  known AS (
-    SELECT c.*, jsonb_hash_extended(c.key, 0) AS hash, r.name, r.owner, r.unique_key, (moment <= r.silent_until) IS TRUE AS silent,
-           r.every IS NOT NULL AND NOT due AND (moment <= r.silent_until) IS NOT TRUE AS waits
-    FROM by_key c, LATERAL (SELECT * FROM argus_private.runs r WHERE r.id = c.profile OFFSET 0) AS r),
-  put_by AS (INSERT INTO argus_private.deferred (profile, key, data, w) SELECT profile, key, data, w FROM known WHERE waits),
-  -- Of several copies, one with an alert leaves first. Copies share their data, so the first shows whether it has changed.
+    SELECT c.*, r.name, r.owner, r.unique_key, (moment <= r.silent_until) IS TRUE AS silent
+    FROM (SELECT profile, hash, key, count(*) FILTER (WHERE w < 0)::integer AS going, count(*) FILTER (WHERE w > 0)::integer AS coming,
+                 array_agg(data) FILTER (WHERE w > 0) AS new_data, array_agg(data) FILTER (WHERE w < 0 AND copy = 1) AS old_data, array_agg(-w) FILTER (WHERE w < 0 AND copy = 1) AS old_copies
+          FROM netted, generate_series(1, abs(w)) AS copy GROUP BY 1, 2, 3) AS c,
+      LATERAL (SELECT * FROM argus_private.runs r WHERE r.id = c.profile OFFSET 0) AS r),
+  -- The copies that go are those with the same data, or failing that any. Each takes a new copy's data while there are some, and else leaves.
   touched AS (
-    SELECT c.*, m.tid, m.alert, m.old_data, m.n <= -c.w AS leaves
-    FROM known c, LATERAL (
-      SELECT m.ctid AS tid, m.alert, m.data AS old_data, row_number() OVER () AS n
-      FROM (SELECT m.ctid, m.* FROM argus_private.matches m WHERE m.profile = c.profile AND m.hash = c.hash AND m.key = c.key ORDER BY m.alert
-            LIMIT CASE WHEN c.data <> (SELECT f.data FROM argus_private.matches f WHERE f.profile = c.profile AND f.hash = c.hash AND f.key = c.key ORDER BY f.alert LIMIT 1)
-                       THEN NULL ELSE greatest(-c.w, 0) END) AS m) AS m
-    WHERE NOT c.waits),
+    SELECT c.name, c.owner, m.tid, m.alert, m.data AS old_data, c.new_data[m.n] AS data, m.n > c.coming AS leaves
+    FROM by_key c, LATERAL (
+      SELECT tid, alert, data, row_number() OVER (ORDER BY bool_or(is_same) DESC, alert) AS n
+      FROM (SELECT m.*, true AS is_same FROM unnest(c.old_data, c.old_copies) AS old (data, copies),
+              LATERAL (SELECT * FROM argus_private.matches_of(c.profile, c.hash, c.key) m WHERE m.data IS NULL OR m.data = old.data ORDER BY m.alert LIMIT old.copies) AS m
+            UNION ALL
+            (SELECT m.*, false FROM argus_private.matches_of(c.profile, c.hash, c.key) m ORDER BY m.alert LIMIT c.going)) AS m
+      GROUP BY tid, alert, data) AS m
+    WHERE c.going > 0 AND m.n <= c.going AND (m.n > c.coming OR m.data <> c.new_data[m.n])),
   arrived AS (
-    SELECT c.*, CASE WHEN NOT c.silent THEN nextval('argus_private.alert_id') END AS alert FROM known c, generate_series(1, c.w::integer) WHERE NOT c.waits),
+    SELECT c.profile, c.hash, c.key, c.name, c.owner, c.silent, data, CASE WHEN NOT c.silent THEN nextval('argus_private.alert_id') END AS alert
+    FROM by_key c, unnest(c.new_data[c.going + 1:]) AS data),
   left_result AS (DELETE FROM argus_private.matches WHERE ctid = ANY (ARRAY(SELECT tid FROM touched WHERE leaves))),
-  changed AS (UPDATE argus_private.matches m SET data = t.data FROM touched t WHERE m.ctid = t.tid AND NOT t.leaves AND t.alert IS NOT NULL),
+  changed AS (UPDATE argus_private.matches m SET data = t.data FROM touched t WHERE m.ctid = t.tid AND NOT t.leaves),
   added AS (INSERT INTO argus_private.matches SELECT profile, hash, key, alert, CASE WHEN NOT silent THEN data END FROM arrived),
   mended AS (
     UPDATE argus.alerts a SET data = CASE WHEN t.leaves THEN a.data ELSE t.data END, updated_at = at_time, resolved_at = CASE WHEN t.leaves THEN at_time END
@@ -44,9 +59,8 @@ BEGIN
           UNION ALL
           SELECT ROW(0, alert, name, 'raised', data, at_time, owner)::argus.alert_events FROM arrived WHERE NOT silent),
     (SELECT profile FROM arrived WHERE NOT silent GROUP BY profile HAVING count(*) > most LIMIT 1),
-    (SELECT ARRAY[c.profile::text, c.key::text] FROM known c
-     WHERE c.unique_key AND NOT c.waits AND c.w > 0
-       AND c.w + (SELECT count(*) FROM argus_private.matches m WHERE m.profile = c.profile AND m.hash = c.hash AND m.key = c.key) > 1 LIMIT 1)
+    (SELECT ARRAY[c.profile::text, c.key::text] FROM by_key c
+     WHERE c.unique_key AND c.coming > c.going AND c.coming - c.going + (SELECT count(*) FROM argus_private.matches_of(c.profile, c.hash, c.key)) > 1 LIMIT 1)
   INTO events, stormy, doubled;
 
   IF stormy IS NOT NULL THEN

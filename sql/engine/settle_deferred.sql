@@ -6,8 +6,7 @@ DECLARE
 BEGIN
   IF EXISTS (SELECT FROM argus_private.deferred WHERE profile = ANY (ids)) THEN
     WITH taken AS (DELETE FROM argus_private.deferred WHERE profile = ANY (ids) RETURNING *)
-    SELECT array_agg(ROW(profile, key, data, sum)::argus_private.match) INTO changes
-    FROM (SELECT profile, key, (array_agg(data ORDER BY id DESC))[1] AS data, sum(w) FROM taken GROUP BY 1, 2) AS netted;
+    SELECT array_agg(ROW(profile, key, data, w)::argus_private.match) INTO changes FROM taken;
     PERFORM argus_private.settle(changes, NULL, true);
   END IF;
 END

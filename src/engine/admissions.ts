@@ -186,7 +186,7 @@ export class Admissions implements Worker {
       await this.attempts.record(client, ids, failure, started);
       return [];
     }
-    this.term.resources.log.debug({ profile: ids[0], err: failure.error }, 'a plan raised an error');
+    this.term.resources.log.info({ profile: ids[0], cause: failure.message }, 'a plan raised an error; the query itself will be tried');
     return [this.#rerunJob(round, profiles[0], `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`, true)];
   }
 

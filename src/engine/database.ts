@@ -2,7 +2,7 @@ import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { literal } from '../../rete/text.js';
 
-export type Client = pg.ClientBase;
+export type Client = Pick<pg.ClientBase, 'query'>;
 
 /** The settings that give a profile's text its meaning, as they were for the connection that registered it. */
 export interface Context {
@@ -86,6 +86,17 @@ export async function transaction<T>(client: Client, work: () => Promise<T>, beg
     await client.query('ROLLBACK');
     throw error;
   }
+}
+
+/** A connection that several tasks may use for single statements, which then run in the order asked. */
+export function shared(client: Client): Client {
+  let last: Promise<unknown> = Promise.resolve();
+  const query = (statement: string, values?: unknown[]): Promise<pg.QueryResult> => {
+    const result = last.then(() => client.query(statement, values));
+    last = result.catch(ignore);
+    return result;
+  };
+  return { query } as Client;
 }
 
 export function queryBuilder<Schema>(client: Client): Kysely<Schema> {

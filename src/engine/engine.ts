@@ -3,7 +3,7 @@ import { type Logger, pino } from 'pino';
 import { loadParser } from '../../rete/analysis/syntax.js';
 import { type RuleName, RULES } from '../../rete/rules/names.js';
 import { install } from '../schema/install.js';
-import { withConnection } from './database.js';
+import { shared, withConnection } from './database.js';
 import { lead, type Mandate } from './lead.js';
 import { requireSessions, tryToLead } from './leadership.js';
 
@@ -45,7 +45,7 @@ async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
         onConnected();
         if (leader === undefined) log.info('another engine leads; standing by');
         for (; leader === undefined && !stop.aborted; leader = await tryToLead(control)) await pause(STANDBY_MS, stop);
-        if (leader !== undefined) await lead(control, leader, mandate);
+        if (leader !== undefined) await lead(shared(control), leader, mandate);
       });
     } catch (err) {
       onConnected();

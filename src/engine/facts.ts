@@ -1,4 +1,4 @@
-import { Unsupported } from '../../rete/errors.js';
+import { Inseparable, Unsupported } from '../../rete/errors.js';
 import type { Facts } from '../../rete/facts.js';
 import { literal } from '../../rete/text.js';
 import { Catalog } from './catalog.js';
@@ -63,7 +63,9 @@ export class KnownFacts implements Facts {
         return pure(this);
       } catch (error) {
         if (error instanceof RangeError) throw new Unsupported('nesting that is too deep');
-        if (!(error instanceof Missing)) throw error;
+        if (error instanceof Unsupported || error instanceof Inseparable) throw error;
+        // A fault in the compiler must cost one profile its speed, and not the engine its life.
+        if (!(error instanceof Missing)) throw new Unsupported(`a fault in the compiler (${(error as Error).message})`, { cause: error });
         this.#answers.set(error.question, await error.fetch(client).catch((cause: unknown) => {
           if (diagnose(cause).kind === 'passing') throw cause;
           return new Unsupported(`an expression that cannot be planned on its own (${(cause as Error).message})`);

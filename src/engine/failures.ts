@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { Unsupported } from '../../rete/errors.js';
 
 /** `passing`: try again shortly. `limit`: a profile went past a limit. `query`: its SQL raised an error. */
 export type Failure =
@@ -21,6 +22,7 @@ export function limitError(message: string): pg.DatabaseError {
 
 /** Rethrows what no profile is to blame for. The engine then starts again from what the database holds. */
 export function diagnose(error: unknown, allowance?: Allowance): Failure {
+  if (error instanceof Unsupported) return diagnose(limitError(`it cannot be run because of ${error.message}`));
   if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL' || CONNECTION_LOST.test(error.code ?? '')) throw error;
   if (error.code === '57014') {
     if (!allowance || Date.now() - allowance.started < allowance.milliseconds) return { kind: 'passing', error };

@@ -1,5 +1,5 @@
 // Compiles profiles of one shape, together with those already running that they are to share a plan with.
-import { templateOf } from '../../rete/analysis/shape.js';
+import { parameterize } from '../../rete/analysis/shape.js';
 import { groupBy, remember, sortBy } from '../../rete/collections.js';
 import { compile, type Compiled } from '../../rete/compile.js';
 import { Inseparable, Unsupported } from '../../rete/errors.js';
@@ -56,10 +56,9 @@ export class Planner {
     const [{ definition, columns, key, context, shape, id }] = all;
     const stored = this.lanes.all.filter((lane) => contextKey(lane.context) === contextKey(context))
       .flatMap(({ layout: { network } }) => network.nodes.filter((node) => node.op === 'select').filter((node) => network.memoriesOn(node.id).length > 0));
-    const { template, vectors } = templateOf(definition, all.map(({ literals }) => literals));
+    const template = parameterize(definition, all.map(({ literals }) => literals));
+    const request = { template, members: all.length, columns, key, disabled, stored, name: String(id) };
     try {
-      if (template instanceof Inseparable) throw template;
-      const request = { parsed: template, members: all.length, columns, key, disabled, stored, name: String(id) };
       const compiled = await this.factsFor(context).compile(client, (facts) => compile(facts, request));
       const members = all.map((profile, index) => ({ ...profile, index }));
       const movers = members.filter((member) => !isNew(member)).map(({ id, index, version }) => ({ id, index, version, group: roster.get(id)?.group ?? null }));
@@ -68,7 +67,7 @@ export class Planner {
       if (error instanceof Unsupported) return [{ reason: error.message, profiles: all.filter(isNew) }];
       if (!(error instanceof Inseparable)) throw error;
       const plans = [];
-      const alike = groupBy(all.keys(), (member) => JSON.stringify(error.params.map((param) => vectors.at(param)?.[member] ?? member)));
+      const alike = groupBy(all.keys(), (member) => JSON.stringify(error.params.map((param) => template.vectors.at(param)?.[member] ?? member)));
       for (const members of alike.values()) {
         const some = members.map((member) => all[member]);
         if (some.some(isNew)) plans.push(...(await this.#compile(client, some, isNew, home)));

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
+import { pino } from 'pino';
 import type { Engine, EngineOptions } from '../../src/engine/engine.js';
 import { difference } from './difference.js';
 import { type Server, sharedServer } from './server.js';
@@ -39,6 +40,8 @@ export interface AlertEvent {
 
 /** Shared by every role that a test creates. */
 const PASSWORD = randomBytes(12).toString('hex');
+/** `ARGUS_TEST_LOG=info` shows what the engines say. */
+const logger = pino({ level: process.env.ARGUS_TEST_LOG ?? 'silent', base: null });
 const quote = pg.escapeIdentifier;
 
 /** A database of one test's own, owned by an ordinary role, which also installs Argus and runs the engine. */
@@ -117,7 +120,7 @@ export class Database {
   async start(options: Partial<EngineOptions> = {}): Promise<Engine> {
     if (this.engine) throw new Error('This database already has an engine: stop it first, or call startEngine for a second one.');
     const { startEngine } = await import('../../src/engine/engine.js');
-    return (this.engine = await startEngine({ databaseUrl: this.url, ...options }));
+    return (this.engine = await startEngine({ databaseUrl: this.url, logger, ...options }));
   }
 
   async stop(): Promise<void> {
