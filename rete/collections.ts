@@ -1,5 +1,6 @@
 export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => unknown): T[] {
-  return [...groupBy(items, key).values()].map(([first]) => first);
+  const seen = new Set<unknown>();
+  return [...items].filter((item) => seen.size < seen.add(key(item)).size);
 }
 
 export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
@@ -22,14 +23,16 @@ export function split<T>(items: readonly T[], test: (item: T) => boolean): [T[],
 }
 
 interface Store<K, V> {
-  has(key: K): boolean;
   get(key: K): V | undefined;
   set(key: K, value: V): unknown;
 }
 
 export function remember<K, V>(store: Store<K, V>, key: K, make: () => V): V {
-  if (!store.has(key)) store.set(key, make());
-  return store.get(key) as V;
+  const known = store.get(key);
+  if (known !== undefined) return known;
+  const made = make();
+  store.set(key, made);
+  return made;
 }
 
 export function required<T>(value: T | undefined | null, what: string): T {

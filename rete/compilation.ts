@@ -1,5 +1,6 @@
 import { remember, uniqueBy } from './collections.js';
 import { Unsupported } from './errors.js';
+import { isComparison } from './expr/comparison.js';
 import { cast, type Column, column, columnsOf, constant, type Expr, keyOf, leaves, mentions, type Param, sql } from './expr/expr.js';
 import type { Typed } from './expr/index-keys.js';
 import { print, readable } from './expr/print.js';
@@ -27,6 +28,7 @@ export interface Note {
 
 const MAX_COLUMNS = 50_000;
 const MAX_NAME = 120;
+const BOOLEAN_OPS = ['and', 'or', 'not', 'test'];
 
 /** What the stages share while they compile one group of profiles. */
 export class Compilation {
@@ -82,6 +84,7 @@ export class Compilation {
 
   typeOf(expr: Expr): Type {
     return remember(this.#types, keyOf(expr), () => {
+      if (expr.kind === 'call' && (isComparison(expr.op) || BOOLEAN_OPS.includes(expr.op))) return builtIn('boolean');
       if (expr.kind !== 'column') return this.describe(expr, (text, from) => `SELECT ${text} FROM ${from}`)[0].type;
       const { like } = this.info(expr.id);
       return 'kind' in like ? this.typeOf(like) : like;
@@ -92,7 +95,7 @@ export class Compilation {
     return { value, type: this.typeOf(value) };
   }
 
-  /** Has PostgreSQL describe a SELECT built around an expression, with typed NULLs standing in for its columns. */
+  /** Has PostgreSQL describe a SELECT built around an expression, with typed NULLs standing in for its columns and literals. */
   describe(expr: Expr, select: (text: string, from: string) => string): readonly Described[] {
     const ids = columnsOf(expr);
     const standIns = ids.map((id, i) => {
@@ -100,7 +103,8 @@ export class Compilation {
       if (origin === 'pseudo') throw new Unsupported(`a column of type ${name} between query levels`);
       return `CAST(NULL AS ${name}${fixedScale ? '(9, 2)' : ''})${collation ? ` COLLATE ${collation}` : ''} AS c${i}`;
     });
-    const text = print(expr, { column: (id) => `_0.c${ids.indexOf(id)}`, param: ({ type }) => `CAST(NULL AS ${type})` });
+    const anyOf = ({ type }: { type: string }): string => `CAST(NULL AS ${type})`;
+    const text = print(expr, { column: (id) => `_0.c${ids.indexOf(id)}`, param: anyOf, constant: anyOf });
     return this.facts.describe(select(text, `(SELECT ${standIns.join(', ')} OFFSET 0) AS _0`));
   }
 

@@ -1,10 +1,11 @@
+import type { SelectStmt } from '@pgsql/types';
 import type { Type } from './types.js';
 
 export interface TableColumn {
   readonly name: string;
   readonly type: Type;
   readonly notNull: boolean;
-  /** The column of the change log that holds it. */
+  /** The column of the change log that holds it, or 0 if it is left out. */
   readonly slot: number;
 }
 
@@ -25,7 +26,7 @@ export interface Table {
 export interface View {
   readonly kind: 'view';
   readonly name: string;
-  readonly definition: string;
+  readonly statement: SelectStmt;
 }
 
 export interface Described {

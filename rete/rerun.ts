@@ -90,7 +90,7 @@ function inThePast(facts: Facts, statement: SelectStmt, later: (table: Table) =>
     const { schemaname, relname = '', alias = { aliasname: relname } } = node.RangeVar;
     const found = facts.relation(`${identifier(schemaname)}.${identifier(relname)}`);
     const subquery = (SelectStmt: SelectStmt): Node => ({ RangeSubselect: { subquery: { SelectStmt }, alias } });
-    if (found?.kind === 'view') return subquery(inThePast(facts, parseSelect(found.definition), later));
+    if (found?.kind === 'view') return subquery(inThePast(facts, found.statement, later));
     if (!found || !later(found)) return undefined;
     const source = sourceNode(found);
     const list = found.columns.map(({ name }, i) => `_0.c${i} AS ${identifier(name)}`).join(', ');

@@ -6,7 +6,7 @@ import { UNIT } from '../plan/plan.js';
 import { identifier } from '../text.js';
 import { type Analyzer, type Field, newBlock, type Relation, type Scope } from './scope.js';
 import { valuesOf } from './set-operation.js';
-import { namesOf, parseSelect, selectOf } from './syntax.js';
+import { namesOf, selectOf } from './syntax.js';
 import { readsTables, verbatim } from './table-free.js';
 
 export interface Named extends Relation {
@@ -38,7 +38,7 @@ function tableOrView(analyzer: Analyzer, { schemaname, relname = '', inh }: Rang
   if (!schemaname && hasCommonTable(scope, relname)) return { ...commonTable(analyzer, relname, scope), alias };
   const found = c.facts.relation(`${identifier(schemaname ?? 'pg_catalog')}.${identifier(relname)}`);
   if (!found) throw new Unsupported(`${relname}, whose changes are not captured`);
-  if (found.kind === 'view') return { ...analyzer.select(parseSelect(found.definition)), alias, rowType: found.name };
+  if (found.kind === 'view') return { ...analyzer.select(found.statement), alias, rowType: found.name };
   if (!inh && found.hasChildren) throw new Unsupported(`ONLY ${relname}`);
   const columns = found.columns.map(({ name, type, notNull }) => c.newColumn({ name: `${alias}.${name}`, like: type, notNull, distinct: found.distinct[name] }).id);
   const fields = found.columns.map(({ name }, i) => ({ name, value: column(columns[i]) }));

@@ -34,7 +34,8 @@ export function targetsOf(statement: SelectStmt): { name?: string; node: Node }[
 }
 
 function isNode(value: object): value is Node {
-  return /^[A-Z]/.test(Object.keys(value)[0] ?? '');
+  for (const tag in value) return tag[0] >= 'A' && tag[0] <= 'Z';
+  return false;
 }
 
 /** Copies a parse tree, replacing each outermost node below `tree` for which `replace` has an answer. */
@@ -47,10 +48,14 @@ export function mapNodes<T>(tree: T, replace: (node: Node) => Node | undefined):
 /** The outermost nodes below `tree` that pass `test`, not looking inside those that pass `skip`. */
 export function findNodes(tree: unknown, test: (node: Node) => boolean, skip: (node: Node) => boolean = () => false): Node[] {
   const found: Node[] = [];
-  mapNodes(tree, (node) => {
-    if (test(node)) found.push(node);
-    return found.at(-1) === node || skip(node) ? node : undefined;
-  });
+  const visit = (parent: object): void => {
+    for (const child of Object.values(parent) as unknown[]) {
+      if (typeof child !== 'object' || child === null) continue;
+      if (isNode(child) && test(child)) found.push(child);
+      else if (!isNode(child) || !skip(child)) visit(child);
+    }
+  };
+  visit(tree ?? []);
   return found;
 }
 

@@ -14,7 +14,7 @@ function typed({ columns }: SourceNode, values: readonly string[]): string[] {
 }
 
 export function logRows(node: SourceNode, condition: string, sign = ''): string {
-  const values = typed(node, node.fields.map(({ slot }) => `_l.c${slot}`));
+  const values = typed(node, node.fields.map(({ slot }) => (slot > 0 ? `_l.c${slot}` : 'NULL')));
   return `SELECT ${[...values, `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l WHERE ${condition}`;
 }
 

@@ -130,28 +130,36 @@ export function rewriteColumns(expr: Expr, replace: (id: number) => Expr | undef
   return rewrite(expr, (part) => (part.kind === 'column' ? replace(part.id) : undefined));
 }
 
-const leafCache = new WeakMap<Expr, Expr[]>();
+function* walkLeaves(exprs: readonly Expr[]): Generator<Expr> {
+  const stack = exprs.toReversed();
+  for (let expr = stack.pop(); expr; expr = stack.pop()) {
+    if (expr.kind === 'call') for (let i = expr.args.length - 1; i >= 0; i--) stack.push(expr.args[i]);
+    else yield expr;
+  }
+}
 
-/** The distinct columns, constants, parameters and clocks in some expressions. */
+/** The distinct columns, parameters and clocks in some expressions. */
 export function leaves(...exprs: readonly Expr[]): Expr[] {
-  const found = exprs.flatMap((expr) => (expr.kind === 'call' ? remember(leafCache, expr, () => leaves(...expr.args)) : [expr]));
-  return uniqueExprs(found);
+  return uniqueExprs([...walkLeaves(exprs)].filter(({ kind }) => kind !== 'constant'));
 }
 
 export function columnsOf(...exprs: readonly Expr[]): number[] {
-  return leaves(...exprs).flatMap((leaf) => (leaf.kind === 'column' ? [leaf.id] : []));
+  const ids = new Set<number>();
+  for (const leaf of walkLeaves(exprs)) if (leaf.kind === 'column') ids.add(leaf.id);
+  return [...ids];
 }
 
 export function mentions(expr: Expr, ...kinds: Expr['kind'][]): boolean {
-  return leaves(expr).some((leaf) => kinds.includes(leaf.kind));
+  const has = (part: Expr): boolean => (part.kind === 'call' ? part.args.some(has) : kinds.includes(part.kind));
+  return has(expr);
 }
 
 export function within(expr: Expr, ids: ReadonlySet<number>): boolean {
-  return columnsOf(expr).every((id) => ids.has(id));
+  return expr.kind === 'call' ? expr.args.every((arg) => within(arg, ids)) : expr.kind !== 'column' || ids.has(expr.id);
 }
 
 export function touches(expr: Expr, ids: ReadonlySet<number>): boolean {
-  return columnsOf(expr).some((id) => ids.has(id));
+  return expr.kind === 'call' ? expr.args.some((arg) => touches(arg, ids)) : expr.kind === 'column' && ids.has(expr.id);
 }
 
 const keyCache = new WeakMap<Expr, string>();
@@ -159,7 +167,9 @@ const keyCache = new WeakMap<Expr, string>();
 /** Equal for equal expressions. */
 export function keyOf(expr: Expr): string {
   if (expr.kind === 'column') return `#${expr.id}`;
-  if (expr.kind !== 'call') return JSON.stringify(expr);
+  if (expr.kind === 'constant') return `«${expr.value.length} ${expr.value} ${expr.type}»`;
+  if (expr.kind === 'param') return `«$${expr.index} ${expr.type}»`;
+  if (expr.kind === 'clock') return '«now»';
   return remember(keyCache, expr, () => expr.form.map((part) => (typeof part === 'string' ? part : keyOf(expr.args[part]))).join(''));
 }
 

@@ -11,13 +11,7 @@ BEGIN
   END IF;
   RETURN source.columns = argus_private.wanted_columns(source)
     AND source.complete = argus_private.is_complete(relation)
-    AND pg_sequence_last_value(to_regclass(format('argus_private.overflow_%s', source.id))) IS NULL
-    AND (EXISTS (SELECT FROM argus_private.crash_witnesses w WHERE w.source = source.id)
-         OR NOT EXISTS (SELECT FROM argus_private.members(relation) WHERE relpersistence = 'u'))
-    AND NOT EXISTS (
-      SELECT FROM argus_private.wanted_triggers(source) wanted
-      FULL JOIN argus_private.capture_triggers(source.id) present USING (member, name, enabled)
-      WHERE wanted.name IS NULL OR present.name IS NULL)
+    AND argus_private.is_logging(source)
     AND NOT EXISTS (
       SELECT FROM (SELECT DISTINCT member, calls FROM argus_private.capture_triggers(source.id)) t JOIN pg_proc p ON p.oid = t.calls
       WHERE p.prosrc <> argus_private.trigger_body(source, t.member));

@@ -5,6 +5,7 @@ DECLARE
   target regclass;
   watched argus_private.sources;
   is_new boolean;
+  logged_all boolean;
 BEGIN
   PERFORM argus_private.lock_tables(relations);
   FOREACH target IN ARRAY relations LOOP
@@ -18,6 +19,8 @@ BEGIN
     CONTINUE WHEN NOT is_new AND watched.omitted = coalesce(omit, watched.omitted) AND argus_private.is_fit(target);
 
     watched.omitted := coalesce(omit, watched.omitted);
+    -- A new column, or the new object ids of a restore, leave the log as good as it was.
+    logged_all := NOT is_new AND argus_private.is_logging(watched) AND argus_private.wanted_columns(watched) @> watched.columns;
     watched.columns := argus_private.wanted_columns(watched);
     PERFORM argus_private.refit_log(watched);
     PERFORM argus_private.refit_triggers(watched);
@@ -27,7 +30,9 @@ BEGIN
     WHERE id = watched.id;
     INSERT INTO argus_private.crash_witnesses
     SELECT watched.id FROM argus_private.members(target) WHERE relpersistence = 'u' ON CONFLICT DO NOTHING;
-    IF NOT is_new THEN
+    IF logged_all THEN
+      PERFORM argus_private.note_drift(watched.id);
+    ELSIF NOT is_new THEN
       PERFORM argus_private.log_gap(watched.id);
     END IF;
   END LOOP;

@@ -10,11 +10,15 @@ DECLARE
   previous pg_snapshot := seen;
   edit_step bigint;
   edit_at timestamptz;
+  starts boolean;
   busy boolean := false;
 BEGIN
   FOR edit IN SELECT * FROM (SELECT DISTINCT ON (xid) * FROM argus_private.edits ORDER BY xid, id DESC) AS last ORDER BY id LOOP
     IF edit.snapshot IS NOT NULL THEN
-      IF argus_private.take_changes(previous, edit, fixed_clock) OR edit_step IS NULL OR edit.at > edit_at + interval '1 second' THEN
+      -- A transaction's own writes come before the profiles that it starts, and after those that it stops.
+      starts := EXISTS (SELECT FROM argus_private.edits e JOIN argus.profiles p ON p.id = e.profile_id
+                        WHERE e.xid = edit.xid AND (p.enabled OR NOT EXISTS (SELECT FROM argus_private.runs r WHERE r.id = p.id)));
+      IF argus_private.take_changes(previous, edit, starts, fixed_clock) OR edit_step IS NULL OR edit.at > edit_at + interval '1 second' THEN
         edit_step := nextval('argus_private.step_id');
         edit_at := coalesce(fixed_clock, edit.at);
         INSERT INTO argus_private.steps VALUES (edit_step, edit_at, edit_at, true);
@@ -26,7 +30,12 @@ BEGIN
     SELECT profile_id, CASE WHEN edit.snapshot IS NULL THEN 0 ELSE edit_step END, edit_at FROM taken;
     busy := true;
   END LOOP;
-  busy := argus_private.take_changes(seen, NULL, fixed_clock) OR busy;
+  busy := argus_private.take_changes(seen, NULL, NULL, fixed_clock) OR busy;
+  -- A right that was revoked before a row was written must be known before that row is matched.
+  IF pg_sequence_last_value('argus_private.step_id') > known_step THEN
+    PERFORM argus_private.follow_objects(known_step);
+  END IF;
+  busy := busy OR EXISTS (SELECT FROM argus_private.revisions WHERE id > known_revision);
 
   RETURN json_build_object(
     'seen', pg_current_snapshot(),

@@ -4,18 +4,18 @@ LANGUAGE plpgsql AS $$
 DECLARE
   portion constant integer := 20000;
   cutoff constant timestamptz := now() - (SELECT retention FROM argus.settings);
-  alerts bigint[];
-  events bigint[];
+  old_alerts bigint[];
+  old_events bigint[];
 BEGIN
   IF cutoff IS NULL THEN
     RETURN false;
   END IF;
-  alerts := ARRAY(SELECT id FROM argus.alerts WHERE resolved_at < cutoff LIMIT portion);
-  events := ARRAY(SELECT seq FROM (SELECT seq, at FROM argus.alert_events ORDER BY seq LIMIT portion) AS oldest WHERE at < cutoff);
-  IF alerts <> '{}' OR events <> '{}' THEN
-    DELETE FROM argus.alerts WHERE id = ANY (alerts);
-    DELETE FROM argus.alert_events WHERE seq = ANY (events);
+  old_alerts := ARRAY(SELECT id FROM argus.alerts WHERE resolved_at < cutoff LIMIT portion);
+  old_events := ARRAY(SELECT seq FROM (SELECT seq, at FROM argus.alert_events ORDER BY seq LIMIT portion) AS oldest WHERE at < cutoff);
+  IF old_alerts <> '{}' OR old_events <> '{}' THEN
+    DELETE FROM argus.alerts WHERE id = ANY (old_alerts);
+    DELETE FROM argus.alert_events WHERE seq = ANY (old_events);
   END IF;
-  RETURN portion IN (cardinality(alerts), cardinality(events));
+  RETURN portion IN (cardinality(old_alerts), cardinality(old_events));
 END
 $$;

@@ -1,13 +1,18 @@
--- Has the profiles that use a changed table, view or function checked again.
-CREATE OR REPLACE FUNCTION argus_private.follow_objects() RETURNS void
+-- Has the profiles that use a changed table, view or function checked again, at once.
+-- With `after`, it looks only at the tables that changed after that step, and at the rights of roles other than the installer.
+CREATE OR REPLACE FUNCTION argus_private.follow_objects(after bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+  written constant text[] := ARRAY(
+    SELECT (SELECT s.relation::text FROM argus_private.sources s WHERE s.id = b.source) FROM (SELECT DISTINCT source FROM argus_private.batches WHERE step > after) AS b);
   names text[];
 BEGIN
-  WITH changed AS (
-    UPDATE argus_private.dependencies d SET mark = argus_private.dependency_mark(d.role, d.name)
-    WHERE d.mark <> argus_private.dependency_mark(d.role, d.name) RETURNING d.name)
-  SELECT array_agg(name) INTO names FROM changed;
-  PERFORM argus_private.recheck(ARRAY(SELECT id FROM argus.profiles WHERE analysis -> 'relations' ?| names OR analysis -> 'functions' ?| names));
+  names := ARRAY(
+    SELECT d.name FROM argus_private.dependencies d
+    WHERE CASE WHEN after IS NULL OR d.name = ANY (written) OR pg_get_userbyid(d.role) <> current_user THEN d.mark <> argus_private.dependency_mark(d.role, d.name) END);
+  IF names <> '{}' THEN
+    UPDATE argus_private.dependencies d SET mark = argus_private.dependency_mark(d.role, d.name) WHERE d.name = ANY (names);
+    INSERT INTO argus_private.revisions (profile_id, step) SELECT id, 0 FROM argus.profiles WHERE analysis -> 'relations' ?| names OR analysis -> 'functions' ?| names;
+  END IF;
 END
 $$;

@@ -6,9 +6,10 @@ LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET enable_sort = off SET enable_memoize = off AS $$
 DECLARE
   at_time constant timestamptz := clock_timestamp();
-  most constant integer := (SELECT max_alerts_per_step FROM argus.settings);
+  limits constant argus.settings := (SELECT s FROM argus.settings s LIMIT 1);
   events argus.alert_events[];
   stormy bigint;
+  overgrown bigint;
   doubled text[];
 BEGIN
   WITH given AS (
@@ -58,14 +59,20 @@ BEGIN
           FROM touched WHERE alert IS NOT NULL
           UNION ALL
           SELECT ROW(0, alert, name, 'raised', data, at_time, owner)::argus.alert_events FROM arrived WHERE NOT silent),
-    (SELECT profile FROM arrived WHERE NOT silent GROUP BY profile HAVING count(*) > most LIMIT 1),
+    (SELECT profile FROM arrived WHERE NOT silent GROUP BY profile HAVING count(*) > limits.max_alerts_per_step LIMIT 1),
+    -- Counting a whole result is slow, so it is done about ten times while one grows to the limit.
+    (SELECT a.profile FROM arrived a GROUP BY a.profile
+     HAVING CASE WHEN count(*) > random() * limits.max_matches / 10
+                 THEN count(*) - (SELECT count(*) FROM touched WHERE leaves) + (SELECT count(*) FROM argus_private.matches m WHERE m.profile = a.profile) > limits.max_matches END LIMIT 1),
     (SELECT ARRAY[c.profile::text, c.key::text] FROM by_key c
      WHERE c.unique_key AND c.coming > c.going AND c.coming - c.going + (SELECT count(*) FROM argus_private.matches_of(c.profile, c.hash, c.key)) > 1 LIMIT 1)
-  INTO events, stormy, doubled;
+  INTO events, stormy, overgrown, doubled;
 
   IF stormy IS NOT NULL THEN
     RAISE SQLSTATE 'AR001' USING DETAIL = stormy,
-      MESSAGE = format('it would raise more than %s alerts in one step; narrow the query, or raise max_alerts_per_step in argus.settings', most);
+      MESSAGE = format('it would raise more than %s alerts in one step; narrow the query, or raise max_alerts_per_step in argus.settings', limits.max_alerts_per_step);
+  ELSIF overgrown IS NOT NULL THEN
+    PERFORM argus_private.refuse_matches(overgrown);
   ELSIF doubled IS NOT NULL THEN
     RAISE SQLSTATE 'AR001' USING DETAIL = doubled[1],
       MESSAGE = format('duplicate key: two rows have the key %s; add a column to the key, or leave it NULL', left(doubled[2], 200));

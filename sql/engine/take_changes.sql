@@ -1,10 +1,10 @@
 -- Moves committed changes into steps, and returns whether there were any. It takes those that snapshot `seen` did not see;
--- with `edit`, only those that were committed before it.
+-- with `edit`, only those that were committed before it, and `with_own` its own transaction's.
 --
 -- A sequence is no cursor, because transactions commit out of order. So a change is deleted as it is taken.
 -- A backlog is cut into slices of whole transactions, in the order of their last changes. That is only close to
 -- the order of their commits, so cuts are made at pauses, and otherwise seconds apart.
-CREATE OR REPLACE FUNCTION argus_private.take_changes(seen pg_snapshot, edit argus_private.edits, fixed_clock timestamptz) RETURNS boolean
+CREATE OR REPLACE FUNCTION argus_private.take_changes(seen pg_snapshot, edit argus_private.edits, with_own boolean, fixed_clock timestamptz) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   slice_rows constant integer := 50000;
@@ -19,7 +19,7 @@ BEGIN
           WHERE xid >= pg_snapshot_xmax(seen) AND xid <= coalesce(greatest(pg_snapshot_xmax(edit.snapshot), edit.xid), '9223372036854775807')
           UNION ALL
           SELECT ctid, id, xid FROM argus_private.changes WHERE xid = ANY (ARRAY(SELECT pg_snapshot_xip(seen)))) AS c
-    WHERE edit.id IS NULL OR (c.id <= edit.last_change AND (c.xid = edit.xid OR pg_visible_in_snapshot(c.xid, edit.snapshot))));
+    WHERE edit.id IS NULL OR (c.id <= edit.last_change AND CASE WHEN c.xid = edit.xid THEN with_own ELSE pg_visible_in_snapshot(c.xid, edit.snapshot) END));
   IF wanted = '{}' THEN
     RETURN false;
   END IF;

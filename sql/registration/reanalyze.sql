@@ -10,7 +10,7 @@ BEGIN
   IF NOT FOUND THEN
     RAISE no_data_found USING MESSAGE = format('there is no profile with id %s', profile_id);
   END IF;
-  fresh := argus_private.analyze_query(profile.owner, profile.query, profile.key, profile.analysis -> 'context', registering => false);
+  fresh := argus_private.refresh_analysis(profile);
   IF fresh <> profile.analysis THEN
     -- Nobody can write an analysis, only ask the trigger for a new one. An edit made meanwhile brings its own.
     UPDATE argus.profiles SET analysis = NULL WHERE id = profile_id AND version = profile.version;

@@ -18,7 +18,7 @@ BEGIN
   IF TG_OP = 'UPDATE' AND (notes ->> 'cleared')::boolean AND argus_private.has_installers_rights(editor)
      AND (NEW.query, NEW.key) IS NOT DISTINCT FROM (OLD.query, OLD.key)
   THEN
-    NEW.analysis := argus_private.analyze_query(NEW.owner, NEW.query, NEW.key, OLD.analysis -> 'context', registering => false);
+    NEW.analysis := argus_private.refresh_analysis(NEW);
   END IF;
 
   IF coalesce(btrim(NEW.name), '') = '' THEN
@@ -32,7 +32,7 @@ BEGIN
     NEW.version := coalesce(OLD.version, 0) + 1;
     IF NEW.query IS NOT DISTINCT FROM OLD.query AND TG_OP = 'UPDATE' THEN
       -- The text has not changed, so neither has its author or its meaning.
-      NEW.analysis := argus_private.analyze_query(NEW.owner, NEW.query, NEW.key, OLD.analysis -> 'context', registering => false);
+      NEW.analysis := argus_private.refresh_analysis(NEW);
     ELSE
       PERFORM argus_private.check_author(editor, NEW.owner, NEW.query);
       NEW.analysis := argus_private.analyze_query(NEW.owner, NEW.query, NEW.key, argus_private.present_context(notes -> 'schemas'), registering => true);

@@ -1,5 +1,6 @@
 // Answers the compiler's questions about tables, functions and types from PostgreSQL's catalog.
 import { sql } from 'kysely';
+import { parseSelect } from '../../rete/analysis/syntax.js';
 import type { Described, Table, View } from '../../rete/facts.js';
 import type { Type } from '../../rete/types.js';
 import { type Client, queryBuilder, rowsOf } from './database.js';
@@ -78,7 +79,7 @@ export class Catalog {
       ]).executeTakeFirst();
     if (!found) return undefined;
     const { oid, name, definition, hasChildren } = found;
-    if (definition !== null) return { kind: 'view', name, definition };
+    if (definition !== null) return { kind: 'view', name, statement: parseSelect(definition) };
 
     const attributes = await db.selectFrom('pg_attribute').where('attrelid', '=', oid).where('attnum', '>', 0).where('attisdropped', '=', false).orderBy('attnum')
       .select(['attname', 'atttypid', 'atttypmod', 'attnotnull', sql<string | null>`CASE WHEN attcollation NOT IN (0, ${DEFAULT_COLLATION}) THEN attcollation::regcollation::text END`.as('collation')])

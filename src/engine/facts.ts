@@ -7,11 +7,14 @@ import { diagnose } from './failures.js';
 
 /** Thrown through the compiler when it asks something that has yet to be looked up. */
 class Missing extends Error {
-  constructor(readonly question: string, readonly fetch: (client: Client) => Promise<unknown>) {
+  constructor(readonly question: string, readonly fetch: (client: Client) => Promise<unknown>, readonly answers: Map<string, unknown>) {
     super(question);
   }
 }
 
+/** Anything that is not built in has its schema's name before it. Our own aliases start with an underscore. */
+const NAMES_A_SCHEMA = /(?<!\b_\w|\bpg_catalog)\.(?!\d)/;
+const MAX_LASTING_ANSWERS = 20_000;
 const MAX_QUESTIONS = 5000;
 const QUESTION_TIME_LIMIT = '10s';
 
@@ -20,11 +23,13 @@ export class KnownFacts implements Facts {
   readonly #answers = new Map<string, unknown>();
   readonly #catalog = new Catalog();
 
-  constructor(readonly context: Context) {}
+  /** `lasting` outlives this object. It takes the answers that no change to the database can alter. */
+  constructor(readonly context: Context, readonly lasting = new Map<string, unknown>()) {}
 
-  #ask<T>(question: string, fetch: (client: Client) => Promise<T>): T {
-    if (!this.#answers.has(question)) throw new Missing(question, fetch);
-    const answer = this.#answers.get(question);
+  #ask<T>(question: string, fetch: (client: Client) => Promise<T>, lasts = false): T {
+    const answers = lasts ? this.lasting : this.#answers;
+    if (!answers.has(question)) throw new Missing(question, fetch, answers);
+    const answer = answers.get(question);
     if (answer instanceof Unsupported) throw answer;
     return answer as T;
   }
@@ -42,11 +47,11 @@ export class KnownFacts implements Facts {
   }
 
   functionKind(schema: string, name: string): ReturnType<Facts['functionKind']> {
-    return this.#ask(JSON.stringify(['function', schema, name]), (client) => this.#catalog.functionKind(client, schema, name));
+    return this.#ask(JSON.stringify(['function', schema, name]), (client) => this.#catalog.functionKind(client, schema, name), schema === 'pg_catalog');
   }
 
   describe(select: string): ReturnType<Facts['describe']> {
-    return this.#ask(`describe ${select}`, (client) => this.#catalog.describe(client, select));
+    return this.#ask(`describe ${select}`, (client) => this.#catalog.describe(client, select), !NAMES_A_SCHEMA.test(select));
   }
 
   value(select: string): string | undefined {
@@ -58,6 +63,7 @@ export class KnownFacts implements Facts {
   }
 
   async compile<T>(client: Client, pure: (facts: Facts) => T): Promise<T> {
+    if (this.lasting.size > MAX_LASTING_ANSWERS) this.lasting.clear();
     for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
       try {
         return pure(this);
@@ -66,7 +72,7 @@ export class KnownFacts implements Facts {
         if (error instanceof Unsupported || error instanceof Inseparable) throw error;
         // A fault in the compiler must cost one profile its speed, and not the engine its life.
         if (!(error instanceof Missing)) throw new Unsupported(`a fault in the compiler (${(error as Error).message})`, { cause: error });
-        this.#answers.set(error.question, await error.fetch(client).catch((cause: unknown) => {
+        error.answers.set(error.question, await error.fetch(client).catch((cause: unknown) => {
           if (diagnose(cause).kind === 'passing') throw cause;
           return new Unsupported(`an expression that cannot be planned on its own (${(cause as Error).message})`);
         }));

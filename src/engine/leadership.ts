@@ -2,7 +2,8 @@
 // and ends the session of a leader that has stopped polling. Every worker connection holds a second, shared lock,
 // by which the next leader finds and ends it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, valueOf, withConnection } from './database.js';
+import { withClient } from '../schema/session.js';
+import { type Client, valueOf } from './database.js';
 
 const ARGUS = 1095911251;
 const LEADER = 1;
@@ -32,9 +33,9 @@ export async function enlist(worker: Client, leader: number): Promise<void> {
   if (!(await valueOf<boolean>(worker, `SELECT $1 IN (${holders(LEADER)})`, [leader]))) throw new Error('this engine no longer leads');
 }
 
-/** A pooler in transaction mode hands two idle clients the same backend, or one client several. */
+/** A pooler in transaction mode hands two idle clients the same backend, or one client several. Nothing is SET here, since it would stay with the pool. */
 export async function requireSessions(databaseUrl: string): Promise<void> {
-  await withConnection(databaseUrl, 'check', (first) => withConnection(databaseUrl, 'check', async (second) => {
+  await withClient(databaseUrl, (first) => withClient(databaseUrl, async (second) => {
     const pids: number[] = [];
     for (const client of [first, second, second, first]) pids.push(await valueOf<number>(client, 'SELECT pg_backend_pid()'));
     if (pids[0] === pids[1] || pids[0] !== pids[3] || pids[1] !== pids[2]) {

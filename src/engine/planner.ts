@@ -48,7 +48,7 @@ export class Planner {
   constructor(readonly lanes: Lanes) {}
 
   factsFor(context: Context): KnownFacts {
-    return remember(this.#facts, contextKey(context), () => new KnownFacts(context));
+    return remember(this.#facts, contextKey(context), () => new KnownFacts(context, this.lanes.term.builtInFacts));
   }
 
   async #compile(client: Client, all: readonly Definition[], isNew: (profile: Definition) => boolean, home?: Lane): Promise<(Plan | Refusal)[]> {

@@ -43,6 +43,8 @@ export interface Worker {
 export class Term {
   readonly roster = new Roster();
   readonly workers: Worker[] = [];
+  /** What the compiler has learnt about PostgreSQL's own functions and types. */
+  readonly builtInFacts = new Map<string, unknown>();
   demand: Demand = { number: 0, step: 0, clock: 0 };
   /** Profiles have left the network, so tables or triggers may have lost their last user. */
   hasLeftovers = true;

@@ -54,7 +54,7 @@ export class Watchman implements Worker {
     const drift = await readDrift(control);
     this.#checked = { at, took: Date.now() - at, step: timeline.horizon.step };
     [this.term.settings, this.alertsSource] = [drift.settings, drift.alertsSource];
-    if (drift.objects) await control.query('SELECT argus_private.follow_objects()');
+    if (drift.objects) await control.query('SELECT argus_private.follow_objects(NULL)');
     return drift.sources;
   }
 

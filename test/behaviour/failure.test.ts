@@ -88,6 +88,7 @@ describe('no new error is raised', () => {
     },
     'by a subquery in a branch that is not taken': {
       query: 'SELECT id, CASE WHEN v <> 0 THEN (SELECT max(100 / t.v + u.v) FROM u) END AS r FROM t',
+      mayRerun: true,
       steps: [[`INSERT INTO u VALUES (1, 1, 1); ${ZERO}`, 1]],
     },
     'by a row that never outlived its transaction': {

@@ -1,0 +1,18 @@
+-- Analyses a stored profile again. Its text follows the tables as they are now, so `*` takes in a new column.
+-- But a name keeps its object: one that has since been made earlier on the search path does not take it over.
+CREATE OR REPLACE FUNCTION argus_private.refresh_analysis(profile argus.profiles) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  known constant jsonb := profile.analysis;
+  fresh constant jsonb := argus_private.analyze_query(profile.owner, profile.query, profile.key, known -> 'context', registering => false);
+BEGIN
+  IF fresh -> 'relations' @> (known -> 'relations') AND fresh -> 'functions' @> (known -> 'functions') THEN
+    RETURN fresh;
+  END IF;
+  BEGIN
+    RETURN argus_private.analyze_query(profile.owner, known ->> 'definition', profile.key, known -> 'context', registering => false);
+  EXCEPTION WHEN undefined_table OR undefined_column OR undefined_function OR invalid_schema_name THEN
+    RETURN fresh;
+  END;
+END
+$$;
