@@ -2,7 +2,8 @@
 --
 -- The planner decides. The query is given alert tables in which `profile` is that name, as a constant;
 -- if its conditions rule the name out, the plan no longer scans them. Views are spelt out as CTEs so
--- that the same holds inside them. If the rewritten query cannot be planned, the name is looked for.
+-- that the same holds inside them. The stand-ins are functions, since a scan under row security is never dropped.
+-- If the rewritten query cannot be planned, the name is looked for.
 CREATE OR REPLACE FUNCTION argus_private.reads_alerts_of(reader argus.profiles, candidate text) RETURNS boolean
 LANGUAGE plpgsql SET quote_all_identifiers = off SET standard_conforming_strings = on AS $$
 DECLARE
@@ -25,7 +26,7 @@ BEGIN
     query := regexp_replace(query, pattern || '(?= [a-z_"])', 'argus_' || relation.oid, 'g');
     query := regexp_replace(query, pattern || '(?![\w$.])', replace(format('argus_%s %I', relation.oid, relation.relname), '\', '\\'), 'g');
     IF relation.relkind <> 'v' THEN
-      stand_ins := stand_ins || format('argus_%s AS NOT MATERIALIZED (SELECT %s FROM %s)', relation.oid, (
+      stand_ins := stand_ins || format('argus_%s AS NOT MATERIALIZED (SELECT %s FROM pg_catalog.jsonb_populate_recordset(NULL::%s, ''[]''))', relation.oid, (
         SELECT string_agg(CASE attname WHEN 'profile' THEN format('%L::pg_catalog.text AS profile', candidate) ELSE quote_ident(attname) END, ', ' ORDER BY attnum)
         FROM pg_attribute WHERE attrelid = relation.oid AND attnum > 0 AND NOT attisdropped), relation.oid::regclass);
     END IF;
@@ -34,7 +35,7 @@ BEGIN
   RETURN EXISTS (
     SELECT FROM argus_private.run_as_owner(reader.id, format(
       'EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) WITH %s SELECT * FROM (%s) q', array_to_string(stand_ins, ', '), query)) AS plan
-    WHERE plan @? '$.** ? (@.Schema == "argus" && (@."Relation Name" == "alerts" || @."Relation Name" == "alert_events"))');
+    WHERE plan @? '$.** ? (@."Function Call" like_regex "NULL::argus[.]alert" || (@.Schema == "argus" && @."Relation Name" starts with "alert"))');
 EXCEPTION WHEN OTHERS THEN
   RETURN strpos(reader.analysis ->> 'definition', quote_literal(candidate)) > 0;
 END
