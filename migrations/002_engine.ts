@@ -25,7 +25,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       PRIMARY KEY (source, step)
     );
     CREATE INDEX ON argus_private.batches (step);
-    CREATE TYPE argus_private.span AS (changes bigint[], rows bigint, first_tid tid, last_tid tid);
+    CREATE TYPE argus_private.span AS (changes bigint[], rows bigint, first_tid tid, last_tid tid, alone boolean);
 
     -- An edit of a profile, and the step after which it takes effect.
     CREATE TABLE argus_private.revisions (
@@ -125,7 +125,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       span    numrange
     );
     CREATE INDEX ON argus_private.filed (path, k) INCLUDE (profile, arm) WHERE k IS NOT NULL;
-    CREATE INDEX ON argus_private.filed USING gist (paths, span) WHERE span IS NOT NULL;
+    CREATE INDEX ON argus_private.filed USING gist (span, paths) WHERE span IS NOT NULL;
     CREATE INDEX ON argus_private.filed (profile);
     ALTER TABLE argus_private.filed REPLICA IDENTITY FULL;
 

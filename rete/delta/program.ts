@@ -28,9 +28,9 @@ const SEARCHES_PER_LOAD = 10;
 export const PARAMETERS = `_after bigint, _upto bigint, _was timestamptz, _now timestamptz, _position bigint, _stamp bigint,
   _refresh boolean, _size integer, _first bigint, _last bigint`;
 
-/** Which changes of a log to read. `IS TRUE` keeps the list a hashed subplan. */
+/** Which changes of a log to read. Under OR, the list stays a hashed subplan. */
 function spanSql(span: string): string {
-  return `_l.ctid >= ${span}.first_tid AND _l.ctid <= ${span}.last_tid AND (_l.change IN (SELECT unnest(${span}.changes))) IS TRUE`;
+  return `_l.ctid >= ${span}.first_tid AND _l.ctid <= ${span}.last_tid AND (${span}.alone OR _l.change IN (SELECT unnest(${span}.changes)))`;
 }
 
 class Program implements Reader {

@@ -11,14 +11,23 @@ export interface Typed {
 function hashOne({ value, type }: Typed, seed: string): Expr {
   if (INTEGERS.includes(type.name)) return sql`hashint8extended(${value}, ${seed})`;
   if (TEXTS.includes(type.name)) return sql`hashtextextended(${value}, ${seed})`;
-  if (type.name === 'date') return sql`hash_array_extended(ARRAY[${cast(value, 'date')}], ${seed})`;
   return sql`hash_record_extended(ROW(${cast(value, type.name)}), ${seed})`;
+}
+
+/** Of a date or time, in the top bits of a bigint. New rows mostly have new times, so their index entries then share a few pages. */
+function dayBits(key: Typed): Expr {
+  return sql`(CAST(greatest(least(${coordinateOf(key)} / 86400, 1e6), -1e6) AS bigint) << 42)`;
 }
 
 /** Equal for keys that are equal, NULLs included. */
 export function hashOf(keys: readonly Typed[]): Expr {
-  const hashes = keys.filter(({ type }) => type.hashable).map((key, i): Expr => sql`coalesce(${hashOne(key, String(i + 1))}, 0)`);
-  return hashes.length === 0 ? constant(0, 'bigint') : hashes.reduce((all, hash) => sql`(${all} # ${hash})`);
+  const usable = keys.filter(({ type }) => type.hashable);
+  const only = usable.length === 1 ? usable[0] : undefined;
+  if (only && INTEGERS.includes(only.type.name)) return sql`coalesce(${cast(only.value, 'bigint')}, 0)`;
+  const time = usable.find(({ type }) => INSTANTS.includes(type.name));
+  const hashes = usable.filter((key) => key !== time || key.type.name !== 'date').map((key, i): Expr => sql`coalesce(${hashOne(key, String(i + 1))}, 0)`);
+  const hash = hashes.length === 0 ? constant(0, 'bigint') : hashes.reduce((all, each) => sql`(${all} # ${each})`);
+  return time ? sql`(${dayBits(time)} | (${hash} & 4398046511103))` : hash;
 }
 
 export function hasCoordinate({ name }: Type): boolean {

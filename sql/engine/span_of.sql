@@ -1,4 +1,5 @@
 -- Where in a source's log to find the changes after one step, up to another. With no end, the changes that have no step yet too.
+-- They are `alone` if no other rows lie between them.
 CREATE OR REPLACE FUNCTION argus_private.span_of(source integer, after bigint, upto bigint) RETURNS argus_private.span
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_variable
@@ -6,6 +7,7 @@ DECLARE
   span argus_private.span;
   has_gap boolean;
   present bigint;
+  inside bigint;
 BEGIN
   WITH found AS (
     SELECT b.changes, b.rows, b.first_tid, b.last_tid, b.gap FROM argus_private.batches b
@@ -20,8 +22,9 @@ BEGIN
 
   -- VACUUM FULL and a restore move the rows.
   IF span.rows > 0 THEN
-    EXECUTE format('SELECT count(*) FROM argus_private.log_%s WHERE ctid >= $1 AND ctid <= $2 AND (change IN (SELECT unnest($3))) IS TRUE', source)
-    INTO present USING span.first_tid, span.last_tid, span.changes;
+    EXECUTE format('SELECT count(*) FILTER (WHERE change = ANY ($3)), count(*) FROM argus_private.log_%s WHERE ctid >= $1 AND ctid <= $2', source)
+    INTO present, inside USING span.first_tid, span.last_tid, span.changes;
+    span.alone := present = span.rows AND inside = span.rows;
     IF present <> span.rows THEN
       span.first_tid := '(0,0)';
       span.last_tid := '(4294967294,0)';

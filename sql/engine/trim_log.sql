@@ -6,7 +6,7 @@ DECLARE
 BEGIN
   IF to_regclass(format('argus_private.log_%s', source_id)) IS NOT NULL THEN
     span := argus_private.span_of(source_id, -1, upto);
-    EXECUTE format('DELETE FROM argus_private.log_%s WHERE ctid >= $1 AND ctid <= $2 AND (change IN (SELECT unnest($3))) IS TRUE', source_id)
+    EXECUTE format('DELETE FROM argus_private.log_%s WHERE ctid >= $1 AND ctid <= $2 AND change = ANY ($3)', source_id)
     USING span.first_tid, span.last_tid, span.changes;
   END IF;
   DELETE FROM argus_private.batches WHERE source = source_id AND step <= upto;
