@@ -4,7 +4,8 @@ import { type Scenario, figure } from '../harness/figures.js';
 import type { Lab } from '../harness/lab.js';
 import { cpuMilliseconds } from '../harness/process.js';
 
-const SETTLE_MS = 2000;
+/** An engine checks its plans against the statistics once, soon after it starts. */
+const SETTLE_MS = 12_000;
 const WINDOW_MS = 8000;
 
 async function counters(lab: Lab) {

@@ -51,7 +51,7 @@ export function planBuild(network: Network, options: BuildOptions): { fills: Fil
 
   const matches = [...groupBy(network.productions, ({ root }) => root)].flatMap(([root, productions]) => {
     const audience = { ...options, productions };
-    return [indexedSql(reader.rows(root), audience, true) ?? [], scanSql(reader.rows(root), audience)].flat();
+    return [...indexedSql(reader.rows(root), audience, true), ...scanSql(reader.rows(root), audience)];
   });
   return { fills, matches: unionAll(matches) };
 }

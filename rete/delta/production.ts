@@ -19,6 +19,15 @@ export interface Audience {
   readonly clock: string;
 }
 
+interface Filed {
+  readonly production: Production;
+  readonly arm: Arm;
+  readonly filing: Filing;
+}
+
+/** Each takes a column of the query, and PostgreSQL allows 1,664. */
+const PATHS_PER_QUERY = 50;
+
 /** Equal for the members that one statement can test against every row. */
 export function armId({ root, key, data }: Production, { conditions }: Arm): string {
   return digest([root, conditions.map(({ id }) => id), key.id, data.id]);
@@ -62,17 +71,22 @@ function candidates(rows: string, filings: readonly Filing[], { extents }: Audie
   return `(SELECT * FROM (${flagged}) AS _0 WHERE ${filings.map((_, i) => `_0.f${i}`).join(' OR ')} OFFSET 0) AS _0, LATERAL (${unionAll(searches)} OFFSET 0) AS _f`;
 }
 
-export function indexedSql(rows: string, audience: Audience, many: boolean): string | undefined {
-  const { productions, members, clock } = audience;
-  const indexed = productions.filter(({ arms }) => arms.some(({ filing }) => filing));
-  const arms = indexed.flatMap((production) => production.arms.filter(({ filing }) => filing));
-  if (arms.length === 0) return undefined;
-  const slots = groupBy(arms.flatMap(({ conditions }) => conditions.map((template, i) => ({ template, slot: `_m.conditions[${i + 1}]` }))), ({ slot }) => slot);
+function searchSql(rows: string, audience: Audience, filed: readonly Filed[], many: boolean): string {
+  const { members, clock } = audience;
+  const slots = groupBy(filed.flatMap(({ arm }) => arm.conditions.map((template, i) => ({ template, slot: `_m.conditions[${i + 1}]` }))), ({ slot }) => slot);
   const tests = [...slots].map(([slot, uses]) => `(${slot} IS NULL OR (${dispatch(slot, uses.map(({ template }) => template), clock)}) IS TRUE)`);
-  return `SELECT _m.profile, ${dispatch('_m.key', indexed.map(({ key }) => key), clock)} AS key, ${dispatch('_m.data', indexed.map(({ data }) => data), clock)} AS data, _0.w
-    FROM ${candidates(rows, uniqueBy(arms.flatMap(({ filing }) => filing ?? []), ({ id }) => id), audience, many)},
+  const [key, data] = (['key', 'data'] as const).map((part) => dispatch(`_m.${part}`, filed.map(({ production }) => production[part]), clock));
+  return `SELECT _m.profile, ${key} AS key, ${data} AS data, _0.w
+    FROM ${candidates(rows, uniqueBy(filed.map(({ filing }) => filing), ({ id }) => id), audience, many)},
       LATERAL (SELECT * FROM argus_private.members AS _m WHERE _m.profile = _f.profile AND _m.arm = _f.arm AND (${members}) IS TRUE OFFSET 0) AS _m
     WHERE (${tests.join(' AND ')}) IS TRUE`;
+}
+
+/** The queries for the members that are in the predicate index: one, unless they are filed under very many expressions. */
+export function indexedSql(rows: string, audience: Audience, many: boolean): string[] {
+  const filed = audience.productions.flatMap((production) => production.arms.flatMap((arm) => (arm.filing ? [{ production, arm, filing: arm.filing }] : [])));
+  const paths = [...groupBy(filed, ({ filing }) => filing.id).values()];
+  return [...groupBy(paths.keys(), (i) => Math.floor(i / PATHS_PER_QUERY)).values()].map((some) => searchSql(rows, audience, some.flatMap((i) => paths[i]), many));
 }
 
 /** One query for each kind of member that has nothing to be filed under. */

@@ -33,6 +33,10 @@ function spanSql(span: string): string {
   return `_l.ctid >= ${span}.first_tid AND _l.ctid <= ${span}.last_tid AND (${span}.alone OR _l.change IN (SELECT unnest(${span}.changes)))`;
 }
 
+function refuseMany(count: string): string {
+  return `IF ${count} > ${MAX_DELTA_ROWS} THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;`;
+}
+
 class Program implements Reader {
   readonly building = false;
   readonly stamp = '_stamp';
@@ -125,32 +129,32 @@ class Program implements Reader {
     const { rows, writes } = node.op === 'aggregate' ? aggregateStep(this, node) : { rows: operatorSql(this, node), writes: undefined };
     const text = `IF ${node.op === 'clock' ? '_now <> _was' : `${this.#inputCount(node)} > 0`} THEN
       ${this.#collect(node, rows, writes)}
-      IF ${name}_count > ${MAX_DELTA_ROWS} THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;
+      ${refuseMany(`${name}_count`)}
       ${writes ? '' : `IF ${name}_least < 0 THEN ${this.#collect(node, consolidate(this.rows(node.id), node.columns))} END IF;`}
       ${this.network.memoriesOn(node.id).map((memory) => this.#remember(memory)).join('\n')}
       END IF;`;
     this.blocks.push({ id: node.id, text });
   }
 
-  #emit(query: string | undefined, into = '_matches'): string {
-    return query ? `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match)) FROM (SELECT * FROM (${query}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO _found;
-      IF cardinality(_found) > ${MAX_DELTA_ROWS} THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;
-      IF _found IS NOT NULL THEN ${into} := ${into} || _found; END IF;` : 'NULL;';
+  #emit(queries: readonly string[], into = '_matches'): string {
+    return queries.map((query) => `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match))
+      FROM (SELECT * FROM (${query}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO _found;
+      IF _found IS NOT NULL THEN ${into} := ${into} || _found; ${refuseMany(`cardinality(${into})`)} END IF;`).join('\n');
   }
 
   #addProductions(root: string, productions: readonly Production[]): void {
     const { lane, extents } = this.options;
     const audience = { productions, extents, clock: '_now', members: `_m.lane = ${lane} AND _m.profile BETWEEN _first AND _last` };
     const rows = this.rows(root);
-    const [many, few] = [true, false].map((each) => indexedSql(rows, audience, each));
-    const indexed = many === few ? this.#emit(many) : `IF (${this.#count(root)}) * ${SEARCHES_PER_LOAD} > _size THEN ${this.#emit(many)} ELSE ${this.#emit(few)} END IF;`;
-    const changes = `IF ${this.#count(root)} > 0 THEN ${indexed} ${scanSql(rows, audience).map((query) => this.#emit(query)).join('\n')} END IF;`;
+    const [many, few] = [true, false].map((each) => this.#emit(indexedSql(rows, audience, each)));
+    const indexed = many === few ? many : `IF (${this.#count(root)}) * ${SEARCHES_PER_LOAD} > _size THEN ${many} ELSE ${few} END IF;`;
+    const changes = `IF ${this.#count(root)} > 0 THEN ${indexed} ${this.#emit(scanSql(rows, audience))} END IF;`;
 
-    const showing = productions.filter(({ refresh }) => refresh);
-    const memory = showing.at(0)?.refresh;
+    const showing = { ...audience, productions: productions.filter(({ refresh }) => refresh) };
+    const memory = showing.productions.at(0)?.refresh;
     const current = memory && `SELECT ${[...this.network.node(root).columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ')} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
-    const refreshes = current ? [indexedSql(current, audience, true), ...scanSql(current, { ...audience, productions: showing })].map((query) => this.#emit(query, '_restated')) : [];
-    this.blocks.push({ id: `profiles ${root}`, text: `${changes}${current ? `\nIF _refresh THEN ${refreshes.join('\n')} END IF;` : ''}` });
+    const refresh = current ? `\nIF _refresh THEN ${this.#emit([...indexedSql(current, audience, true), ...scanSql(current, showing)], '_restated')} END IF;` : '';
+    this.blocks.push({ id: `profiles ${root}`, text: changes + refresh });
   }
 }
 

@@ -8,7 +8,7 @@ import type { Term } from './term.js';
 const SLOWEST_MS = 100;
 const ASLEEP_FROM_MS = 10;
 /** Under steady writes, changes are gathered for this long, so that steps are not one row each. */
-const GATHER_MS = 10;
+const GATHER_MS = 20;
 const STEADY_MS = 250;
 const WHILE_SERVING_MS = 4;
 
