@@ -86,6 +86,9 @@ export async function up(db: Kysely<unknown>): Promise<void> {
 
     CREATE INDEX ON argus_private.edits (xid);
 
+    -- A profile's text before an edit, until the engine has no more use for it.
+    CREATE TABLE argus_private.superseded (profile_id bigint, version integer, key text[], analysis jsonb NOT NULL, PRIMARY KEY (profile_id, version));
+
     -- What a profile returned when it was registered, where the engine could not work that out later.
     CREATE TABLE argus_private.baselines (profile_id bigint NOT NULL, data jsonb NOT NULL);
     CREATE INDEX ON argus_private.baselines (profile_id);

@@ -36,6 +36,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     );
 
     -- The engine's side of a profile. What it matches at or before step silent_until raises no alert.
+    -- "lagging" is the version that its result belongs to, if that was edited before it had caught up.
     CREATE TABLE argus_private.runs (
       id           bigint PRIMARY KEY,
       name         text NOT NULL,
@@ -53,8 +54,14 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       stale        boolean NOT NULL DEFAULT false,
       from_step    bigint,
       from_clock   timestamptz,
-      silent_until bigint
+      silent_until bigint,
+      lagging      integer
     );
+
+    -- Keys that the lagging version of a profile matched and had yet to report.
+    CREATE TABLE argus_private.unseen (profile bigint NOT NULL, key jsonb NOT NULL);
+    CREATE INDEX ON argus_private.unseen (profile);
+    ALTER TABLE argus_private.unseen REPLICA IDENTITY FULL;
 
     -- Each profile's whole current result, a row for each copy. A silent match has no alert and keeps no data.
     CREATE TABLE argus_private.matches (

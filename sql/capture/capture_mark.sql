@@ -16,6 +16,7 @@ BEGIN
       EXISTS (SELECT FROM argus_private.crash_witnesses w WHERE w.source = s.id),
       ARRAY(
         SELECT ROW(m.oid, m.relnamespace, m.relname, m.relfilenode, m.relowner, m.relrowsecurity, m.relforcerowsecurity,
+                   CASE WHEN m.relkind = 'p' OR m.oid <> s.relation THEN EXISTS (SELECT FROM pg_foreign_server) END,
                    ARRAY(SELECT ROW(i.inhparent, i.xmin) FROM pg_inherits i WHERE i.inhrelid = m.oid ORDER BY i.inhseqno),
                    ARRAY(SELECT ROW(t.tgname, t.tgenabled, t.xmin) FROM pg_trigger t
                          WHERE t.tgrelid = m.oid AND starts_with(t.tgname, format('argus_%s_', s.id)) ORDER BY t.tgname))

@@ -4,6 +4,7 @@
 -- member has them. Logical replication fires row triggers only, so those take over in replica mode.
 -- Row triggers do all the work where a statement may name a parent outside the source, and where a
 -- member is a foreign table, since PostgreSQL then fails any write that needs a transition table.
+-- Where there is a foreign server, such a member may be attached at any moment, with no engine there to notice.
 -- Only a table's owner can make a trigger fire in replica mode.
 CREATE OR REPLACE FUNCTION argus_private.wanted_triggers(source argus_private.sources)
 RETURNS TABLE (member regclass, name text, definition text, enabled "char")
@@ -12,7 +13,8 @@ DECLARE
   ids constant oid[] := ARRAY(SELECT oid FROM argus_private.members(source.relation));
   by_row constant boolean :=
     EXISTS (SELECT FROM pg_inherits WHERE inhrelid = ANY (ids) AND inhparent <> ALL (ids))
-    OR EXISTS (SELECT FROM pg_class WHERE oid = ANY (ids) AND relkind = 'f');
+    OR EXISTS (SELECT FROM pg_class WHERE oid = ANY (ids) AND relkind = 'f')
+    OR (EXISTS (SELECT FROM pg_foreign_server) AND EXISTS (SELECT FROM pg_class WHERE oid = source.relation AND (relkind = 'p' OR cardinality(ids) > 1)));
 BEGIN
   RETURN QUERY
   SELECT m.oid::regclass, format('argus_%s_%s', source.id, t.suffix), format(t.clause, m.oid::regclass),

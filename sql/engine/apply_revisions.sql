@@ -6,7 +6,10 @@ DECLARE
   revised argus_private.revisions[];
   ids bigint[];
   gone bigint[];
+  timer bigint;
+  unsettled bigint[] := '{}';
 BEGIN
+  -- A merged revision's id counts the requests to check its profile again.
   WITH taken AS (DELETE FROM argus_private.revisions WHERE id = ANY (revision_ids) RETURNING *)
   SELECT array_agg(ROW(rechecks, profile_id, step, clock)::argus_private.revisions), array_agg(profile_id) INTO revised, ids
   FROM (SELECT profile_id, count(*) FILTER (WHERE step = 0) AS rechecks, min(step) FILTER (WHERE step > 0) AS step, min(clock) FILTER (WHERE step > 0) AS clock
@@ -15,6 +18,8 @@ BEGIN
   gone := ARRAY(SELECT id FROM unnest(ids) AS id WHERE NOT EXISTS (SELECT FROM argus.profiles p WHERE p.id = id.id));
   PERFORM argus_private.replace_matches(gone, '{}', NULL);
   DELETE FROM argus_private.runs WHERE id = ANY (gone);
+  DELETE FROM argus_private.unseen WHERE profile = ANY (gone);
+  DELETE FROM argus_private.superseded WHERE profile_id = ANY (gone);
 
   UPDATE argus.alerts a SET profile = p.name, owner = p.owner
   FROM argus_private.runs r JOIN argus.profiles p ON p.id = r.id JOIN argus_private.matches m ON m.profile = r.id
@@ -22,28 +27,49 @@ BEGIN
   -- Without its silent matches, a profile raises them when it is recomputed.
   DELETE FROM argus_private.matches
   WHERE alert IS NULL AND profile = ANY (ARRAY(SELECT r.id FROM argus_private.runs r JOIN argus.profiles p ON p.id = r.id WHERE r.id = ANY (ids) AND p.backfill AND NOT r.backfill));
-  PERFORM argus_private.settle_deferred(ids);
 
-  INSERT INTO argus_private.runs (id, name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, fresh)
+  -- What a timer profile has put by may pass a limit. That must not stop the edit, which may be the remedy.
+  FOR timer IN SELECT DISTINCT profile FROM argus_private.deferred WHERE profile = ANY (ids) LOOP
+    BEGIN
+      PERFORM argus_private.settle_deferred(ARRAY[timer]);
+    EXCEPTION WHEN SQLSTATE 'AR001' THEN
+      DELETE FROM argus_private.deferred WHERE profile = timer;
+      unsettled := unsettled || timer;
+    END;
+  END LOOP;
+
+  -- A text that has been edited since can no longer be checked, and so must not run on towards the edit: a right may have been revoked.
+  UPDATE argus_private.runs r SET state = 'pending' FROM unnest(revised) AS v JOIN argus.profiles p ON p.id = v.profile_id
+  WHERE r.id = p.id AND v.id > 0 AND r.version <> p.version AND r.state = 'active';
+
+  INSERT INTO argus_private.runs (id, name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, lagging)
   SELECT p.id, p.name, p.owner, p.version, p.backfill, p.every, p.key IS NOT NULL,
          -- A paused profile's silent matches are still worked out now, while the log reaches back that far.
          CASE WHEN NOT p.enabled AND (p.backfill OR start.step IS NULL) THEN 'paused'
               WHEN r.state = 'failed' AND NOT is_new THEN 'failed'
-              WHEN is_new OR r.state = 'paused' OR v.id > 0 OR (p.backfill AND NOT r.backfill) THEN 'pending'
+              WHEN is_new OR r.state = 'paused' OR v.id > 0 OR (p.backfill AND NOT r.backfill) OR p.id = ANY (unsettled) THEN 'pending'
               ELSE r.state END,
          v.id > 0 OR r.stale IS TRUE, CASE WHEN p.enabled OR NOT p.backfill THEN start.step END, start.clock,
-         CASE WHEN p.backfill THEN NULL WHEN is_new AND NOT still_owed THEN v.step ELSE r.silent_until END, true
+         CASE WHEN p.backfill THEN NULL WHEN is_new AND NOT (still_owed AND r.backfill) THEN start.step ELSE r.silent_until END,
+         CASE WHEN p.backfill THEN NULL WHEN is_new AND is_behind THEN coalesce(r.lagging, r.version) ELSE r.lagging END
   FROM unnest(revised) AS v
   JOIN argus.profiles p ON p.id = v.profile_id
   LEFT JOIN argus_private.runs r ON r.id = p.id,
-  LATERAL (SELECT r.version IS DISTINCT FROM p.version AND v.step IS NOT NULL AS is_new, (r.fresh AND r.from_step IS NOT NULL) IS TRUE AS still_owed) AS kind,
-  LATERAL (SELECT CASE WHEN is_new AND NOT still_owed THEN v.step WHEN p.enabled OR r.from_step <= r.silent_until THEN r.from_step END AS step,
+  LATERAL (SELECT r.version IS DISTINCT FROM p.version AND v.step IS NOT NULL AS is_new,
+                  -- It has yet to be computed from an earlier step. Starting at this one would silence the rows between.
+                  r.from_step IS NOT NULL AS still_owed,
+                  -- Only a lane brings a profile's result exactly to the step of its edit.
+                  r.from_step IS NULL AND NOT r.fresh AND (r.state <> 'active' OR r.strategy = 'rerun' OR p.id = ANY (unsettled)) AS is_behind) AS kind,
+  LATERAL (SELECT CASE WHEN is_new AND NOT still_owed THEN v.step WHEN p.enabled OR is_new OR r.from_step <= r.silent_until THEN r.from_step END AS step,
                   CASE WHEN is_new AND NOT still_owed THEN v.clock ELSE r.from_clock END AS clock) AS start
   WHERE is_new OR r.version = p.version
   ON CONFLICT (id) DO UPDATE SET
-    (name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until) =
+    (name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, lagging) =
     (excluded.name, excluded.owner, excluded.version, excluded.backfill, excluded.every, excluded.unique_key, excluded.state, excluded.stale,
-     excluded.from_step, excluded.from_clock, excluded.silent_until),
+     excluded.from_step, excluded.from_clock, excluded.silent_until, excluded.lagging),
     error = CASE WHEN excluded.state = 'failed' THEN runs.error END;
+
+  DELETE FROM argus_private.superseded s USING argus_private.runs r
+  WHERE r.id = ANY (ids) AND s.profile_id = r.id AND s.version < r.version AND s.version IS DISTINCT FROM r.lagging;
 END
 $$;

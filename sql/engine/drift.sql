@@ -1,10 +1,13 @@
 -- The settings, and what has changed in the catalog since the engine last looked. It takes no lock on users' tables.
 CREATE OR REPLACE FUNCTION argus_private.drift() RETURNS json
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  longest_timeout constant integer := 2147483647;
 BEGIN
   RETURN json_build_object(
     'settings', (SELECT json_build_object(
-      'maxStepMs', ceil(extract(epoch FROM max_step_time) * 1000), 'maxBuildMs', ceil(extract(epoch FROM max_build_time) * 1000),
+      'maxStepMs', least(ceil(extract(epoch FROM max_step_time) * 1000), longest_timeout),
+      'maxBuildMs', least(ceil(extract(epoch FROM max_build_time) * 1000), longest_timeout),
       'maxStateRows', max_state_rows, 'maxMatches', max_matches,
       'rerunMs', extract(epoch FROM rerun_interval) * 1000, 'reconcileMs', extract(epoch FROM reconcile_interval) * 1000) FROM argus.settings),
     'alertsSource', (SELECT id FROM argus_private.sources WHERE relation = 'argus.alerts'::regclass),

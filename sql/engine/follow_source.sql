@@ -9,8 +9,10 @@ BEGIN
     latest := argus_private.capture_mark(source_id);
     BEGIN
       PERFORM argus_private.capture(relation) FROM argus_private.sources WHERE id = source_id;
-    EXCEPTION WHEN undefined_table OR wrong_object_type OR insufficient_privilege THEN
-      -- Its profiles are analysed again, and fail with the cause.
+    EXCEPTION WHEN lock_not_available OR transaction_rollback OR insufficient_resources THEN
+      RAISE;
+    WHEN OTHERS THEN
+      -- Its profiles are analysed again, and fail with the cause, so that no sync waits for a repair that cannot be made.
       PERFORM argus_private.recheck(ARRAY(
         SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text));
     END;

@@ -1,6 +1,7 @@
 -- Runs a query that gives [key, data] rows, and makes that a profile's result. Unless `as_engine`, it runs as the profile's owner.
+-- It does not queue for a locked table, since other profiles would be waiting for its connection.
 CREATE OR REPLACE FUNCTION argus_private.rerun(profile_id bigint, query text, moment bigint, as_engine boolean) RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET lock_timeout = '100ms' AS $$
 DECLARE
   limited constant text := format('SELECT * FROM (%s) AS _q LIMIT %s', query, (SELECT max_matches + 1 FROM argus.settings));
   result jsonb[];

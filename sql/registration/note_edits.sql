@@ -16,6 +16,8 @@ BEGIN
            array_agg(id) FILTER (WHERE (n.version, n.name) <> (o.version, o.name) AND n.analysis -> 'relations' ?| alert_tables)
     INTO touched, redefined, chained FROM old_rows o JOIN new_rows n USING (id)
     WHERE n.analysis = o.analysis OR to_jsonb(n) - 'analysis' <> to_jsonb(o) - 'analysis';
+    INSERT INTO argus_private.superseded
+    SELECT id, o.version, o.key, o.analysis FROM old_rows o JOIN new_rows n USING (id) WHERE n.version <> o.version AND NOT n.backfill;
   ELSIF TG_OP = 'DELETE' THEN
     SELECT array_agg(id), array_agg(id) INTO touched, redefined FROM old_rows;
   ELSE

@@ -1,7 +1,7 @@
 -- Analyses a profile's stored text again, as its owner and under its stored settings, and raises the
 -- cause if it is no longer valid. Stores the result if it differs, and makes sure of capture.
 CREATE OR REPLACE FUNCTION argus_private.reanalyze(profile_id bigint) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '3s' AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   profile argus.profiles;
   fresh jsonb;

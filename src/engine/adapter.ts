@@ -2,7 +2,8 @@
 // planned again, and rebuilt beside the running ones if the result differs. Profiles whose state has outgrown the limit are sent back.
 import type { Admissions } from './admissions.js';
 import { type Client, rowsOf, valueOf } from './database.js';
-import { diagnose } from './failures.js';
+import { eject } from './departures.js';
+import { judge } from './failures.js';
 import type { Lanes } from './lanes.js';
 import { Planner } from './planner.js';
 import type { Term, Worker } from './term.js';
@@ -33,17 +34,17 @@ export class Adapter implements Worker {
     this.#nextAt = Infinity;
     this.term.spawn(async () => {
       await this.#limitState();
-      await this.term.resources.slow.use((client) => this.#replan(client)).catch(diagnose);
+      await this.term.resources.slow.use((client) => this.#replan(client).catch((error: unknown) => judge(client, error)));
       this.#nextAt = Date.now() + Math.max(CHECK_MS, 20 * (Date.now() - started));
     });
   }
 
   async #limitState(): Promise<void> {
-    const { roster, settings, resources: { slow } } = this.term;
+    const { settings, resources: { slow } } = this.term;
     const overgrown = await slow.use((client) => valueOf<string[]>(client, OVERGROWN, [settings.maxStateRows]));
     for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
-      const groups = (): string[] => lane.layout.groupsUsing(({ states }) => states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')));
-      if (groups().length > 0) await this.lanes.holding([lane], () => slow.use((client) => lane.eject(client, roster.membersOf(lane.id, groups()))));
+      const members = (): number[] => lane.membersUsing(({ states }) => states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')));
+      if (members().length > 0) await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
     }
   }
 

@@ -1,222 +1,101 @@
-// Takes pending profiles, and failed ones that are due for a retry, through checking, planning and building.
-import { groupBy, split } from '../../rete/collections.js';
-import type { Attempts } from './attempts.js';
-import { build, type Start } from './build.js';
-import type { Client, Context } from './database.js';
-import { contextKey, type Definition, loadDefinitions } from './definitions.js';
-import { diagnose, type Failure } from './failures.js';
-import type { Lanes } from './lanes.js';
-import { settleIn } from './merge.js';
-import { isPlainFilter, type Plan, Planner, type Refusal } from './planner.js';
-import type { Reruns } from './reruns.js';
+// Schedules the work on pending profiles, and on failed ones that are due for a retry.
+import type { Context } from './database.js';
+import { nextIntake } from './intake.js';
+import type { Plan } from './planner.js';
 import type { Entry } from './roster.js';
+import { type Job, Round, type Workshop } from './round.js';
+import { Slots } from './slots.js';
 import type { Demand, Term, Worker } from './term.js';
 import type { Moment } from './timeline.js';
-import type { Watchman } from './watchman.js';
 
-/** Work on some claimed profiles. It may hand them on to further jobs. */
-interface Job {
-  readonly ids: readonly number[];
-  readonly isRetry: boolean;
-  run(): Promise<Job[]>;
-}
-
-/** What the profiles of one round have in common. */
-interface Round {
-  readonly planner: Planner;
-  readonly from: Moment | null;
-  readonly isRetry: boolean;
-}
-
-const CONCURRENT = 3;
-const MAX_ROUND = 20_000;
-
-/**
- * Profiles that start at different steps can still be built together. New ones without backfill start from the earliest,
- * and stay silent until their own; new ones with backfill start from the latest.
- */
-function roundOf({ from, fresh, backfill }: Entry): string {
-  return from ? (fresh ? `new ${backfill}` : String(from.step)) : 'present';
+interface Queue {
+  jobs: Job[];
+  readonly slots: Slots;
 }
 
 export class Admissions implements Worker {
-  readonly #queue: Job[] = [];
+  readonly #pending: Queue = { jobs: [], slots: new Slots(3, 6) };
+  /** Retries have slots of their own, so that a runaway query never holds up a new profile. */
+  readonly #retries: Queue = { jobs: [], slots: new Slots(1, 2) };
   readonly #running = new Set<Job>();
-  readonly #starts = new Set<Start>();
-  /** Profiles that are rerun only because their plan raised an error. They get another chance. */
-  readonly #fallen = new Set<number>();
+  readonly #shop: Workshop;
   readonly term: Term;
 
-  constructor(readonly lanes: Lanes, readonly reruns: Reruns, readonly attempts: Attempts, readonly watchman: Watchman) {
-    this.term = lanes.term;
+  constructor(parts: Omit<Workshop, 'starts' | 'fallen'>) {
+    this.#shop = { ...parts, starts: new Set(), fallen: new Set() };
+    this.term = parts.lanes.term;
   }
 
   /** The steps from which a build is reading the logs, or is about to. */
   get stepsInUse(): number[] {
-    return [...[...this.#starts].map(({ step }) => step), ...this.term.roster.entries(this.term.roster.pending).flatMap(({ from }) => from?.step ?? [])];
+    return [...[...this.#shop.starts].map(({ step }) => step), ...this.term.roster.entries(this.term.roster.pending).flatMap(({ from }) => from?.step ?? [])];
   }
 
+  /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */
   hasReached({ step }: Demand): boolean {
-    const isOwed = ({ fresh, from }: Entry): boolean => !fresh || !from || from.step <= step;
     const { roster } = this.term;
-    return !roster.entries(roster.pending).some(isOwed) && [...this.#running].every(({ isRetry, ids }) => isRetry || !roster.entries(ids).some((entry) => entry.state === 'active'));
+    const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;
+    const isMerging = ({ round, ids }: Job): boolean => !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
+    return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
   }
 
-  #enqueue(job: Job): void {
-    for (const id of job.ids) this.term.roster.busy.add(id);
-    this.#queue.push(job);
+  /** Moves a running group to a new plan. */
+  replan(plan: Plan, context: Context): void {
+    this.#enqueue(new Round(this.#shop, null, true).build([plan], context));
   }
 
   pump(): void {
-    while (this.#running.size < CONCURRENT) {
-      // Retries keep to one connection, so that a runaway query never holds up a new profile.
-      const mayRetry = ![...this.#running].some(({ isRetry }) => isRetry);
-      if (this.#queue.every(({ isRetry }) => isRetry)) this.#startRound(mayRetry && this.#queue.length === 0);
-      const at = this.#queue.findIndex(({ isRetry }) => mayRetry || !isRetry);
-      if (at < 0) return;
-      const [job] = this.#queue.splice(at, 1);
+    const { roster } = this.term;
+    const { attempts, fallen } = this.#shop;
+    for (const id of fallen) if (!roster.reruns.has(id)) fallen.delete(id);
+    this.#dropRevisedRetries();
+    this.#serve(this.#pending, () => this.#idle(roster.pending));
+    this.#serve(this.#retries, () => {
+      const due = (ids: ReadonlySet<number>): Entry[] => this.#idle(ids).filter((entry) => attempts.isRetryDue(entry));
+      // A fallen profile is not rerun while it is claimed, so it must not queue behind a failed one.
+      const first = due(fallen);
+      return first.length > 0 ? first : due(roster.failed);
+    });
+  }
+
+  #idle(ids: ReadonlySet<number>): Entry[] {
+    const { roster } = this.term;
+    if (ids.size === 0) return [];
+    const revised = this.term.revised();
+    return roster.entries([...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#shop.attempts.mayTry(id)));
+  }
+
+  /** An edit waits for its profile to be let go of, and a sync waits for the edit. */
+  #dropRevisedRetries(): void {
+    if (this.#retries.jobs.length === 0) return;
+    const revised = this.term.revised();
+    const dropped = new Set(this.#retries.jobs.filter(({ ids }) => ids.some((id) => revised.has(id))));
+    for (const job of dropped) this.#release(job);
+    this.#retries.jobs = this.#retries.jobs.filter((job) => !dropped.has(job));
+  }
+
+  #serve(queue: Queue, candidates: () => Entry[]): void {
+    while (queue.slots.free > 0) {
+      const intake = queue.jobs.length === 0 ? nextIntake(this.term.resources.timeline, candidates()) : undefined;
+      if (intake) this.#enqueue(new Round(this.#shop, intake.from, queue === this.#retries).open(intake.ids));
+      const job = queue.jobs.shift();
+      if (!job) return;
       this.#running.add(job);
       this.term.spawn(async () => {
-        const next = await job.run();
-        for (const id of job.ids) this.term.roster.busy.delete(id);
+        const next = await queue.slots.use(() => job.run());
+        this.#release(job);
         next.forEach((each) => this.#enqueue(each));
         this.#running.delete(job);
       });
     }
   }
 
-  #startRound(mayRetry: boolean): void {
-    const { roster, resources: { timeline } } = this.term;
-    if (roster.pending.size + roster.failed.size + this.#fallen.size === 0) return;
-    for (const id of this.#fallen) if (!roster.reruns.has(id)) this.#fallen.delete(id);
-    const revised = new Set(timeline.revisions.map(({ profile }) => profile));
-    const free = (ids: Iterable<number>): Entry[] => roster.entries([...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.attempts.mayTry(id)));
-    const [pending] = [...groupBy(free(roster.pending), roundOf).values(), []];
-    const retries = mayRetry && pending.length === 0 ? free([...roster.failed, ...this.#fallen]).filter((entry) => this.attempts.isRetryDue(entry)) : [];
-    const entries = [...pending, ...retries].slice(0, MAX_ROUND);
-    if (entries.length === 0) return;
-    const from = entries.map((entry) => entry.from).reduce((a, b) => (a && b && a.step < b.step === entries[0].backfill ? b : a));
-    const round = { planner: new Planner(this.lanes), from, isRetry: pending.length === 0 };
-    const ids = entries.map(({ id }) => id);
-    this.#enqueue(this.#job(round, ids, async (client) => this.#plan(client, round, await this.#check(client, ids), false), () => this.watchman.track(ids)));
+  #enqueue(job: Job): void {
+    for (const id of job.ids) this.term.roster.busy.add(id);
+    (job.round.isRetry ? this.#retries : this.#pending).jobs.push(job);
   }
 
-  #job({ isRetry }: Round, ids: readonly number[], work: (client: Client) => Promise<Job[]>, before?: () => Promise<void>): Job {
-    const run = async (): Promise<Job[]> => {
-      await before?.();
-      return this.term.resources.slow.use(async (client) => {
-        const started = Date.now();
-        return work(client).catch(async (error: unknown) => {
-          await this.attempts.record(client, ids, diagnose(error), started);
-          return [];
-        });
-      });
-    };
-    return { ids, isRetry, run };
-  }
-
-  /** A table or a right may have changed since registration. One profile of each shape and owner shows whether it has. */
-  async #check(client: Client, ids: readonly number[]): Promise<Definition[]> {
-    const { roster } = this.term;
-    const loaded = await loadDefinitions(client, ids);
-    const started = Date.now();
-    const faults: { id: number; failure: Failure }[] = [];
-    const isUnchanged = (id: number): Promise<boolean> =>
-      client.query<{ same: boolean }>('SELECT analysis = argus_private.reanalyze(id) AS same FROM argus.profiles WHERE id = $1', [id]).then(
-        ({ rows }) => rows.at(0)?.same === true,
-        (error: unknown) => faults.push({ id, failure: diagnose(error) }) < 0,
-      );
-    const changed = new Set<number>();
-    for (const [first, ...others] of groupBy(loaded, ({ shape, owner, stale, id }) => (stale || roster.failed.has(id) ? id : `${shape} ${owner}`)).values()) {
-      if (await isUnchanged(first.id)) continue;
-      changed.add(first.id);
-      for (const { id } of others) if (!(await isUnchanged(id))) changed.add(id);
-    }
-    for (const alike of groupBy(faults, ({ failure }) => failure.error.message).values()) await this.attempts.record(client, alike.map(({ id }) => id), alike[0].failure, started);
-    const [known, faulty] = [new Set(loaded.map(({ id }) => id)), new Set(faults.map(({ id }) => id))];
-    // Those that are edited or redefined come round again, once their new tables are being followed.
-    this.attempts.postpone(ids.filter((id) => !known.has(id)));
-    await roster.reload(client, [...changed].filter((id) => !faulty.has(id)));
-    return loaded.filter(({ id }) => !changed.has(id));
-  }
-
-  async #plan(client: Client, round: Round, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
-    const outcomes: (Plan | Refusal)[] = [];
-    for (const alike of groupBy(profiles, ({ shape }) => shape).values()) outcomes.push(...(await round.planner.plan(client, alike, alone)));
-    const [filters, others] = split(outcomes.filter((outcome) => 'compiled' in outcome), ({ compiled }) => isPlainFilter(compiled));
-    const together = groupBy(filters, ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`);
-    return [
-      ...[...together.values(), ...others.map((plan) => [plan])].map((plans) => this.#buildJob(round, plans, plans[0].newcomers[0].context)),
-      ...outcomes.filter((outcome) => 'reason' in outcome).flatMap(({ reason, profiles: refused }) => refused.map((profile) => this.#rerunJob(round, profile, reason, false))),
-    ];
-  }
-
-  #rerunJob(round: Round, profile: Definition, reason: string, hasFallen: boolean): Job {
-    return this.#job(round, [profile.id], async (client) => {
-      const started = Date.now();
-      this.#fallen.delete(profile.id);
-      if ((await this.reruns.run(client, profile, undefined, reason)) && hasFallen) {
-        this.#fallen.add(profile.id);
-        this.attempts.noteSetback([profile.id], started);
-      }
-      return [];
-    });
-  }
-
-  #startOf({ from }: Round, plans: readonly Plan[]): Start {
-    const { timeline } = this.term.resources;
-    const sources = plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : [])));
-    return from && timeline.reachesBack(sources, from.step) ? { ...from, position: from.step } : { ...timeline.horizon, position: timeline.horizon.step + 1 };
-  }
-
-  /** A failure is narrowed down by halves. If one profile's plan raises an error, its query gets the last word. */
-  async #recover(client: Client, round: Round, plans: readonly Plan[], failure: Failure, started: number): Promise<Job[]> {
-    const profiles = plans.flatMap(({ newcomers }) => newcomers);
-    const ids = profiles.map(({ id }) => id);
-    const again = (some: readonly Definition[]): Job => this.#job(round, some.map(({ id }) => id), (next) => this.#plan(next, round, some, true));
-    if (failure.kind === 'passing' || profiles.length === 0) {
-      await this.attempts.record(client, ids, failure, started);
-      return [];
-    }
-    if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0)) {
-      const middle = ids.toSorted((a, b) => a - b)[ids.length >> 1];
-      return split(profiles, ({ id }) => (failure.profile === undefined ? id < middle : id === failure.profile)).filter(({ length }) => length > 0).map(again);
-    }
-    if (failure.kind === 'limit') {
-      await this.attempts.record(client, ids, failure, started);
-      return [];
-    }
-    this.term.resources.log.info({ profile: ids[0], cause: failure.message }, 'a plan raised an error; the query itself will be tried');
-    return [this.#rerunJob(round, profiles[0], `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`, true)];
-  }
-
-  #buildJob(round: Round, plans: readonly Plan[], context: Context): Job {
-    const { roster, settings, resources: { slow } } = this.term;
-    const ids = plans.flatMap(({ newcomers }) => newcomers.map(({ id }) => id));
-    const run = async (): Promise<Job[]> => {
-      const start = this.#startOf(round, plans);
-      this.#starts.add(start);
-      const outcome = await slow.use(async (client) => {
-        const started = Date.now();
-        try {
-          const lane = await build(this.term, client, plans, context, start);
-          await roster.reload(client, ids);
-          this.lanes.add(lane);
-          return lane;
-        } catch (error) {
-          return this.#recover(client, round, plans, diagnose(error, { started, milliseconds: settings.maxBuildMs, setting: 'max_build_time' }), started);
-        }
-      });
-      this.#starts.delete(start);
-      if (Array.isArray(outcome)) return outcome;
-      await settleIn(this.lanes, outcome, plans);
-      return [];
-    };
-    return { ids, isRetry: round.isRetry, run };
-  }
-
-  /** Moves a running group to a new plan. */
-  replan(plan: Plan, context: Context): void {
-    this.#enqueue(this.#buildJob({ planner: new Planner(this.lanes), from: null, isRetry: true }, [plan], context));
+  #release({ ids }: Job): void {
+    for (const id of ids) this.term.roster.busy.delete(id);
   }
 }

@@ -1,8 +1,9 @@
 import type { Client } from './database.js';
 import type { Failure } from './failures.js';
+import { LOCK_NOT_AVAILABLE } from './locks.js';
 import { fail } from './outcomes.js';
 import type { Entry } from './roster.js';
-import type { Term } from './term.js';
+import type { Term, Worker } from './term.js';
 
 interface Setback {
   readonly at: number;
@@ -17,11 +18,16 @@ const PAUSE_MS = 250;
 const LONGEST_WAIT_MS = 30_000;
 /** Retries take at most one part in this many of the time. */
 const DUTY = 5;
+/** A trouble that should pass, but has come back this many times running, fails the profile. Otherwise no sync would ever return. */
+const MAX_MISHAPS = 20;
+const MISHAP_MEMORY_MS = 5000;
 
 /** Says when to try again with a profile that could not be computed. */
-export class Attempts {
+export class Attempts implements Worker {
   readonly #postponed = new Map<number, number>();
   readonly #setbacks = new Map<number, Setback>();
+  readonly #mishaps = new Map<number, { readonly at: number; readonly count: number }>();
+  #prunedAt = Date.now();
 
   constructor(readonly term: Term) {}
 
@@ -44,15 +50,39 @@ export class Attempts {
     }
   }
 
+  /** A lock is waited for however long it is held. */
+  #hasPassingCause(ids: readonly number[], { kind, error }: Failure, started: number): boolean {
+    if (kind !== 'passing' || error.code === LOCK_NOT_AVAILABLE || ids.length === 0) return kind === 'passing';
+    const counts = ids.map((id) => {
+      const last = this.#mishaps.get(id);
+      const count = last && started - last.at < MISHAP_MEMORY_MS ? last.count + 1 : 1;
+      this.#mishaps.set(id, { at: Date.now(), count });
+      return count;
+    });
+    return counts.some((count) => count < MAX_MISHAPS);
+  }
+
+  succeeded(id: number): void {
+    this.#mishaps.delete(id);
+  }
+
+  /** Forgets the profiles that are gone. */
+  pump(): void {
+    if (Date.now() - this.#prunedAt < LONGEST_WAIT_MS) return;
+    this.#prunedAt = Date.now();
+    for (const notes of [this.#postponed, this.#setbacks, this.#mishaps]) for (const id of notes.keys()) if (!this.term.roster.get(id)) notes.delete(id);
+  }
+
   async record(client: Client, ids: readonly number[], failure: Failure, started: number): Promise<void> {
     const { roster, resources: { log } } = this.term;
-    if (failure.kind === 'passing') {
+    const { message } = failure.kind === 'passing' ? failure.error : failure;
+    if (this.#hasPassingCause(ids, failure, started)) {
       log.debug({ profiles: ids.length, err: failure.error }, 'profiles will be tried again');
       this.postpone(ids);
       return;
     }
-    for (const id of ids.filter((each) => !roster.failed.has(each))) log.warn({ profile: id, cause: failure.message }, 'a profile failed');
-    await fail(client, ids, failure.message);
+    for (const id of ids.filter((each) => !roster.failed.has(each))) log.warn({ profile: id, cause: message }, 'a profile failed');
+    await fail(client, ids, message);
     await roster.reload(client, ids);
     this.noteSetback(ids, started);
   }

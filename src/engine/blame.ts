@@ -3,7 +3,8 @@
 import type { Failure } from './failures.js';
 import type { Layout } from './layout.js';
 
-const MAX_TRIALS = 200;
+/** The whole lane waits for the search, so past this time all who are still suspected are taken out. */
+const SEARCH_MS = 1000;
 
 export interface Suspects {
   readonly layout: Layout;
@@ -14,6 +15,7 @@ export interface Suspects {
 
 export async function blame(failure: Exclude<Failure, { kind: 'passing' }>, suspects: Suspects): Promise<number[]> {
   const { layout } = suspects;
+  const deadline = Date.now() + SEARCH_MS;
   const block = failure.error.hint ?? '';
   if (failure.profile !== undefined) return [failure.profile];
   const root = /^profiles (\d+)$/.exec(block)?.[1];
@@ -21,9 +23,8 @@ export async function blame(failure: Exclude<Failure, { kind: 'passing' }>, susp
   if (members.length === 0) return suspects.membersOf();
   if (!root || failure.kind === 'limit' || members.length === 1 || (await suspects.failingBlock([0, 0])) === block) return members;
 
-  let trials = 0;
   const search = async (ids: readonly number[]): Promise<number[]> => {
-    if (++trials > MAX_TRIALS) return [...ids];
+    if (Date.now() > deadline) return [...ids];
     if ((await suspects.failingBlock([ids[0], ids[ids.length - 1]])) !== block) return [];
     const half = ids.length >> 1;
     return half === 0 ? [...ids] : [...(await search(ids.slice(0, half))), ...(await search(ids.slice(half)))];

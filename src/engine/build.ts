@@ -4,10 +4,10 @@ import { groupBy, sum } from '../../rete/collections.js';
 import { type Fill, planBuild } from '../../rete/delta/build.js';
 import { Network } from '../../rete/network/network.js';
 import { type Client, type Context, FIXED_PLANS, idsSql, timestampSql, transaction, valueOf } from './database.js';
-import { limitError } from './failures.js';
+import { conflictError, limitError } from './failures.js';
 import { Lane } from './lane.js';
 import { type Group, Layout, widen } from './layout.js';
-import { enroll } from './members.js';
+import { enroll, withdraw } from './members.js';
 import { activate } from './outcomes.js';
 import { beginReading, laterChanges } from './past.js';
 import type { Plan } from './planner.js';
@@ -37,6 +37,8 @@ export async function build(term: Term, client: Client, plans: readonly Plan[], 
   const ids = plans.flatMap(({ newcomers }) => newcomers.map(({ id }) => id));
 
   return transaction(client, async () => {
+    // The profiles were checked some time ago, and a right revoked since must keep the rows written since from them.
+    if (position > step && (await valueOf<boolean>(client, 'SELECT argus_private.has_drifted($1)', [ids]))) throw conflictError('its tables or rights keep changing');
     const id = await valueOf<number>(client, `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`, [context, step]);
     const later = await laterChanges(client, network.sources.map(({ source }) => source), step);
     const groups = new Map<string, Group>();
@@ -55,7 +57,8 @@ export async function build(term: Term, client: Client, plans: readonly Plan[], 
         ARRAY(SELECT CAST(ROW(profile, key, data, w) AS argus_private.match) FROM (${matches}) AS _x LIMIT ${maxMatches + 1}), ${position})`);
     }
     for (const alike of groupBy(plans, ({ compiled }) => JSON.stringify(compiled.key)).values()) {
-      await activate(client, alike.flatMap(({ newcomers }) => newcomers.map((each) => each.id)), alike[0].compiled.key, null);
+      const paused = await activate(client, alike.flatMap(({ newcomers }) => newcomers.map((each) => each.id)), alike[0].compiled.key, null);
+      if (paused.length > 0) await withdraw(client, paused);
     }
     const layout = new Layout({ ...empty.parts, group: new Map([...groups].map(([name, group]) => [name, { ...group, rows }])) });
     await layout.save(client, id, Layout.EMPTY);

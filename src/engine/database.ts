@@ -12,7 +12,7 @@ export interface Context {
 }
 
 /** Set by statement and not at start-up, where a pooler would refuse them. */
-const SESSION = `
+export const SESSION = `
   SET search_path = pg_catalog, pg_temp; SET standard_conforming_strings = on; SET quote_all_identifiers = off; SET extra_float_digits = 3;
   SET DateStyle = ISO; SET IntervalStyle = postgres; SET client_min_messages = error; SET check_function_bodies = off; SET array_nulls = on;
   SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0; SET synchronous_commit = off; SET transform_null_equals = off;
@@ -43,7 +43,7 @@ export function clientConfig(databaseUrl: string, role: string): pg.ClientConfig
 }
 
 /** A lost connection is reported by the query that it breaks. */
-const ignore = (): void => undefined;
+export const ignore = (): void => undefined;
 
 export async function connect(databaseUrl: string, role: string): Promise<pg.Client> {
   const client = new pg.Client(clientConfig(databaseUrl, role)).on('error', ignore);
@@ -102,47 +102,4 @@ export function shared(client: Client): Client {
 export function queryBuilder<Schema>(client: Client): Kysely<Schema> {
   const lent = { query: client.query.bind(client), release: ignore } as pg.PoolClient;
   return new Kysely({ dialect: new PostgresDialect({ pool: { connect: () => Promise.resolve(lent), end: () => Promise.resolve() } }) });
-}
-
-/** Connections that are each set up before their first use. */
-export class Pool {
-  /** The backends that are in use now. */
-  readonly working = new Set<number>();
-  readonly #lent = new Set<pg.PoolClient>();
-  readonly #pool: pg.Pool;
-  readonly #pids = new WeakMap<Client, number>();
-
-  constructor(databaseUrl: string, role: string, size: number, readonly prepare: (client: Client) => Promise<void>) {
-    this.#pool = new pg.Pool({ ...clientConfig(databaseUrl, role), connectionTimeoutMillis: 0, max: size, idleTimeoutMillis: 300_000 });
-    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
-  }
-
-  async use<T>(work: (client: Client) => Promise<T>): Promise<T> {
-    const client = await this.#pool.connect();
-    this.#lent.add(client);
-    let pid = this.#pids.get(client) ?? 0;
-    try {
-      if (!pid) {
-        await client.query(SESSION);
-        await this.prepare(client);
-        pid = await valueOf<number>(client, 'SELECT pg_backend_pid()');
-        this.#pids.set(client, pid);
-      }
-      this.working.add(pid);
-      return await work(client);
-    } finally {
-      this.working.delete(pid);
-      this.#lent.delete(client);
-      client.release(!pid);
-    }
-  }
-
-  /** Fails the queries in progress without waiting for the server. */
-  disconnect(): void {
-    for (const client of this.#lent) client.end().catch(ignore);
-  }
-
-  async end(): Promise<void> {
-    await this.#pool.end();
-  }
 }

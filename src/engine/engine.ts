@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
 import { loadParser } from '../../rete/analysis/syntax.js';
@@ -27,12 +28,21 @@ export interface Engine {
 }
 
 const DEFAULT_CONNECTIONS = 4;
+/** How long `stop` waits for a database that does not answer. */
+const STOP_GRACE_MS = 30_000;
 const STANDBY_MS = 250;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 2000;
 
 async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   await sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+}
+
+/** Settles as `work` does, or resolves a while after `stop`. */
+async function unlessOverdue(work: Promise<void>, stop: AbortSignal): Promise<void> {
+  const done = new AbortController();
+  const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort', { signal: done.signal });
+  await Promise.race([work, stopped.then(() => pause(STOP_GRACE_MS, done.signal), () => undefined)]).finally(() => done.abort());
 }
 
 async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
@@ -45,7 +55,8 @@ async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
         onConnected();
         if (leader === undefined) log.info('another engine leads; standing by');
         for (; leader === undefined && !stop.aborted; leader = await tryToLead(control)) await pause(STANDBY_MS, stop);
-        if (leader !== undefined) await lead(shared(control), leader, mandate);
+        // Closing the control connection makes an overdue term drop its others.
+        if (leader !== undefined) await unlessOverdue(lead(shared(control), leader, mandate), stop);
       });
     } catch (err) {
       onConnected();

@@ -1,13 +1,12 @@
 import { type Client, type Context, rowsOf, transaction, valueOf } from './database.js';
-import { diagnose } from './failures.js';
+import { eject } from './departures.js';
 import { Lane } from './lane.js';
 import { Layout } from './layout.js';
 import type { Demand, Term, Worker } from './term.js';
 
-/** Steps every lane towards the horizon, each on whichever connection is free, and applies edits to profiles that are in none. */
+/** Steps every lane towards the horizon, each on whichever connection is free. */
 export class Lanes implements Worker {
   readonly #lanes = new Map<number, Lane>();
-  #revising = false;
 
   constructor(readonly term: Term) {}
 
@@ -26,7 +25,8 @@ export class Lanes implements Worker {
     const isIntact = await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus_private.intact WHERE xmin = written)');
     if ((await valueOf<string | null>(client, 'SELECT compiler FROM argus_private.engine')) !== compiler) {
       await transaction(client, async () => {
-        await client.query(`UPDATE argus_private.runs r SET state = 'pending', from_step = l.step, from_clock = l.clock
+        await client.query(`UPDATE argus_private.runs r SET state = 'pending', from_step = greatest(l.step, r.silent_until),
+            from_clock = CASE WHEN r.silent_until > l.step THEN r.from_clock ELSE l.clock END
           FROM argus_private.members m JOIN argus_private.lanes l ON l.id = m.lane WHERE m.profile = r.id AND m.arm = 0;
           DELETE FROM argus_private.filed; DELETE FROM argus_private.members; DELETE FROM argus_private.lanes`);
         await client.query('UPDATE argus_private.engine SET compiler = $1', [compiler]);
@@ -41,7 +41,7 @@ export class Lanes implements Worker {
       const lane = new Lane(this.term, id, context, await Layout.load(client, id), { step, clock });
       this.add(lane);
       const lost = isIntact ? [] : lane.layout.groupsUsing(({ states }) => states.length > 0);
-      if (lost.length > 0 || lane.layout.groups.some((group) => !roster.groupsIn(id).has(group.id))) await lane.eject(client, roster.membersOf(id, lost), true);
+      if (lost.length > 0 || lane.layout.groups.some((group) => !roster.groupsIn(id).has(group.id))) await eject(lane, client, roster.membersOf(id, lost), true);
     }
     if (!isIntact) await client.query('DELETE FROM argus_private.intact; INSERT INTO argus_private.intact VALUES (pg_current_xact_id()::xid)');
   }
@@ -67,29 +67,9 @@ export class Lanes implements Worker {
       const action = lane.nextAction(timeline.horizon);
       if (action) this.term.spawn(() => this.holding([lane], () => fast.use(action)));
     }
-    this.#reviseOthers();
-  }
-
-  #reviseOthers(): void {
-    const { roster, resources: { timeline, slow } } = this.term;
-    const due = this.#revising ? [] : timeline.revisions.filter(({ profile }) => !roster.busy.has(profile) && (roster.get(profile)?.lane ?? null) === null);
-    if (due.length === 0) return;
-    const ids = [...new Set(due.map(({ profile }) => profile))];
-    this.#revising = true;
-    this.term.spawn(() => roster.claiming(ids, () => slow.use(async (client) => {
-      try {
-        await client.query('SELECT argus_private.apply_revisions($1)', [due.map(({ id }) => id)]);
-        await roster.reload(client, ids);
-        timeline.applied(due);
-        this.term.hasLeftovers ||= ids.some((id) => roster.get(id)?.fresh !== true);
-      } catch (error) {
-        if (diagnose(error).kind !== 'passing') throw error;
-      }
-      this.#revising = false;
-    })));
   }
 
   hasReached(demand: Demand): boolean {
-    return this.term.resources.timeline.revisions.every(({ step }) => step > demand.step) && this.all.every((lane) => lane.served >= demand.number);
+    return this.all.every((lane) => lane.served >= demand.number);
   }
 }

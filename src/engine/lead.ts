@@ -3,12 +3,15 @@ import type { RuleName } from '../../rete/rules/names.js';
 import { Adapter } from './adapter.js';
 import { Admissions } from './admissions.js';
 import { Attempts } from './attempts.js';
-import { type Client, Pool, valueOf } from './database.js';
+import { type Client, valueOf } from './database.js';
+import { Interruptions } from './interruptions.js';
 import { Janitor } from './janitor.js';
 import { Lanes } from './lanes.js';
 import { endWorkers, enlist } from './leadership.js';
 import { poll } from './poll.js';
+import { Pool } from './pool.js';
 import { Reruns } from './reruns.js';
+import { Reviser } from './reviser.js';
 import { Syncs } from './syncs.js';
 import { Term } from './term.js';
 import { Timeline } from './timeline.js';
@@ -26,18 +29,18 @@ export interface Mandate {
 /** Raised whenever stored plans would no longer mean the same to the compiler. */
 const PLAN_FORMAT = 1;
 /** Enough for every build, rerun and chore that can be under way at once. They are opened only when needed. */
-const SLOW_CONNECTIONS = 12;
+const SLOW_CONNECTIONS = 18;
 
 /** Leads the database until told to stop, or until something unexpected is thrown. `leader` is the backend of `control`. */
 export async function lead(control: Client, leader: number, { databaseUrl, log, disabled, connections, clock, stop }: Mandate): Promise<void> {
-  const fast = new Pool(databaseUrl, 'steps', connections, (client) => enlist(client, leader));
-  const slow = new Pool(databaseUrl, 'builds', SLOW_CONNECTIONS, (client) => enlist(client, leader));
+  const fast = new Pool(databaseUrl, 'steps', { max: connections, idleTimeoutMillis: 300_000 }, (client) => enlist(client, leader));
+  const slow = new Pool(databaseUrl, 'builds', { max: SLOW_CONNECTIONS, idleTimeoutMillis: 30_000 }, (client) => enlist(client, leader));
   await control.query(`SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`);
   const timeline = new Timeline(control, clock);
   const term = new Term({ control, fast, slow, timeline, log, disabled }, (await readDrift(control)).settings);
-  const [lanes, watchman, attempts] = [new Lanes(term), new Watchman(term), new Attempts(term)];
-  const reruns = new Reruns(term, attempts);
-  const admissions = new Admissions(lanes, reruns, attempts, watchman);
+  const [lanes, watchman, attempts, interruptions] = [new Lanes(term), new Watchman(term), new Attempts(term), new Interruptions(term)];
+  const reruns = new Reruns(term, attempts, interruptions);
+  const admissions = new Admissions({ lanes, reruns, attempts, watchman, interruptions });
   const syncs = new Syncs(term, watchman);
 
   const end = (): void => term.end();
@@ -53,7 +56,7 @@ export async function lead(control: Client, leader: number, { databaseUrl, log, 
       await lanes.load(client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
     });
     await timeline.advance();
-    term.workers.push(lanes, admissions, reruns, watchman, syncs, new Janitor(lanes, admissions), new Adapter(lanes, admissions));
+    term.workers.push(lanes, new Reviser(term), admissions, reruns, interruptions, attempts, watchman, syncs, new Janitor(lanes, admissions), new Adapter(lanes, admissions));
     log.info({ profiles: term.roster.size }, 'leading');
   });
   await term.until(() => false).catch(() => undefined);

@@ -3,6 +3,7 @@
 import { sortBy } from '../../rete/collections.js';
 import { contextSettings, setLocal, transaction } from './database.js';
 import { contextKey } from './definitions.js';
+import { eject } from './departures.js';
 import { diagnose } from './failures.js';
 import type { Lane } from './lane.js';
 import type { Lanes } from './lanes.js';
@@ -75,6 +76,9 @@ export async function settleIn(lanes: Lanes, guest: Lane, plans: readonly Plan[]
     if (home && !home.isEmpty && !guest.isEmpty && home.hasReached(target) && guest.hasReached(target)) {
       await join(home, guest, plans).catch((error: unknown) => log.warn({ err: diagnose(error).error }, 'two lanes could not be merged'));
     }
-    if (!guest.isEmpty && roster.groupsIn(guest.id).size === 0) await slow.use((client) => guest.eject(client, []));
+    // A group has no members if they were to move and did not, or are all paused.
+    for (const lane of home ? [home, guest] : [guest]) {
+      if (roster.groupsIn(lane.id).size < lane.layout.parts.group.size) await slow.use((client) => eject(lane, client, []));
+    }
   });
 }

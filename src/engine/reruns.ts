@@ -2,13 +2,15 @@
 import { sortBy } from '../../rete/collections.js';
 import { planRerun, type Rerun } from '../../rete/rerun.js';
 import type { Attempts } from './attempts.js';
-import { type Client, transaction, valueOf } from './database.js';
+import { silenceOldRows } from './baseline.js';
+import { type Client, transaction } from './database.js';
 import { type Definition, loadDefinitions } from './definitions.js';
 import { KnownFacts } from './facts.js';
-import { diagnose } from './failures.js';
+import { judge } from './failures.js';
+import type { Interruptions } from './interruptions.js';
 import { activate } from './outcomes.js';
-import { beginReading, laterChanges } from './past.js';
 import type { Entry } from './roster.js';
+import { Slots } from './slots.js';
 import type { Demand, Term, Worker } from './term.js';
 
 interface Runner {
@@ -21,14 +23,17 @@ interface Runner {
   readonly took: number;
 }
 
-const CONCURRENT = 3;
 const CLOCK_MS = 1000;
+
+async function execute(client: Client, id: number, { sql }: Rerun): Promise<void> {
+  await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [id, sql]);
+}
 
 export class Reruns implements Worker {
   readonly #runners = new Map<number, Runner>();
-  #running = 0;
+  readonly #slots = new Slots(3, 5);
 
-  constructor(readonly term: Term, readonly attempts: Attempts) {}
+  constructor(readonly term: Term, readonly attempts: Attempts, readonly interruptions: Interruptions) {}
 
   #runner(entry: Entry): Runner | undefined {
     const runner = this.#runners.get(entry.id);
@@ -55,15 +60,11 @@ export class Reruns implements Worker {
   pump(): void {
     const { roster, resources: { slow } } = this.term;
     for (const id of this.#runners.keys()) if (!roster.reruns.has(id) && !roster.busy.has(id)) this.#runners.delete(id);
-    const due = roster.entries(roster.reruns).filter((entry) => !roster.busy.has(entry.id) && this.attempts.mayTry(entry.id) && this.#isDue(entry));
-    for (const entry of sortBy(due, ({ id }) => this.#runners.get(id)?.endedAt ?? 0).slice(0, CONCURRENT - this.#running)) {
-      this.#running++;
-      this.term.spawn(() => roster.claiming([entry.id], () => slow.use(async (client) => {
-        const profile = (await loadDefinitions(client, [entry.id])).at(0);
-        if (profile) await this.run(client, profile, this.#runner(entry)?.plan);
-        else this.attempts.postpone([entry.id]);
-        this.#running--;
-      })));
+    if (roster.reruns.size === 0) return;
+    const revised = this.term.revised();
+    const due = roster.entries(roster.reruns).filter((entry) => !roster.busy.has(entry.id) && !revised.has(entry.id) && this.attempts.mayTry(entry.id) && this.#isDue(entry));
+    for (const entry of sortBy(due, ({ id }) => this.#runners.get(id)?.endedAt ?? 0).slice(0, this.#slots.free)) {
+      this.term.spawn(() => this.#slots.use(() => roster.claiming([entry.id], () => slow.use((client) => this.#runAgain(client, entry)))));
     }
   }
 
@@ -71,48 +72,50 @@ export class Reruns implements Worker {
     return !this.term.roster.entries(this.term.roster.reruns).some((entry) => this.#owes(entry, demand));
   }
 
-  /** Makes the rows that the profile returned at its start silent. If they cannot be had, every match alerts. */
-  async #silenceOldRows(client: Client, profile: Definition, plan: Rerun, { from, sources }: Entry): Promise<void> {
-    const { settings, resources: { timeline } } = this.term;
-    const silentUntil = await valueOf<number | null>(client, 'SELECT silent_until::float8 FROM argus_private.runs WHERE id = $1', [profile.id]);
-    if (!from || silentUntil === null || from.step > silentUntil) return;
-    if (profile.opaque) {
-      await transaction(client, () => client.query('SELECT argus_private.adopt_baseline($1, $2, $3, $4)', [profile.id, plan.sql, plan.keyIsShown ? plan.key : null, from.step]),
-        `BEGIN; SET LOCAL statement_timeout = ${settings.maxBuildMs}`);
-      return;
-    }
-    if (!timeline.reachesBack(sources, from.step)) return;
-    // The facts are fetched first, since that cannot be done inside the transaction.
-    const facts = new KnownFacts(profile.context);
-    await facts.compile(client, (known) => planRerun(known, profile, () => undefined));
-    const tables = await valueOf<string[]>(client, 'SELECT ARRAY(SELECT relation::text FROM argus_private.sources WHERE id = ANY ($1))', [sources]);
-    await transaction(client, async () => {
-      const later = await laterChanges(client, sources, from.step);
-      const { sql } = later.size > 0 ? planRerun(facts, profile, ({ source }) => later.get(source)) : plan;
-      await client.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, sql, from.step, later.size > 0]);
-    }, beginReading(tables, profile.context, settings.maxBuildMs)).catch((error: unknown) => {
-      if (diagnose(error).kind === 'passing') throw error;
-    });
+  /** Runs a profile that is new to this strategy, and makes it active if that succeeds. The caller has claimed it. */
+  admit(client: Client, profile: Definition, reason: string): Promise<boolean> {
+    const { id } = profile;
+    return this.#attempt(client, profile, async () => {
+      const plan = await this.#plan(client, profile);
+      for (const entry of this.term.roster.entries([id])) await silenceOldRows(this.term, client, profile, plan, entry);
+      await this.#timed(client, async () => {
+        if ((await activate(client, [id], plan.key, reason)).length === 0) await execute(client, id, plan);
+      });
+      return plan;
+    }, true);
   }
 
-  /** With a `reason`, the profile is new to this strategy, and becomes active if the run succeeds. The caller has claimed it. */
-  async run(client: Client, profile: Definition, known: Rerun | undefined, reason?: string): Promise<boolean> {
-    const { roster, settings, demand, resources: { timeline } } = this.term;
+  async #runAgain(client: Client, entry: Entry): Promise<void> {
+    const profile = (await loadDefinitions(client, [entry.id])).at(0);
+    if (!profile) return this.attempts.postpone([entry.id]);
+    await this.#attempt(client, profile, async () => {
+      const plan = this.#runner(entry)?.plan ?? (await this.#plan(client, profile));
+      await this.#timed(client, () => execute(client, entry.id, plan));
+      return plan;
+    }, false);
+  }
+
+  #plan(client: Client, profile: Definition): Promise<Rerun> {
+    return new KnownFacts(profile.context).compile(client, (facts) => planRerun(facts, profile));
+  }
+
+  #timed(client: Client, work: () => Promise<void>): Promise<void> {
+    return transaction(client, work, `BEGIN; SET LOCAL statement_timeout = ${this.term.settings.maxBuildMs}`);
+  }
+
+  async #attempt(client: Client, profile: Definition, run: () => Promise<Rerun>, changesState: boolean): Promise<boolean> {
+    const { roster, demand, resources: { timeline } } = this.term;
+    const { id } = profile;
     const { step } = timeline.horizon;
-    const started = Date.now();
+    const allowance = this.term.allowance('build');
     try {
-      const plan = known ?? await new KnownFacts(profile.context).compile(client, (facts) => planRerun(facts, profile));
-      for (const entry of reason === undefined ? [] : roster.entries([profile.id])) await this.#silenceOldRows(client, profile, plan, entry);
-      await transaction(client, async () => {
-        const isPaused = reason !== undefined && !(await valueOf<boolean>(client, 'SELECT enabled FROM argus.profiles WHERE id = $1', [profile.id]));
-        if (!isPaused) await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [profile.id, plan.sql]);
-        if (reason !== undefined) await activate(client, [profile.id], plan.key, reason);
-      }, `BEGIN; SET LOCAL statement_timeout = ${settings.maxBuildMs}`);
-      if (reason !== undefined) await roster.reload(client, [profile.id]);
-      for (const entry of roster.entries([profile.id])) this.#runners.set(profile.id, { entry, profile, plan, step, served: demand.number, endedAt: Date.now(), took: Date.now() - started });
+      const plan = await this.interruptions.allow(client, [id], roster.failed.has(id), run);
+      if (changesState) await roster.reload(client, [id]);
+      for (const entry of roster.entries([id])) this.#runners.set(id, { entry, profile, plan, step, served: demand.number, endedAt: Date.now(), took: Date.now() - allowance.started });
+      this.attempts.succeeded(id);
       return true;
     } catch (error) {
-      await this.attempts.record(client, [profile.id], diagnose(error, { started, milliseconds: settings.maxBuildMs, setting: 'max_build_time' }), started);
+      await this.attempts.record(client, [id], await judge(client, error, allowance), allowance.started);
       return false;
     }
   }

@@ -1,5 +1,6 @@
 import { remember } from '../../rete/collections.js';
 import { type Client, rowsOf } from './database.js';
+import { LostTrack } from './failures.js';
 import type { Moment } from './timeline.js';
 
 /** What the engine keeps in memory about one profile. */
@@ -63,8 +64,11 @@ export class Roster {
 
   /** With no ids, reads every profile. */
   async reload(client: Client, ids?: readonly number[]): Promise<void> {
+    if (ids?.length === 0) return;
     const named = 'WITH named AS MATERIALIZED (SELECT id, relation::text AS name FROM argus_private.sources)';
-    const rows = await rowsOf<Entry>(client, `${named} ${LOAD} ${ids ? 'WHERE r.id = ANY ($1)' : ''}`, ids && [ids]);
+    const rows = await rowsOf<Entry>(client, `${named} ${LOAD} ${ids ? 'WHERE r.id = ANY ($1)' : ''}`, ids && [ids]).catch((cause: unknown) => {
+      throw new LostTrack('the states of the profiles could not be read', { cause });
+    });
     for (const id of ids ?? []) this.#remove(id);
     for (const entry of rows) this.#add(entry);
   }

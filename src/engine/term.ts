@@ -1,7 +1,9 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/rules/names.js';
-import type { Client, Pool } from './database.js';
+import type { Client } from './database.js';
+import type { Allowance } from './failures.js';
+import type { Pool } from './pool.js';
 import { Roster } from './roster.js';
 import type { Moment, Timeline } from './timeline.js';
 
@@ -60,6 +62,16 @@ export class Term {
 
   get ended(): AbortSignal {
     return this.#ending.signal;
+  }
+
+  /** The profiles with an edit that has yet to be applied. */
+  revised(): Set<number> {
+    return new Set(this.resources.timeline.revisions.map(({ profile }) => profile));
+  }
+
+  /** The time that a piece of work may take from now. */
+  allowance(work: 'step' | 'build'): Allowance {
+    return { started: Date.now(), milliseconds: work === 'step' ? this.settings.maxStepMs : this.settings.maxBuildMs, setting: `max_${work}_time` };
   }
 
   end(failure?: unknown): void {

@@ -1,6 +1,7 @@
 // Compares alerts with a fresh run of each profile's own text.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadParser } from '../../rete/analysis/syntax.js';
+import { groupBy } from '../../rete/collections.js';
 import { clockColumns } from '../../rete/rerun.js';
 import { type Client, rowsOf, transaction, valueOf, withConnection } from './database.js';
 import { loadDefinitions } from './definitions.js';
@@ -29,6 +30,8 @@ interface Difference {
 
 /** A difference that lasts through this many looks is no change in flight. */
 const LOOKS = 3;
+const FLOAT_DIGITS = 15;
+const TRUSTED_DIGITS = 12;
 
 const DIFFERENCE = `
   WITH profile AS (SELECT * FROM argus.profiles WHERE id = $1),
@@ -46,6 +49,17 @@ const REALIGN = `
   SELECT $1, jsonb_hash_extended(to_jsonb(a.id), 0), to_jsonb(a.id), a.id, a.data FROM argus.alerts a
   WHERE a.profile = $2 AND a.resolved_at IS NULL AND a.id NOT IN (SELECT alert FROM argus_private.matches WHERE profile = $1 AND alert IS NOT NULL)`;
 
+/** The last digits of a float sum depend on the order of its rows, and every order is right. */
+function rounded(row: string): string {
+  return row.replace(/\d+\.\d+/g, (number) => (number.length > FLOAT_DIGITS ? String(Number(Number(number).toPrecision(TRUSTED_DIGITS))) : number));
+}
+
+/** The rows that `others` has no copy of, rounding aside. */
+function unmatched(rows: readonly string[], others: readonly string[]): string[] {
+  const copies = groupBy(others, rounded);
+  return rows.filter((row) => copies.get(rounded(row))?.pop() === undefined);
+}
+
 async function catchUp(client: Client): Promise<void> {
   await client.query(`CALL argus.sync('1 hour')`);
 }
@@ -61,7 +75,8 @@ async function compare(client: Client, { id, name, clock }: { id: string; name: 
   const timed = clock ? await timedColumns(client, id) : [];
   let lasting: Difference | undefined;
   for (let look = 1; ; look++) {
-    const [found] = await rowsOf<Difference>(client, DIFFERENCE, [id, timed]);
+    const [{ missing, extra, silent }] = await rowsOf<Difference>(client, DIFFERENCE, [id, timed]);
+    const found = { missing: unmatched(missing, extra), extra: unmatched(extra, missing), silent };
     const both = (side: 'missing' | 'extra'): readonly string[] => {
       const before = new Set(lasting?.[side] ?? found[side]);
       return found[side].filter((row) => before.has(row));

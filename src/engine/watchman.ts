@@ -1,7 +1,8 @@
 // Notices what fires no trigger: migrations, partitions, disabled triggers, replaced views and revoked rights.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, transaction } from './database.js';
+import type { Client } from './database.js';
 import { diagnose } from './failures.js';
+import { giveWay, lockedSources } from './locks.js';
 import type { Settings, Term, Worker } from './term.js';
 
 export interface Drift {
@@ -14,6 +15,8 @@ export interface Drift {
 const CHECK_MS = 500;
 const IDLE_CHECK_MS = 2000;
 const RETRY_MS = 250;
+/** New profiles wait this long for a repair, and then go on without those that need it. */
+const REPAIR_WAIT_MS = 250;
 const GUARD_MS = 200;
 /** Checks take at most one part in this many of the time. */
 const DUTY = 50;
@@ -25,7 +28,7 @@ export async function readDrift(control: Client): Promise<Drift> {
 export class Watchman implements Worker {
   /** The source that captures argus.alerts, if a profile reads it. */
   alertsSource: number | null = null;
-  readonly #repairs = new Map<number, Promise<void>>();
+  readonly #repairs = new Map<number, Promise<boolean>>();
   #checked = { at: 0, took: 0, step: 0 };
   #guardedAt = 0;
   #reconciledAt = Date.now();
@@ -33,13 +36,13 @@ export class Watchman implements Worker {
   constructor(readonly term: Term) {}
 
   /** A repair needs a lock on the user's table, which may be long in coming. Steps go on meanwhile. */
-  #repair(source: number): Promise<void> {
+  #repair(source: number): Promise<boolean> {
     const { slow, log } = this.term.resources;
     const repair = this.#repairs.get(source) ?? slow.use((client) => client.query('SELECT argus_private.follow_source($1)', [source])).then(
-      () => undefined,
+      () => true,
       async (error: unknown) => {
         log.warn({ source, err: diagnose(error).error }, 'capture could not be repaired yet');
-        await sleep(RETRY_MS);
+        return sleep(RETRY_MS, false);
       },
     ).finally(() => this.#repairs.delete(source));
     this.#repairs.set(source, repair);
@@ -58,24 +61,39 @@ export class Watchman implements Worker {
     return drift.sources;
   }
 
-  /** Returns once every change that the catalog shows has been queued. With `only`, other sources are not waited for. */
-  async check(only?: readonly number[]): Promise<void> {
-    for (;;) {
-      const drifted = (await this.look()).filter((source) => only?.includes(source) ?? true);
-      if (drifted.length === 0) return;
-      this.term.ended.throwIfAborted();
-      for (const source of drifted) await this.#repair(source);
+  /** One that is already under way may have begun before the change that the caller saw. */
+  async #repairAnew(source: number): Promise<boolean> {
+    await this.#repairs.get(source);
+    return this.#repair(source);
+  }
+
+  /** Returns once every change that the catalog showed at the call has been queued. */
+  async check(): Promise<void> {
+    for (const source of await this.look()) {
+      while (!(await this.#repairAnew(source))) this.term.ended.throwIfAborted();
     }
   }
 
-  /** Starts following what some profiles depend on. That must come before they are checked and built, or a change could slip between. */
-  async track(ids: readonly number[]): Promise<void> {
+  /**
+   * Starts following what some profiles depend on. That must come before they are checked and built, or a change could slip between.
+   * Returns those of their sources that are locked, or whose capture is still to be repaired.
+   */
+  async track(ids: readonly number[]): Promise<Set<number>> {
     const { roster, resources: { slow, timeline } } = this.term;
-    await slow.use((client) => transaction(client, () => client.query(`
-      INSERT INTO argus_private.dependencies SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
-      FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`, [ids])));
-    await this.check([...new Set(roster.entries(ids).flatMap(({ sources }) => sources))]);
+    const sources = new Set(roster.entries(ids).flatMap((entry) => entry.sources));
+    const unavailable = new Set(await slow.use(async (client) => {
+      await client.query(`
+        INSERT INTO argus_private.dependencies SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
+        FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`, [ids]);
+      return lockedSources(client, [...sources]);
+    }));
+    for (const source of (await this.look()).filter((each) => sources.has(each) && !unavailable.has(each))) {
+      const repair = this.#repairAnew(source);
+      this.term.spawn(() => repair);
+      if (!(await Promise.race([repair, sleep(REPAIR_WAIT_MS, false, { ref: false })]))) unavailable.add(source);
+    }
     await timeline.advance();
+    return unavailable;
   }
 
   pump(): void {
@@ -90,13 +108,9 @@ export class Watchman implements Worker {
       this.#reconciledAt = Date.now();
       this.term.spawn(() => control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'));
     }
-    // A migration that waits for one of our reads has every writer queued behind it, so the read gives way.
     if (slow.working.size + fast.working.size > 0 && Date.now() - this.#guardedAt >= GUARD_MS) {
       this.#guardedAt = Date.now();
-      this.term.spawn(() => control.query(`
-        SELECT pg_cancel_backend(blocker) FROM pg_locks l, unnest(pg_blocking_pids(l.pid)) AS blocker
-        WHERE NOT l.granted AND l.mode = 'AccessExclusiveLock' AND l.locktype = 'relation' AND blocker = ANY ($1) AND l.pid <> ALL ($1)
-          AND l.waitstart < clock_timestamp() - interval '100 milliseconds'`, [[...slow.working, ...fast.working]]));
+      this.term.spawn(() => giveWay(control, [...slow.working, ...fast.working]));
     }
   }
 }
