@@ -24,6 +24,7 @@ export interface Fill {
 
 export function planBuild(network: Network, options: BuildOptions): { fills: Fill[]; matches: string } {
   const filled = new Map<string, string>();
+  const mayCancel = network.sources.some((source) => options.later(source));
   const reader: Reader = {
     ...options,
     network,
@@ -33,14 +34,15 @@ export function planBuild(network: Network, options: BuildOptions): { fills: Fil
     rows(id) {
       const node = network.node(id);
       if (node.op === 'source') return tableAsOf(node, options.later(node));
-      return filled.get(id) ?? (node.op === 'aggregate' ? aggregateRows(reader, node) : operatorSql(reader, node));
+      if (node.op === 'aggregate') return filled.get(id) ?? aggregateRows(reader, node);
+      // As in a step, whoever searches a node may count on its rows not cancelling one another.
+      return filled.get(id) ?? (mayCancel && network.memoriesOn(id).length > 0 ? consolidate(operatorSql(reader, node), node.columns) : operatorSql(reader, node));
     },
   };
-  const mayCancel = network.sources.some((source) => options.later(source));
 
   const fillMemories = (node: Node): Fill[] => network.memoriesOn(node.id).map((memory) => {
     const table = options.table(memory.id);
-    const rows = mayCancel && !filled.has(node.id) && node.op !== 'aggregate' ? consolidate(reader.rows(node.id), node.columns) : reader.rows(node.id);
+    const rows = reader.rows(node.id);
     if (memory.where.length === 0 && !memory.expires && !filled.has(node.id)) filled.set(node.id, memoryRows(reader, memory, 'new', []));
     return { create: createMemory(table, node), insert: insertRows(reader, memory, rows, horizonOf(reader, memory)), index: indexMemory(table) };
   });

@@ -76,7 +76,7 @@ class Trial {
   /** Some rounds leave the profiles alone, since an edit may rebuild state and so hide a wrong delta. */
   async #play() {
     const random = this.#random;
-    const downtime = this.#round > 0 && random.chance(0.1);
+    const downtime = this.#round > 0 && random.chance(0.2);
     const writes = random.several(this.#round ? 1 : 0, 6, () => () => this.db.sql(this.#changes.transaction()));
     const ticks = random.several(0, 1, () => () => this.#clock.advance(random.pick(SPANS)));
     const edits = this.#round % 2 ? [] : [() => this.#editProfiles()];
