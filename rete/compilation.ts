@@ -34,6 +34,7 @@ const BOOLEAN_OPS = ['and', 'or', 'not', 'test'];
 export class Compilation {
   readonly notes: Note[] = [];
   readonly #columns: ColumnInfo[] = [];
+  readonly #timed = new Set<number>();
   readonly #types = new Map<string, Type>();
   readonly #vectors: (readonly string[])[];
 
@@ -53,6 +54,7 @@ export class Compilation {
 
   newColumn(info: ColumnInfo): Column {
     if (this.#columns.length >= MAX_COLUMNS) throw new Unsupported(`a plan of more than ${MAX_COLUMNS} columns`);
+    if ('kind' in info.like && this.isTimed(info.like)) this.#timed.add(this.#columns.length);
     return column(this.#columns.push(info) - 1);
   }
 
@@ -76,10 +78,7 @@ export class Compilation {
 
   /** Whether the clock goes into the value, here or in the columns that it reads. */
   isTimed(expr: Expr): boolean {
-    return mentions(expr, 'clock') || columnsOf(expr).some((id) => {
-      const { like } = this.info(id);
-      return 'kind' in like && this.isTimed(like);
-    });
+    return mentions(expr, 'clock') || columnsOf(expr).some((id) => this.#timed.has(id));
   }
 
   typeOf(expr: Expr): Type {
@@ -112,9 +111,10 @@ export class Compilation {
   image(value: Expr): { readonly image: Expr; restore(held: Expr): Expr } {
     const type = this.typeOf(value);
     if (equalMeansIdentical(type)) return { image: value, restore: (held) => held };
-    if (type.origin === 'pseudo' || type.collation) throw new Unsupported(`correlation or dependent grouping on ${this.show(value)}`);
-    const image = type.name === 'bpchar' ? sql`textin(bpcharout(${value}))` : cast(value, 'text');
-    return { image, restore: (held) => cast(held, type.name) };
+    if (type.origin === 'pseudo') throw new Unsupported(`correlation or dependent grouping on ${this.show(value)}`);
+    const text = type.name === 'bpchar' ? sql`textin(bpcharout(${value}))` : cast(value, 'text');
+    const collate = (expr: Expr, collation?: string): Expr => (type.collation && collation ? sql`(${expr} COLLATE ${collation})` : expr);
+    return { image: collate(text, '"default"'), restore: (held) => collate(cast(held, type.name), type.collation) };
   }
 
   /** The value of a literal in each member. */

@@ -19,6 +19,7 @@ import type { Lifted } from './plan/lift.js';
 import { asSelect, type Plan } from './plan/plan.js';
 import { addCrossings } from './rules/crossings.js';
 import { expandDistinctAggregates } from './rules/distinct-aggregates.js';
+import { joinRequiredGroups } from './rules/inner-joins.js';
 import type { RuleName } from './rules/names.js';
 import { fileConditions } from './rules/predicate-index.js';
 import { pushDown } from './rules/pushdown.js';
@@ -69,7 +70,7 @@ function isPlainFilter(plan: Plan, outputs: readonly Expr[]): boolean {
 }
 
 function optimize(c: Compilation, written: Plan): Lifted {
-  const { plan, conditions } = shareConstants(c, pushDown(c, inferTransitively(c, pushDown(c, written))));
+  const { plan, conditions } = shareConstants(c, pushDown(c, inferTransitively(c, pushDown(c, joinRequiredGroups(written)))));
   return { plan: addCrossings(c, expandDistinctAggregates(c, limitRanks(pushDown(c, plan)))), conditions };
 }
 

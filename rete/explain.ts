@@ -1,10 +1,14 @@
 // Describes a profile's part of the network for people.
 import { uniqueBy } from './collections.js';
 import type { Note } from './compilation.js';
-import { and, type Expr } from './expr/expr.js';
+import type { Expr } from './expr/expr.js';
 import { readable } from './expr/print.js';
 import type { Network } from './network/network.js';
-import { inputOf, type Node, OWN, positionOf } from './network/node.js';
+import { inputOf, type Node, OWN, positionOf, reference } from './network/node.js';
+import type { Cut, Sort } from './plan/plan.js';
+import { unqualified } from './text.js';
+
+const MAX_LINE = 200;
 
 export interface Annotations {
   readonly notes: readonly Note[];
@@ -24,11 +28,24 @@ function letter(input: number): string {
   return input < 26 ? String.fromCharCode(97 + input) : `a${input}`;
 }
 
-/** Nodes are shared, so the aliases in their labels are those of whichever profile came first. */
-function plain(labels: readonly string[]): string {
-  return labels.map((label) => label.replace(/\b[A-Za-z_]\w*\.(?=\w)/g, '')).join(', ');
+function kindOf(node: Node): string {
+  switch (node.op) {
+    case 'source':
+      return `table ${node.table}`;
+    case 'select':
+      return node.inputs.length > 1 ? 'join' : node.where.length > 0 ? 'filter' : 'columns';
+    case 'crossing':
+      return 'moving comparison';
+    default:
+      return node.op;
+  }
 }
 
+function listed(title: string, items: readonly string[]): string[] {
+  return items.length > 0 ? [`${title} ${items.join(', ')}`] : [];
+}
+
+/** Nodes are shared, so the aliases in their labels are those of whichever profile came first, and are left out. */
 class Description {
   readonly names: ReadonlyMap<string, string>;
 
@@ -40,54 +57,61 @@ class Description {
     return this.names.get(id) ?? id;
   }
 
+  /** With several inputs, a column is written after its input's letter. */
   show(inputs: readonly string[], expr: Expr): string {
     return readable(expr, (id) => {
       if (inputOf(id) === OWN) return `value${positionOf(id) + 1}`;
-      const input = inputs[inputOf(id)];
-      const label = plain([this.network.node(input).labels[positionOf(id)]]);
-      return inputs.length > 1 ? `${letter(inputOf(id))}.${label}` : label;
+      const input = this.network.node(inputs[inputOf(id)]);
+      const label = unqualified(input.labels[positionOf(id)]);
+      if (inputs.length === 1 || input.op === 'clock') return label;
+      return `${letter(inputOf(id))}.${/^[^(]* /.test(label) ? `(${label})` : label}`;
     });
   }
 
   #details(node: Node): string[] {
     const show = (expr: Expr): string => this.show(node.inputs, expr);
-    const order = (sorts: readonly { value: Expr; descending: boolean }[]): string[] =>
-      (sorts.length > 0 ? [`order by ${sorts.map(({ value, descending }) => `${show(value)}${descending ? ' DESC' : ''}`).join(', ')}`] : []);
+    const labels = node.labels.map(unqualified);
+    const order = (sorts: readonly Sort[]): string[] => listed('order by', sorts.map(({ value, descending }) => `${show(value)}${descending ? ' DESC' : ''}`));
+    const partition = (positions: readonly number[]): string[] => listed('for each', positions.map((at) => show(reference(0, at))));
+    const cut = ({ order: sorts, count, offset, ties }: Cut): string[] =>
+      [...order(sorts), `takes ${count === null ? 'all' : `the first ${count}`}${offset > 0 ? ` after ${offset}` : ''}${ties ? ', with ties' : ''}`];
     switch (node.op) {
-      case 'select':
-        return [
-          ...node.where.map((condition) => `where ${show(condition)}`),
-          ...(node.inputs.length > 1 ? node.paths.map(({ start, probes }) => `a change in ${letter(start)} searches ${probes.map(({ input }) => letter(input)).join(', then ')}`).sort() : []),
-        ];
-      case 'aggregate':
-        return [
-          ...(node.keys.length > 0 ? [`group by ${plain(node.labels.slice(0, node.keys.length))}`] : []),
-          ...node.results.map(({ kind }, i) => `${kind === 'other' ? 'recomputed' : 'running'} ${plain([node.labels[node.keys.length + i]])}`),
-        ];
-      case 'window':
-        return [...order(node.order), ...node.calls.map(show), node.reach.by === 'partition' ? 'recomputes changed partitions' : 'recomputes only the rows near a change'];
+      case 'select': {
+        const searches = node.paths.map(({ start, probes }) => `a change in ${letter(start)} searches ${probes.map(({ input }) => letter(input)).join(', then ')}`);
+        return [...node.where.map((condition) => `where ${show(condition)}`), ...(node.inputs.length > 1 ? searches.sort() : listed('keeps', labels))];
+      }
+      case 'aggregate': {
+        const results = (recomputed: boolean): string[] => labels.slice(node.keys.length).filter((_, i) => (node.results[i].kind === 'other') === recomputed);
+        return [...listed('group by', labels.slice(0, node.keys.length)), ...listed('keeps running', results(false)), ...listed('recomputes for changed groups', results(true))];
+      }
+      case 'window': {
+        const reach = node.reach.by === 'partition' ? 'changed partitions' : 'only the rows near a change';
+        return [...partition(node.partition), ...order(node.order), ...listed('computes', node.calls.map(show)), `recomputes ${reach}`];
+      }
       case 'limit':
-        return [...order(node.cut.order), `first ${node.cut.count ?? 'all'}`];
-      case 'lookup':
-        return [`on ${show(and(node.on))}`];
+        return [...partition(node.partition), ...cut(node.cut)];
+      case 'lookup': {
+        const { take, on } = node;
+        const taken = take === 'all' ? ['takes every match, or NULLs'] : take === 'aggregate' ? ['aggregates the matches'] : cut(take);
+        return ['finds the rows of b for each row of a', ...on.map((condition) => `where ${show(condition)}`), ...taken];
+      }
       case 'crossing':
-        return [`tests ${show(node.test)}`, ...(node.memory.expires ? ['forgets the rows that the clock has passed'] : [])];
+        return [`tests ${show(node.test)}`, 'revisits only the rows that b has moved past', ...(node.memory.expires ? ['forgets the rows that the clock has left behind'] : [])];
       case 'expand':
-        return [show(node.from).slice(0, 200)];
+        return [`adds the rows of ${show(node.from).slice(0, MAX_LINE)}`];
       case 'clock':
-        return node.outputs.map(show);
+        return labels;
       default:
         return [];
     }
   }
 
   node(node: Node): string[] {
-    const kind = node.op === 'source' ? `table ${node.table}` : node.op === 'select' ? (node.inputs.length > 1 ? 'join' : node.where.length > 0 ? 'filter' : 'project') : node.op;
     const inputs = node.inputs.map((id, i) => (node.inputs.length > 1 && node.op !== 'union' ? `${letter(i)} = ${this.name(id)}` : this.name(id)));
     const others = this.annotations.others(node.id);
     const stored = (id: string, reason: string): string => `stored${this.annotations.table(id) ? ` in ${this.annotations.table(id)}` : ''}: ${reason}`;
     return [
-      `${this.name(node.id)} ${kind}${inputs.length > 0 ? ` (${inputs.join(', ')})` : ''}${others > 0 ? `, shared with ${others} other profile${others > 1 ? 's' : ''}` : ''}`,
+      `${this.name(node.id)} ${kindOf(node)}${inputs.length > 0 ? ` (${inputs.join(', ')})` : ''}${others > 0 ? `, shared with ${others} other profile${others > 1 ? 's' : ''}` : ''}`,
       ...[
         ...this.#details(node),
         ...(node.op === 'aggregate' ? [stored(node.id, 'a row for each group')] : []),

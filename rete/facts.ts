@@ -16,6 +16,8 @@ export interface Table {
   readonly source: number;
   readonly columns: readonly TableColumn[];
   readonly primaryKey: readonly string[];
+  /** The columns of each other constraint or index that keeps the whole table's rows unique. */
+  readonly uniqueKeys: readonly (readonly string[])[];
   readonly hasChildren: boolean;
   /** The key columns of each B-tree index that covers the whole table. */
   readonly indexes: readonly (readonly string[])[];

@@ -1,6 +1,7 @@
 // The safety net: a query that is run whole, and returns [key, data] for each row.
 import type { Node, SelectStmt } from '@pgsql/types';
-import { clockOf } from './analysis/clock.js';
+import { mentionsClock } from './analysis/clock.js';
+import { functionKind } from './analysis/expression.js';
 import { keyFor } from './analysis/key.js';
 import { isSubquery, type Relation } from './analysis/scope.js';
 import { analyze } from './analysis/select.js';
@@ -12,11 +13,11 @@ import { keyArray } from './compile.js';
 import { consolidate } from './delta/columns.js';
 import { tableAsOf } from './delta/source.js';
 import { Unsupported } from './errors.js';
-import { CLOCK, sql } from './expr/expr.js';
+import { sql } from './expr/expr.js';
 import { print } from './expr/print.js';
 import type { Facts, Table } from './facts.js';
 import { sourceNode } from './network/lower-select.js';
-import { identifier } from './text.js';
+import { identifier, unqualified } from './text.js';
 import { builtIn } from './types.js';
 
 export interface Query {
@@ -41,10 +42,7 @@ function withoutTypes(facts: Facts): Facts {
 }
 
 function groupedBy(facts: Facts, statement: SelectStmt): Node[] | undefined {
-  const has = (kind: string): boolean => findNodes(statement.targetList, (node) => {
-    const [name, schema = 'pg_catalog'] = 'FuncCall' in node && !node.FuncCall.over ? (node.FuncCall.funcname ?? []).map((part) => ('String' in part ? part.String.sval : '')).reverse() : [];
-    return name !== undefined && facts.functionKind(schema, name) === kind;
-  }, isSubquery).length > 0;
+  const has = (kind: string): boolean => findNodes(statement.targetList, (node) => functionKind({ facts }, node) === kind, isSubquery).length > 0;
   if (statement.distinctClause || !(statement.groupClause ?? has('aggregate')) || has('set')) return undefined;
   const isKey = (node: Node): boolean => !('GroupingSet' in node) && !('RowExpr' in node && node.RowExpr.row_format === 'COERCE_IMPLICIT_CAST');
   const keys = uniqueBy(findNodes(statement.groupClause, isKey), syntaxKey);
@@ -55,7 +53,7 @@ function groupedBy(facts: Facts, statement: SelectStmt): Node[] | undefined {
 function fromAnalysis<T>(facts: Facts, { definition, columns }: Query, ask: (c: Compilation, relation: Relation) => T): T | undefined {
   try {
     const c = new Compilation(withoutTypes(facts), [], 1, new Set());
-    const relation = analyze(c, parameterize(definition, []));
+    const relation = analyze(c, parameterize(definition, []), true);
     return ask(c, { ...relation, fields: relation.fields.map(({ value }, i) => ({ name: columns[i], value })) });
   } catch (error) {
     if (error instanceof Unsupported) return undefined;
@@ -63,15 +61,11 @@ function fromAnalysis<T>(facts: Facts, { definition, columns }: Query, ask: (c: 
   }
 }
 
-function readsClock(node: Node): boolean {
-  return 'SQLValueFunction' in node ? /TIME|DATE/.test(node.SQLValueFunction.op ?? '') : clockOf(node, () => CLOCK) !== undefined;
-}
-
 /** The output columns whose values depend on the clock. */
 export function clockColumns(facts: Facts, query: Query): string[] {
   const targets = targetsOf(parseSelect(query.definition));
   return fromAnalysis(facts, query, (c, { fields }) => fields.filter(({ value }) => c.isTimed(value)).map(({ name }) => name))
-    ?? query.columns.filter((_, i) => findNodes([targets.at(i)?.node], readsClock).length > 0);
+    ?? query.columns.filter((_, i) => mentionsClock(targets.at(i)?.node));
 }
 
 function shownKey(facts: Facts, query: Query): readonly string[] {
@@ -108,7 +102,7 @@ export function planRerun(facts: Facts, query: Query, later?: (table: Table) => 
 
   const widened = hidden.length > 0 ? { ...statement, targetList: [...(statement.targetList ?? []), ...hidden.map((val) => ({ ResTarget: { val } }))] } : statement;
   const text = later || hidden.length > 0 ? deparse({ SelectStmt: later ? inThePast(facts, widened, later) : widened }) : query.definition;
-  const names = [...query.columns, ...hidden.map((node) => deparse(node).replace(/^\w+\.(?=\w+$)/, ''))];
+  const names = [...query.columns, ...hidden.map((node) => unqualified(deparse(node)))];
   const key = print(keyArray(positions.map((at) => sql`_q.c${String(at)}`)), { column: String });
   const data = `(SELECT to_jsonb(_r.*) FROM (SELECT ${query.columns.map((name, i) => `_q.c${i} AS ${identifier(name)}`).join(', ')}) AS _r)`;
   const aliases = names.length > 0 ? ` (${names.map((_, i) => `c${i}`).join(', ')})` : '';

@@ -4,9 +4,18 @@ export function identifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+export function operatorName(schema: string, name: string): string {
+  return `OPERATOR(${identifier(schema)}.${name})`;
+}
+
 /** Needs `standard_conforming_strings`, which the engine's connections set. */
 export function literal(value: string): string {
   return `'${value.replaceAll("'", "''")}'`;
+}
+
+/** A label without the table aliases before its columns. */
+export function unqualified(label: string): string {
+  return label.replace(/'[^']*'|\b[A-Za-z_]\w*\.(?=[\p{L}_"])/gu, (part) => (part.endsWith('.') ? '' : part));
 }
 
 /** The text form of a one-dimensional array. */

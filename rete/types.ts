@@ -6,6 +6,8 @@ export interface Type {
   readonly hashable: boolean;
   /** A numeric whose values all have one scale. */
   readonly fixedScale?: boolean;
+  /** For a base type that is not built in: its `=` as `operatorName` spells it, or '' if it has none. */
+  readonly equality?: string;
   /** Set when it is not the database's default. */
   readonly collation?: string;
 }

@@ -1,7 +1,7 @@
 import type { Node } from '@pgsql/types';
 import { Unsupported } from '../errors.js';
 import { call, cast, CLOCK, type Expr } from '../expr/expr.js';
-import { namesOf } from './syntax.js';
+import { findNodes, namesOf } from './syntax.js';
 
 const NOW = ['now', 'transaction_timestamp', 'statement_timestamp'];
 const TYPES: Readonly<Partial<Record<string, string>>> = {
@@ -22,4 +22,9 @@ export function clockOf(node: Node, convert: (node: Node) => Expr): Expr | undef
   const args = node.FuncCall.args ?? [];
   if (name === 'age' && args.length === 1) return call('fn:age')`age(${cast(CLOCK, 'date')}, ${convert(args[0])})`;
   return NOW.includes(name) ? CLOCK : undefined;
+}
+
+export function mentionsClock(tree: Node | undefined): boolean {
+  const isClock = (node: Node): boolean => ('SQLValueFunction' in node ? /TIME|DATE/.test(node.SQLValueFunction.op ?? '') : clockOf(node, () => CLOCK) !== undefined);
+  return findNodes([tree], isClock).length > 0;
 }

@@ -1,13 +1,17 @@
-import type { A_Expr, FuncCall, Node } from '@pgsql/types';
+import type { A_Expr, CaseExpr, FuncCall, Node } from '@pgsql/types';
 import { remember, required } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
-import { and, binary, call, conjuncts, type Expr, keyOf, not, or, same } from '../expr/expr.js';
+import { and, binary, call, caseOf, CLOCK, conjuncts, type Expr, isCall, keyOf, mentions, not, NULL, or } from '../expr/expr.js';
 import { select, type Sort } from '../plan/plan.js';
-import { clockOf } from './clock.js';
-import { arrayLiteral, castLiteral, literalOf, typeText } from './literal.js';
-import { type Block, resolve } from './scope.js';
-import { namesOf, syntaxKey, toCall } from './syntax.js';
+import { FLOAT, INSTANTS, NUMBERS } from '../types.js';
+import { uncoverComparisons } from './clock-comparison.js';
+import { clockOf, mentionsClock } from './clock.js';
+import { elapsed } from './elapsed.js';
+import { applyOperator, impliedEqual, impliedSame } from './equality.js';
+import { arrayLiteral, castLiteral, literalOf, requireFixed, typeText } from './literal.js';
+import { type Analyzer, type Block, leniently, outerAggregate, resolve } from './scope.js';
+import { findNodes, namesOf, syntaxKey, toCall } from './syntax.js';
 
 const MAX_EXPRESSION_LENGTH = 2_000_000;
 
@@ -23,33 +27,63 @@ export function builtInName({ funcname }: FuncCall): string | undefined {
   return names.length === 1 || names[0] === 'pg_catalog' ? names.at(-1) : undefined;
 }
 
-export function functionKind(c: Compilation, node: Node): 'aggregate' | 'set' | 'window' | 'plain' {
+export function functionKind(c: Pick<Compilation, 'facts'>, node: Node): 'aggregate' | 'set' | 'window' | 'plain' {
+  if ('JsonArrayAgg' in node || 'JsonObjectAgg' in node) return 'aggregate';
   if (!('FuncCall' in node)) return 'plain';
   const [name, schema = 'pg_catalog'] = namesOf(node.FuncCall.funcname).reverse();
   return node.FuncCall.over ? 'window' : c.facts.functionKind(schema, name);
 }
 
-/** Some syntax finds its `=` through the search path, which a stored definition does not record. */
-export function requireBuiltInEquality(c: Compilation, value: Expr): void {
-  const { origin, name } = c.typeOf(value);
-  if (origin === 'user' && !name.endsWith('[]')) throw new Unsupported(`an implied equality on type ${name}`);
-}
-
 /** Converts the expressions directly inside a node. Keywords written as strings stay in its text. */
 export function convertParts(block: Block, op: string, node: Node, wrap?: (text: string) => string): Expr {
-  const isPart = (child: Node): boolean => !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') && !('A_Const' in child && child.A_Const.sval);
+  // The DEFAULT of an SQL/JSON function has to stay a constant.
+  const defaults = 'JsonFuncExpr' in node ? [node.JsonFuncExpr.on_empty, node.JsonFuncExpr.on_error] : [];
+  requireFixed(defaults);
+  const isDefault = (child: Node): boolean => findNodes(defaults, (each) => each === child).length > 0;
+  const isPart = (child: Node): boolean => !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') && !('A_Const' in child && child.A_Const.sval) && !isDefault(child);
   return toCall(op, node, (child) => (isPart(child) ? convert(block, child) : undefined), wrap);
 }
 
 function convertOperator(block: Block, node: Node, { kind, name, lexpr, rexpr }: A_Expr): Expr {
-  const [op, ...qualified] = namesOf(name);
-  if (!lexpr || !rexpr || qualified.length > 0) return convertParts(block, lexpr || qualified.length > 0 ? 'sql' : `prefix:${op}`, node);
+  const { c } = block.analyzer;
+  const names = namesOf(name);
+  const [op, isBuiltIn] = [names[0], names.length === 1];
+  if (!lexpr || !rexpr || (!isBuiltIn && (kind !== 'AEXPR_OP' || 'RowExpr' in lexpr))) return convertParts(block, lexpr || !isBuiltIn ? 'sql' : `prefix:${op}`, node);
   const [left, right] = [convert(block, lexpr), convert(block, rexpr)];
-  if (kind === 'AEXPR_OP') return left.kind === 'call' && left.op === 'row' ? call('sql')`(${left} ${op} ${right})` : binary(op, left, right);
-  if (kind === 'AEXPR_OP_ANY') return call(`any:${op}`)`(${left} ${op} ANY (${right}))`;
-  if (kind === 'AEXPR_OP_ALL') return call(`all:${op}`)`(${left} ${op} ALL (${right}))`;
-  requireBuiltInEquality(block.analyzer.c, left);
-  return kind === 'AEXPR_DISTINCT' ? not(same(left, right)) : convertParts(block, 'sql', node);
+  switch (kind) {
+    case 'AEXPR_OP':
+      if (isCall(left, 'row')) return call('sql')`(${left} ${op} ${right})`;
+      return isBuiltIn && /^[/%]$/.test(op) ? quotient(op, left, right) : applyOperator(c, names, left, right);
+    case 'AEXPR_OP_ANY':
+      return call(`any:${op}`)`(${left} ${op} ANY (${right}))`;
+    case 'AEXPR_OP_ALL':
+      return call(`all:${op}`)`(${left} ${op} ALL (${right}))`;
+    case 'AEXPR_DISTINCT':
+      return not(impliedSame(c, left, right));
+    case 'AEXPR_NULLIF':
+      return c.typeOf(left).equality === undefined ? call('nullif')`nullif(${left}, ${right})` : caseOf([[impliedEqual(c, left, right), NULL]], left);
+    default:
+      return convertParts(block, 'sql', node);
+  }
+}
+
+function quotient(op: string, left: Expr, right: Expr): Expr {
+  const divisor = right.kind === 'constant' ? Number(right.value) : 0;
+  return Math.abs(divisor) > 0 ? { ...binary(op, left, right), infallible: true } : binary(op, left, right);
+}
+
+/** PostgreSQL adds casts to compare unlike numbers or times. They must not keep a condition from being moved or indexed. */
+function convertCast({ c }: Analyzer, value: Expr, type: string): Expr {
+  const result = castLiteral(value, type);
+  const sources = ['bigint', 'numeric', FLOAT].includes(type) ? NUMBERS : /^(date|timestamp[\w ]*)$/.test(type) ? INSTANTS : undefined;
+  return result.kind === 'call' && mentions(value, 'column') && sources?.includes(c.typeOf(value).name) ? { ...result, infallible: true } : result;
+}
+
+/** `CASE x WHEN ...`, for a type with its own equality. */
+function convertSimpleCase(block: Block, subject: Expr, { args = [], defresult }: CaseExpr): Expr {
+  const part = (node: Node | undefined): Expr => (node ? convert(block, node) : NULL);
+  const arms = args.flatMap((arm) => ('CaseWhen' in arm ? [arm.CaseWhen] : []));
+  return caseOf(arms.map(({ expr, result }) => [impliedEqual(block.analyzer.c, subject, part(expr)), part(result)]), part(defresult));
 }
 
 function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
@@ -64,7 +98,7 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   if ('TypeCast' in node) {
     const [arg, type] = [required(node.TypeCast.arg, 'the operand'), typeText(required(node.TypeCast.typeName, 'the type'))];
     if ('A_ArrayExpr' in arg && !arg.A_ArrayExpr.elements) return call('value')`CAST('{}' AS ${type})`;
-    return castLiteral(literalOf(analyzer, arg, type) ?? part(arg), type);
+    return convertCast(analyzer, literalOf(analyzer, arg, type) ?? part(arg), type);
   }
   if ('BoolExpr' in node) {
     const { boolop, args = [] } = node.BoolExpr;
@@ -76,23 +110,27 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
     const elements = (node.A_ArrayExpr.elements ?? []).map(part);
     return arrayLiteral(analyzer, elements) ?? call('array')`(ARRAY[${elements}])`;
   }
-  if ('A_Expr' in node) return convertOperator(block, node, node.A_Expr);
+  if ('A_Expr' in node) return uncoverComparisons(analyzer.c, convertOperator(block, node, node.A_Expr));
   if ('SubLink' in node) return remember(block.computed, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () => analyzer.subquery(block, node.SubLink, onlyTruth));
-  if ('CaseExpr' in node && node.CaseExpr.arg) requireBuiltInEquality(analyzer.c, part(node.CaseExpr.arg));
-  const known = literalOf(analyzer, node) ?? clockOf(node, part);
+  if ('CaseExpr' in node && node.CaseExpr.arg) {
+    const subject = part(node.CaseExpr.arg);
+    if (analyzer.c.typeOf(subject).equality !== undefined) return convertSimpleCase(block, subject, node.CaseExpr);
+  }
+  const known = literalOf(analyzer, node) ?? outerAggregate(block.scope, node) ?? clockOf(node, part);
   if (known) return known;
   const [tag] = Object.keys(node);
-  if (/^Json\w+Agg$|^GroupingFunc$/.test(tag) || functionKind(analyzer.c, node) !== 'plain') throw new Unsupported('an aggregate or window function in this position');
-  if (!('FuncCall' in node)) return convertParts(block, OPS[tag] ?? 'sql', node);
+  if (tag === 'GroupingFunc' || functionKind(analyzer.c, node) !== 'plain') throw new Unsupported('an aggregate or window function in this position');
+  if (!('FuncCall' in node)) return uncoverComparisons(analyzer.c, convertParts(block, OPS[tag] ?? 'sql', node));
   const name = builtInName(node.FuncCall);
   const [first] = node.FuncCall.args ?? [];
   const field = name === 'extract' && 'A_Const' in first ? first.A_Const.sval?.sval?.toLowerCase() : undefined;
-  return convertParts(block, name ? `fn:${name}${field === 'epoch' || field === 'day' ? `:${field}` : ''}` : 'sql', node);
+  return uncoverComparisons(analyzer.c, convertParts(block, name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'sql', node));
 }
 
 /** With `onlyTruth`, the caller treats NULL as false, which spares IN and ANY their search for NULLs. */
 export function convert(block: Block, node: Node, onlyTruth = false): Expr {
-  const expr = (block.computed.size > 0 ? block.computed.get(syntaxKey(node)) : undefined) ?? convertNode(block, node, onlyTruth);
+  const expr = (block.computed.size > 0 ? block.computed.get(syntaxKey(node)) : undefined)
+    ?? leniently(block.analyzer, () => convertNode(block, node, onlyTruth), () => (mentionsClock(node) ? CLOCK : NULL));
   if (keyOf(expr).length > MAX_EXPRESSION_LENGTH) throw new Unsupported('an expression that is too large once its views are expanded');
   return expr;
 }
@@ -108,6 +146,8 @@ export function convertOrder(nodes: readonly Node[] | undefined, value: (node: N
     if (sortby_dir === 'SORTBY_USING') throw new Unsupported('ORDER BY ... USING');
     const descending = sortby_dir === 'SORTBY_DESC';
     const nullsFirst = sortby_nulls === 'SORTBY_NULLS_DEFAULT' ? descending : sortby_nulls === 'SORTBY_NULLS_FIRST';
-    return { value: value(required(node, 'the sort key')), descending, nullsFirst };
+    const key = value(required(node, 'the sort key'));
+    const since = elapsed(key, false);
+    return since ? { value: since.instant, descending: descending !== since.falls, nullsFirst } : { value: key, descending, nullsFirst };
   });
 }

@@ -1,9 +1,10 @@
 import type { JoinExpr, Node } from '@pgsql/types';
 import { required } from '../collections.js';
-import { binary, call, cast, type Expr, keyOf, not, uniqueExprs } from '../expr/expr.js';
+import { call, cast, type Expr, keyOf, not, NULL, uniqueExprs } from '../expr/expr.js';
 import { joinExists, joinInner, type Joined, joinOuter } from '../plan/correlate.js';
 import { type Plan, select, type Sort, UNIT } from '../plan/plan.js';
-import { filter, requireBuiltInEquality } from './expression.js';
+import { impliedEqual } from './equality.js';
+import { filter } from './expression.js';
 import { analyzeRelation, renamed, wholeRow } from './relation.js';
 import { type Analyzer, type Field, newBlock, type Scope } from './scope.js';
 import { unionOf, valuesOf } from './set-operation.js';
@@ -53,8 +54,7 @@ function matching(analyzer: Analyzer, join: JoinExpr, left: Item, right: Item, p
   filter(block, join.quals);
   return select([block.plan], namesOf(join.usingClause).map((name) => {
     const [a, b] = usingSides(analyzer, left, right, name);
-    requireBuiltInEquality(analyzer.c, a);
-    return binary('=', a, b);
+    return impliedEqual(analyzer.c, a, b);
   }));
 }
 
@@ -80,10 +80,12 @@ function joinSides(analyzer: Analyzer, join: JoinExpr, left: Item, right: Item, 
   const joined = joinOuter(c, left.plan, filtered(right.plan), exposed(right));
   if (join.jointype === 'JOIN_LEFT') return [left, through(right, joined), joined.plan];
   const lonely = joinExists(c, right.plan, filtered(left.plan));
-  const { plan, values } = unionOf(c, [
+  const { plan: union, values } = unionOf(c, [
     { input: joined.plan, values: [...exposed(left), ...joined.values] },
-    { input: select([lonely.plan], [not(lonely.found)]), values: [...exposed(left).map(() => call('value')`NULL`), ...exposed(right)] },
+    { input: select([lonely.plan], [not(lonely.found)]), values: [...exposed(left).map(() => NULL), ...exposed(right)] },
   ]);
+  const origins = [...exposed(left), ...exposed(right)].flatMap((origin, i) => (origin.kind === 'column' ? [{ id: origin.id, value: values[i] }] : []));
+  const plan = { ...union, fullJoin: { sides: [left.plan, right.plan], origins } };
   return [through(left, { plan, values }), through(right, { plan, values: values.slice(exposed(left).length) }), plan];
 }
 

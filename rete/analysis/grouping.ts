@@ -1,15 +1,15 @@
 import type { Node, SelectStmt } from '@pgsql/types';
 import { uniqueBy } from '../collections.js';
 import { Unsupported } from '../errors.js';
-import { constant, type Expr, keyOf, nullOf, uniqueExprs } from '../expr/expr.js';
+import { columnsOf, constant, type Expr, keyOf, nullOf, uniqueExprs } from '../expr/expr.js';
 import { idsOf, type Sort } from '../plan/plan.js';
 import { aggregateOf, convertAggregate } from './aggregate-call.js';
 import { convert, functionKind } from './expression.js';
-import { type Block, isSubquery, resolveHere } from './scope.js';
+import { type Block, isSubquery, outerAggregate, resolveHere, type Scope } from './scope.js';
 import { unionOf } from './set-operation.js';
 import { findNodes, namesOf, syntaxKey } from './syntax.js';
 
-const MAX_GROUPING_SETS = 32;
+const MAX_GROUPING_SETS = 128;
 
 function product(factors: readonly Node[][][]): Node[][] {
   return factors.reduce<Node[][]>((sets, factor) => {
@@ -39,13 +39,21 @@ export function lateClauses({ targetList, havingClause, sortClause, distinctClau
   return [targetList, havingClause, sortClause, distinctClause, windowClause];
 }
 
+/** Whether a node in a subquery reads columns, all of them from this level. Definitions give each level's tables their own names. */
+function readsOnly(scope: Scope, node: Node): boolean {
+  const names = findNodes(node, (part) => 'ColumnRef' in part).map((part) => ('ColumnRef' in part ? namesOf(part.ColumnRef.fields) : []));
+  return names.length > 0 && names.every((name) => name.length > 1 && resolveHere(scope, name));
+}
+
 /** Applies GROUP BY and the aggregates, if there are any. Afterwards the block's expressions are in terms of groups. */
 export function group(block: Block, statement: SelectStmt, inputOrder: readonly Sort[]): void {
   const { c } = block.analyzer;
   const late = lateClauses(statement);
   const find = (test: (node: Node) => boolean): Node[] => uniqueBy(findNodes(late, test, isSubquery), syntaxKey);
   const isAggregate = (node: Node): boolean => functionKind(c, node) === 'aggregate';
-  const [aggregateNodes, groupingNodes] = [find(isAggregate), find((node) => 'GroupingFunc' in node)];
+  const lent = findNodes(findNodes(late, isSubquery, isAggregate), (node) => isAggregate(node) && readsOnly(block.scope, node));
+  const aggregateNodes = uniqueBy([...find(isAggregate).filter((node) => !outerAggregate(block.scope, node)), ...lent], syntaxKey);
+  const groupingNodes = find((node) => 'GroupingFunc' in node);
   if (aggregateNodes.length === 0 && !statement.groupClause && !statement.havingClause) return;
 
   const written = product((statement.groupClause ?? []).map(setsOf));
@@ -60,7 +68,7 @@ export function group(block: Block, statement: SelectStmt, inputOrder: readonly 
   // A column may be used without being grouped when its table's primary key is. It becomes one more key.
   const isGrouped = (node: Node): boolean => isAggregate(node) || keyNodes.some((key) => syntaxKey(key) === syntaxKey(node));
   const isOwnColumn = (node: Node): boolean => 'ColumnRef' in node && !isGrouped(node);
-  const inSubqueries = findNodes(findNodes(late, isSubquery, isGrouped).filter((node) => !isGrouped(node)), (node) => 'ColumnRef' in node && namesOf(node.ColumnRef.fields).length > 1);
+  const inSubqueries = findNodes(findNodes(late, isSubquery, isGrouped).filter((node) => !isGrouped(node)), (node) => 'ColumnRef' in node && namesOf(node.ColumnRef.fields).length > 1, (node) => lent.includes(node));
   const dependents = uniqueExprs([...findNodes(late, isOwnColumn, (node) => isGrouped(node) || isSubquery(node)), ...inSubqueries]
     .flatMap((node) => ('ColumnRef' in node ? (resolveHere(block.scope, namesOf(node.ColumnRef.fields)) ?? []) : [])))
     .filter((value) => !keys.some((key) => keyOf(key) === keyOf(value)));
@@ -84,11 +92,12 @@ export function group(block: Block, statement: SelectStmt, inputOrder: readonly 
   const values: readonly Expr[] = union?.values ?? branches[0].values;
   const positions = keyNodes.map(keyAt);
 
-  block.plan = union ? { ...union.plan, identity: [...union.plan.columns.slice(0, keys.length), ...union.plan.columns.slice(-1)] } : branches[0].input;
+  block.plan = union ? { ...union.plan, identity: columnsOf(...values.slice(0, keys.length), ...values.slice(-1)) } : branches[0].input;
   block.computed = new Map([
     ...keyNodes.map((node, i) => [syntaxKey(node), values[positions[i]]] as const),
     ...[...aggregateNodes, ...groupingNodes].map((node, i) => [syntaxKey(node), values[keys.length + dependents.length + i]] as const),
   ]);
   const before = [...keys, ...dependents].map(keyOf);
-  block.scope = { ...block.scope, regroup: (value) => values[before.indexOf(keyOf(value))] ?? value };
+  const aggregates = new Map([...block.computed].filter(([key]) => lent.some((node) => syntaxKey(node) === key)));
+  block.scope = { ...block.scope, aggregates, regroup: (value) => values[before.indexOf(keyOf(value))] ?? value };
 }

@@ -1,7 +1,9 @@
 import type { CommonTableExpr, Node, SelectStmt, SubLink } from '@pgsql/types';
 import type { Compilation } from '../compilation.js';
+import { Unsupported } from '../errors.js';
 import type { Expr } from '../expr/expr.js';
 import type { Plan, Sort } from '../plan/plan.js';
+import { syntaxKey } from './syntax.js';
 
 export interface Field {
   readonly name: string;
@@ -24,12 +26,18 @@ export interface Scope {
   /** Columns that JOIN ... USING merged, innermost first. */
   readonly merged: readonly Field[];
   readonly ctes?: ReadonlyMap<string, CommonTableExpr>;
+  /** Under WITH RECURSIVE, where `ctes` see each other: the ones that the query in hand is part of. */
+  readonly expanding?: readonly string[];
+  /** After GROUP BY, the results of the aggregates, by their syntax. Subqueries may use them. */
+  readonly aggregates?: ReadonlyMap<string, Expr>;
   /** After GROUP BY, what stands for a column. */
   regroup?(value: Expr): Expr;
 }
 
 export interface Analyzer {
   readonly c: Compilation;
+  /** Set when only the query's key is wanted: what has no plan then stands for values of which nothing is known. */
+  readonly isLenient: boolean;
   readonly paramKinds: readonly string[];
   select(statement: SelectStmt, outer?: Scope): Relation;
   subquery(block: Block, link: SubLink, onlyTruth: boolean): Expr;
@@ -42,6 +50,15 @@ export interface Block {
   plan: Plan;
   /** The expressions that operators in `plan` have computed, by their syntax. */
   computed: Map<string, Expr>;
+}
+
+export function leniently<T>({ isLenient }: Analyzer, attempt: () => T, unknown: () => T): T {
+  try {
+    return attempt();
+  } catch (error) {
+    if (isLenient && error instanceof Unsupported) return unknown();
+    throw error;
+  }
 }
 
 export function newBlock(analyzer: Analyzer, scope: Scope, plan: Plan): Block {
@@ -58,6 +75,11 @@ export function resolveHere(scope: Scope, names: readonly string[]): Expr | unde
 
 export function resolve(scope: Scope | undefined, names: readonly string[]): Expr | undefined {
   return scope && (resolveHere(scope, names) ?? resolve(scope.parent, names));
+}
+
+/** An aggregate that reads only the columns of an enclosing query belongs to that query, and is a constant here. */
+export function outerAggregate(scope: Scope | undefined, node: Node): Expr | undefined {
+  return scope && 'FuncCall' in node ? (scope.aggregates?.get(syntaxKey(node)) ?? outerAggregate(scope.parent, node)) : undefined;
 }
 
 export function isSubquery(node: Node): boolean {

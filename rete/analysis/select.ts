@@ -1,28 +1,28 @@
 // Turns a parsed SELECT into a logical plan, clause by clause, in the order in which SQL evaluates them.
 import type { Node, SelectStmt } from '@pgsql/types';
-import { uniqueBy } from '../collections.js';
+import { required, uniqueBy } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
-import { type Expr, keyOf, sql } from '../expr/expr.js';
+import { cast, CLOCK, type Expr, keyOf, leaves, NULL, sql } from '../expr/expr.js';
 import { joinInner } from '../plan/correlate.js';
-import { mapSorts, type Sort, UNIT } from '../plan/plan.js';
+import { type Sort, UNIT } from '../plan/plan.js';
+import { mentionsClock } from './clock.js';
 import { convert, convertOrder, convertParts, filter, functionKind } from './expression.js';
 import { analyzeFrom, scopeOf } from './from.js';
 import { group, lateClauses } from './grouping.js';
 import { fixedNumber, requireFixed } from './literal.js';
-import { rowsOf } from './relation.js';
-import { type Analyzer, type Block, isSubquery, newBlock, type Relation, type Scope } from './scope.js';
+import { rowsAsWritten, rowsOf } from './relation.js';
+import { type Analyzer, type Block, isSubquery, leniently, newBlock, type Relation, type Scope } from './scope.js';
 import { combine, distinct, valuesOf } from './set-operation.js';
 import type { Parameterized } from './shape.js';
 import { convertSubquery } from './subquery.js';
-import { findNodes, namesOf, syntaxKey, targetsOf } from './syntax.js';
-import { readsTables, verbatim } from './table-free.js';
+import { findNodes, itemsOf, namesOf, syntaxKey, targetsOf } from './syntax.js';
 import { addWindows } from './window.js';
 
 function withScope({ withClause }: SelectStmt, outer: Scope | undefined): Scope {
-  if (withClause?.recursive) throw new Unsupported('WITH RECURSIVE');
   const ctes = (withClause?.ctes ?? []).flatMap((node) => ('CommonTableExpr' in node ? [node.CommonTableExpr] : []));
   const level = (parent: Scope | undefined): Scope => ({ parent, tables: new Map(), merged: [] });
+  if (withClause?.recursive) return { ...level(outer), ctes: new Map(ctes.map((cte) => [cte.ctename ?? '', cte])), expanding: [] };
   return ctes.reduce((parent, cte) => ({ ...level(parent), ctes: new Map([[cte.ctename ?? '', cte]]) }), level(outer));
 }
 
@@ -31,9 +31,13 @@ function addSetReturning(block: Block, statement: SelectStmt): void {
   const isSet = (node: Node): boolean => functionKind(analyzer.c, node) === 'set';
   const nodes = uniqueBy(findNodes(lateClauses(statement), isSet, (node) => isSubquery(node) || block.computed.has(syntaxKey(node))), syntaxKey);
   if (nodes.length === 0) return;
-  const { plan, fields } = rowsOf(analyzer, sql`(SELECT ${nodes.map((node) => convertParts(block, 'sql', node))})`, 'set');
+  const { plan, fields } = rowsOf(analyzer, UNIT, sql`(SELECT ${nodes.map((node) => convertParts(block, 'sql', node))})`, 'set');
   block.plan = joinInner(analyzer.c, block.plan, plan, []).plan;
   nodes.forEach((node, i) => block.computed.set(syntaxKey(node), fields[i].value));
+}
+
+function nameOf({ name, node }: { name?: string; node: Node }): string {
+  return name ?? ('ColumnRef' in node ? namesOf(node.ColumnRef.fields).at(-1) : undefined) ?? '?column?';
 }
 
 function analyzePlain(analyzer: Analyzer, statement: SelectStmt, outer: Scope): Relation {
@@ -46,7 +50,7 @@ function analyzePlain(analyzer: Analyzer, statement: SelectStmt, outer: Scope): 
   addSetReturning(block, statement);
 
   const value = (node: Node): Expr => convert(block, node);
-  const fields = targetsOf(statement).map(({ name, node }) => ({ name: name ?? ('ColumnRef' in node ? namesOf(node.ColumnRef.fields).at(-1) : undefined) ?? '?column?', value: value(node) }));
+  const fields = targetsOf(statement).map((target) => ({ name: nameOf(target), value: value(target.node) }));
   const order = convertOrder(statement.sortClause, value);
   const on = statement.distinctClause?.filter((node) => Object.keys(node).length > 0).map(value);
   if (!on) return { plan: block.plan, fields, order };
@@ -55,7 +59,8 @@ function analyzePlain(analyzer: Analyzer, statement: SelectStmt, outer: Scope): 
     return { plan: { op: 'limit', input: block.plan, partition: on, cut: { order: rest, count: 1, offset: 0, ties: false } }, fields, order };
   }
   const unique = distinct(analyzer.c, { plan: block.plan, fields });
-  return { ...unique, order: mapSorts(order, (key) => unique.fields[valuesOf(fields).map(keyOf).indexOf(keyOf(key))].value) };
+  const held = new Map(valuesOf(fields).map((each, i) => [keyOf(each), unique.fields[i].value]));
+  return { ...unique, order: convertOrder(statement.sortClause, (node) => required(held.get(keyOf(value(node))), 'the sort key')) };
 }
 
 /** After a set operation, ORDER BY names columns by position. */
@@ -74,8 +79,18 @@ function branchesOf(statement: SelectStmt): SelectStmt[] {
   return [statement.larg ?? {}, statement.rarg ?? {}].flatMap((side) => (isSameUnion(side) ? branchesOf(side) : [side]));
 }
 
-function limited(relation: Relation, { limitCount, limitOffset, limitOption }: SelectStmt): Relation {
-  const [count, offset] = [limitCount, limitOffset].map((node) => (node ? fixedNumber(node) : null));
+/** Undefined if it is not a constant; null for no limit. */
+function rowCount(block: Block, node: Node | undefined): number | null | undefined {
+  const written = node ? fixedNumber(node) : null;
+  if (written !== undefined || !node) return written;
+  const value = convert(block, node);
+  const known = leaves(value).length === 0 ? block.analyzer.c.overMembers(cast(value, 'bigint')) : undefined;
+  return known?.kind === 'constant' ? Number(known.value) : undefined;
+}
+
+function limited(block: Block, relation: Relation, { limitCount, limitOffset, limitOption }: SelectStmt): Relation {
+  const [count, offset] = [limitCount, limitOffset].map((node) => rowCount(block, node));
+  if ((count === undefined || offset === undefined) && block.analyzer.isLenient) return relation;
   if (count === undefined || offset === undefined) throw new Unsupported('LIMIT or OFFSET that is not a constant');
   if (count === null && !offset) return relation;
   const cut = { order: relation.order ?? [], count, offset: offset ?? 0, ties: limitOption === 'LIMIT_OPTION_WITH_TIES' };
@@ -84,22 +99,32 @@ function limited(relation: Relation, { limitCount, limitOffset, limitOption }: S
 
 function analyzeSelect(analyzer: Analyzer, statement: SelectStmt, outer: Scope | undefined): Relation {
   const scope = withScope(statement, outer);
-  if (statement.valuesLists) {
-    const node = { SelectStmt: statement };
-    if (readsTables(node)) throw new Unsupported('a subquery inside VALUES');
-    return rowsOf(analyzer, verbatim(newBlock(analyzer, scope, UNIT), node, (text) => `(${text})`), 'values');
+  const block = newBlock(analyzer, scope, UNIT);
+  if (statement.valuesLists?.length === 1 && !statement.limitCount && !statement.limitOffset) {
+    // One row of VALUES is a way to name constants, which the rules should see.
+    const fields = itemsOf(statement.valuesLists[0]).map((node, i) => ({ name: `column${i + 1}`, value: convert(block, node) }));
+    return { plan: block.plan, fields };
   }
-  if (!statement.larg) return limited(analyzePlain(analyzer, statement, scope), statement);
+  if (statement.valuesLists) return rowsAsWritten(analyzer, statement, scope, 'values');
+  if (!statement.larg) return limited(block, analyzePlain(analyzer, statement, scope), statement);
   const combined = combine(analyzer.c, statement, branchesOf(statement).map((side) => analyzeSelect(analyzer, side, scope)));
-  return limited({ ...combined, order: orderByPosition(statement, combined) }, statement);
+  return limited(block, { ...combined, order: orderByPosition(statement, combined) }, statement);
 }
 
-export function analyze(c: Compilation, template: Parameterized): Relation {
+/** A query of which only the names of its columns are known. */
+function unknownRows(c: Compilation, statement: SelectStmt): Relation {
+  if (statement.larg) return unknownRows(c, statement.larg);
+  const fields = targetsOf(statement).map((target) => ({ name: nameOf(target), value: c.columnFor(mentionsClock(target.node) ? CLOCK : NULL) }));
+  return { plan: { op: 'expand', input: UNIT, from: NULL, columns: fields.map(({ value }) => value.id) }, fields };
+}
+
+export function analyze(c: Compilation, template: Parameterized, isLenient = false): Relation {
   const analyzer: Analyzer = {
     c,
+    isLenient,
     paramKinds: template.kinds,
-    select: (inner, outer) => analyzeSelect(analyzer, inner, outer),
+    select: (inner, outer) => leniently(analyzer, () => analyzeSelect(analyzer, inner, outer), () => unknownRows(c, inner)),
     subquery: convertSubquery,
   };
-  return analyzer.select(template.statement());
+  return analyzeSelect(analyzer, template.statement(), undefined);
 }

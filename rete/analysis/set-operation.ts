@@ -1,17 +1,37 @@
 import type { SelectStmt } from '@pgsql/types';
+import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
-import { binary, call, column, constant, type Expr, FALSE, not, sql, TRUE } from '../expr/expr.js';
+import { binary, call, caseOf, column, constant, type Expr, FALSE, not, NULL, sql, TRUE } from '../expr/expr.js';
 import { select, type Union } from '../plan/plan.js';
+import { carriedFor, mustPostpone, resumer } from '../plan/postpone.js';
 import { aggregateOf } from './aggregate-call.js';
 import type { Field, Relation } from './scope.js';
 
-export function unionOf(c: Compilation, branches: Union['branches']): { plan: Union; values: Expr[] } {
+type Branches = Union['branches'];
+
+function plainUnion(c: Compilation, branches: Branches): { plan: Union; values: Expr[] } {
   const columns = branches[0].values.map((_, i) => {
     const values = branches.map((branch) => branch.values[i]);
     const name = c.show(values.find((value) => value.kind === 'column') ?? values[0]);
     return c.newColumn({ name, like: sql`coalesce(${values})`, notNull: values.every((value) => c.isNotNull(value)) }).id;
   });
   return { plan: { op: 'union', branches, columns }, values: columns.map(column) };
+}
+
+/** A postponed value is computed above the union, from columns that only its own branch fills. */
+export function unionOf(c: Compilation, branches: Branches): { plan: Union; values: Expr[] } {
+  const [late, plain] = split([...branches[0].values.keys()], (i) => branches.some(({ values }) => mustPostpone(values[i])));
+  if (late.length === 0) return plainUnion(c, branches);
+  const carried = branches.map(({ values }) => carriedFor(late.map((i) => values[i]).filter((value) => value !== NULL)));
+  const { plan, values: held } = plainUnion(c, branches.map(({ input, values }, number) => ({
+    input,
+    values: [constant(number, 'integer'), ...plain.map((i) => values[i]), ...carried.flatMap((some, owner) => (owner === number ? some : some.map(() => NULL)))],
+  })));
+  const [branch, ...rest] = held;
+  const direct = rest.splice(0, plain.length);
+  const resumers = carried.map((some) => resumer(some, rest.splice(0, some.length)));
+  const resumed = (i: number): Expr => caseOf(branches.map(({ values }, number) => [binary('=', branch, constant(number, 'integer')), resumers[number](values[i])]), NULL);
+  return { plan, values: branches[0].values.map((_, i) => direct[plain.indexOf(i)] ?? resumed(i)) };
 }
 
 export function valuesOf(fields: readonly Field[]): Expr[] {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Node, SelectStmt } from '@pgsql/types';
+import type { Node, SelectStmt, TypeName } from '@pgsql/types';
 import { parseSync } from 'libpg-query';
 import { Deparser } from 'pgsql-deparser';
 import { remember } from '../collections.js';
@@ -16,8 +16,16 @@ export function selectOf(node: Node | undefined): SelectStmt {
   return node.SelectStmt;
 }
 
+class Printer extends Deparser {
+  /** Without its quotes, `"bit"` would mean `bit(1)` and cut values short. */
+  override TypeName(type: TypeName, context: Parameters<Deparser['TypeName']>[1]): string {
+    const text = super.TypeName(type, context);
+    return type.typmods ? text : text.replace(/^bit(?=$|\[)/, '"bit"');
+  }
+}
+
 export function deparse(node: Node): string {
-  return Deparser.deparse(node, { pretty: false });
+  return new Printer(node, { pretty: false }).deparseQuery();
 }
 
 /** The parts of a dotted name. `*` stands for a star. */

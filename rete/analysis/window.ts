@@ -1,8 +1,9 @@
 import type { FuncCall, Node, SelectStmt, WindowDef } from '@pgsql/types';
 import { groupBy, required, uniqueBy } from '../collections.js';
-import { type Expr, keyOf, sql } from '../expr/expr.js';
+import { caseOf, type Expr, keyOf, sql } from '../expr/expr.js';
 import { coordinateOf } from '../expr/index-keys.js';
 import type { Reach, Sort } from '../plan/plan.js';
+import { mentionsClock } from './clock.js';
 import { builtInName, convert, convertOrder, convertParts, functionKind } from './expression.js';
 import { lateClauses } from './grouping.js';
 import { fixedNumber, requireFixed } from './literal.js';
@@ -75,12 +76,23 @@ function convertUse(block: Block, node: Node, named: readonly WindowDef[]): Use 
   };
 }
 
+/** `lead(x, 1, now())` is taken apart, so that the window itself does not depend on the clock. */
+function withoutTimedDefault(node: Node): Record<'node' | 'isThere' | 'value' | 'otherwise', Node> | undefined {
+  const call = 'FuncCall' in node ? node.FuncCall : {};
+  const [subject, offset, otherwise] = call.args ?? [];
+  if (!/^(lag|lead)$/.test(builtInName(call) ?? '') || !mentionsClock(otherwise)) return undefined;
+  const shifted = (value: Node): Node => ({ FuncCall: { ...call, args: [value, offset] } });
+  return { node, isThere: shifted({ A_Const: { boolval: { boolval: true } } }), value: shifted(subject), otherwise };
+}
+
 /** Adds one window operator for the calls that share a partition, an order and a kind of reach. */
 export function addWindows(block: Block, statement: SelectStmt): void {
   const { c } = block.analyzer;
   const named = (statement.windowClause ?? []).flatMap((node) => ('WindowDef' in node ? [node.WindowDef] : []));
   const nodes = uniqueBy(findNodes(lateClauses(statement), (node) => functionKind(c, node) === 'window', isSubquery), syntaxKey);
-  const uses = nodes.map((node) => convertUse(block, node, named));
+  const defaulted = nodes.flatMap((node) => withoutTimedDefault(node) ?? []);
+  const plain = [...nodes.filter((node) => !withoutTimedDefault(node)), ...defaulted.flatMap(({ isThere, value }) => [isThere, value])];
+  const uses = uniqueBy(plain, syntaxKey).map((node) => convertUse(block, node, named));
   for (const alike of groupBy(uses, ({ partition, order, reach }) => JSON.stringify([keyOf(sql`${partition}`), order, reach.by])).values()) {
     const [{ partition, order, reach }] = alike;
     const calls = alike.map(({ node, value, like }) => {
@@ -91,5 +103,8 @@ export function addWindows(block: Block, statement: SelectStmt): void {
     // A lag and a lead in one operator look both ways, so their spans add up.
     const span = alike.reduce((all, use) => all + ('span' in use.reach ? use.reach.span : 0), 0);
     block.plan = { op: 'window', input: block.plan, partition, order, calls, reach: reach.by === 'partition' ? reach : { by: reach.by, span } };
+  }
+  for (const { node, isThere, value, otherwise } of defaulted) {
+    block.computed.set(syntaxKey(node), caseOf([[convert(block, isThere), convert(block, value)]], convert(block, otherwise)));
   }
 }

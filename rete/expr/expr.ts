@@ -24,6 +24,8 @@ export interface Call {
   readonly op: string;
   readonly form: readonly (string | number)[];
   readonly args: readonly Expr[];
+  /** Its types or constants are such that it raises no error, though others with its `op` can. */
+  readonly infallible?: boolean;
 }
 
 export type Expr = Column | Constant | Param | Call | { readonly kind: 'clock' };
@@ -58,6 +60,7 @@ export const sql = call('sql');
 
 export const TRUE = call('value')`true`;
 export const FALSE = call('value')`false`;
+export const NULL = call('value')`NULL`;
 
 export function nullOf(type: string): Call {
   return call('value')`CAST(NULL AS ${type})`;
@@ -102,7 +105,12 @@ export function same(left: Expr, right: Expr): Call {
 }
 
 export function when(conditions: readonly Expr[], value: Expr): Expr {
-  return conditions.length === 0 ? value : call('case')`CASE WHEN ${and(conditions)} THEN ${value} END`;
+  return conditions.length === 0 ? value : caseOf([[and(conditions), value]], NULL);
+}
+
+export function caseOf(arms: readonly (readonly [condition: Expr, value: Expr])[], otherwise: Expr): Call {
+  const form = ['CASE', ...arms.flatMap((_, i) => [' WHEN ', 2 * i, ' THEN ', 2 * i + 1]), ' ELSE ', 2 * arms.length, ' END'];
+  return { kind: 'call', op: 'case', form, args: [...arms.flat(), otherwise] };
 }
 
 export function isCall(expr: Expr, ...ops: string[]): expr is Call & { readonly checked?: true } {

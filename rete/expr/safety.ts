@@ -3,9 +3,9 @@ import { isComparison } from './comparison.js';
 import { and, type Expr, mentions, sql } from './expr.js';
 
 const SAFE = new Set([
-  'and', 'or', 'not', 'test', 'value', 'case', 'coalesce', 'extreme', 'array', 'any:=', 'all:<>',
+  'and', 'or', 'not', 'test', 'value', 'case', 'coalesce', 'extreme', 'array', 'boxed', 'nullif', 'any:=', 'all:<>',
   '+', '-', '*', '||', '~~', '!~~', '~~*', '!~~*', '->', '->>', '#>', '#>>', '@>', '<@', '&&', '?',
-  'cast:text', 'fn:lower', 'fn:upper', 'fn:abs', 'fn:round', 'fn:length', 'fn:extract', 'fn:extract:epoch', 'fn:extract:day', 'prefix:-', 'fn:date_trunc', 'fn:timezone',
+  'cast:text', 'fn:lower', 'fn:upper', 'fn:abs', 'fn:round', 'fn:length', 'fn:extract', 'fn:extract:epoch', 'fn:extract:day', 'fn:extract:year', 'prefix:-', 'fn:date_trunc', 'fn:timezone',
 ]);
 
 /**
@@ -14,7 +14,7 @@ const SAFE = new Set([
  */
 export function isSafe(expr: Expr): boolean {
   if (expr.kind !== 'call' || !mentions(expr, 'column')) return true;
-  return (SAFE.has(expr.op) || isComparison(expr.op)) && expr.args.every(isSafe);
+  return (expr.infallible === true || SAFE.has(expr.op) || isComparison(expr.op)) && expr.args.every(isSafe);
 }
 
 /** The safe conditions, then the others in the order written. */

@@ -6,7 +6,7 @@ import { canonical } from '../expr/comparison.js';
 import { column, columnsOf, constant, type Expr, keyOf, rewrite, uniqueExprs } from '../expr/expr.js';
 import { hashOf, type Typed } from '../expr/index-keys.js';
 import { outputsOf, type Plan } from '../plan/plan.js';
-import { digest } from '../text.js';
+import { digest, unqualified } from '../text.js';
 import { FLOAT } from '../types.js';
 import { type Access, sidesOf } from './access.js';
 import { type Memory, type Node, OWN, type Probe, reference, type SelectNode } from './node.js';
@@ -88,7 +88,7 @@ export class Builder {
   memory(of: Lowered, { keys, coordinate, along, where = [] }: Index, reason: string, expiry?: unknown): Memory {
     const place = placer([of]);
     const index = { node: of.node.id, where: where.map(place), hash: place(hashOf(keys)), coordinate: coordinate ? place(coordinate) : constant(0, FLOAT) };
-    const by = [...keys.map(({ value }) => value), ...(along ? [along] : [])].map((value) => this.c.show(value));
+    const by = [...keys.map(({ value }) => value), ...(along ? [along] : [])].map((value) => unqualified(this.c.show(value)));
     return { ...index, id: digest([index, expiry]), expires: expiry !== undefined, reason: by.length > 0 ? `${reason}, by (${by.join(', ')})` : reason };
   }
 

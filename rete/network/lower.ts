@@ -6,6 +6,7 @@ import { isSafe } from '../expr/safety.js';
 import {
   asSelect, type Clock, type Crossing, type Cut, type Definition, type Expand, exprsOf, idsOf, type Limit, type Lookup, mapSorts, outputsOf, type Plan, type Sort, type Union, type Window,
 } from '../plan/plan.js';
+import { unqualified } from '../text.js';
 import { chooseAccess } from './access.js';
 import { type Builder, demand, type Index, type Lowered, placer, positionIn } from './builder.js';
 import { lowerAggregate } from './lower-aggregate.js';
@@ -115,7 +116,7 @@ function lowerCrossing(b: Builder, plan: Crossing, wanted: readonly Expr[]): Low
     op: 'crossing',
     test: place(plan.test.value),
     ...motion,
-    memory: b.memory(sides[0], index, `${b.c.show(plan.test.value)} may change for its rows`, plan.maxRetreat === undefined ? undefined : [motion, sides[1].node.id]),
+    memory: b.memory(sides[0], index, `to find the rows for which ${unqualified(b.c.show(plan.test.value))} changes`, plan.maxRetreat === undefined ? undefined : [motion, sides[1].node.id]),
     mover: b.probe(sides, 1, { keys: [], guards: [] }, 'rows are compared with it'),
     outputs,
   }, sides, holds, sides[0].node.rows);

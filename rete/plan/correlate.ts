@@ -3,11 +3,13 @@ import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { compare } from '../expr/comparison.js';
 import { call, column, columnsOf, type Expr, isCall, isNotNull, keyOf, same, touches, TRUE, uniqueExprs, when, within } from '../expr/expr.js';
+import { timesColumns } from '../expr/time.js';
 import { bindDomain } from './domain.js';
 import { asKeyMatch, lift, type Lifted, type Lifting } from './lift.js';
 import {
   type Aggregate, type AggregateCall, asSelect, type Cut, dependsOn, type Expand, exprsOf, freeLeaves, type Lookup, outputsOf, type Plan, select, UNIT,
 } from './plan.js';
+import { carriedFor, mustPostpone, resumer } from './postpone.js';
 
 export interface Joined {
   readonly plan: Plan;
@@ -27,7 +29,9 @@ function separate(c: Compilation, left: Plan, subquery: Plan): Lifted {
   const outer = outputsOf(left);
   if (!dependsOn(subquery, outer)) return { plan: subquery, conditions: [] };
   const lifted = lift(c, liftingOf(left), subquery);
-  if (!dependsOn(lifted.plan, outer)) return lifted;
+  // A comparison of the clock with both sides at once can be followed only where their pairs are stored, as they are with a domain.
+  const timesPairs = lifted.conditions.some((condition) => timesColumns(condition, [outer, outputsOf(lifted.plan)]));
+  if (!dependsOn(lifted.plan, outer) && !timesPairs) return lifted;
   // All or nothing: an equality that was lifted would no longer narrow the join with the domain.
   const read = columnsOf(...freeLeaves(subquery)).filter((id) => outer.has(id)).map((id, at) => ({ leaf: column(id), at, ...c.image(column(id)) }));
   const instance = (): ReturnType<typeof bindDomain> => {
@@ -54,8 +58,13 @@ function groupedByKeys(c: Compilation, left: Plan, right: Lifted, calls: readonl
 }
 
 function lookUp(c: Compilation, left: Plan, right: Lifted, values: readonly Expr[], take: Lookup['take']): Joined {
-  const defined = values.map((value) => ({ id: c.columnFor(value, true).id, value }));
-  return { plan: { op: 'lookup', left, right: right.plan, on: right.conditions, values: defined, take }, values: defined.map(({ id }) => column(id)) };
+  const carried = carriedFor([TRUE, ...values]);
+  const defined = carried.map((value) => ({ id: (value === TRUE ? c.newColumn({ name: 'match', like: value }) : c.columnFor(value, true)).id, value }));
+  const resume = resumer(carried, defined.map(({ id }) => column(id)));
+  return {
+    plan: { op: 'lookup', left, right: right.plan, on: right.conditions, values: defined, take },
+    values: values.map((value) => when(mustPostpone(value) ? [isNotNull(resume(TRUE))] : [], resume(value))),
+  };
 }
 
 /** Adds the one row of an aggregate without GROUP BY to each left row, under the aggregate's own column ids. */
@@ -70,10 +79,10 @@ function joinTotal(c: Compilation, left: Plan, total: Aggregate): Plan {
   // At most one group matches, so max() just reads it, and gives the NULL of an empty input if there is none.
   const values = total.calls.map(({ id, value }, i) => {
     const found = column(inner[i].id);
-    const read = call('agg')`${c.typeOf(found).name === 'boolean' ? 'bool_or' : 'max'}(${found})`;
+    const read = call('agg:only')`${c.typeOf(found).name === 'boolean' ? 'bool_or' : 'max'}(${found})`;
     return { id, value: isCall(value, 'agg:count', 'distinct:count') ? call('agg')`coalesce(${read}, 0)` : read };
   });
-  return { op: 'lookup', left, right: grouped.plan, on: grouped.conditions, values, take: 'aggregate' };
+  return { op: 'lookup', left, right: grouped.plan, on: grouped.conditions, values, take: 'aggregate', readsOneGroup: true };
 }
 
 /** Reads a subquery as a filter over one operator. */

@@ -1,12 +1,16 @@
 // Reads a comparison as a sum of coordinates, so that one term can be moved to a side of its own and found by index.
 // `ts + interval '1 month'` is not exactly linear, so a sum carries a bound on its error.
+import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import type { Comparison } from '../expr/comparison.js';
-import { binary, type Call, cast, columnsOf, constant, type Expr, isCall, sql } from '../expr/expr.js';
+import { binary, type Call, cast, columnsOf, constant, type Expr, isCall, leaves, sql } from '../expr/expr.js';
 import { coordinateOf, hasCoordinate } from '../expr/index-keys.js';
 import { comparedAs, FLOAT, INSTANTS, INTEGERS, TIMESTAMPTZ } from '../types.js';
 
 export const DAY = 86_400;
+/** The most by which summer time moves the clocks. */
+const CLOCK_CHANGE = DAY / 12;
+const UNITS: Readonly<Partial<Record<string, number>>> = { second: 1, minute: 60, hour: 3600, day: DAY };
 
 export interface Term {
   readonly factor: number;
@@ -38,11 +42,12 @@ function knownValues(c: Compilation, value: Expr): readonly string[] | undefined
 export function calendarError(c: Compilation, interval: Expr, instantType: string): number {
   const values = knownValues(c, interval);
   if (!values || values.some((value) => /year|mon/.test(value))) return 7 * DAY;
-  return instantType === TIMESTAMPTZ && values.some((value) => value.includes('day')) ? DAY / 12 : 0;
+  return instantType === TIMESTAMPTZ && values.some((value) => value.includes('day')) ? CLOCK_CHANGE : 0;
 }
 
 class Reader {
-  constructor(readonly c: Compilation, readonly shouldSplit: (expr: Expr) => boolean) {}
+  /** With `isShort`, ages are taken to be less than a month where it matters. */
+  constructor(readonly c: Compilation, readonly shouldSplit: (expr: Expr) => boolean, readonly isShort: boolean) {}
 
   /** The coordinate of `value` as type `as`. */
   read(value: Expr, as: string = this.c.typeOf(value).name): Sum {
@@ -67,33 +72,63 @@ class Reader {
     return offsetType === 'interval' ? added(this.read(instant), scaled(this.#seconds(offset), sign, calendarError(this.c, offset, result))) : undefined;
   }
 
-  #split(expr: Call, result: string): Sum | undefined {
-    const { op, args } = expr;
-    const last = args[args.length - 1];
-    if (args.length === 0 || !args.every((arg) => arg.kind === 'constant' || hasCoordinate(this.c.typeOf(arg)))) return undefined;
-    const rounding = INTEGERS.includes(result) ? 1 : 0;
-    const field = op === 'fn:date_part' && args[0].kind === 'constant' ? args[0].value : op.replace('fn:extract:', '');
-    const isDifference = isCall(last, '-') && this.c.typeOf(last).name === 'interval' && INSTANTS.includes(this.c.typeOf(last.args[0]).name);
-    if (op === '+' || op === '-') return this.#additive(expr, result);
-    if (field === 'epoch' && isDifference) return this.read(last);
-    if (field === 'day' && isDifference) return scaled(this.read(last), 1 / DAY, 1);
-    if (op === 'fn:age') return scaled(added(this.read(args[0], TIMESTAMPTZ), scaled(this.read(args[1], TIMESTAMPTZ), -1)), 360 / 365.25, 8 * DAY);
-    if (/^fn:(floor|ceil|round|trunc)$/.test(op) && args.length === 1) return scaled(this.read(last), 1, 1);
-    if (/^cast:(integer|bigint|numeric|double precision)$/.test(op)) return scaled(this.read(last), 1, rounding);
+  /** `age` counts in the calendar's months, of which a coordinate has twelve to 360 days. */
+  #age([later, earlier]: readonly Expr[]): Sum {
+    const seconds = added(this.read(later, TIMESTAMPTZ), scaled(this.read(earlier, TIMESTAMPTZ), -1));
+    return this.isShort ? scaled(seconds, 1, CLOCK_CHANGE) : scaled(seconds, 360 / 365.25, 8 * DAY);
+  }
+
+  /** A field of the time between two instants, for the fields that never start again from zero. */
+  #field(field: string, span: Expr): Sum | undefined {
+    const isAge = isCall(span, 'fn:age');
+    if (!isAge && !(isCall(span, '-') && this.c.typeOf(span).name === 'interval' && INSTANTS.includes(this.c.typeOf(span.args[0]).name))) return undefined;
+    if (field === 'epoch') return scaled(this.read(span), isAge && !this.isShort ? 365.25 / 360 : 1, isAge && !this.isShort ? 8 * DAY : 0);
+    const unit = isAge ? field === 'year' && !this.isShort && 360 * DAY : field === 'day' && DAY;
+    return unit ? scaled(this.read(span), 1 / unit, 1) : undefined;
+  }
+
+  #product({ op, args }: Call, result: string): Sum | undefined {
     const factor = args.find((arg, i) => arg.kind === 'constant' && (op === '*' || (op === '/' && i === 1)));
     const by = factor?.kind === 'constant' ? Number(factor.value) : 0;
-    if (!by || !Number.isFinite(by) || result === 'interval') return undefined;
-    return scaled(this.read(args[factor === args[0] ? 1 : 0]), op === '*' ? by : 1 / by, op === '/' ? rounding : 0);
+    if (!by || !Number.isFinite(by)) return undefined;
+    return scaled(this.read(args[factor === args[0] ? 1 : 0]), op === '*' ? by : 1 / by, op === '/' && INTEGERS.includes(result) ? 1 : 0);
   }
+
+  #split(expr: Call, result: string): Sum | undefined {
+    const { op, args } = expr;
+    const [first, last] = [args[0], args[args.length - 1]];
+    if (args.length === 0 || !args.every((arg) => arg.kind === 'constant' || hasCoordinate(this.c.typeOf(arg)))) return undefined;
+    const word = first.kind === 'constant' ? first.value.toLowerCase() : '';
+    if (op === '+' || op === '-') return this.#additive(expr, result);
+    if (op === 'prefix:-') return scaled(this.read(first), -1);
+    if (op === 'fn:age') return this.#age(args);
+    if (op === 'fn:date_part' || op.startsWith('fn:extract:')) return this.#field(op === 'fn:date_part' ? word : op.replace('fn:extract:', ''), last);
+    if (op === 'fn:date_trunc' && result === 'interval') return UNITS[word] === undefined ? undefined : scaled(this.read(last), 1, UNITS[word]);
+    if (/^fn:(floor|ceil|ceiling|round|trunc)$/.test(op) && (args.length === 1 || last.kind === 'constant')) {
+      return scaled(this.read(first), 1, args.length > 1 && last.kind === 'constant' ? 10 ** -Number(last.value) : 1);
+    }
+    if (/^cast:(integer|bigint|numeric|double precision)$/.test(op)) return scaled(this.read(last), 1, INTEGERS.includes(result) ? 1 : 0);
+    return this.#product(expr, result);
+  }
+}
+
+/** Whether a comparison sets an age against a constant of less than a month, below which an age is plain days and hours. */
+function isShortAge(c: Compilation, { terms }: Sum): boolean {
+  const [ends, constants] = split(terms, ({ value }) => leaves(value).length > 0);
+  const seconds = ends.length === 2 && ends[0].factor === -ends[1].factor ? c.overMembers(total(constants, 1 / ends[0].factor)) : undefined;
+  return seconds?.kind === 'constant' && Math.abs(Number(seconds.value)) < 25 * DAY;
 }
 
 /** The left side less the right. Parts that pass `shouldSplit` are taken apart where that is possible. */
 export function difference(c: Compilation, { left, right }: Comparison, shouldSplit: (expr: Expr) => boolean): Sum | undefined {
-  const [a, b] = [c.typeOf(left), c.typeOf(right)];
-  const type = comparedAs(a, b);
+  const type = comparedAs(c.typeOf(left), c.typeOf(right));
   if (!type || !hasCoordinate(type)) return undefined;
-  const reader = new Reader(c, shouldSplit);
-  return added(reader.read(left, type.name), scaled(reader.read(right, type.name), -1));
+  const read = (isShort: boolean): Sum => {
+    const reader = new Reader(c, shouldSplit, isShort);
+    return added(reader.read(left, type.name), scaled(reader.read(right, type.name), -1));
+  };
+  const [short, long] = [read(true), read(false)];
+  return short.slack < long.slack && isShortAge(c, short) ? short : long;
 }
 
 /** The terms' sum, times `by`. */

@@ -57,6 +57,8 @@ export interface Union {
   readonly columns: readonly number[];
   /** For grouping sets, the columns that identify a group. */
   readonly identity?: readonly number[];
+  /** For a full join, its sides as written, and what became of their columns. Only the choice of a key reads this. */
+  readonly fullJoin?: { readonly sides: readonly Plan[]; readonly origins: readonly Definition[] };
 }
 
 export interface Aggregate {
@@ -103,6 +105,8 @@ export interface Lookup {
   readonly values: readonly AggregateCall[];
   /** Take every match, aggregate them (`values` are then aggregate calls), or take the first few. */
   readonly take: 'all' | 'aggregate' | Cut;
+  /** The right side is grouped by the keys of the search, and each value reads the result that has its position. */
+  readonly readsOneGroup?: boolean;
 }
 
 /**

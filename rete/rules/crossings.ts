@@ -5,12 +5,13 @@ import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Inseparable, Unsupported } from '../errors.js';
 import { type Comparison, readings } from '../expr/comparison.js';
-import { column, columnsOf, type Expr, isCall, keyOf, leaves, mentions, rewrite, touches, within } from '../expr/expr.js';
+import { column, columnsOf, type Expr, keyOf, leaves, mentions, rewrite, touches, within } from '../expr/expr.js';
+import { isRestless, timesColumns } from '../expr/time.js';
 import { calendarError, DAY, difference, total } from '../plan/linear.js';
 import {
   type Clock, type Crossing, type Definition, exprsOf, isOneRow, type Lookup, mapExprs, outputsOf, type Plan, select, type Select, transform,
 } from '../plan/plan.js';
-import { TIMESTAMPTZ } from '../types.js';
+import { INSTANTS, NUMBERS, TIMESTAMPTZ } from '../types.js';
 
 const ROUNDING = 0.001;
 
@@ -22,12 +23,19 @@ function retreatOf(c: Compilation, expr: Expr): number | undefined {
   const [timed, ...others] = expr.args.filter((arg) => mentions(arg, 'clock'));
   const inner = others.length === 0 ? retreatOf(c, timed) : undefined;
   if (inner === undefined) return undefined;
-  if (isCall(expr, '+', '-') && timed === expr.args[0]) {
-    const offset = c.typeOf(expr.args[1]).name;
-    return c.typeOf(expr).name.startsWith('time ') ? undefined : inner + (offset === 'interval' ? calendarError(c, expr.args[1], TIMESTAMPTZ) : 0);
+  const [type, other] = [c.typeOf(timed).name, expr.args.find((arg) => arg !== timed)];
+  if (NUMBERS.includes(type)) {
+    const factor = other?.kind === 'constant' ? Number(other.value) : NaN;
+    const rises = expr.op === '+' || (expr.op === '*' && factor > 0) || (timed === expr.args[0] && (expr.op === '-' || (expr.op === '/' && factor > 0)));
+    return inner === 0 && (rises || /^cast:(integer|bigint|numeric|double precision)$|^fn:(floor|ceil|round|trunc)$/.test(expr.op)) ? 0 : undefined;
   }
-  if (isCall(expr, 'fn:extract:epoch')) return c.typeOf(timed).name.startsWith('timestamp') ? inner : undefined;
-  return /^cast:(date|timestamp.*)$|^fn:(date_trunc|date_bin|timezone)$/.test(expr.op) && c.typeOf(timed).name.match(/^date|^timestamp/) ? inner + 2 * DAY : undefined;
+  if (!INSTANTS.includes(type)) return undefined;
+  if (other && (expr.op === '+' || (expr.op === '-' && timed === expr.args[0]))) {
+    return INSTANTS.includes(c.typeOf(expr).name) ? inner + (c.typeOf(other).name === 'interval' ? calendarError(c, other, TIMESTAMPTZ) : 0) : undefined;
+  }
+  if (expr.op === 'fn:extract:epoch' || (expr.op === 'fn:date_part' && other?.kind === 'constant' && other.value === 'epoch')) return inner;
+  if (expr.op === 'fn:timezone' && other?.kind === 'constant' && /^utc$/i.test(other.value)) return inner;
+  return /^cast:(date|timestamp.*)$|^fn:(date|date_trunc|date_bin|timezone)$/.test(expr.op) ? inner + 2 * DAY : undefined;
 }
 
 /** Puts the columns of a clock in place of the largest parts that depend on nothing but the time. */
@@ -103,13 +111,15 @@ class Crossed {
 /** What is left of the clock is joined in, which suits values that seldom change: today's date, or whether it is the weekend. */
 function joinClock(c: Compilation, dial: Dial, input: Plan): Plan {
   const { plan } = dial;
-  const restless = plan.values.find(({ value }) => /^time|^interval/.test(c.typeOf(value).name) && !/date_trunc|date_bin|AS date\)/.test(keyOf(value)));
-  if (restless) throw new Unsupported('now() other than in a comparison or the select list');
+  const restless = plan.values.find(({ value }) => isRestless(value) && !/date_trunc|date_bin/.test(keyOf(value)) && c.typeOf(value).name !== 'boolean');
+  if (restless) throw new Unsupported('now() in a value that changes for every row at every moment, outside the select list');
   return plan.values.length > 0 ? select([input, plan]) : input;
 }
 
 function crossSelect(c: Compilation, plan: Select): Plan {
-  const [scalars, inputs] = plan.inputs.length > 1 ? split(plan.inputs, isOneRow) : [[], plan.inputs];
+  // A crossing has one mover, so a subquery that meets the clock, as in `now() - (SELECT ...)`, is joined like any table.
+  const isMover = (input: Plan): boolean => isOneRow(input) && !plan.where.some((condition) => timesColumns(condition, [outputsOf(input)]));
+  const [scalars, inputs] = plan.inputs.length > 1 ? split(plan.inputs, isMover) : [[], plan.inputs];
   const moves = (condition: Expr): boolean => mentions(condition, 'clock') || scalars.some((scalar) => touches(condition, outputsOf(scalar)));
   if (!plan.where.some(moves)) return plan;
   let rest = plan.where;
@@ -135,7 +145,11 @@ function crossSelect(c: Compilation, plan: Select): Plan {
 
 function crossUnary<P extends Plan>(c: Compilation, plan: P, input: Plan): { own: P; input: Plan } {
   const [crossed, dial] = [new Crossed(c, input), new Dial(c)];
-  const own = mapExprs(plan, (expr) => dial.read(crossed.read(expr))) as P;
+  const read = (expr: Expr): Expr => dial.read(crossed.read(expr));
+  // A FROM item, an aggregate call or a window call is not a value, even if it reads nothing but the clock.
+  const own = mapExprs(plan, (expr) => (expr.kind === 'call' && (/^(agg|distinct|window)\b/.test(expr.op) || (plan.op === 'expand' && expr === plan.from))
+    ? { ...expr, args: expr.args.map(read) }
+    : read(expr))) as P;
   return { own, input: joinClock(c, dial, crossed.plan) };
 }
 

@@ -4,28 +4,32 @@ import type { Compilation } from '../compilation.js';
 import { call, column, columnsOf, type Expr, FALSE, isCall, nullOf, rewriteColumns, TRUE, when } from '../expr/expr.js';
 import { type Aggregate, type AggregateCall, mapDefinitions, type Plan, transform, type Union } from '../plan/plan.js';
 
-function argumentOf({ value, filter }: AggregateCall): Expr | undefined {
-  return isCall(value, 'distinct:count', 'distinct:sum', 'distinct:avg') ? when(filter ? [filter] : [], value.args[0]) : undefined;
+/** The value to aggregate, then any more that tell the pairs apart: a row has no type to be stored as, but its fields do. */
+function argumentsOf({ value, filter }: AggregateCall): Expr[] | undefined {
+  if (!isCall(value, 'distinct:count', 'distinct:sum', 'distinct:avg')) return undefined;
+  const [argument] = value.args;
+  return (isCall(argument, 'row') ? [TRUE, ...argument.args] : [argument]).map((each) => when(filter ? [filter] : [], each));
 }
 
 function expanded(c: Compilation, plan: Aggregate): Aggregate {
-  const distinct = plan.calls.flatMap((each) => argumentOf(each) ?? []);
+  const lists = plan.calls.map(argumentsOf).filter((list) => list !== undefined);
+  const distinct = lists.map(([argument]) => argument);
   const keys = plan.keys.map(({ value }) => value);
-  const read = columnsOf(...plan.calls.filter((each) => !argumentOf(each)).flatMap(({ value, filter }) => [value, filter ?? TRUE])).map(column);
+  const read = columnsOf(...plan.calls.filter((each) => !argumentsOf(each)).flatMap(({ value, filter }) => [value, filter ?? TRUE])).map(column);
   const blank = (values: readonly Expr[]): Expr[] => values.map((value) => nullOf(c.typeOf(value).name));
-  const pairs = distinct.map((argument, i): Union['branches'][number] => {
-    const by = [...keys, argument].map((value) => ({ id: c.columnFor(value).id, value }));
+  const pairs = lists.map((list, i): Union['branches'][number] => {
+    const by = [...keys, ...list].map((value) => ({ id: c.columnFor(value).id, value }));
     const held = by.map(({ id }) => column(id));
     return {
       input: { op: 'aggregate', input: plan.input, keys: by, calls: [], total: false },
-      values: [FALSE, ...held.slice(0, -1), ...blank(read), ...blank(distinct).with(i, held[keys.length])],
+      values: [FALSE, ...held.slice(0, keys.length), ...blank(read), ...blank(distinct).with(i, held[keys.length])],
     };
   });
   const all = [TRUE, ...keys, ...read, ...distinct].map((value) => c.columnFor(value, true));
   const [isRow, ...rest] = all;
   const [newKeys, copies, args] = [rest.splice(0, keys.length), rest.splice(0, read.length), rest];
   const calls = plan.calls.map((each): AggregateCall => {
-    if (each.value.kind === 'call' && argumentOf(each)) {
+    if (each.value.kind === 'call' && argumentsOf(each)) {
       const name = each.value.op.replace('distinct:', '');
       return { id: each.id, value: call(`agg:${name}`)`${name}(${args.splice(0, 1)})` };
     }
@@ -37,5 +41,5 @@ function expanded(c: Compilation, plan: Aggregate): Aggregate {
 }
 
 export function expandDistinctAggregates(c: Compilation, root: Plan): Plan {
-  return transform(root, (plan) => (plan.op === 'aggregate' && plan.calls.some(argumentOf) ? expanded(c, plan) : plan));
+  return transform(root, (plan) => (plan.op === 'aggregate' && plan.calls.some(argumentsOf) ? expanded(c, plan) : plan));
 }

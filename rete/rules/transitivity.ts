@@ -11,7 +11,7 @@ import { boundsAbove, boundsBelow, compare, type Comparison, readings } from '..
 import { binary, call, type Call, columnsOf, constant, type Expr, isCall, keyOf, mentions, sql, within } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
 import { calendarError } from '../plan/linear.js';
-import { outputsOf, type Plan, type Select, transform } from '../plan/plan.js';
+import { outputsOf, type Plan, transform } from '../plan/plan.js';
 import { comparedAs, INSTANTS, INTEGERS, NUMBERS, TEXTS } from '../types.js';
 
 type Side = 'low' | 'high';
@@ -111,8 +111,9 @@ function impliedEqualities(c: Compilation, comparisons: readonly Comparison[]): 
     .filter((condition) => !stated.has(keyOf(condition)));
 }
 
-function infer(c: Compilation, plan: Select): Expr[] {
-  const comparisons = plan.where.flatMap(readings).filter((each) => isOrdered(c, each));
+/** The conditions that follow from `where`: bounds on single `inputs`, and equalities. */
+function infer(c: Compilation, where: readonly Expr[], inputs: readonly Plan[]): { filters: Expr[]; equalities: Expr[] } {
+  const comparisons = where.flatMap(readings).filter((each) => isOrdered(c, each));
   const [stated, links] = split(comparisons, ({ right }) => isFixed(right));
   const bounds = new Bounds(c);
   const pass = (from: readonly Comparison[]): { term: Expr; side: Side; bound: Bound }[] => from.flatMap((each) =>
@@ -123,21 +124,34 @@ function infer(c: Compilation, plan: Select): Expr[] {
   pass(stated);
   const found = Array.from({ length: MAX_ROUNDS }, () => pass(links)).flat();
 
-  const isLocal = (term: Expr): boolean => isSafe(term) && plan.inputs.some((input) => within(term, outputsOf(input)));
+  const isLocal = (term: Expr): boolean => isSafe(term) && inputs.some((input) => within(term, outputsOf(input)));
   const isRoundTrip = (term: Expr, { value }: Bound): boolean => isCall(value, '+', '-') && stated.some(({ left }) => keyOf(left) === keyOf(term)) && !mentions(value, 'clock');
   const filters = found.filter(({ term, bound }) => isLocal(term) && !isRoundTrip(term, bound)).flatMap(({ term, side, bound }) => {
     const value = settled(c, bound, side);
     return value ? [binary(`${side === 'low' ? '>' : '<'}${bound.strict ? '' : '='}`, term, value)] : [];
   });
-  return [...filters, ...impliedEqualities(c, links)];
+  return { filters, equalities: impliedEqualities(c, links) };
+}
+
+/** Conditions that all of a plan's rows satisfy. */
+function conditionsOn(plan: Plan): Expr[] {
+  if (plan.op === 'select') return [...plan.where, ...plan.inputs.flatMap(conditionsOn)];
+  return plan.op === 'lookup' ? conditionsOn(plan.left) : [];
 }
 
 export function inferTransitively(c: Compilation, root: Plan): Plan {
   if (c.disabled.has('transitivity')) return root;
-  return transform(root, (plan) => {
-    if (plan.op !== 'select' || plan.inputs.length < 2) return plan;
-    const inferred = infer(c, plan);
+  const noted = (inferred: Expr[]): Expr[] => {
     for (const condition of inferred) c.note('transitivity', c.show(condition));
-    return { ...plan, where: [...plan.where, ...inferred] };
+    return inferred;
+  };
+  return transform(root, (plan) => {
+    if (plan.op === 'lookup' && plan.right.op !== 'aggregate') {
+      // A right row that no left row can match need not be kept. A left row stays, matched or not.
+      return { ...plan, on: [...plan.on, ...noted(infer(c, [...conditionsOn(plan.left), ...plan.on], [plan.right]).filters)] };
+    }
+    if (plan.op !== 'select' || plan.inputs.length < 2) return plan;
+    const { filters, equalities } = infer(c, plan.where, plan.inputs);
+    return { ...plan, where: [...plan.where, ...noted([...filters, ...equalities])] };
   });
 }

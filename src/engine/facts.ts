@@ -5,22 +5,30 @@ import { Catalog } from './catalog.js';
 import { type Client, type Context, transaction, valueOf } from './database.js';
 import { diagnose } from './failures.js';
 
-/** Thrown through the compiler when it asks something that has yet to be looked up. */
-class Missing extends Error {
-  constructor(readonly question: string, readonly fetch: (client: Client) => Promise<unknown>, readonly answers: Map<string, unknown>) {
-    super(question);
-  }
+interface Question {
+  readonly fetch: (client: Client) => Promise<unknown>;
+  readonly answers: Map<string, unknown>;
 }
+
+/** Thrown through the compiler when it cannot go on without an answer. */
+class Missing extends Error {}
 
 /** Anything that is not built in has its schema's name before it. Our own aliases start with an underscore. */
 const NAMES_A_SCHEMA = /(?<!\b_\w|\bpg_catalog)\.(?!\d)/;
 const MAX_LASTING_ANSWERS = 20_000;
-const MAX_QUESTIONS = 5000;
+const MAX_RUNS = 5000;
 const QUESTION_TIME_LIMIT = '10s';
 
-/** The compiler's facts, cached. `compile` runs a pure function again and again, fetching one more answer each time. */
+/** A fault in the compiler must cost one profile its speed, and not the engine its life. */
+function refusalFor(error: Error): Error {
+  if (error instanceof Unsupported || error instanceof Inseparable) return error;
+  return error instanceof RangeError ? new Unsupported('nesting that is too deep') : new Unsupported(`a fault in the compiler (${error.message})`, { cause: error });
+}
+
+/** The compiler's facts, cached. `compile` runs a pure function again and again, until it has every answer that it asks for. */
 export class KnownFacts implements Facts {
   readonly #answers = new Map<string, unknown>();
+  readonly #open = new Map<string, Question>();
   readonly #catalog = new Catalog();
 
   /** `lasting` outlives this object. It takes the answers that no change to the database can alter. */
@@ -28,10 +36,20 @@ export class KnownFacts implements Facts {
 
   #ask<T>(question: string, fetch: (client: Client) => Promise<T>, lasts = false): T {
     const answers = lasts ? this.lasting : this.#answers;
-    if (!answers.has(question)) throw new Missing(question, fetch, answers);
+    if (!answers.has(question)) {
+      this.#open.set(question, { fetch, answers });
+      throw new Missing(question);
+    }
     const answer = answers.get(question);
     if (answer instanceof Unsupported) throw answer;
     return answer as T;
+  }
+
+  /** Lets the compiler go on with a guess, so that one run finds many questions. That run's result is thrown away. */
+  #askLater<T>(question: string, fetch: (client: Client) => Promise<T>, guess: T): T {
+    if (this.#answers.has(question)) return this.#ask(question, fetch);
+    this.#open.set(question, { fetch, answers: this.#answers });
+    return guess;
   }
 
   #evaluate<T>(client: Client, text: string): Promise<T | undefined> {
@@ -55,29 +73,32 @@ export class KnownFacts implements Facts {
   }
 
   value(select: string): string | undefined {
-    return this.#ask(`value ${select}`, (client) => this.#evaluate<string>(client, `SELECT CAST((${select}) AS text)`));
+    return this.#askLater(`value ${select}`, (client) => this.#evaluate<string>(client, `SELECT CAST((${select}) AS text)`), undefined);
   }
 
   rows(select: string): number {
-    return this.#ask(`rows ${select}`, async (client) => (await this.#evaluate<{ Plan: { 'Plan Rows': number } }[]>(client, `EXPLAIN (FORMAT JSON) ${select}`))?.[0].Plan['Plan Rows'] ?? 1);
+    const estimate = async (client: Client): Promise<number> =>
+      (await this.#evaluate<{ Plan: { 'Plan Rows': number } }[]>(client, `EXPLAIN (FORMAT JSON) ${select}`))?.[0].Plan['Plan Rows'] ?? 1;
+    return this.#askLater(`rows ${select}`, estimate, 1);
   }
 
   async compile<T>(client: Client, pure: (facts: Facts) => T): Promise<T> {
     if (this.lasting.size > MAX_LASTING_ANSWERS) this.lasting.clear();
-    for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
+    for (let runs = 0; runs < MAX_RUNS; runs++) {
+      this.#open.clear();
       try {
-        return pure(this);
+        const result = pure(this);
+        if (this.#open.size === 0) return result;
       } catch (error) {
-        if (error instanceof RangeError) throw new Unsupported('nesting that is too deep');
-        if (error instanceof Unsupported || error instanceof Inseparable) throw error;
-        // A fault in the compiler must cost one profile its speed, and not the engine its life.
-        if (!(error instanceof Missing)) throw new Unsupported(`a fault in the compiler (${(error as Error).message})`, { cause: error });
-        error.answers.set(error.question, await error.fetch(client).catch((cause: unknown) => {
+        if (this.#open.size === 0) throw refusalFor(error as Error);
+      }
+      for (const [question, { fetch, answers }] of [...this.#open]) {
+        answers.set(question, await fetch(client).catch((cause: unknown) => {
           if (diagnose(cause).kind === 'passing') throw cause;
           return new Unsupported(`an expression that cannot be planned on its own (${(cause as Error).message})`);
         }));
       }
     }
-    throw new Unsupported(`more than ${MAX_QUESTIONS} distinct expressions`);
+    throw new Unsupported(`more than ${MAX_RUNS} distinct expressions`);
   }
 }
