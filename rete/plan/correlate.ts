@@ -3,6 +3,7 @@ import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { compare } from '../expr/comparison.js';
 import { call, column, columnsOf, type Expr, isCall, isNotNull, keyOf, same, touches, TRUE, uniqueExprs, when, within } from '../expr/expr.js';
+import { hasCoordinate } from '../expr/index-keys.js';
 import { timesColumns } from '../expr/time.js';
 import { bindDomain } from './domain.js';
 import { asKeyMatch, lift, type Lifted, type Lifting } from './lift.js';
@@ -67,6 +68,16 @@ function lookUp(c: Compilation, left: Plan, right: Lifted, values: readonly Expr
   };
 }
 
+/** A lone min or max is the first match in its order, which an index finds without reading the others: "the time of the previous row". */
+function firstOfMatches(c: Compilation, left: Plan, right: Lifted, calls: readonly AggregateCall[]): Lookup | undefined {
+  const only = calls.length === 1 && !calls[0].filter ? calls[0] : undefined;
+  if (!only || !isCall(only.value, 'agg:min', 'agg:max')) return undefined;
+  const [value] = only.value.args;
+  if (value.kind !== 'column' || !outputsOf(right.plan).has(value.id) || !hasCoordinate(c.typeOf(value))) return undefined;
+  const order = [{ value, descending: only.value.op === 'agg:max', nullsFirst: false }];
+  return { op: 'lookup', left, right: right.plan, on: right.conditions, values: [{ id: only.id, value }], take: { ...FIRST, order } };
+}
+
 /** Adds the one row of an aggregate without GROUP BY to each left row, under the aggregate's own column ids. */
 function joinTotal(c: Compilation, left: Plan, total: Aggregate): Plan {
   if (!dependsOn(total, outputsOf(left))) return select([left, total]);
@@ -75,7 +86,7 @@ function joinTotal(c: Compilation, left: Plan, total: Aggregate): Plan {
   const inner = total.calls.map((each) => ({ ...each, id: c.columnFor(column(each.id)).id }));
   const canGroup = hasKnownEmpty && !exprsOf(total).some((expr) => touches(expr, outputsOf(left)));
   const grouped = canGroup ? groupedByKeys(c, left, right, inner) : undefined;
-  if (!grouped) return { op: 'lookup', left, right: right.plan, on: right.conditions, values: total.calls, take: 'aggregate' };
+  if (!grouped) return firstOfMatches(c, left, right, total.calls) ?? { op: 'lookup', left, right: right.plan, on: right.conditions, values: total.calls, take: 'aggregate' };
   // At most one group matches, so max() just reads it, and gives the NULL of an empty input if there is none.
   const values = total.calls.map(({ id, value }, i) => {
     const found = column(inner[i].id);

@@ -26,6 +26,8 @@ describe('the less common SQL', () => {
     'RECURSIVE without recursion': 'WITH RECURSIVE a AS (SELECT * FROM b WHERE v > 2), b AS (SELECT id, v FROM t) SELECT * FROM a',
     'an aggregate used in a subquery': 'SELECT k, (SELECT max(u.v) + sum(t.v) FROM u) AS n FROM t GROUP BY k HAVING EXISTS (SELECT FROM u WHERE u.k = t.k AND u.v <= max(t.v))',
     "a group's own average": { query: ['0.8', '1.5'].map((factor) => `SELECT id, (SELECT count(*) FROM u WHERE u.k = t.k) AS n FROM t WHERE v > ${factor} * (SELECT avg(v) FROM u WHERE u.k = t.k)`) },
+    'the nearest earlier and later rows': `SELECT id, (SELECT max(ts) FROM u WHERE u.k = t.k AND u.ts < t.ts) AS before,
+      (SELECT min(v) FROM u WHERE u.id > t.id) AS after, (SELECT max(v) FROM u WHERE u.k <> t.k) AS other FROM t`,
     "users' functions and ordered sets": 'SELECT m, total(twice(p)) AS a, percentile_cont(0.5) WITHIN GROUP (ORDER BY v) AS b, sum(cash) AS c, max(arr) AS d FROM t GROUP BY m',
   });
 });
