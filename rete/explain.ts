@@ -1,7 +1,7 @@
 // Describes a profile's part of the network for people.
 import { uniqueBy } from './collections.js';
 import type { Note } from './compilation.js';
-import type { Expr } from './expr/expr.js';
+import { constant, type Expr, rewrite } from './expr/expr.js';
 import { readable } from './expr/print.js';
 import type { Network } from './network/network.js';
 import { inputOf, type Node, OWN, positionOf, reference } from './network/node.js';
@@ -33,6 +33,7 @@ function kindOf(node: Node): string {
     case 'source':
       return `table ${node.table}`;
     case 'select':
+      if (node.inputs.length === 0) return 'one row';
       return node.inputs.length > 1 ? 'join' : node.where.length > 0 ? 'filter' : 'columns';
     case 'crossing':
       return 'moving comparison';
@@ -129,7 +130,7 @@ export function section(title: string, lines: readonly string[]): string[] {
 export function describeNetwork(network: Network, annotations: Annotations): string[] {
   const description = new Description(network, annotations);
   const [{ root, arms }] = network.productions;
-  const own = (expr: Expr): string => description.show([root], expr).replace(/\$(\d+)/g, (whole, number: string) => annotations.args.at(Number(number) - 1) ?? whole);
+  const own = (expr: Expr): string => description.show([root], rewrite(expr, (part) => (part.kind === 'param' ? constant(annotations.args[part.index], part.type) : undefined)));
   const notes = (wanted: boolean): string[] => annotations.notes.filter(({ rule }) => (rule === 'transitivity') === wanted).map(({ rule, text }) => (wanted ? text : `${rule}: ${text}`));
   return [
     ...section('inferred predicates', notes(true)),
@@ -137,7 +138,7 @@ export function describeNetwork(network: Network, annotations: Annotations): str
     ...section('nodes', network.nodes.flatMap((node) => description.node(node))),
     ...section(`its own conditions, on ${description.name(root)}`, uniqueBy(arms.flatMap(({ conditions, filing }) => [
       ...conditions.map(({ expr }) => own(expr)),
-      ...(filing ? [`predicate index: filed under ${filing.label} (${filing.kind === 'equal' ? 'equality' : 'range'})`] : []),
+      ...(filing ? [`predicate index: filed under ${unqualified(filing.label)} (${filing.kind === 'equal' ? 'equality' : 'range'})`] : []),
     ]), (line) => line)),
   ];
 }

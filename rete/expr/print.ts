@@ -45,7 +45,7 @@ export function readable(expr: Expr, name: (id: number) => string, isOperand = f
   if (op.startsWith('cast:')) return `${readable(first, name, true)}::${op.slice('cast:'.length)}`;
   const isFunction = /^(fn|agg|distinct|window)\b/.test(op);
   const needsBrackets = (arg: Expr): boolean => !isFunction && op !== 'case' && !(arg.kind === 'call' && precedence(arg.op) > precedence(op));
-  const text = form.map((part) => (typeof part === 'string' ? part : readable(args[part], name, needsBrackets(args[part])))).join('');
+  const text = form.map((part) => (typeof part === 'string' ? part.replace(/ OVER (_w|\(\))|(?<=OVER \()_w /, '') : readable(args[part], name, needsBrackets(args[part])))).join('');
   return (isFunction || !isOperand) && isBracketed(form) && !text.startsWith('(SELECT') ? text.slice(1, -1) : text;
 }
 

@@ -1,0 +1,48 @@
+// Each file in plans/ holds some queries, then the first one's plan, then perhaps its plan without one rule.
+// ARGUS_REWRITE_PLANS=1 writes the present plans into the files.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { expect } from 'chai';
+import { RULES } from '../rete/rules/names.js';
+import { explain } from '../src/engine/explain.js';
+import { createDatabase } from './support/database.js';
+
+const FOLDER = new URL('plans/', import.meta.url);
+const read = (name: string) => readFileSync(new URL(name, FOLDER), 'utf8');
+
+async function planOf(queries: string[], heading: string) {
+  const db = await createDatabase();
+  try {
+    await db.sql(read('../../bench/fedwire/schema.sql') + read('schema.sql'));
+    await db.install();
+    for (const [i, query] of queries.entries()) await db.add(`profile_${i + 1}`, query);
+    await db.start({ disabledRules: RULES.filter((rule) => heading === `without ${rule}`) });
+    await db.sync();
+    return await explain(db.url, 'profile_1', { sql: false });
+  } finally {
+    await db.close();
+  }
+}
+
+describe('plans', () => {
+  const files = readdirSync(FOLDER).filter((name) => name.endsWith('.txt'));
+
+  for (const file of files) {
+    it(file, async () => {
+      const expected = read(file);
+      const [source, ...sections] = expected.split(/^== /m);
+      const queries = source.split(';\n').filter((query) => query.trim());
+      const headings = sections.map((section) => section.split('\n')[0]);
+      const plans: string[] = [];
+      for (const heading of headings) plans.push(await planOf(queries, heading));
+      expect(new Set(plans).size, 'a rule changed nothing').to.equal(plans.length);
+
+      const actual = source + headings.map((heading, i) => `== ${heading}\n${plans[i]}\n`).join('\n');
+      if (process.env.ARGUS_REWRITE_PLANS) writeFileSync(new URL(file, FOLDER), actual);
+      else expect(actual).to.equal(expected);
+    });
+  }
+
+  it('show every rule switched off', () => {
+    for (const rule of RULES) expect(files.map(read).join()).to.include(`== without ${rule}\n`);
+  });
+});
