@@ -86,7 +86,7 @@ class Description {
         return [...listed('group by', labels.slice(0, node.keys.length)), ...listed('keeps running', results(false)), ...listed('recomputes for changed groups', results(true))];
       }
       case 'window': {
-        const reach = node.reach.by === 'partition' ? 'changed partitions' : 'only the rows near a change';
+        const reach = 'span' in node.reach ? 'only the rows near a change' : 'changed partitions';
         return [...partition(node.partition), ...order(node.order), ...listed('computes', node.calls.map(show)), `recomputes ${reach}`];
       }
       case 'limit':

@@ -2,7 +2,7 @@ import type { A_Expr, CaseExpr, FuncCall, Node } from '@pgsql/types';
 import { remember, required } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
-import { and, binary, call, caseOf, CLOCK, conjuncts, type Expr, isCall, keyOf, mentions, not, NULL, or } from '../expr/expr.js';
+import { and, binary, call, caseOf, CLOCK, conjuncts, type Expr, isCall, sizeOf, mentions, not, NULL, or } from '../expr/expr.js';
 import { select, type Sort } from '../plan/plan.js';
 import { FLOAT, INSTANTS, NUMBERS } from '../types.js';
 import { uncoverComparisons } from './clock-comparison.js';
@@ -13,7 +13,7 @@ import { arrayLiteral, castLiteral, literalOf, requireFixed, typeText } from './
 import { type Analyzer, type Block, leniently, outerAggregate, resolve } from './scope.js';
 import { findNodes, namesOf, syntaxKey, toCall } from './syntax.js';
 
-const MAX_EXPRESSION_LENGTH = 2_000_000;
+const MAX_EXPRESSION_SIZE = 20_000;
 
 /** The nodes that hold parts of an expression without being one. */
 const STRUCTURE = ['String', 'Integer', 'A_Star', 'List', 'CaseWhen', 'NamedArgExpr', 'A_Indices', 'SortBy', 'ResTarget', 'JsonValueExpr', 'JsonKeyValue', 'JsonArgument'];
@@ -131,7 +131,7 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
 export function convert(block: Block, node: Node, onlyTruth = false): Expr {
   const expr = (block.computed.size > 0 ? block.computed.get(syntaxKey(node)) : undefined)
     ?? leniently(block.analyzer, () => convertNode(block, node, onlyTruth), () => (mentionsClock(node) ? CLOCK : NULL));
-  if (keyOf(expr).length > MAX_EXPRESSION_LENGTH) throw new Unsupported('an expression that is too large once its views are expanded');
+  if (sizeOf(expr) > MAX_EXPRESSION_SIZE) throw new Unsupported('an expression that is too large once its views are expanded');
   return expr;
 }
 

@@ -15,9 +15,12 @@ const EXPLICIT = 0x1;
 const RANGE = 0x2;
 const ROWS = 0x4;
 const UNBOUNDED = 0x20 | 0x40 | 0x80 | 0x100;
+const ENDS_BY_THE_ROW = 0x400 | 0x1000;
 const EXCLUDES_PEERS = 0x10000 | 0x20000;
 
-const IGNORE_THE_FRAME = ['row_number', 'rank', 'dense_rank', 'percent_rank', 'cume_dist', 'ntile'];
+const COUNT_EARLIER_ROWS = ['row_number', 'rank', 'dense_rank'];
+const IGNORE_THE_FRAME = [...COUNT_EARLIER_ROWS, 'percent_rank', 'cume_dist', 'ntile'];
+const PREFIX: Reach = { by: 'prefix' };
 const PARTITION: Reach = { by: 'partition' };
 
 /** A window with the clauses that it inherits filled in. */
@@ -38,7 +41,8 @@ function reachOf(block: Block, call: FuncCall, { frameOptions = 0, startOffset, 
   const offsets = [startOffset ?? [], endOffset ?? []].flat();
   requireFixed(offsets);
   if (name === 'lag' || name === 'lead') return rowsReach([call.args?.[1] ? fixedNumber(call.args[1]) : 1]);
-  if (IGNORE_THE_FRAME.includes(name) || frameOptions & UNBOUNDED) return PARTITION;
+  if (IGNORE_THE_FRAME.includes(name)) return COUNT_EARLIER_ROWS.includes(name) ? PREFIX : PARTITION;
+  if (frameOptions & UNBOUNDED) return frameOptions & ENDS_BY_THE_ROW ? PREFIX : PARTITION;
   if (frameOptions & ROWS && !(frameOptions & EXCLUDES_PEERS)) return rowsReach(offsets.map(fixedNumber));
   if (!(frameOptions & RANGE)) return PARTITION;
   const spans = offsets.map((node) => {
@@ -102,7 +106,7 @@ export function addWindows(block: Block, statement: SelectStmt): void {
     });
     // A lag and a lead in one operator look both ways, so their spans add up.
     const span = alike.reduce((all, use) => all + ('span' in use.reach ? use.reach.span : 0), 0);
-    block.plan = { op: 'window', input: block.plan, partition, order, calls, reach: reach.by === 'partition' ? reach : { by: reach.by, span } };
+    block.plan = { op: 'window', input: block.plan, partition, order, calls, reach: 'span' in reach ? { ...reach, span } : reach };
   }
   for (const { node, isThere, value, otherwise } of defaulted) {
     block.computed.set(syntaxKey(node), caseOf([[convert(block, isThere), convert(block, value)]], convert(block, otherwise)));

@@ -170,6 +170,13 @@ export function touches(expr: Expr, ids: ReadonlySet<number>): boolean {
   return expr.kind === 'call' ? expr.args.some((arg) => touches(arg, ids)) : expr.kind === 'column' && ids.has(expr.id);
 }
 
+const sizeCache = new WeakMap<Expr, number>();
+
+/** How many parts it has when written out, which can be far more than it has in memory. */
+export function sizeOf(expr: Expr): number {
+  return expr.kind === 'call' ? remember(sizeCache, expr, () => expr.args.reduce((size, arg) => size + sizeOf(arg), 1)) : 1;
+}
+
 const keyCache = new WeakMap<Expr, string>();
 
 /** Equal for equal expressions. */

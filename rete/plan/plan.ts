@@ -19,8 +19,8 @@ export interface AggregateCall extends Definition {
   readonly filter?: Expr;
 }
 
-/** How far from a row a window function looks, in rows or in units of the first sort key's coordinate. */
-export type Reach = { readonly by: 'rows' | 'range'; readonly span: number } | { readonly by: 'partition' };
+/** How far from a row a window function looks, in rows or in units of the first sort key's coordinate. A prefix is all the way back. */
+export type Reach = { readonly by: 'rows' | 'range'; readonly span: number } | { readonly by: 'prefix' } | { readonly by: 'partition' };
 
 export interface Source {
   readonly op: 'source';

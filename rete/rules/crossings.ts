@@ -155,7 +155,11 @@ function crossUnary<P extends Plan>(c: Compilation, plan: P, input: Plan): { own
 
 function crossLookup(c: Compilation, plan: Lookup): Plan {
   const right = new Crossed(c, plan.right);
-  const { own, input: left } = crossUnary(c, mapExprs(plan, (expr) => right.read(expr)) as Lookup, plan.left);
+  const crossed = mapExprs(plan, (expr) => right.read(expr)) as Lookup;
+  // Parameters come in on the left, and would keep a comparison on the right from being a crossing.
+  const params = columnsOf(...exprsOf(crossed).filter((expr) => mentions(expr, 'clock') && touches(expr, outputsOf(right.plan)))).flatMap((id) => c.info(id).param ?? []);
+  if (params.length > 0) throw new Inseparable(params);
+  const { own, input: left } = crossUnary(c, crossed, plan.left);
   const [local, on] = split(own.on, (condition) => columnsOf(condition).length > 0 && within(condition, outputsOf(right.plan)));
   return { ...own, left, right: select([right.plan], local), on };
 }
