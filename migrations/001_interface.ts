@@ -78,6 +78,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     CREATE TABLE argus_private.edits (
       id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
       profile_id  bigint NOT NULL,
+      version     integer,
       xid         xid8 NOT NULL,
       snapshot    pg_snapshot,
       last_change bigint NOT NULL,

@@ -32,7 +32,8 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
       profile_id bigint NOT NULL,
       step       bigint NOT NULL,
-      clock      timestamptz
+      clock      timestamptz,
+      version    integer
     );
 
     -- The engine's side of a profile. What it matches at or before step silent_until raises no alert.

@@ -5,6 +5,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   visible constant text := concat_ws(', ', 'argus.profiles, argus.alerts, argus.alert_events', to_regclass('argus.profile_status'));
   health constant regclass := to_regclass('argus.health');
+  readers_functions constant text := 'argus_private.mark_of_a_reader(), argus_private.engine_health()';
 BEGIN
   IF who = (SELECT nspowner FROM pg_namespace WHERE nspname = 'argus_private') THEN
     RETURN;
@@ -18,14 +19,14 @@ BEGIN
 
   EXECUTE format('REVOKE ALL ON SCHEMA argus FROM %s', who);
   EXECUTE format('REVOKE ALL ON %s FROM %s', concat_ws(', ', visible, health), who);
-  EXECUTE format('REVOKE ALL ON FUNCTION argus_private.mark_of_a_reader() FROM %s', who);
+  EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', readers_functions, who);
 
   IF analyst OR reader THEN
     EXECUTE format('GRANT USAGE ON SCHEMA argus TO %s', who);
     EXECUTE format('GRANT SELECT ON %s TO %s', concat_ws(', ', visible, CASE WHEN reader THEN health END), who);
   END IF;
   IF reader THEN
-    EXECUTE format('GRANT EXECUTE ON FUNCTION argus_private.mark_of_a_reader() TO %s', who);
+    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %s', readers_functions, who);
   END IF;
   IF analyst THEN
     EXECUTE format('GRANT INSERT, UPDATE, DELETE ON argus.profiles TO %s', who);

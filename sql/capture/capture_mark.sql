@@ -26,5 +26,11 @@ BEGIN
         FROM pg_attribute a WHERE a.attrelid = s.relation AND a.attnum > 0 ORDER BY a.attnum)
     )::text, 'UTF8')), 'hex')
     FROM argus_private.sources s WHERE s.id = capture_mark.source);
+EXCEPTION WHEN internal_error OR undefined_table THEN
+  -- The source may have been released since its flag was looked up.
+  IF pg_relation_filenode(overflow) IS NOT NULL THEN
+    RAISE;
+  END IF;
+  RETURN NULL;
 END
 $$;

@@ -9,11 +9,12 @@ DECLARE
   timer bigint;
   unsettled bigint[] := '{}';
 BEGIN
-  -- A merged revision's id counts the requests to check its profile again.
+  -- A merged revision's id counts the requests to check its profile again, and its step is that of the first new text.
   WITH taken AS (DELETE FROM argus_private.revisions WHERE id = ANY (revision_ids) RETURNING *)
-  SELECT array_agg(ROW(rechecks, profile_id, step, clock)::argus_private.revisions), array_agg(profile_id) INTO revised, ids
-  FROM (SELECT profile_id, count(*) FILTER (WHERE step = 0) AS rechecks, min(step) FILTER (WHERE step > 0) AS step, min(clock) FILTER (WHERE step > 0) AS clock
-        FROM taken GROUP BY profile_id) AS merged;
+  SELECT array_agg(ROW(rechecks, profile_id, step, clock, NULL)::argus_private.revisions), array_agg(profile_id) INTO revised, ids
+  FROM (SELECT profile_id, count(*) FILTER (WHERE step = 0) AS rechecks, min(step) FILTER (WHERE redefines) AS step, min(clock) FILTER (WHERE redefines) AS clock
+        FROM taken LEFT JOIN argus_private.runs r ON r.id = profile_id, LATERAL (SELECT taken.version > coalesce(r.version, 0) AS redefines) AS kind
+        GROUP BY profile_id) AS merged;
 
   gone := ARRAY(SELECT id FROM unnest(ids) AS id WHERE NOT EXISTS (SELECT FROM argus.profiles p WHERE p.id = id.id));
   PERFORM argus_private.replace_matches(gone, '{}', NULL);
@@ -39,8 +40,9 @@ BEGIN
   END LOOP;
 
   -- A text that has been edited since can no longer be checked, and so must not run on towards the edit: a right may have been revoked.
-  UPDATE argus_private.runs r SET state = 'pending' FROM unnest(revised) AS v JOIN argus.profiles p ON p.id = v.profile_id
-  WHERE r.id = p.id AND v.id > 0 AND r.version <> p.version AND r.state = 'active';
+  -- Nor must one that may have been paused here.
+  UPDATE argus_private.runs r SET state = CASE WHEN p.enabled THEN 'pending' ELSE 'paused' END FROM unnest(revised) AS v JOIN argus.profiles p ON p.id = v.profile_id
+  WHERE r.id = p.id AND (v.id > 0 OR (NOT p.enabled AND v.step IS NULL)) AND r.version <> p.version AND r.state = 'active';
 
   INSERT INTO argus_private.runs (id, name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, lagging)
   SELECT p.id, p.name, p.owner, p.version, p.backfill, p.every, p.key IS NOT NULL,

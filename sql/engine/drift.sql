@@ -10,7 +10,7 @@ BEGIN
       'maxBuildMs', least(ceil(extract(epoch FROM max_build_time) * 1000), longest_timeout),
       'maxStateRows', max_state_rows, 'maxMatches', max_matches,
       'rerunMs', extract(epoch FROM rerun_interval) * 1000, 'reconcileMs', extract(epoch FROM reconcile_interval) * 1000) FROM argus.settings),
-    'alertsSource', (SELECT id FROM argus_private.sources WHERE relation = 'argus.alerts'::regclass),
+    'alertSources', ARRAY(SELECT id FROM argus_private.sources WHERE relation IN ('argus.alerts'::regclass, 'argus.alert_events'::regclass)),
     'sources', ARRAY(SELECT s.id FROM argus_private.sources s
                      WHERE argus_private.capture_mark(s.id) IS DISTINCT FROM (SELECT m.mark FROM argus_private.source_marks m WHERE m.source = s.id)),
     'objects', EXISTS (SELECT FROM argus_private.dependencies d WHERE d.mark <> argus_private.dependency_mark(d.role, d.name)));

@@ -23,6 +23,3 @@ BEGIN
   SELECT e.last_gap INTO last_gap FROM argus_private.engine e;
 END
 $$;
-
--- It is reached only through argus.health: nobody else can name the schema.
-GRANT EXECUTE ON FUNCTION argus_private.engine_health() TO PUBLIC;

@@ -20,6 +20,6 @@ BEGIN
   IF EXISTS (SELECT FROM argus_private.source_marks m WHERE m.source = source_id AND m.mark <> latest) THEN
     PERFORM argus_private.note_drift(source_id);
   END IF;
-  INSERT INTO argus_private.source_marks VALUES (source_id, latest) ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
+  INSERT INTO argus_private.source_marks SELECT source_id, latest WHERE latest IS NOT NULL ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
 END
 $$;

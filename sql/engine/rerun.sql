@@ -11,6 +11,10 @@ BEGIN
   ELSE
     result := ARRAY(SELECT argus_private.run_as_owner(profile_id, limited));
   END IF;
+  -- A new text starts from the step of its edit. Alerts for rows written since then would be resolved there, and raised again.
+  IF moment IS NULL AND NOT EXISTS (SELECT FROM argus.profiles JOIN argus_private.runs USING (id, version) WHERE id = profile_id) THEN
+    RETURN;
+  END IF;
   PERFORM argus_private.replace_matches(ARRAY[profile_id], ARRAY(SELECT ROW(profile_id, r -> 0, r -> 1, 1)::argus_private.match FROM unnest(result) AS r), moment);
 END
 $$;

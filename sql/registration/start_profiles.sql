@@ -12,9 +12,9 @@ BEGIN
     SELECT jsonb_agg(DISTINCT listed) FROM argus.profiles p, jsonb_array_elements(p.analysis -> 'tables') AS listed
     WHERE p.id IN (SELECT unnest(redefined)))));
 
-  INSERT INTO argus_private.edits (profile_id, xid, snapshot, last_change, at)
-  SELECT id, pg_current_xact_id(), pg_current_snapshot(), (SELECT pg_sequence_last_value('argus_private.change_id')), (SELECT clock_timestamp())
-  FROM unnest(touched) AS id ORDER BY id;
+  INSERT INTO argus_private.edits (profile_id, version, xid, snapshot, last_change, at)
+  SELECT id, p.version, pg_current_xact_id(), pg_current_snapshot(), (SELECT pg_sequence_last_value('argus_private.change_id')), (SELECT clock_timestamp())
+  FROM unnest(touched) AS id LEFT JOIN argus.profiles p USING (id) ORDER BY id;
   PERFORM argus_private.wake();
 END
 $$;

@@ -1,6 +1,5 @@
 import type { Client } from './database.js';
-import type { Failure } from './failures.js';
-import { LOCK_NOT_AVAILABLE } from './locks.js';
+import { type Failure, LOCK_NOT_AVAILABLE } from './failures.js';
 import { fail } from './outcomes.js';
 import type { Entry } from './roster.js';
 import type { Term, Worker } from './term.js';

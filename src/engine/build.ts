@@ -30,15 +30,15 @@ async function fill(client: Client, fills: readonly Fill[], most: number): Promi
   return sum(counts);
 }
 
-export async function build(term: Term, client: Client, plans: readonly Plan[], context: Context, { step, clock, position }: Start): Promise<Lane> {
-  const { maxBuildMs, maxStateRows, maxMatches } = term.settings;
+export async function build(term: Term, client: Client, plans: readonly Plan[], context: Context, { step, clock, position }: Start, timeLimit: number): Promise<Lane> {
+  const { maxStateRows, maxMatches } = term.settings;
   const nodes = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((node) => [node.id, node]));
   const network = new Network(nodes, plans.map(({ compiled }) => compiled.production));
   const ids = plans.flatMap(({ newcomers }) => newcomers.map(({ id }) => id));
 
   return transaction(client, async () => {
-    // The profiles were checked some time ago, and a right revoked since must keep the rows written since from them.
-    if (position > step && (await valueOf<boolean>(client, 'SELECT argus_private.has_drifted($1)', [ids]))) throw conflictError('its tables or rights keep changing');
+    // The profiles were checked some time ago, and must not see the rows written after a later edit or a revoked right.
+    if (position > step && (await valueOf<boolean>(client, 'SELECT argus_private.has_drifted($1)', [ids]))) throw conflictError('it, its tables or its rights keep changing');
     const id = await valueOf<number>(client, `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`, [context, step]);
     const later = await laterChanges(client, network.sources.map(({ source }) => source), step);
     const groups = new Map<string, Group>();
@@ -63,5 +63,5 @@ export async function build(term: Term, client: Client, plans: readonly Plan[], 
     const layout = new Layout({ ...empty.parts, group: new Map([...groups].map(([name, group]) => [name, { ...group, rows }])) });
     await layout.save(client, id, Layout.EMPTY);
     return new Lane(term, id, context, layout, { step, clock });
-  }, beginReading(network.sources.map(({ table }) => table), context, maxBuildMs, FIXED_PLANS.filter((setting) => !setting.includes('seqscan'))));
+  }, beginReading(network.sources.map(({ table }) => table), context, timeLimit, FIXED_PLANS.filter((setting) => !setting.includes('seqscan'))));
 }

@@ -11,12 +11,14 @@ export interface Context {
   readonly IntervalStyle: string;
 }
 
+export const LOCK_TIMEOUT = '2s';
+
 /** Set by statement and not at start-up, where a pooler would refuse them. */
 export const SESSION = `
   SET search_path = pg_catalog, pg_temp; SET standard_conforming_strings = on; SET quote_all_identifiers = off; SET extra_float_digits = 3;
   SET DateStyle = ISO; SET IntervalStyle = postgres; SET client_min_messages = error; SET check_function_bodies = off; SET array_nulls = on;
   SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0; SET synchronous_commit = off; SET transform_null_equals = off;
-  SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0; SET lock_timeout = '2s';
+  SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0; SET lock_timeout = '${LOCK_TIMEOUT}';
   SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
 
 /** Generated SQL spells out its own plan as nested index searches. These keep the planner from undoing that. */

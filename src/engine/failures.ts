@@ -16,6 +16,8 @@ export interface Allowance {
 /** Lock waits, conflicts, a full disk, and a table that has moved on. */
 const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
 export const LOG_HAS_GAP = 'AR003';
+export const CANCELLED = '57014';
+export const LOCK_NOT_AVAILABLE = '55P03';
 
 /** The engine's memory no longer agrees with the database, so the term must end whatever the cause was. */
 export class LostTrack extends Error {}
@@ -39,7 +41,7 @@ export function conflictError(message: string): pg.DatabaseError {
 export function diagnose(error: unknown, allowance?: Allowance): Failure {
   if (error instanceof Unsupported) return diagnose(limitError(`it cannot be run because of ${error.message}`));
   if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL' || error.severity === 'PANIC') throw error;
-  if (error.code === '57014') {
+  if (error.code === CANCELLED) {
     if (!allowance || Date.now() - allowance.started < allowance.milliseconds) return { kind: 'passing', error };
     const message = `it ran past the time limit of ${allowance.milliseconds / 1000} s; narrow the query, or raise ${allowance.setting} in argus.settings`;
     return { kind: 'limit', error, message };

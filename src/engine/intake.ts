@@ -1,5 +1,4 @@
 // Chooses the profiles to compute next, and the moment to compute them from.
-import { groupBy, remember } from '../../rete/collections.js';
 import type { Entry } from './roster.js';
 import type { Moment, Step, Timeline } from './timeline.js';
 
@@ -20,16 +19,20 @@ const isReplayed = ({ cut, batches }: Step): boolean => cut && batches.length > 
  * Profiles that start at different steps can still be built together. New ones without backfill start from the earliest,
  * and stay silent until their own; new ones with backfill start from the latest.
  */
+function goesWith({ steps }: Timeline, first: Entry): (entry: Entry) => boolean {
+  const start = first.from?.step;
+  if (start === undefined || !first.fresh) return ({ from, fresh }) => from?.step === start && !(from && fresh);
+  const barriers = steps.filter(first.backfill ? isReplayed : losesChanges).map(({ step }) => step);
+  const [earliest, end] = [barriers.findLast((step) => step <= start) ?? 0, barriers.find((step) => step > start) ?? Infinity];
+  return ({ from, fresh, backfill }) => fresh && backfill === first.backfill && from !== null && from.step >= earliest && from.step < end;
+}
+
 export function nextIntake(timeline: Timeline, entries: readonly Entry[]): Intake | undefined {
-  const known = new Map<string, string>();
-  const company = ({ from, fresh, backfill }: Entry): string => {
-    if (!from || !fresh) return String(from?.step);
-    const barrier = (): Step | undefined => timeline.steps.findLast((step) => step.step <= from.step && (backfill ? isReplayed : losesChanges)(step));
-    return remember(known, `${backfill} ${from.step}`, () => `new ${backfill} ${barrier()?.step}`);
-  };
-  const chosen = [...groupBy(entries, company).values()].at(0)?.slice(0, MAX_PROFILES);
-  return chosen && {
+  const first = entries.at(0);
+  if (!first) return undefined;
+  const chosen = entries.filter(goesWith(timeline, first)).slice(0, MAX_PROFILES);
+  return {
     ids: chosen.map(({ id }) => id),
-    from: chosen.map(({ from }) => from).reduce((a, b) => (a && b && a.step < b.step === chosen[0].backfill ? b : a)),
+    from: chosen.map(({ from }) => from).reduce((a, b) => (a && b && a.step < b.step === first.backfill ? b : a)),
   };
 }

@@ -5,7 +5,7 @@ import type { Admissions } from './admissions.js';
 import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from './database.js';
 import { diagnose } from './failures.js';
 import type { Lanes } from './lanes.js';
-import type { Term, Worker } from './term.js';
+import type { Demand, Term, Worker } from './term.js';
 
 const TRIM_MS = 500;
 const HISTORY_MS = 10_000;
@@ -13,6 +13,8 @@ const SWEEP_RETRY_MS = 5000;
 const STEPS_PER_TRIM = 2000;
 const ROWS_PER_VACUUM = 200_000;
 const DROPS_PER_TRANSACTION = 20;
+
+const BRIEFLY = `BEGIN; SET LOCAL lock_timeout = '100ms'`;
 
 const UNUSED_OBJECTS = `
   SELECT ARRAY(
@@ -30,11 +32,20 @@ const UNUSED_SOURCES = `
       AND (NOT EXISTS (SELECT FROM pg_class WHERE oid = s.relation)
            OR NOT s.pinned AND NOT EXISTS (SELECT FROM argus.profiles p WHERE p.analysis -> 'tables' ? s.relation::text)))`;
 
+/** Without the lock, a new profile could come to rely on a row just as it is deleted, and a revoked right would then pass unseen. */
+const FORGET_DEPENDENCIES = `
+  LOCK TABLE argus_private.dependencies IN SHARE ROW EXCLUSIVE MODE;
+  DELETE FROM argus_private.dependencies WHERE (role, name) NOT IN (SELECT * FROM argus_private.dependencies_of(NULL))`;
+
 export class Janitor implements Worker {
   readonly term: Term;
   readonly #deleted = new Map<number, number>();
   readonly #next = { trim: 0, sweep: 0, history: 0, resweep: Infinity };
   readonly #working = new Set<string>();
+  /** When to try again with each source whose table could not be locked. */
+  readonly #busySources = new Map<number, number>();
+  readonly #sweeps = { started: 0, ended: 0 };
+  #awaited = { demand: 0, sweep: 0 };
   #profilesSeen = Infinity;
 
   constructor(readonly lanes: Lanes, readonly admissions: Admissions) {
@@ -57,14 +68,16 @@ export class Janitor implements Worker {
   pump(): void {
     const { timeline } = this.term.resources;
     if (timeline.steps.length > 0 && Date.now() >= this.#next.trim) this.#start('trim', TRIM_MS, (client) => this.#trim(client));
-    if (this.term.hasLeftovers || Date.now() >= this.#next.resweep) this.#start('sweep', 0, (client) => this.#sweep(client));
+    if (this.term.hasLeftovers || Date.now() >= this.#next.resweep) this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
     this.#start('history', HISTORY_MS, async (client) => {
       while (!this.term.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()'))) this.term.changed();
     });
   }
 
-  hasReached(): boolean {
-    return !this.term.hasLeftovers && !this.#working.has('sweep');
+  /** It is asked once all else has reached the demand, and waits only for what was left over by then. */
+  hasReached({ number }: Demand): boolean {
+    if (this.#awaited.demand !== number) this.#awaited = { demand: number, sweep: this.#sweeps.started + (this.term.hasLeftovers ? 1 : 0) };
+    return this.#sweeps.ended >= this.#awaited.sweep;
   }
 
   async #trim(client: Client): Promise<void> {
@@ -87,21 +100,33 @@ export class Janitor implements Worker {
 
   async #sweep(client: Client): Promise<void> {
     this.term.hasLeftovers = false;
+    this.#sweeps.started++;
     this.#next.resweep = Date.now() + SWEEP_RETRY_MS;
     const drops = await valueOf<string[]>(client, UNUSED_OBJECTS);
     for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
-      await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), `BEGIN; SET LOCAL lock_timeout = '100ms'`);
+      await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);
     }
-    for (const source of await valueOf<number[]>(client, UNUSED_SOURCES)) {
-      await client.query('DELETE FROM argus_private.source_marks WHERE source = $1 AND argus_private.release($1)', [source]);
-    }
+    const unused = await valueOf<number[]>(client, UNUSED_SOURCES);
+    for (const source of this.#busySources.keys()) if (!unused.includes(source)) this.#busySources.delete(source);
+    for (const source of unused) await this.#release(client, source);
     // Reading every profile's dependencies is worth it only once many have gone.
     const profiles = this.term.roster.size;
     if (profiles <= this.#profilesSeen / 2) {
-      await client.query('DELETE FROM argus_private.dependencies WHERE (role, name) NOT IN (SELECT * FROM argus_private.dependencies_of(NULL))');
+      await client.query(FORGET_DEPENDENCIES);
       this.#profilesSeen = profiles;
     }
     this.#profilesSeen = Math.max(this.#profilesSeen, profiles);
-    this.#next.resweep = Infinity;
+    if (this.#busySources.size === 0) this.#next.resweep = Infinity;
+  }
+
+  /** The table's writers queue behind each attempt, and nothing is urgent, so there is only one every few seconds. */
+  async #release(client: Client, source: number): Promise<void> {
+    if (Date.now() < (this.#busySources.get(source) ?? 0)) return;
+    this.#busySources.delete(source);
+    await transaction(client, () => client.query(`SELECT argus_private.drop_source(${source});
+      DELETE FROM argus_private.source_marks WHERE source = ${source} AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`), BRIEFLY).catch((error: unknown) => {
+      this.term.resources.log.debug({ source, err: diagnose(error).error }, 'capture could not be stopped yet');
+      this.#busySources.set(source, Date.now() + SWEEP_RETRY_MS / 2);
+    });
   }
 }

@@ -2,6 +2,7 @@ import { PARAMETERS, programSql } from '../../rete/delta/program.js';
 import { literal } from '../../rete/text.js';
 import { type Client, type Context, contextSettings, FIXED_PLANS, timestampSql } from './database.js';
 import type { Layout } from './layout.js';
+import { lockTables } from './locks.js';
 import type { Moment } from './timeline.js';
 
 export interface Run {
@@ -23,10 +24,6 @@ let lastStamp = 0;
 function nextStamp(): number {
   lastStamp = Math.max(lastStamp + 1, Date.now() * 2048 + Math.floor(Math.random() * 1024));
   return lastStamp;
-}
-
-export function lockTables(tables: readonly string[]): string {
-  return tables.length > 0 ? `LOCK TABLE ${[...new Set(tables)].join(', ')} IN ACCESS SHARE MODE;` : '';
 }
 
 export async function defineProgram(client: Client, lane: number, context: Context, layout: Layout): Promise<void> {

@@ -2,10 +2,10 @@ import { remember, sum } from '../../rete/collections.js';
 import { blame, type Suspects } from './blame.js';
 import type { Client, Context } from './database.js';
 import { eject, revise } from './departures.js';
-import { diagnose, type Failure, judge, LOG_HAS_GAP } from './failures.js';
+import { CANCELLED, diagnose, type Failure, judge, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from './failures.js';
 import { defineProgram, type Run, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
-import { LOCK_NOT_AVAILABLE, lockedSources } from './locks.js';
+import { lockedSources } from './locks.js';
 import { nextStride } from './strides.js';
 import type { Term } from './term.js';
 import type { Moment } from './timeline.js';
@@ -128,6 +128,7 @@ export class Lane {
       } else {
         this.term.resources.log.warn({ lane: this.id, profiles: culprits.length, code, cause: message }, 'a step failed; these profiles will be computed afresh');
         await eject(this, client, culprits, code === LOCK_NOT_AVAILABLE);
+        if (code === CANCELLED) for (const id of culprits) this.term.roster.overran.add(id);
       }
       return false;
     }

@@ -1,7 +1,11 @@
 // Locks on users' tables: the engine neither queues behind them nor makes others queue.
-import { type Client, valueOf } from './database.js';
+import { type Client, LOCK_TIMEOUT, valueOf } from './database.js';
 
-export const LOCK_NOT_AVAILABLE = '55P03';
+/** It hardly waits, since other profiles would be waiting for its connection. It takes no snapshot. */
+export function lockTables(tables: readonly string[]): string {
+  if (tables.length === 0) return '';
+  return `SET LOCAL lock_timeout = '50ms'; LOCK TABLE ${[...new Set(tables)].join(', ')} IN ACCESS SHARE MODE; SET LOCAL lock_timeout = '${LOCK_TIMEOUT}';`;
+}
 
 /** Those of some sources that cannot be read just now, since someone holds or awaits an exclusive lock on them. */
 export function lockedSources(client: Client, sources: readonly number[]): Promise<number[]> {

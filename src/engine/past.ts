@@ -1,6 +1,6 @@
 // Reading tables as they were at a step: as they are now, less the changes that their logs hold from after it.
 import { type Client, type Context, contextSettings, rowsOf, setLocal } from './database.js';
-import { lockTables } from './lane-program.js';
+import { lockTables } from './locks.js';
 
 /** Tables are locked before the snapshot is taken, since TRUNCATE and a rewrite ignore snapshots. */
 export function beginReading(tables: readonly string[], context: Context, timeLimit: number, settings: readonly string[] = []): string {

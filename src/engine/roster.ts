@@ -21,8 +21,12 @@ export interface Entry {
   readonly sources: readonly number[];
 }
 
+/** A shorter timer would keep an idle engine busy. */
+const SHORTEST_TIMER_MS = 50;
+
 const LOAD = `
-  SELECT r.id::float8, r.version, r.state, r.strategy, r.fresh, r.backfill, extract(epoch FROM r.every)::float8 * 1000 AS "everyMs",
+  SELECT r.id::float8, r.version, r.state, r.strategy, r.fresh, r.backfill,
+         CASE WHEN r.every IS NOT NULL THEN greatest(extract(epoch FROM r.every)::float8 * 1000, ${SHORTEST_TIMER_MS}) END AS "everyMs",
          CASE WHEN r.from_step IS NOT NULL THEN json_build_object('step', r.from_step, 'clock', ceil(extract(epoch FROM r.from_clock) * 1000)) END AS "from",
          m.lane, m.part::text AS "group",
          CASE WHEN m.lane IS NULL THEN ARRAY(
@@ -38,6 +42,8 @@ export class Roster {
   readonly timers = new Set<number>();
   /** The profiles that a task is working on. No other task may touch them. */
   readonly busy = new Set<number>();
+  /** Those that a step sent back because it ran out of time, until they are next computed or fail. */
+  readonly overran = new Set<number>();
   readonly #entries = new Map<number, Entry>();
   readonly #lanes = new Map<number, Map<string, Set<number>>>();
 
@@ -81,7 +87,7 @@ export class Roster {
       if (groups.get(group)?.size === 0) groups.delete(group);
       if (groups.size === 0) this.#lanes.delete(lane);
     }
-    for (const set of [this.#entries, this.pending, this.failed, this.reruns, this.timers]) set.delete(id);
+    for (const set of [this.#entries, this.pending, this.failed, this.reruns, this.timers, this.overran]) set.delete(id);
   }
 
   #add(entry: Entry): void {

@@ -4,7 +4,7 @@ import type { Attempts } from './attempts.js';
 import { build, type Start } from './build.js';
 import type { Client, Context } from './database.js';
 import { contextKey, type Definition } from './definitions.js';
-import { type Failure, judge } from './failures.js';
+import { type Allowance, type Failure, judge } from './failures.js';
 import type { Interruptions } from './interruptions.js';
 import type { Lanes } from './lanes.js';
 import { settleIn } from './merge.js';
@@ -36,6 +36,8 @@ export interface Workshop {
   readonly fallen: Set<number>;
 }
 
+const SECOND_CHANCE_MS = 30_000;
+
 const idsOf = (profiles: readonly { id: number }[]): number[] => profiles.map(({ id }) => id);
 
 /** Two parts, of which one is the profile to blame if that is known. */
@@ -63,7 +65,7 @@ export class Round {
       if (ready.length === 0) return [];
       return this.#divisible(ready, (some) => this.open(idsOf(some)), async (client) => {
         const profiles = await screen(attempts, client, idsOf(ready));
-        await noteUnseen(client, idsOf(profiles));
+        await noteUnseen(this.#term, client, idsOf(profiles));
         return this.#plan(client, profiles, false);
       }).run();
     };
@@ -137,6 +139,13 @@ export class Round {
     return [];
   }
 
+  /** Every sync waits for a rebuild. So what has already overrun a step gets less time, and the full time only once it has failed. */
+  #allowance(ids: readonly number[]): Allowance {
+    const [full, step] = [this.#term.allowance('build'), this.#term.allowance('step')];
+    const milliseconds = Math.max(SECOND_CHANCE_MS, step.milliseconds);
+    return ids.some((id) => this.#term.roster.overran.has(id)) && milliseconds < full.milliseconds ? { ...step, milliseconds } : full;
+  }
+
   build(plans: readonly Plan[], context: Context): Job {
     const term = this.#term;
     const { lanes, starts, interruptions } = this.shop;
@@ -145,8 +154,8 @@ export class Round {
       const start = this.#startOf(plans);
       starts.add(start);
       const outcome = await term.resources.slow.use(async (client) => {
-        const allowance = term.allowance('build');
-        const built = await interruptions.allow(client, ids, this.isRetry, () => build(term, client, plans, context, start))
+        const allowance = this.#allowance(ids);
+        const built = await interruptions.allow(client, ids, this.isRetry, () => build(term, client, plans, context, start, allowance.milliseconds))
           .catch(async (error: unknown) => this.#recover(client, plans, await judge(client, error, allowance), allowance.started));
         if (Array.isArray(built)) return built;
         await term.roster.reload(client, ids);

@@ -21,8 +21,10 @@ export function nextStride({ sources, network }: Layout, at: Moment, ahead: read
 
   let rows = 0;
   const end = ahead.findIndex((step, i) => {
+    // Steps that mean nothing to the lane are passed all at once: one by one, a long backlog would block the event loop.
+    const hasWork = rows > 0 || network.usesClock;
     rows += rowsIn(step);
-    return i > 0 && (ahead[i - 1].cut || rows > MAX_STEP_ROWS || gapsIn(step).length > 0);
+    return i > 0 && ((hasWork && (ahead[i - 1].cut || rows > MAX_STEP_ROWS)) || gapsIn(step).length > 0);
   });
   const steps = end < 0 ? ahead : ahead.slice(0, end);
   const last = steps.at(-1);

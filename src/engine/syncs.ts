@@ -1,7 +1,9 @@
+import { valueOf } from './database.js';
 import type { Term, Worker } from './term.js';
 import type { Watchman } from './watchman.js';
 
-/** Alerts are changes too when a profile reads them. No chain of such profiles is followed further than this in one sync. */
+/** Alerts are changes too when a profile reads them. No chain of such profiles is longer than this. */
+const ALERT_READERS = `SELECT count(*)::integer FROM argus.profiles WHERE analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}'`;
 const MAX_ROUNDS = 64;
 
 /** Serves the tickets that `argus.sync` draws, all that are waiting at once. */
@@ -28,14 +30,16 @@ export class Syncs implements Worker {
     const { timeline } = term.resources;
     await watchman.check();
     await timeline.advance();
-    for (let round = 0; round < MAX_ROUNDS; round++) {
+    for (let round = 1; round <= MAX_ROUNDS; round++) {
       const demand = { ...timeline.horizon, number: term.demand.number + 1 };
       term.demand = demand;
       term.changed();
       await term.until(() => term.workers.every((worker) => worker.hasReached?.(demand) ?? true));
-      if (watchman.alertsSource === null) return;
+      if (watchman.alertSources.length === 0) return;
       await timeline.advance();
-      if (!timeline.changedSince([watchman.alertsSource], demand.step)) return;
+      if (!timeline.changedSince(watchman.alertSources, demand.step)) return;
+      // Under steady writes there are always new alerts.
+      if (round > 1 && round > (await valueOf<number>(term.resources.control, ALERT_READERS))) return;
     }
   }
 }

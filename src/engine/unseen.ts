@@ -4,6 +4,7 @@ import { planRerun, type Query } from '../../rete/rerun.js';
 import { type Client, type Context, rowsOf, transaction } from './database.js';
 import { KnownFacts } from './facts.js';
 import { diagnose } from './failures.js';
+import type { Term } from './term.js';
 
 const FORMER_TEXTS = `
   SELECT r.id::float8, s.key, a.definition, a.columns, a.context
@@ -11,16 +12,13 @@ const FORMER_TEXTS = `
     jsonb_to_record(s.analysis) AS a (definition text, columns text[], context jsonb)
   WHERE r.id = ANY ($1) AND r.from_step IS NOT NULL`;
 
-/** The former text is often the one that was too slow, and must not hold up its own correction. */
-const TIME_LIMIT_MS = 5000;
-
-/** A former text that no longer runs has matched nothing. */
-export async function noteUnseen(client: Client, ids: readonly number[]): Promise<void> {
+/** A former text that no longer runs has matched nothing. It is often the one that was too slow, so it gets only the time of a step. */
+export async function noteUnseen(term: Term, client: Client, ids: readonly number[]): Promise<void> {
   for (const former of await rowsOf<Query & { id: number; context: Context }>(client, FORMER_TEXTS, [ids])) {
-    const allowance = { started: Date.now(), milliseconds: TIME_LIMIT_MS, setting: '' };
+    const allowance = term.allowance('step');
     try {
       const { sql } = await new KnownFacts(former.context).compile(client, (facts) => planRerun(facts, former));
-      await transaction(client, () => client.query('SELECT argus_private.note_unseen($1, $2)', [former.id, sql]), `BEGIN; SET LOCAL statement_timeout = ${TIME_LIMIT_MS}`);
+      await transaction(client, () => client.query('SELECT argus_private.note_unseen($1, $2)', [former.id, sql]), `BEGIN; SET LOCAL statement_timeout = ${allowance.milliseconds}`);
     } catch (error) {
       if (diagnose(error, allowance).kind === 'passing') throw error;
     }

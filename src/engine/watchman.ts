@@ -7,7 +7,7 @@ import type { Settings, Term, Worker } from './term.js';
 
 export interface Drift {
   readonly settings: Settings;
-  readonly alertsSource: number | null;
+  readonly alertSources: readonly number[];
   readonly sources: readonly number[];
   readonly objects: boolean;
 }
@@ -26,8 +26,8 @@ export async function readDrift(control: Client): Promise<Drift> {
 }
 
 export class Watchman implements Worker {
-  /** The source that captures argus.alerts, if a profile reads it. */
-  alertsSource: number | null = null;
+  /** The sources that capture argus.alerts and argus.alert_events, if profiles read them. */
+  alertSources: readonly number[] = [];
   readonly #repairs = new Map<number, Promise<boolean>>();
   #checked = { at: 0, took: 0, step: 0 };
   #guardedAt = 0;
@@ -56,7 +56,7 @@ export class Watchman implements Worker {
     this.#checked = { ...this.#checked, at };
     const drift = await readDrift(control);
     this.#checked = { at, took: Date.now() - at, step: timeline.horizon.step };
-    [this.term.settings, this.alertsSource] = [drift.settings, drift.alertsSource];
+    [this.term.settings, this.alertSources] = [drift.settings, drift.alertSources];
     if (drift.objects) await control.query('SELECT argus_private.follow_objects(NULL)');
     return drift.sources;
   }
