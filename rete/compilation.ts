@@ -27,6 +27,7 @@ export interface Note {
 }
 
 const MAX_COLUMNS = 50_000;
+const MAX_EFFORT = 20_000;
 const MAX_NAME = 120;
 const BOOLEAN_OPS = ['and', 'or', 'not', 'test'];
 
@@ -35,6 +36,8 @@ export class Compilation {
   readonly notes: Note[] = [];
   readonly #columns: ColumnInfo[] = [];
   readonly #timed = new Set<number>();
+  readonly #results = new WeakMap<object, Map<string, unknown>>();
+  #effort = 0;
   readonly #types = new Map<string, Type>();
   readonly #vectors: (readonly string[])[];
 
@@ -50,6 +53,17 @@ export class Compilation {
 
   note(rule: RuleName, text: string): void {
     if (!this.notes.some((note) => note.text === text)) this.notes.push({ rule, text });
+  }
+
+  /**
+   * A stage's result for a part of the plan, worked out once. A part can occur many times (under each grouping set,
+   * on both sides of a full join), and nesting multiplies that. The engine does nothing else meanwhile, so there is a limit.
+   */
+  once<T>(stage: string, part: object, exprs: readonly Expr[], work: () => T): T {
+    return remember(remember(this.#results, part, () => new Map<string, unknown>()), [stage, ...exprs.map(keyOf)].join('\n'), () => {
+      if (++this.#effort > MAX_EFFORT) throw new Unsupported('a plan that is too large once its views and subqueries are expanded');
+      return work();
+    }) as T;
   }
 
   newColumn(info: ColumnInfo): Column {

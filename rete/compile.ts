@@ -117,7 +117,7 @@ export function compile(facts: Facts, request: Request): Compiled {
   const [keyJson, data] = [keyArray(key.map(({ value }) => value)), rowJson(fields)];
 
   const salt = request.disabled.has('share-subplans') ? request.name : '';
-  const b: Builder = new Builder(c, (plan, wanted) => lower(b, plan, wanted), request.stored, salt);
+  const b: Builder = new Builder(c, (plan, wanted) => c.once('lower', plan, wanted, () => lower(b, plan, wanted)), request.stored, salt);
   const { root, conditions } = lowerRoot(b, analyzed.plan, [keyJson, data]);
   const place = placer([root]);
   const args = new Arguments(c, place);

@@ -21,10 +21,10 @@ function isMerged(scope: Scope | undefined, name: string): boolean {
   return scope !== undefined && (scope.merged.some((field) => field.name === name) || isMerged(scope.parent, name));
 }
 
-/** Whether a node is a function of nothing but the clock. It is taken whole, since it may change far less often than the clock. */
-function isTime({ analyzer }: Block, node: Node): boolean {
+/** Whether a node is a function of the clock and the enclosing row. It is taken whole, since it may change far less often than the clock. */
+function isTime({ analyzer }: Block, node: Node, isOuter: (part: Node) => boolean): boolean {
   const isExpression = 'FuncCall' in node || 'A_Expr' in node || 'TypeCast' in node;
-  const isOther = (part: Node): boolean => 'ColumnRef' in part || 'SubLink' in part || functionKind(analyzer.c, part) !== 'plain';
+  const isOther = (part: Node): boolean => ('ColumnRef' in part && !isOuter(part)) || 'SubLink' in part || functionKind(analyzer.c, part) !== 'plain';
   return isExpression && mentionsClock(node) && findNodes([node], isOther).length === 0;
 }
 
@@ -52,7 +52,7 @@ export function verbatim(block: Block, node: Node, wrap: (text: string) => strin
     const aggregate = outerAggregate(block.scope, part);
     if (aggregate) return aggregate;
     const isParam = 'ParamRef' in part || ('TypeCast' in part && part.TypeCast.arg !== undefined && 'ParamRef' in part.TypeCast.arg);
-    return isParam || isOuter(part) || isTime(block, part) ? convert(block, part) : clockOf(part, (inner) => argument(inner) ?? toCall('sql', inner, argument));
+    return isParam || isOuter(part) || isTime(block, part, isOuter) ? convert(block, part) : clockOf(part, (inner) => argument(inner) ?? toCall('sql', inner, argument));
   };
   return toCall('sql', withColumnNames(node), argument, wrap);
 }

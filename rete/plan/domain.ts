@@ -1,5 +1,6 @@
 // The general way to remove foreign values from a plan: join in their domain (the distinct combinations that occur)
 // at the bottom, and carry it upwards as extra grouping keys. The plan is then evaluated once for each combination.
+import { remember } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { and, call, type Column, column, type Expr, FALSE, keyOf, nullOf, rewrite, same, TRUE, columnsOf, rewriteColumns } from '../expr/expr.js';
 import { type Aggregate, exprsOf, freeLeaves, mapDefinitions, mapExprs, type Plan, select, type Select } from './plan.js';
@@ -18,6 +19,8 @@ export interface Domain {
 }
 
 class Binder {
+  readonly #bound = new Map<Plan, Bound>();
+
   constructor(readonly c: Compilation, readonly domain: Domain) {}
 
   #position(leaf: Expr): number {
@@ -76,6 +79,10 @@ class Binder {
       const { plan: combinations, columns } = this.domain.instance();
       return { plan: select([plan, combinations]), columns };
     }
+    return remember(this.#bound, plan, () => this.#bindInputs(plan));
+  }
+
+  #bindInputs(plan: Plan): Bound {
     switch (plan.op) {
       case 'select':
         return this.#select(plan);

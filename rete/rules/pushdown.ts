@@ -30,6 +30,10 @@ function sinkUnion(c: Compilation, plan: Union, conditions: readonly Expr[]): Pl
 }
 
 function sink(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan {
+  return c.once('pushdown', plan, conditions, () => sinkInto(c, plan, conditions));
+}
+
+function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan {
   switch (plan.op) {
     case 'select': {
       let rest = [...plan.where, ...conditions];

@@ -16,7 +16,7 @@ class Missing extends Error {}
 /** Anything that is not built in has its schema's name before it. Our own aliases start with an underscore. */
 const NAMES_A_SCHEMA = /(?<!\b_\w|\bpg_catalog)\.(?!\d)/;
 const MAX_LASTING_ANSWERS = 20_000;
-const MAX_RUNS = 5000;
+const MAX_PLANNING_MS = 60_000;
 const QUESTION_TIME_LIMIT = '10s';
 
 /** A fault in the compiler must cost one profile its speed, and not the engine its life. */
@@ -84,7 +84,7 @@ export class KnownFacts implements Facts {
 
   async compile<T>(client: Client, pure: (facts: Facts) => T): Promise<T> {
     if (this.lasting.size > MAX_LASTING_ANSWERS) this.lasting.clear();
-    for (let runs = 0; runs < MAX_RUNS; runs++) {
+    for (const deadline = Date.now() + MAX_PLANNING_MS; Date.now() < deadline;) {
       this.#open.clear();
       try {
         const result = pure(this);
@@ -99,6 +99,6 @@ export class KnownFacts implements Facts {
         }));
       }
     }
-    throw new Unsupported(`more than ${MAX_RUNS} distinct expressions`);
+    throw new Unsupported(`a query that takes more than ${MAX_PLANNING_MS / 1000} s to plan`);
   }
 }
