@@ -58,9 +58,9 @@ export function group(block: Block, statement: SelectStmt, inputOrder: readonly 
 
   const written = product((statement.groupClause ?? []).map(setsOf));
   const keyNodes = uniqueBy(written.flat(), syntaxKey);
-  const keyOfNode = (node: Node): string => keyOf(convert(block, node));
-  const keys = uniqueExprs(keyNodes.map((node) => convert(block, node)));
-  const keyAt = (node: Node): number => keys.map(keyOf).indexOf(keyOfNode(node));
+  // Two columns of a subquery that hold the same expression are still two keys, and a subtotal blanks only one of them.
+  const keys = keyNodes.map((node) => convert(block, node));
+  const keyAt = (node: Node): number => keyNodes.map(syntaxKey).indexOf(syntaxKey(node));
   const all = written.map((set) => [...new Set(set.map(keyAt))].sort());
   const sets = statement.groupDistinct ? uniqueBy(all, String) : all;
   const aggregations = aggregateNodes.map((node) => convertAggregate(block, node, inputOrder));
@@ -90,14 +90,17 @@ export function group(block: Block, statement: SelectStmt, inputOrder: readonly 
   });
   const union = branches.length > 1 ? unionOf(c, branches) : undefined;
   const values: readonly Expr[] = union?.values ?? branches[0].values;
-  const positions = keyNodes.map(keyAt);
 
   block.plan = union ? { ...union.plan, identity: columnsOf(...values.slice(0, keys.length), ...values.slice(-1)) } : branches[0].input;
   block.computed = new Map([
-    ...keyNodes.map((node, i) => [syntaxKey(node), values[positions[i]]] as const),
+    ...keyNodes.map((node, i) => [syntaxKey(node), values[i]] as const),
     ...[...aggregateNodes, ...groupingNodes].map((node, i) => [syntaxKey(node), values[keys.length + dependents.length + i]] as const),
   ]);
   const before = [...keys, ...dependents].map(keyOf);
   const aggregates = new Map([...block.computed].filter(([key]) => lent.some((node) => syntaxKey(node) === key)));
-  block.scope = { ...block.scope, aggregates, regroup: (value) => values[before.indexOf(keyOf(value))] ?? value };
+  const regroup = (value: Expr, name: string | undefined): Expr => {
+    const named = keyNodes.findIndex((node, i) => before[i] === keyOf(value) && 'ColumnRef' in node && namesOf(node.ColumnRef.fields).at(-1) === name);
+    return values[named >= 0 ? named : before.indexOf(keyOf(value))] ?? value;
+  };
+  block.scope = { ...block.scope, aggregates, regroup };
 }

@@ -31,7 +31,7 @@ export interface Scope {
   /** After GROUP BY, the results of the aggregates, by their syntax. Subqueries may use them. */
   readonly aggregates?: ReadonlyMap<string, Expr>;
   /** After GROUP BY, what stands for a column. */
-  regroup?(value: Expr): Expr;
+  regroup?(value: Expr, name: string | undefined): Expr;
 }
 
 export interface Analyzer {
@@ -70,7 +70,7 @@ export function resolveHere(scope: Scope, names: readonly string[]): Expr | unde
   const name = names.at(-1);
   const candidates = names.length > 1 ? (scope.tables.get(names[names.length - 2]) ?? []) : [...scope.merged.toReversed(), ...[...scope.tables.values()].flat()];
   const value = candidates.find((field) => field.name === name)?.value;
-  return value && (scope.regroup?.(value) ?? value);
+  return value && (scope.regroup?.(value, name) ?? value);
 }
 
 export function resolve(scope: Scope | undefined, names: readonly string[]): Expr | undefined {
