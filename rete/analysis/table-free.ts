@@ -51,6 +51,8 @@ export function verbatim(block: Block, node: Node, wrap: (text: string) => strin
     if ('SortBy' in part && part.SortBy.node && 'ParamRef' in part.SortBy.node) requireFixed(part);
     const aggregate = outerAggregate(block.scope, part);
     if (aggregate) return aggregate;
+    // A parameter may become an outer column, and an aggregate of nothing else would then belong to the outer query.
+    if (functionKind(block.analyzer.c, part) === 'aggregate' && findNodes(part, (inner) => 'ColumnRef' in inner).length === 0) requireFixed(part);
     const isParam = 'ParamRef' in part || ('TypeCast' in part && part.TypeCast.arg !== undefined && 'ParamRef' in part.TypeCast.arg);
     return isParam || isOuter(part) || isTime(block, part, isOuter) ? convert(block, part) : clockOf(part, (inner) => argument(inner) ?? toCall('sql', inner, argument));
   };
