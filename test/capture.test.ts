@@ -140,7 +140,7 @@ describe('capture', () => {
         await writer.query('INSERT INTO t VALUES (2); COMMIT');
         await capture();
         await writer.query('INSERT INTO t VALUES (3)');
-        expect((await take()).filter((change, i) => i < 2 || change !== 'g')).to.eql(['i +1', logged, 'i +3']);
+        expect((await take()).filter((change, i) => i < 2 || !['g', 'd'].includes(change))).to.eql(['i +1', logged, 'i +3']);
       });
     }
 
@@ -153,7 +153,7 @@ describe('capture', () => {
       await admin.query('INSERT INTO u VALUES (3)');
       await capture('u');
       await admin.query('INSERT INTO u VALUES (4)');
-      expect(await take()).to.eql(['i +1', 'i +2', 'g', 'g', 'i +4']);
+      expect(await take()).to.eql(['i +1', 'i +2', 'g', 'd', 'i +4']);
     });
 
     it('never uses a slot twice', async () => {

@@ -34,7 +34,7 @@ export function sidesOf(keys: readonly KeyMatch[], side: 'own' | 'other'): Typed
 
 /** Solves a comparison for its one term from the searched input, widened by the solution's error. */
 function bandOf(c: Compilation, comparison: Comparison, own: ReadonlySet<number>): Band[] {
-  const sum = difference(c, comparison, (expr) => touches(expr, own) && isOffset(expr));
+  const sum = difference(c, comparison, (expr) => touches(expr, own) && isOffset(c, expr));
   const [[term, ...more], rest] = split(sum?.terms ?? [], ({ value }) => touches(value, own));
   if (!sum || more.length > 0 || term.factor <= 0) return [];
   const bound = total(rest, -1 / term.factor);

@@ -138,6 +138,8 @@ export function total(terms: readonly Term[], by: number): Expr {
 }
 
 /** Whether an expression is another one plus or minus something without columns. */
-export function isOffset(expr: Expr): boolean {
-  return isCall(expr, '+', '-') && expr.args.some((arg) => columnsOf(arg).length === 0);
+export function isOffset(c: Compilation, expr: Expr): boolean {
+  // Adding NaN or an infinity cannot be undone on the other side.
+  const isFinite = (part: Expr): boolean => (part.kind === 'call' ? part.args.every(isFinite) : !c.valuesOf(part)?.some((value) => /nan|inf/i.test(value)));
+  return isCall(expr, '+', '-') && expr.args.some((arg) => columnsOf(arg).length === 0 && isFinite(arg));
 }

@@ -31,7 +31,7 @@ function comparisonHull(c: Compilation, { op, left, right }: Comparison): Expr |
     const bound = extreme(c, right, loosest);
     return bound && compare({ op, left, right: bound });
   }
-  if (right.kind !== 'call' || !isOffset(right) || !isShared(right.args[0])) return undefined;
+  if (right.kind !== 'call' || !isOffset(c, right) || !isShared(right.args[0])) return undefined;
   const offset = extreme(c, right.args[1], (loosest === 'min') === (right.op === '+') ? 'min' : 'max');
   return offset && compare({ op, left, right: { ...right, args: [right.args[0], offset] } });
 }

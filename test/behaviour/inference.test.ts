@@ -14,6 +14,7 @@ const pair = (type: string, condition: string, a: string, b: string): Scenario =
 describe('inferred bounds lose no match', () => {
   playScenarios({
     'through a negative factor': pair('numeric', 'a.x > 10 AND b.x > -2 * a.x', '100', '-150'),
+    'through an offset of NaN': pair('numeric', `a.x + 'NaN' >= b.x AND b.x + 'NaN' >= a.x`, '1', '2'),
     'through a factor of zero': pair('numeric', 'a.x > 10 AND b.x >= 0 * a.x', '11', '0'),
     'on the boundary': pair('numeric', 'a.x >= 10 AND b.x >= a.x', '10', '10'),
     'through integer division': pair('int', 'a.x > 10 AND b.x >= a.x / 4', '11', '2'),
