@@ -4,9 +4,9 @@ import { type Logger, pino } from 'pino';
 import { loadParser } from '../../rete/analysis/syntax.js';
 import { type RuleName, RULES } from '../../rete/rules/names.js';
 import { install } from '../schema/install.js';
-import { shared, withConnection } from './database.js';
+import { shared, withConnection } from './connection/database.js';
 import { lead, type Mandate } from './lead.js';
-import { requireSessions, tryToLead } from './leadership.js';
+import { requireSessions, tryToLead } from './connection/leadership.js';
 
 export interface EngineOptions {
   readonly databaseUrl: string;

@@ -1,8 +1,8 @@
 import { sum } from '../../rete/collections.js';
 import { stepStatements } from '../../rete/delta/program.js';
 import { describeNetwork, nodeNames, section } from '../../rete/explain.js';
-import { type Client, rowsOf, transaction, withConnection } from './database.js';
-import { Layout } from './layout.js';
+import { type Client, rowsOf, transaction, withConnection } from './connection/database.js';
+import { Layout } from './lanes/layout.js';
 
 interface Status {
   readonly state: string;

@@ -1,21 +1,21 @@
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/rules/names.js';
-import { Adapter } from './adapter.js';
-import { Admissions } from './admissions.js';
-import { Attempts } from './attempts.js';
-import { type Client, valueOf } from './database.js';
-import { Interruptions } from './interruptions.js';
-import { Janitor } from './janitor.js';
-import { Lanes } from './lanes.js';
-import { endWorkers, enlist } from './leadership.js';
+import { Adapter } from './upkeep/adapter.js';
+import { Admissions } from './admission/admissions.js';
+import { Attempts } from './admission/attempts.js';
+import { type Client, valueOf } from './connection/database.js';
+import { Interruptions } from './admission/interruptions.js';
+import { Janitor } from './upkeep/janitor.js';
+import { Lanes } from './lanes/lanes.js';
+import { endWorkers, enlist } from './connection/leadership.js';
 import { poll } from './poll.js';
-import { Pool } from './pool.js';
-import { Reruns } from './reruns.js';
-import { Reviser } from './reviser.js';
+import { Pool } from './connection/pool.js';
+import { Reruns } from './rerun/reruns.js';
+import { Reviser } from './admission/reviser.js';
 import { Syncs } from './syncs.js';
 import { Term } from './term.js';
 import { Timeline } from './timeline.js';
-import { readDrift, Watchman } from './watchman.js';
+import { readDrift, Watchman } from './upkeep/watchman.js';
 
 export interface Mandate {
   readonly databaseUrl: string;

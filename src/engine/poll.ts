@@ -1,7 +1,7 @@
 // Looks for work: often just after some, and rarely when idle. An idle engine asks the next writer to wake it by NOTIFY.
 import { setTimeout as sleep } from 'node:timers/promises';
 import createSubscriber from 'pg-listen';
-import { clientConfig } from './database.js';
+import { clientConfig } from './connection/database.js';
 import type { Syncs } from './syncs.js';
 import type { Term } from './term.js';
 

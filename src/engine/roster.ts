@@ -1,6 +1,6 @@
 import { remember } from '../../rete/collections.js';
-import { type Client, rowsOf } from './database.js';
-import { LostTrack } from './failures.js';
+import { type Client, rowsOf } from './connection/database.js';
+import { LostTrack } from './connection/failures.js';
 import type { Moment } from './timeline.js';
 
 /** What the engine keeps in memory about one profile. */

@@ -1,6 +1,6 @@
-import { valueOf } from './database.js';
+import { valueOf } from './connection/database.js';
 import type { Term, Worker } from './term.js';
-import type { Watchman } from './watchman.js';
+import type { Watchman } from './upkeep/watchman.js';
 
 /** Alerts are changes too when a profile reads them. No chain of such profiles is longer than this. */
 const ALERT_READERS = `SELECT count(*)::integer FROM argus.profiles WHERE analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}'`;

@@ -1,9 +1,9 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/rules/names.js';
-import type { Client } from './database.js';
-import type { Allowance } from './failures.js';
-import type { Pool } from './pool.js';
+import type { Client } from './connection/database.js';
+import type { Allowance } from './connection/failures.js';
+import type { Pool } from './connection/pool.js';
 import { Roster } from './roster.js';
 import type { Moment, Timeline } from './timeline.js';
 

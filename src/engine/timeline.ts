@@ -1,4 +1,4 @@
-import { type Client, valueOf } from './database.js';
+import { type Client, valueOf } from './connection/database.js';
 
 export interface Batch {
   readonly source: number;

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loadParser } from '../../rete/analysis/syntax.js';
 import { groupBy } from '../../rete/collections.js';
 import { clockColumns } from '../../rete/rerun.js';
-import { type Client, rowsOf, transaction, valueOf, withConnection } from './database.js';
-import { loadDefinitions } from './definitions.js';
-import { KnownFacts } from './facts.js';
-import { diagnose } from './failures.js';
+import { type Client, rowsOf, transaction, valueOf, withConnection } from './connection/database.js';
+import { loadDefinitions } from './admission/definitions.js';
+import { KnownFacts } from './admission/facts.js';
+import { diagnose } from './connection/failures.js';
 
 export interface VerifyOptions {
   readonly name?: string;

@@ -1,0 +1,101 @@
+// Schedules the work on pending profiles, and on failed ones that are due for a retry.
+import type { Context } from '../connection/database.js';
+import { nextIntake } from './intake.js';
+import type { Plan } from './planner.js';
+import type { Entry } from '../roster.js';
+import { type Job, Round, type Workshop } from './round.js';
+import { Slots } from './slots.js';
+import type { Demand, Term, Worker } from '../term.js';
+import type { Moment } from '../timeline.js';
+
+interface Queue {
+  jobs: Job[];
+  readonly slots: Slots;
+}
+
+export class Admissions implements Worker {
+  readonly #pending: Queue = { jobs: [], slots: new Slots(3, 6) };
+  /** Retries have slots of their own, so that a runaway query never holds up a new profile. */
+  readonly #retries: Queue = { jobs: [], slots: new Slots(1, 2) };
+  readonly #running = new Set<Job>();
+  readonly #shop: Workshop;
+  readonly term: Term;
+
+  constructor(parts: Omit<Workshop, 'starts' | 'fallen'>) {
+    this.#shop = { ...parts, starts: new Set(), fallen: new Set() };
+    this.term = parts.lanes.term;
+  }
+
+  /** The steps from which a build is reading the logs, or is about to. */
+  get stepsInUse(): number[] {
+    return [...[...this.#shop.starts].map(({ step }) => step), ...this.term.roster.entries(this.term.roster.pending).flatMap(({ from }) => from?.step ?? [])];
+  }
+
+  /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */
+  hasReached({ step }: Demand): boolean {
+    const { roster } = this.term;
+    const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;
+    const isMerging = ({ round, ids }: Job): boolean => !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
+    return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
+  }
+
+  /** Moves a running group to a new plan. */
+  replan(plan: Plan, context: Context): void {
+    this.#enqueue(new Round(this.#shop, null, true).build([plan], context));
+  }
+
+  pump(): void {
+    const { roster } = this.term;
+    const { attempts, fallen } = this.#shop;
+    for (const id of fallen) if (!roster.reruns.has(id)) fallen.delete(id);
+    this.#dropRevisedRetries();
+    this.#serve(this.#pending, () => this.#idle(roster.pending));
+    this.#serve(this.#retries, () => {
+      const due = (ids: ReadonlySet<number>): Entry[] => this.#idle(ids).filter((entry) => attempts.isRetryDue(entry));
+      // A fallen profile is not rerun while it is claimed, so it must not queue behind a failed one.
+      const first = due(fallen);
+      return first.length > 0 ? first : due(roster.failed);
+    });
+  }
+
+  #idle(ids: ReadonlySet<number>): Entry[] {
+    const { roster } = this.term;
+    if (ids.size === 0) return [];
+    const revised = this.term.revised();
+    return roster.entries([...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#shop.attempts.mayTry(id)));
+  }
+
+  /** An edit waits for its profile to be let go of, and a sync waits for the edit. */
+  #dropRevisedRetries(): void {
+    if (this.#retries.jobs.length === 0) return;
+    const revised = this.term.revised();
+    const dropped = new Set(this.#retries.jobs.filter(({ ids }) => ids.some((id) => revised.has(id))));
+    for (const job of dropped) this.#release(job);
+    this.#retries.jobs = this.#retries.jobs.filter((job) => !dropped.has(job));
+  }
+
+  #serve(queue: Queue, candidates: () => Entry[]): void {
+    while (queue.slots.free > 0) {
+      const intake = queue.jobs.length === 0 ? nextIntake(this.term.resources.timeline, candidates()) : undefined;
+      if (intake) this.#enqueue(new Round(this.#shop, intake.from, queue === this.#retries).open(intake.ids));
+      const job = queue.jobs.shift();
+      if (!job) return;
+      this.#running.add(job);
+      this.term.spawn(async () => {
+        const next = await queue.slots.use(() => job.run());
+        this.#release(job);
+        next.forEach((each) => this.#enqueue(each));
+        this.#running.delete(job);
+      });
+    }
+  }
+
+  #enqueue(job: Job): void {
+    for (const id of job.ids) this.term.roster.busy.add(id);
+    (job.round.isRetry ? this.#retries : this.#pending).jobs.push(job);
+  }
+
+  #release({ ids }: Job): void {
+    for (const id of ids) this.term.roster.busy.delete(id);
+  }
+}

@@ -1,0 +1,16 @@
+// Reading tables as they were at a step: as they are now, less the changes that their logs hold from after it.
+import { type Client, type Context, contextSettings, rowsOf, setLocal } from '../connection/database.js';
+import { lockTables } from '../connection/locks.js';
+
+/** Tables are locked before the snapshot is taken, since TRUNCATE and a rewrite ignore snapshots. */
+export function beginReading(tables: readonly string[], context: Context, timeLimit: number, settings: readonly string[] = []): string {
+  return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${setLocal([...contextSettings(context), ...settings, `statement_timeout = ${timeLimit}`, 'row_security = off'])} ${lockTables(tables)}`;
+}
+
+/** For each source that has changes after the step, the condition that picks them out of its log. */
+export async function laterChanges(client: Client, sources: readonly number[], step: number): Promise<Map<number, string>> {
+  const spans = await rowsOf<{ source: number; first_tid: string; last_tid: string }>(client, `
+    SELECT source, s.first_tid, s.last_tid FROM unnest($1::integer[]) AS source, argus_private.span_of(source, $2, NULL) AS s WHERE s.rows > 0`, [sources, step]);
+  return new Map(spans.map(({ source, first_tid: first, last_tid: last }) => [source, `_l.ctid >= '${first}' AND _l.ctid <= '${last}'
+    AND (_l.change IN (SELECT unnest(_s.changes) FROM argus_private.span_of(${source}, ${step}, NULL) AS _s)) IS TRUE`]));
+}

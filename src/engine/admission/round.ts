@@ -1,0 +1,173 @@
+// Takes some profiles through screening, planning and building, as a series of jobs.
+import { groupBy, split } from '../../../rete/collections.js';
+import type { Attempts } from './attempts.js';
+import { build, type Start } from './build.js';
+import type { Client, Context } from '../connection/database.js';
+import { contextKey, type Definition } from './definitions.js';
+import { type Allowance, type Failure, judge } from '../connection/failures.js';
+import type { Interruptions } from './interruptions.js';
+import type { Lanes } from '../lanes/lanes.js';
+import { settleIn } from '../lanes/merge.js';
+import { isPlainFilter, type Plan, Planner, type Refusal } from './planner.js';
+import type { Reruns } from '../rerun/reruns.js';
+import { screen } from './screening.js';
+import type { Term } from '../term.js';
+import type { Moment } from '../timeline.js';
+import { noteUnseen } from './unseen.js';
+import type { Watchman } from '../upkeep/watchman.js';
+
+/** Work on some claimed profiles. It may hand them on to further jobs. */
+export interface Job {
+  readonly round: Round;
+  readonly ids: readonly number[];
+  run(): Promise<Job[]>;
+}
+
+/** What all rounds share. */
+export interface Workshop {
+  readonly lanes: Lanes;
+  readonly reruns: Reruns;
+  readonly attempts: Attempts;
+  readonly watchman: Watchman;
+  readonly interruptions: Interruptions;
+  /** Where the builds in progress read the logs from. */
+  readonly starts: Set<Start>;
+  /** Profiles that are rerun only because their plan raised an error. They get another chance. */
+  readonly fallen: Set<number>;
+}
+
+const SECOND_CHANCE_MS = 30_000;
+
+const idsOf = (profiles: readonly { id: number }[]): number[] => profiles.map(({ id }) => id);
+
+/** Two parts, of which one is the profile to blame if that is known. */
+function divide<T extends { id: number }>(profiles: readonly T[], culprit?: number): T[][] {
+  const middle = idsOf(profiles).sort((a, b) => a - b)[profiles.length >> 1];
+  return split(profiles, ({ id }) => (culprit === undefined ? id < middle : id === culprit)).filter(({ length }) => length > 0);
+}
+
+export class Round {
+  readonly #term: Term;
+  readonly #planner: Planner;
+
+  /** With no `from`, it starts from the present. */
+  constructor(readonly shop: Workshop, readonly from: Moment | null, readonly isRetry: boolean) {
+    this.#term = shop.lanes.term;
+    this.#planner = new Planner(shop.lanes);
+  }
+
+  open(ids: readonly number[]): Job {
+    const { attempts, watchman } = this.shop;
+    const run = async (): Promise<Job[]> => {
+      const unavailable = await watchman.track(ids);
+      const [waiting, ready] = split(this.#term.roster.entries(ids), ({ sources }) => sources.some((source) => unavailable.has(source)));
+      attempts.postpone(idsOf(waiting));
+      if (ready.length === 0) return [];
+      return this.#divisible(ready, (some) => this.open(idsOf(some)), async (client) => {
+        const profiles = await screen(attempts, client, idsOf(ready));
+        await noteUnseen(this.#term, client, idsOf(profiles));
+        return this.#plan(client, profiles, false);
+      }).run();
+    };
+    return { round: this, ids, run };
+  }
+
+  /** An error in work on several profiles is narrowed down by halves, so that none fails for another's sake or is shown its message. */
+  #divisible<T extends { id: number }>(profiles: readonly T[], again: (some: readonly T[]) => Job, work: (client: Client) => Promise<Job[]>): Job {
+    const ids = idsOf(profiles);
+    const run = (): Promise<Job[]> => this.#term.resources.slow.use(async (client) => {
+      const started = Date.now();
+      try {
+        return await work(client);
+      } catch (error) {
+        const failure = await judge(client, error);
+        if (failure.kind !== 'passing' && ids.length > 1) return divide(profiles).map(again);
+        await this.shop.attempts.record(client, ids, failure, started);
+        return [];
+      }
+    });
+    return { round: this, ids, run };
+  }
+
+  #planAlone(profiles: readonly Definition[]): Job {
+    return this.#divisible(profiles, (some) => this.#planAlone(some), (client) => this.#plan(client, profiles, true));
+  }
+
+  async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
+    const outcomes: (Plan | Refusal)[] = [];
+    for (const alike of groupBy(profiles, ({ shape }) => shape).values()) outcomes.push(...(await this.#planner.plan(client, alike, alone)));
+    const [filters, others] = split(outcomes.filter((outcome) => 'compiled' in outcome), ({ compiled }) => isPlainFilter(compiled));
+    const together = groupBy(filters, ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`);
+    return [
+      ...[...together.values(), ...others.map((plan) => [plan])].map((plans) => this.build(plans, plans[0].newcomers[0].context)),
+      ...outcomes.filter((outcome) => 'reason' in outcome).flatMap(({ reason, profiles: refused }) => refused.map((profile) => this.#rerun(profile, reason, false))),
+    ];
+  }
+
+  #rerun(profile: Definition, reason: string, hasFallen: boolean): Job {
+    const { reruns, attempts, fallen } = this.shop;
+    const run = (): Promise<Job[]> => this.#term.resources.slow.use(async (client) => {
+      const started = Date.now();
+      fallen.delete(profile.id);
+      if ((await reruns.admit(client, profile, reason)) && hasFallen) {
+        fallen.add(profile.id);
+        attempts.noteSetback([profile.id], started);
+      }
+      return [];
+    });
+    return { round: this, ids: [profile.id], run };
+  }
+
+  #startOf(plans: readonly Plan[]): Start {
+    const { from } = this;
+    const { timeline } = this.#term.resources;
+    const sources = plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : [])));
+    return from && timeline.reachesBack(sources, from.step) ? { ...from, position: from.step } : { ...timeline.horizon, position: timeline.horizon.step + 1 };
+  }
+
+  /** If one profile's plan raises an error, its query gets the last word. */
+  async #recover(client: Client, plans: readonly Plan[], failure: Failure, started: number): Promise<Job[]> {
+    const profiles = plans.flatMap(({ newcomers }) => newcomers);
+    if (failure.kind !== 'passing' && profiles.length > 0) {
+      if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0)) return divide(profiles, failure.profile).map((some) => this.#planAlone(some));
+      if (failure.kind === 'query') {
+        this.#term.resources.log.info({ profile: profiles[0].id, cause: failure.message }, 'a plan raised an error; the query itself will be tried');
+        return [this.#rerun(profiles[0], `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`, true)];
+      }
+    }
+    await this.shop.attempts.record(client, idsOf(profiles), failure, started);
+    return [];
+  }
+
+  /** Every sync waits for a rebuild. So what has already overrun a step gets less time, and the full time only once it has failed. */
+  #allowance(ids: readonly number[]): Allowance {
+    const [full, step] = [this.#term.allowance('build'), this.#term.allowance('step')];
+    const milliseconds = Math.max(SECOND_CHANCE_MS, step.milliseconds);
+    return ids.some((id) => this.#term.roster.overran.has(id)) && milliseconds < full.milliseconds ? { ...step, milliseconds } : full;
+  }
+
+  build(plans: readonly Plan[], context: Context): Job {
+    const term = this.#term;
+    const { lanes, starts, interruptions } = this.shop;
+    const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
+    const run = async (): Promise<Job[]> => {
+      const start = this.#startOf(plans);
+      starts.add(start);
+      const outcome = await term.resources.slow.use(async (client) => {
+        const allowance = this.#allowance(ids);
+        const built = await interruptions.allow(client, ids, this.isRetry, () => build(term, client, plans, context, start, allowance.milliseconds))
+          .catch(async (error: unknown) => this.#recover(client, plans, await judge(client, error, allowance), allowance.started));
+        if (Array.isArray(built)) return built;
+        await term.roster.reload(client, ids);
+        lanes.add(built);
+        for (const id of ids) this.shop.attempts.succeeded(id);
+        return built;
+      });
+      starts.delete(start);
+      if (Array.isArray(outcome)) return outcome;
+      await settleIn(lanes, outcome, plans);
+      return [];
+    };
+    return { round: this, ids, run };
+  }
+}

@@ -1,0 +1,119 @@
+import { remember, required, sum } from '../../../rete/collections.js';
+import type { Note } from '../../../rete/compilation.js';
+import type { Extent } from '../../../rete/delta/production.js';
+import { Network } from '../../../rete/network/network.js';
+import type { Node } from '../../../rete/network/node.js';
+import type { Production } from '../../../rete/network/production.js';
+import { type Client, rowsOf } from '../connection/database.js';
+
+/** Profiles of one shape that were compiled together, or to the same plan. */
+export interface Group {
+  readonly id: string;
+  readonly shape: string;
+  readonly production: Production;
+  readonly notes: readonly Note[];
+  /** By range filing. JSON has no infinity, so the ends are text. */
+  readonly extents: Readonly<Record<string, readonly [string, string]>>;
+  /** The rows that its tables held when they were built. */
+  readonly rows: number;
+}
+
+interface Parts {
+  readonly group: ReadonlyMap<string, Group>;
+  readonly node: ReadonlyMap<string, Node>;
+  /** The name of each state's table. */
+  readonly table: ReadonlyMap<string, string>;
+}
+
+const KINDS = ['group', 'node', 'table'] as const;
+
+function widest(a: readonly (string | number)[] | undefined, b: readonly (string | number)[]): Extent {
+  return [Math.min(Number(a?.[0] ?? Infinity), Number(b[0])), Math.max(Number(a?.[1] ?? -Infinity), Number(b[1]))];
+}
+
+export function widen(extents: Group['extents'], more: Group['extents']): Group['extents'] {
+  const merged = Object.entries(more).map(([id, extent]) => [id, widest(extents[id], extent).map(String) as [string, string]] as const);
+  return { ...extents, ...Object.fromEntries(merged) };
+}
+
+/** What a lane is made of. It holds only what its groups need, and never changes: an edit makes a new one. */
+export class Layout {
+  static readonly EMPTY = new Layout({ group: new Map(), node: new Map(), table: new Map() });
+
+  readonly network: Network;
+  readonly parts: Parts;
+  readonly sources: readonly number[];
+  readonly #networks = new Map<string, Network>();
+
+  constructor({ group, node, table }: Parts) {
+    this.network = new Network(node, [...group.values()].map(({ production }) => production));
+    this.sources = [...new Set(this.network.sources.map(({ source }) => source))];
+    this.parts = {
+      group,
+      node: new Map(this.network.nodes.map((each) => [each.id, each])),
+      table: new Map(this.network.states.map((id) => [id, required(table.get(id), `the table of ${id}`)])),
+    };
+  }
+
+  static async load(client: Client, lane: number): Promise<Layout> {
+    const rows = await rowsOf<{ kind: string; id: string; body: never }>(client, 'SELECT kind, id, body FROM argus_private.parts WHERE lane = $1', [lane]);
+    const of = (wanted: string): Map<string, never> => new Map(rows.filter(({ kind }) => kind === wanted).map(({ id, body }) => [id, body]));
+    return new Layout({ group: of('group'), node: of('node'), table: of('table') });
+  }
+
+  get groups(): Group[] {
+    return [...this.parts.group.values()];
+  }
+
+  get rows(): number {
+    return sum(this.groups.map(({ rows }) => rows));
+  }
+
+  /** Slightly widened, since a float may have rounded inwards. */
+  get extents(): Map<string, Extent> {
+    const all = new Map<string, Extent>();
+    for (const [id, extent] of this.groups.flatMap(({ extents }) => Object.entries(extents))) all.set(id, widest(all.get(id), extent));
+    return new Map([...all].map(([id, [low, high]]) => [id, [low - Math.abs(low) * 1e-12, high + Math.abs(high) * 1e-12]]));
+  }
+
+  table(state: string): string {
+    return `argus_private.${required(this.parts.table.get(state), `the table of ${state}`)}`;
+  }
+
+  networkOf({ id, production }: Group): Network {
+    return remember(this.#networks, id, () => new Network(this.parts.node, [production]));
+  }
+
+  groupsUsing(test: (network: Network) => boolean): string[] {
+    return this.groups.filter((group) => test(this.networkOf(group))).map(({ id }) => id);
+  }
+
+  keeping(test: (group: Group) => boolean): Layout {
+    return new Layout({ ...this.parts, group: new Map([...this.parts.group].filter(([, group]) => test(group))) });
+  }
+
+  /** A node that both have takes the newer strategy. A table that both have holds the same rows, so the newer is dropped. */
+  mergedWith(newer: Layout): Layout {
+    const groups = newer.groups.map((group) => [group.id, { ...group, extents: widen(this.parts.group.get(group.id)?.extents ?? {}, group.extents) }] as const);
+    return new Layout({
+      group: new Map([...this.parts.group, ...groups]),
+      node: new Map([...this.parts.node, ...newer.parts.node]),
+      table: new Map([...newer.parts.table, ...this.parts.table]),
+    });
+  }
+
+  /** Writes only what differs from the stored layout. */
+  async save(client: Client, lane: number, stored: Layout): Promise<void> {
+    const differences = (from: Layout, to: Layout): { kind: string; id: string; body: unknown }[] =>
+      KINDS.flatMap((kind) => [...from.parts[kind]].filter(([id, body]) => to.parts[kind].get(id) !== body).map(([id, body]) => ({ kind, id, body })));
+    const [removed, added] = [differences(stored, this), differences(this, stored)];
+    await client.query(
+      `WITH listed AS (UPDATE argus_private.lanes SET sources = $4 WHERE id = $1)
+       DELETE FROM argus_private.parts WHERE lane = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::bigint[]))`,
+      [lane, removed.map(({ kind }) => kind), removed.map(({ id }) => id), this.sources],
+    );
+    await client.query('INSERT INTO argus_private.parts SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::json[])', [
+      lane, added.map(({ kind }) => kind), added.map(({ id }) => id), added.map(({ body }) => JSON.stringify(body)),
+    ]);
+  }
+}

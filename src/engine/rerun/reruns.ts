@@ -1,0 +1,122 @@
+// Runs the profiles that have no incremental plan: after a change to their tables, on a timer where changes cannot be seen, and at every sync.
+import { sortBy } from '../../../rete/collections.js';
+import { planRerun, type Rerun } from '../../../rete/rerun.js';
+import type { Attempts } from '../admission/attempts.js';
+import { silenceOldRows } from './baseline.js';
+import { type Client, transaction } from '../connection/database.js';
+import { type Definition, loadDefinitions } from '../admission/definitions.js';
+import { KnownFacts } from '../admission/facts.js';
+import { judge } from '../connection/failures.js';
+import type { Interruptions } from '../admission/interruptions.js';
+import { activate } from '../admission/outcomes.js';
+import type { Entry } from '../roster.js';
+import { Slots } from '../admission/slots.js';
+import type { Demand, Term, Worker } from '../term.js';
+
+interface Runner {
+  readonly entry: Entry;
+  readonly profile: Definition;
+  readonly plan: Rerun;
+  readonly step: number;
+  readonly served: number;
+  readonly endedAt: number;
+  readonly took: number;
+}
+
+const CLOCK_MS = 1000;
+
+async function execute(client: Client, id: number, { sql }: Rerun): Promise<void> {
+  await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [id, sql]);
+}
+
+export class Reruns implements Worker {
+  readonly #runners = new Map<number, Runner>();
+  readonly #slots = new Slots(3, 5);
+
+  constructor(readonly term: Term, readonly attempts: Attempts, readonly interruptions: Interruptions) {}
+
+  #runner(entry: Entry): Runner | undefined {
+    const runner = this.#runners.get(entry.id);
+    return runner?.entry === entry ? runner : undefined;
+  }
+
+  #owes(entry: Entry, demand: Demand): boolean {
+    const runner = this.#runner(entry);
+    if (!runner) return true;
+    if (runner.served >= demand.number) return false;
+    return runner.profile.blind || runner.profile.clock || (runner.step < demand.step && this.term.resources.timeline.changedSince(entry.sources, runner.step));
+  }
+
+  /** Unless a sync is waiting, a profile rests for as long as it ran. */
+  #isDue(entry: Entry): boolean {
+    const runner = this.#runner(entry);
+    if (!runner || this.#owes(entry, this.term.demand)) return true;
+    const { profile, step, endedAt, took } = runner;
+    const changed = this.term.resources.timeline.changedSince(entry.sources, step);
+    const natural = changed ? 0 : profile.clock ? CLOCK_MS : profile.blind ? this.term.settings.rerunMs : Infinity;
+    return natural < Infinity && Date.now() - endedAt >= Math.max(entry.everyMs ?? natural, took);
+  }
+
+  pump(): void {
+    const { roster, resources: { slow } } = this.term;
+    for (const id of this.#runners.keys()) if (!roster.reruns.has(id) && !roster.busy.has(id)) this.#runners.delete(id);
+    if (roster.reruns.size === 0) return;
+    const revised = this.term.revised();
+    const due = roster.entries(roster.reruns).filter((entry) => !roster.busy.has(entry.id) && !revised.has(entry.id) && this.attempts.mayTry(entry.id) && this.#isDue(entry));
+    for (const entry of sortBy(due, ({ id }) => this.#runners.get(id)?.endedAt ?? 0).slice(0, this.#slots.free)) {
+      this.term.spawn(() => this.#slots.use(() => roster.claiming([entry.id], () => slow.use((client) => this.#runAgain(client, entry)))));
+    }
+  }
+
+  hasReached(demand: Demand): boolean {
+    return !this.term.roster.entries(this.term.roster.reruns).some((entry) => this.#owes(entry, demand));
+  }
+
+  /** Runs a profile that is new to this strategy, and makes it active if that succeeds. The caller has claimed it. */
+  admit(client: Client, profile: Definition, reason: string): Promise<boolean> {
+    const { id } = profile;
+    return this.#attempt(client, profile, async () => {
+      const plan = await this.#plan(client, profile);
+      for (const entry of this.term.roster.entries([id])) await silenceOldRows(this.term, client, profile, plan, entry);
+      await this.#timed(client, async () => {
+        if ((await activate(client, [id], plan.key, reason)).length === 0) await execute(client, id, plan);
+      });
+      return plan;
+    }, true);
+  }
+
+  async #runAgain(client: Client, entry: Entry): Promise<void> {
+    const profile = (await loadDefinitions(client, [entry.id])).at(0);
+    if (!profile) return this.attempts.postpone([entry.id]);
+    await this.#attempt(client, profile, async () => {
+      const plan = this.#runner(entry)?.plan ?? (await this.#plan(client, profile));
+      await this.#timed(client, () => execute(client, entry.id, plan));
+      return plan;
+    }, false);
+  }
+
+  #plan(client: Client, profile: Definition): Promise<Rerun> {
+    return new KnownFacts(profile.context).compile(client, (facts) => planRerun(facts, profile));
+  }
+
+  #timed(client: Client, work: () => Promise<void>): Promise<void> {
+    return transaction(client, work, `BEGIN; SET LOCAL statement_timeout = ${this.term.settings.maxBuildMs}`);
+  }
+
+  async #attempt(client: Client, profile: Definition, run: () => Promise<Rerun>, changesState: boolean): Promise<boolean> {
+    const { roster, demand, resources: { timeline } } = this.term;
+    const { id } = profile;
+    const { step } = timeline.horizon;
+    const allowance = this.term.allowance('build');
+    try {
+      const plan = await this.interruptions.allow(client, [id], roster.failed.has(id), run);
+      if (changesState) await roster.reload(client, [id]);
+      for (const entry of roster.entries([id])) this.#runners.set(id, { entry, profile, plan, step, served: demand.number, endedAt: Date.now(), took: Date.now() - allowance.started });
+      this.attempts.succeeded(id);
+      return true;
+    } catch (error) {
+      await this.attempts.record(client, [id], await judge(client, error, allowance), allowance.started);
+      return false;
+    }
+  }
+}

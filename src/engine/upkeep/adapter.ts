@@ -1,0 +1,66 @@
+// Keeps running plans fit for their data. When a table's size, statistics or indexes have changed, the joins on it are
+// planned again, and rebuilt beside the running ones if the result differs. Profiles whose state has outgrown the limit are sent back.
+import type { Admissions } from '../admission/admissions.js';
+import { type Client, rowsOf, valueOf } from '../connection/database.js';
+import { eject } from '../lanes/departures.js';
+import { judge } from '../connection/failures.js';
+import type { Lanes } from '../lanes/lanes.js';
+import { Planner } from '../admission/planner.js';
+import type { Term, Worker } from '../term.js';
+
+const CHECK_MS = 5000;
+
+const TABLE_STATES = `
+  SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
+                         pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid),
+                         ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)) AS state
+  FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
+
+const OVERGROWN = `
+  SELECT ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'argus_private'::regnamespace AND relname ~ '^state_\\d+_\\d+$' AND pg_stat_get_live_tuples(oid) > $1)`;
+
+export class Adapter implements Worker {
+  readonly term: Term;
+  #states = new Map<number, string>();
+  #nextAt = Date.now() + CHECK_MS;
+
+  constructor(readonly lanes: Lanes, readonly admissions: Admissions) {
+    this.term = lanes.term;
+  }
+
+  pump(): void {
+    if (Date.now() < this.#nextAt) return;
+    const started = Date.now();
+    this.#nextAt = Infinity;
+    this.term.spawn(async () => {
+      await this.#limitState();
+      await this.term.resources.slow.use((client) => this.#replan(client).catch((error: unknown) => judge(client, error)));
+      this.#nextAt = Date.now() + Math.max(CHECK_MS, 20 * (Date.now() - started));
+    });
+  }
+
+  async #limitState(): Promise<void> {
+    const { settings, resources: { slow } } = this.term;
+    const overgrown = await slow.use((client) => valueOf<string[]>(client, OVERGROWN, [settings.maxStateRows]));
+    for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
+      const members = (): number[] => lane.membersUsing(({ states }) => states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')));
+      if (members().length > 0) await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
+    }
+  }
+
+  async #replan(client: Client): Promise<void> {
+    const states = new Map((await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]));
+    const changed = new Set([...states].filter(([id, state]) => this.#states.get(id) !== state).map(([id]) => id));
+    const planner = new Planner(this.lanes);
+    for (const lane of this.lanes.all) {
+      const joins = lane.layout.groupsUsing(({ nodes, sources }) => sources.some(({ source }) => changed.has(source)) && nodes.some(({ op, inputs }) => op === 'select' && inputs.length > 1));
+      for (const group of joins) {
+        for (const plan of this.term.ended.aborted ? [] : await planner.replan(client, lane, group)) {
+          this.term.resources.log.info({ profiles: plan.movers.length }, 'the statistics have drifted; a join is being planned again');
+          this.admissions.replan(plan, lane.context);
+        }
+      }
+    }
+    this.#states = states;
+  }
+}
