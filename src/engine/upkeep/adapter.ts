@@ -9,6 +9,7 @@ import { Planner } from '../admission/planner.js';
 import type { Term, Worker } from '../term.js';
 
 const CHECK_MS = 5000;
+const SMALLEST_ROW_BYTES = 44;
 
 const TABLE_STATES = `
   SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
@@ -16,8 +17,18 @@ const TABLE_STATES = `
                          ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)) AS state
   FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
 
-const OVERGROWN = `
-  SELECT ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'argus_private'::regnamespace AND relname ~ '^state_\\d+_\\d+$' AND pg_stat_get_live_tuples(oid) > $1)`;
+/** The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a connection is idle. */
+const SUSPECTS = `
+  SELECT ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r'
+    AND CASE WHEN relname ~ '^state_\\d+_\\d+$' THEN pg_relation_size(oid) / ${SMALLEST_ROW_BYTES} > $1 END)`;
+
+async function overgrownTables(client: Client, most: number): Promise<string[]> {
+  const overgrown = [];
+  for (const table of await valueOf<string[]>(client, SUSPECTS, [most])) {
+    if (await valueOf<boolean>(client, `SELECT count(*) > $1 FROM argus_private.${table}`, [most])) overgrown.push(table);
+  }
+  return overgrown;
+}
 
 export class Adapter implements Worker {
   readonly term: Term;
@@ -41,7 +52,10 @@ export class Adapter implements Worker {
 
   async #limitState(): Promise<void> {
     const { settings, resources: { slow } } = this.term;
-    const overgrown = await slow.use((client) => valueOf<string[]>(client, OVERGROWN, [settings.maxStateRows]));
+    const overgrown = await slow.use((client) => overgrownTables(client, settings.maxStateRows).catch(async (error: unknown): Promise<string[]> => {
+      await judge(client, error);
+      return [];
+    }));
     for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
       const members = (): number[] => lane.membersUsing(({ states }) => states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')));
       if (members().length > 0) await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
