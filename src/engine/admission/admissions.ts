@@ -21,8 +21,8 @@ export class Admissions implements Worker {
   readonly #shop: Workshop;
   readonly term: Term;
 
-  constructor(parts: Omit<Workshop, 'starts' | 'fallen'>) {
-    this.#shop = { ...parts, starts: new Set(), fallen: new Set() };
+  constructor(parts: Omit<Workshop, 'starts' | 'fallen' | 'building'>) {
+    this.#shop = { ...parts, starts: new Set(), fallen: new Set(), building: new Map() };
     this.term = parts.lanes.term;
   }
 

@@ -34,9 +34,13 @@ export interface Workshop {
   readonly starts: Set<Start>;
   /** Profiles that are rerun only because their plan raised an error. They get another chance. */
   readonly fallen: Set<number>;
+  /** The shapes whose shared plans are being built, and since when. */
+  readonly building: Map<string, number>;
 }
 
 const SECOND_CHANCE_MS = 30_000;
+/** New profiles wait this long for a build of their own shape, so as to share its plan. */
+const SHARING_PATIENCE_MS = 10_000;
 
 const idsOf = (profiles: readonly { id: number }[]): number[] => profiles.map(({ id }) => id);
 
@@ -93,9 +97,25 @@ export class Round {
     return this.#divisible(profiles, (some) => this.#planAlone(some), (client) => this.#plan(client, profiles, true));
   }
 
+  /** The shape counts as being built from now on, since other rounds are being planned meanwhile. */
+  async #planShape(client: Client, profiles: readonly Definition[], alone: boolean): Promise<(Plan | Refusal)[]> {
+    const { building } = this.shop;
+    const [{ shape }] = profiles;
+    if (!this.isRetry) building.set(shape, Date.now());
+    let outcomes: (Plan | Refusal)[] = [];
+    try {
+      return (outcomes = await this.#planner.plan(client, profiles, alone));
+    } finally {
+      if (outcomes.every((outcome) => 'reason' in outcome || isPlainFilter(outcome.compiled))) building.delete(shape);
+    }
+  }
+
   async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
     const outcomes: (Plan | Refusal)[] = [];
-    for (const alike of groupBy(profiles, ({ shape }) => shape).values()) outcomes.push(...(await this.#planner.plan(client, alike, alone)));
+    for (const [shape, alike] of groupBy(profiles, (profile) => profile.shape)) {
+      if (!alone && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS) this.shop.attempts.postpone(idsOf(alike));
+      else outcomes.push(...(await this.#planShape(client, alike, alone)));
+    }
     const [filters, others] = split(outcomes.filter((outcome) => 'compiled' in outcome), ({ compiled }) => isPlainFilter(compiled));
     const together = groupBy(filters, ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`);
     return [
@@ -148,7 +168,7 @@ export class Round {
 
   build(plans: readonly Plan[], context: Context): Job {
     const term = this.#term;
-    const { lanes, starts, interruptions } = this.shop;
+    const { lanes, starts, interruptions, building } = this.shop;
     const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
     const run = async (): Promise<Job[]> => {
       const start = this.#startOf(plans);
@@ -168,6 +188,6 @@ export class Round {
       await settleIn(lanes, outcome, plans);
       return [];
     };
-    return { round: this, ids, run };
+    return { round: this, ids, run: () => run().finally(() => plans.forEach(({ shape }) => building.delete(shape))) };
   }
 }
