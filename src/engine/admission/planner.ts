@@ -34,7 +34,7 @@ export interface Refusal {
 }
 
 /** Groups are merged as the digits of a counter carry, so a shape has few of them and a profile is moved few times. */
-export const ALWAYS_ABSORBED = 64;
+const ALWAYS_ABSORBED = 64;
 const GROWTH = 8;
 
 export function isPlainFilter({ nodes }: Compiled): boolean {

@@ -8,7 +8,7 @@ import { type Allowance, type Failure, judge } from '../connection/failures.js';
 import type { Interruptions } from './interruptions.js';
 import type { Lanes } from '../lanes/lanes.js';
 import { settleIn } from '../lanes/merge.js';
-import { ALWAYS_ABSORBED, isPlainFilter, type Plan, Planner, type Refusal } from './planner.js';
+import { isPlainFilter, type Plan, Planner, type Refusal } from './planner.js';
 import type { Reruns } from '../rerun/reruns.js';
 import { screen } from './screening.js';
 import type { Term } from '../term.js';
@@ -39,7 +39,8 @@ export interface Workshop {
 }
 
 const SECOND_CHANCE_MS = 30_000;
-/** A large group waits this long for another of its shape, so as to share its plan. Small ones are absorbed later, and a stream of them must not keep anyone waiting. */
+/** In a round of this many, profiles wait a while for a build of their own shape, so as to share its plan. Smaller rounds never wait, or a stream of them could starve one. */
+const BULK = 2000;
 const SHARING_PATIENCE_MS = 10_000;
 
 const idsOf = (profiles: readonly { id: number }[]): number[] => profiles.map(({ id }) => id);
@@ -101,7 +102,7 @@ export class Round {
   async #planShape(client: Client, profiles: readonly Definition[], alone: boolean): Promise<(Plan | Refusal)[]> {
     const { building } = this.shop;
     const [{ shape }] = profiles;
-    if (!this.isRetry && profiles.length > ALWAYS_ABSORBED) building.set(shape, Date.now());
+    if (!this.isRetry) building.set(shape, Date.now());
     let outcomes: (Plan | Refusal)[] = [];
     try {
       return (outcomes = await this.#planner.plan(client, profiles, alone));
@@ -113,7 +114,7 @@ export class Round {
   async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
     const outcomes: (Plan | Refusal)[] = [];
     for (const [shape, alike] of groupBy(profiles, (profile) => profile.shape)) {
-      if (!alone && alike.length > ALWAYS_ABSORBED && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS) this.shop.attempts.postpone(idsOf(alike));
+      if (!alone && profiles.length >= BULK && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS) this.shop.attempts.postpone(idsOf(alike));
       else outcomes.push(...(await this.#planShape(client, alike, alone)));
     }
     const [filters, others] = split(outcomes.filter((outcome) => 'compiled' in outcome), ({ compiled }) => isPlainFilter(compiled));
