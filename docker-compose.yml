@@ -20,7 +20,7 @@ services:
 
   argus:
     build: .
-    command: [run, --monitor, "0.0.0.0:9187"]
+    command: [run, --monitor, '0.0.0.0:9187']
     environment:
       PGHOST: postgres
       PGUSER: postgres

@@ -27,7 +27,17 @@ export default defineConfig(
   {
     files: ['{rete,patterns,mining}/**'],
     rules: {
-      'no-restricted-imports': ['error', { patterns: [{ regex: '(^|/)src/|^pg$', message: 'The compilers and algorithms are pure: they do no I/O and know nothing of src/.' }] }],
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: '(^|/)src/|^pg$',
+              message: 'The compilers and algorithms are pure: they do no I/O and know nothing of src/.',
+            },
+          ],
+        },
+      ],
     },
   },
 );

@@ -50,7 +50,9 @@ const program = new Command('npm run bench --')
   .action(async (names: string[], { seed, scale, save }: { seed: number; scale: number; save: boolean }) => {
     void stopSignal();
     const bench = await Bench.start(seed, scale);
-    await unlessStopped(runScenarios(bench, names.length > 0 ? names : Object.keys(SCENARIOS), save && scale === 1)).finally(() => bench.stop());
+    await unlessStopped(
+      runScenarios(bench, names.length > 0 ? names : Object.keys(SCENARIOS), save && scale === 1),
+    ).finally(() => bench.stop());
   });
 
 await runToExit(() => program.parseAsync());

@@ -21,10 +21,12 @@ const { metafile } = await build({
   metafile: true,
 });
 
-const libraries = new Map(Object.keys(metafile.inputs).flatMap((path) => {
-  const found = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path);
-  return found ? [[found[1], resolve(folder, found[0])]] : [];
-}));
+const libraries = new Map(
+  Object.keys(metafile.inputs).flatMap((path) => {
+    const found = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path);
+    return found ? [[found[1], resolve(folder, found[0])]] : [];
+  }),
+);
 const licences = [...libraries].sort().map(([name, path]) => {
   const file = readdirSync(path).find((each) => /^licen[cs]e/i.test(each));
   if (!file) throw new Error(`${name} has no licence file to ship with the page.`);

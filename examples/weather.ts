@@ -22,8 +22,12 @@ const PROFILE = `
   WHERE weather = 'snow' AND predicted <> 'snow' AND day >= '2015-01-01'`;
 
 async function perform(client: pg.Client): Promise<void> {
-  console.log(`A model of each city's weather:${STREAM}\n\nAn alert for snow that it took for something else:${PROFILE}\n`);
-  await client.query('CREATE TABLE days (location text, day date, precipitation float8, temp_max float8, temp_min float8, wind float8, weather text)');
+  console.log(
+    `A model of each city's weather:${STREAM}\n\nAn alert for snow that it took for something else:${PROFILE}\n`,
+  );
+  await client.query(
+    'CREATE TABLE days (location text, day date, precipitation float8, temp_max float8, temp_min float8, wind float8, weather text)',
+  );
   await client.query(`INSERT INTO argus.streams (name, query) VALUES ('expected', $1)`, [STREAM]);
   await client.query('CALL argus.sync()');
   await client.query(`INSERT INTO argus.profiles (name, query) VALUES ('surprising_snow', $1)`, [PROFILE]);
@@ -31,11 +35,17 @@ async function perform(client: pg.Client): Promise<void> {
   await pipeline(createReadStream(DATA), client.query(copyFrom('COPY days FROM STDIN (FORMAT csv, HEADER)')));
   await client.query('CALL argus.sync()');
 
-  const alerts = await client.query<{ profile: string; data: string }>(`SELECT profile, data::text FROM argus.alerts ORDER BY data ->> 'day'`);
+  const alerts = await client.query<{ profile: string; data: string }>(
+    `SELECT profile, data::text FROM argus.alerts ORDER BY data ->> 'day'`,
+  );
   for (const { profile, data } of alerts.rows) console.log(`raised  ${profile}  ${data}`);
-  console.table((await client.query(`
+  console.table(
+    (
+      await client.query(`
     SELECT partition ->> 'location' AS location, rows::integer AS days, round(accuracy::numeric, 3)::float8 AS accuracy, round(baseline::numeric, 3)::float8 AS "same as yesterday"
-    FROM argus.models ORDER BY 1`)).rows);
+    FROM argus.models ORDER BY 1`)
+    ).rows,
+  );
 }
 
 await runToExit(async () => {

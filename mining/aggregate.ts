@@ -121,6 +121,8 @@ export interface Aggregate<State = unknown, Options = Record<string, OptionValue
 export class BadCall extends Error {}
 
 /** Checks the types of an aggregate, and lets it stand in a list with others. */
-export function defineAggregate<State, Options = Record<string, OptionValue>>(aggregate: Aggregate<State, Options>): Aggregate {
+export function defineAggregate<State, Options = Record<string, OptionValue>>(
+  aggregate: Aggregate<State, Options>,
+): Aggregate {
   return aggregate as unknown as Aggregate;
 }

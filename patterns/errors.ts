@@ -1,7 +1,10 @@
 /** A query that cannot be compiled, or a search that cannot go on. The message is the profile's `error`. */
 export class PatternError extends Error {
   /** `profile` is the one to blame, where several are matched together. */
-  constructor(message: string, readonly profile?: number) {
+  constructor(
+    message: string,
+    readonly profile?: number,
+  ) {
     super(message);
   }
 }
@@ -11,8 +14,15 @@ export class SyntaxFault extends PatternError {
   readonly line: number;
   readonly column: number;
 
-  constructor(readonly complaint: string, text: string, offset: number) {
-    const lines = text.slice(0, offset).replace(/^\uFEFF/, '').split(/\r\n|\r|\n/);
+  constructor(
+    readonly complaint: string,
+    text: string,
+    offset: number,
+  ) {
+    const lines = text
+      .slice(0, offset)
+      .replace(/^\uFEFF/, '')
+      .split(/\r\n|\r|\n/);
     const [line, column] = [lines.length, [...lines[lines.length - 1]].length + 1];
     super(`line ${line}, column ${column}: ${complaint}`);
     [this.line, this.column] = [line, column];

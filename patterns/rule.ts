@@ -4,7 +4,13 @@ import type { SqlType, Value } from './values/value.js';
 export type Pattern =
   | { readonly kind: 'variable'; readonly name: string }
   | { readonly kind: 'sequence' | 'choice' | 'permute'; readonly items: readonly Pattern[] }
-  | { readonly kind: 'repeat'; readonly body: Pattern; readonly min: number; readonly max: number | null; readonly greedy: boolean }
+  | {
+      readonly kind: 'repeat';
+      readonly body: Pattern;
+      readonly min: number;
+      readonly max: number | null;
+      readonly greedy: boolean;
+    }
   | { readonly kind: 'label'; readonly name: string; readonly body: Pattern }
   | { readonly kind: 'exclude'; readonly body: Pattern }
   | { readonly kind: 'start' | 'end' };
@@ -70,7 +76,9 @@ export type Expr =
   | { readonly op: 'ahead'; readonly search: Search; readonly value: Expr }
   /** The enclosing fold's text so far, with a comma and a JSON array of the arguments added. */
   | { readonly op: 'collect'; readonly args: readonly Expr[]; readonly types: readonly SqlType[] }
-  | Pick | Fold | Call;
+  | Pick
+  | Fold
+  | Call;
 
 /** It must be true at the end of each occurrence of its anchor, or with none at the end of the match. */
 export interface Condition {
@@ -86,7 +94,8 @@ export interface Search {
 }
 
 /** Where the search resumes after a match. With `all`, every span that matches is reported. */
-export type Skip = { readonly to: 'past' | 'next' | 'all' } | { readonly to: 'first' | 'last'; readonly names: readonly string[] };
+export type Skip =
+  { readonly to: 'past' | 'next' | 'all' } | { readonly to: 'first' | 'last'; readonly names: readonly string[] };
 
 export interface Reporting {
   readonly skip: Skip;
@@ -107,7 +116,14 @@ export interface Rule extends Search, Reporting {
   readonly outputs: readonly Expr[];
 }
 
-export const ONE_ROW: Reporting = { skip: { to: 'past' }, allRows: false, showsEmpty: false, showsUnmatched: false, timedOut: false, startless: false };
+export const ONE_ROW: Reporting = {
+  skip: { to: 'past' },
+  allRows: false,
+  showsEmpty: false,
+  showsUnmatched: false,
+  timedOut: false,
+  startless: false,
+};
 
 export const constant = (value: Value): Expr => ({ op: 'constant', value });
 export const field = (name: string | null, offset = 0): Expr => ({ op: 'field', name, offset });
@@ -117,7 +133,13 @@ export const tokenIs = (column: string, text: string): Expr => native('text =', 
 
 export function operandsOf(expr: Expr): readonly Expr[] {
   if (expr.op === 'ahead') return [...expr.search.conditions.map(({ test }) => test), expr.value];
-  return 'args' in expr ? expr.args : expr.op === 'fold' ? [expr.next] : expr.op === 'pick' || expr.op === 'start' ? [expr.value] : [];
+  return 'args' in expr
+    ? expr.args
+    : expr.op === 'fold'
+      ? [expr.next]
+      : expr.op === 'pick' || expr.op === 'start'
+        ? [expr.value]
+        : [];
 }
 
 /** Some expressions and all their parts. */
@@ -128,7 +150,12 @@ export function partsOf(exprs: readonly Expr[]): Expr[] {
 }
 
 export function expressionsOf({ conditions, outputs, within, due }: Rule): Expr[] {
-  return partsOf([...conditions.map(({ test }) => test), ...outputs, ...(within ? [within] : []), ...(due ? [due] : [])]);
+  return partsOf([
+    ...conditions.map(({ test }) => test),
+    ...outputs,
+    ...(within ? [within] : []),
+    ...(due ? [due] : []),
+  ]);
 }
 
 export function childrenOf(pattern: Pattern): readonly Pattern[] {

@@ -1,7 +1,19 @@
 import { remember, uniqueBy } from './collections.js';
 import { Unsupported } from './errors.js';
 import { isComparison } from './expr/comparison.js';
-import { cast, type Column, column, columnsOf, constant, type Expr, keyOf, leaves, mentions, type Param, sql } from './expr/expr.js';
+import {
+  cast,
+  type Column,
+  column,
+  columnsOf,
+  constant,
+  type Expr,
+  keyOf,
+  leaves,
+  mentions,
+  type Param,
+  sql,
+} from './expr/expr.js';
 import type { Typed } from './expr/index-keys.js';
 import { print, readable } from './expr/print.js';
 import type { Described, Facts } from './facts.js';
@@ -60,10 +72,15 @@ export class Compilation {
    * on both sides of a full join), and nesting multiplies that. The engine does nothing else meanwhile, so there is a limit.
    */
   once<T>(stage: string, part: object, exprs: readonly Expr[], work: () => T): T {
-    return remember(remember(this.#results, part, () => new Map<string, unknown>()), [stage, ...exprs.map(keyOf)].join('\n'), () => {
-      if (++this.#effort > MAX_EFFORT) throw new Unsupported('a plan that is too large once its views and subqueries are expanded');
-      return work();
-    }) as T;
+    return remember(
+      remember(this.#results, part, () => new Map<string, unknown>()),
+      [stage, ...exprs.map(keyOf)].join('\n'),
+      () => {
+        if (++this.#effort > MAX_EFFORT)
+          throw new Unsupported('a plan that is too large once its views and subqueries are expanded');
+        return work();
+      },
+    ) as T;
   }
 
   newColumn(info: ColumnInfo): Column {
@@ -75,7 +92,12 @@ export class Compilation {
   /** A new column that will hold an expression's value. */
   columnFor(value: Expr, canBeNull = false): Column {
     const copied = value.kind === 'column' ? this.info(value.id) : {};
-    return this.newColumn({ ...copied, name: this.show(value).slice(0, MAX_NAME), like: value, notNull: !canBeNull && this.isNotNull(value) });
+    return this.newColumn({
+      ...copied,
+      name: this.show(value).slice(0, MAX_NAME),
+      like: value,
+      notNull: !canBeNull && this.isNotNull(value),
+    });
   }
 
   info(id: number): ColumnInfo {
@@ -87,7 +109,9 @@ export class Compilation {
   }
 
   isNotNull(expr: Expr): boolean {
-    return expr.kind === 'column' ? this.info(expr.id).notNull === true : expr.kind === 'constant' || expr.kind === 'param';
+    return expr.kind === 'column'
+      ? this.info(expr.id).notNull === true
+      : expr.kind === 'constant' || expr.kind === 'param';
   }
 
   /** Whether the clock goes into the value, here or in the columns that it reads. */
@@ -127,7 +151,8 @@ export class Compilation {
     if (equalMeansIdentical(type)) return { image: value, restore: (held) => held };
     if (type.origin === 'pseudo') throw new Unsupported(`correlation or dependent grouping on ${this.show(value)}`);
     const text = type.name === 'bpchar' ? sql`textin(bpcharout(${value}))` : cast(value, 'text');
-    const collate = (expr: Expr, collation?: string): Expr => (type.collation && collation ? sql`(${expr} COLLATE ${collation})` : expr);
+    const collate = (expr: Expr, collation?: string): Expr =>
+      type.collation && collation ? sql`(${expr} COLLATE ${collation})` : expr;
     return { image: collate(text, '"default"'), restore: (held) => collate(cast(held, type.name), type.collation) };
   }
 
@@ -146,15 +171,25 @@ export class Compilation {
 
   /** The distinct combinations of some parameters' values, as a VALUES list of text. */
   combinations(params: readonly Param[]): string {
-    const rows = Array.from({ length: this.members }, (_, member) => params.map(({ index }) => literal(this.#vectors[index][member])).join(', '));
-    return `VALUES ${uniqueBy(rows, (row) => row).sort().map((row) => `(${row})`).join(', ')}`;
+    const rows = Array.from({ length: this.members }, (_, member) =>
+      params.map(({ index }) => literal(this.#vectors[index][member])).join(', '),
+    );
+    return `VALUES ${uniqueBy(rows, (row) => row)
+      .sort()
+      .map((row) => `(${row})`)
+      .join(', ')}`;
   }
 
   /** Has PostgreSQL evaluate an expression without columns over all the members. It may hold aggregates. */
   overMembers(expr: Expr, type: Type = builtIn('text')): Expr | undefined {
     const params = leaves(expr).filter((leaf) => leaf.kind === 'param');
-    const text = print(expr, { column: String, param: (param) => `CAST(column${params.findIndex(({ index }) => index === param.index) + 1} AS ${param.type})` });
-    const value = this.facts.value(`SELECT ${text}${params.length > 0 ? ` FROM (${this.combinations(params)}) AS _m` : ''}`);
+    const text = print(expr, {
+      column: String,
+      param: (param) => `CAST(column${params.findIndex(({ index }) => index === param.index) + 1} AS ${param.type})`,
+    });
+    const value = this.facts.value(
+      `SELECT ${text}${params.length > 0 ? ` FROM (${this.combinations(params)}) AS _m` : ''}`,
+    );
     return value === undefined ? undefined : constant(value, type.name);
   }
 }

@@ -66,17 +66,26 @@ function rowJson(fields: readonly Field[]): Expr {
 /** A filter on one table needs no node of its own: all such profiles hang directly on the table's changes. */
 function isPlainFilter(plan: Plan, outputs: readonly Expr[]): boolean {
   const { inputs, where } = asSelect(plan);
-  return inputs.length === 1 && inputs[0].op === 'source' && ![...where, ...outputs].some((expr) => mentions(expr, 'clock'));
+  return (
+    inputs.length === 1 && inputs[0].op === 'source' && ![...where, ...outputs].some((expr) => mentions(expr, 'clock'))
+  );
 }
 
 function optimize(c: Compilation, written: Plan): Lifted {
-  const { plan, conditions } = shareConstants(c, pushDown(c, inferTransitively(c, pushDown(c, joinRequiredGroups(written)))));
+  const { plan, conditions } = shareConstants(
+    c,
+    pushDown(c, inferTransitively(c, pushDown(c, joinRequiredGroups(written)))),
+  );
   return { plan: addCrossings(c, expandDistinctAggregates(c, limitRanks(pushDown(c, plan)))), conditions };
 }
 
 function lowerRoot(b: Builder, plan: Plan, outputs: readonly Expr[]): { root: Lowered; conditions: readonly Expr[] } {
-  const { inputs: [source], where } = asSelect(plan);
-  if (isPlainFilter(plan, outputs) && source.op === 'source') return { root: lowerSource(b, source), conditions: where };
+  const {
+    inputs: [source],
+    where,
+  } = asSelect(plan);
+  if (isPlainFilter(plan, outputs) && source.op === 'source')
+    return { root: lowerSource(b, source), conditions: where };
   const { plan: shared, conditions } = optimize(b.c, plan);
   return { root: b.lower(shared, demand(shared, [...conditions, ...outputs])), conditions };
 }
@@ -86,14 +95,22 @@ class Arguments {
   readonly vectors: (readonly string[])[] = [];
   readonly #indexes = new Map<string, number>();
 
-  constructor(readonly c: Compilation, readonly place: (expr: Expr) => Expr) {}
+  constructor(
+    readonly c: Compilation,
+    readonly place: (expr: Expr) => Expr,
+  ) {}
 
   /** Constants are numbered by occurrence and not by value, so that a coincidence does not make a new template. */
   extract(expr: Expr): Expr {
     return rewrite(expr, (part) => {
-      if (part.kind !== 'param' && (part.kind !== 'constant' || part.value.length > MAX_ARGUMENT_LENGTH)) return undefined;
+      if (part.kind !== 'param' && (part.kind !== 'constant' || part.value.length > MAX_ARGUMENT_LENGTH))
+        return undefined;
       const add = (): number => this.vectors.push(this.c.valuesOf(part) ?? []) - 1;
-      return { kind: 'param', type: part.type, index: part.kind === 'param' ? remember(this.#indexes, keyOf(part), add) : add() };
+      return {
+        kind: 'param',
+        type: part.type,
+        index: part.kind === 'param' ? remember(this.#indexes, keyOf(part), add) : add(),
+      };
     });
   }
 
@@ -104,7 +121,8 @@ class Arguments {
 
   filing(filing: Filing, root: string): Filing {
     const id = digest([root, filing.kind, filing.id]);
-    if (filing.kind === 'range') return { ...filing, id, low: this.extract(filing.low), high: this.extract(filing.high) };
+    if (filing.kind === 'range')
+      return { ...filing, id, low: this.extract(filing.low), high: this.extract(filing.high) };
     return { ...filing, id, hash: this.extract(filing.hash), list: filing.list && this.extract(filing.list) };
   }
 }
@@ -117,7 +135,12 @@ export function compile(facts: Facts, request: Request): Compiled {
   const [keyJson, data] = [keyArray(key.map(({ value }) => value)), rowJson(fields)];
 
   const salt = request.disabled.has('share-subplans') ? request.name : '';
-  const b: Builder = new Builder(c, (plan, wanted) => c.once('lower', plan, wanted, () => lower(b, plan, wanted)), request.stored, salt);
+  const b: Builder = new Builder(
+    c,
+    (plan, wanted) => c.once('lower', plan, wanted, () => lower(b, plan, wanted)),
+    request.stored,
+    salt,
+  );
   const { root, conditions } = lowerRoot(b, analyzed.plan, [keyJson, data]);
   const place = placer([root]);
   const args = new Arguments(c, place);
@@ -127,8 +150,17 @@ export function compile(facts: Facts, request: Request): Compiled {
     root: root.node.id,
     key: args.template(keyJson),
     data: args.template(data),
-    arms: choices.map(({ filing }, i): Arm => ({ conditions: templates[i], filing: filing && args.filing(filing, root.node.id) })),
+    arms: choices.map(({ filing }, i): Arm => ({
+      conditions: templates[i],
+      filing: filing && args.filing(filing, root.node.id),
+    })),
     refresh: mentions(data, 'clock') ? b.memory(root, { keys: [] }, 'its output depends on the time') : undefined,
   };
-  return { nodes: new Network(b.nodes, [production]).nodes, production, args: args.vectors, key: key.map(({ name }) => name), notes: c.notes };
+  return {
+    nodes: new Network(b.nodes, [production]).nodes,
+    production,
+    args: args.vectors,
+    key: key.map(({ name }) => name),
+    notes: c.notes,
+  };
 }

@@ -65,32 +65,71 @@ export class Description {
   details(node: Node): string[] {
     const show = (expr: Expr): string => this.show(node.inputs, expr);
     const labels = node.labels.map(unqualified);
-    const order = (sorts: readonly Sort[]): string[] => listed('order by', sorts.map(({ value, descending }) => `${show(value)}${descending ? ' DESC' : ''}`));
-    const partition = (positions: readonly number[]): string[] => listed('for each', positions.map((at) => show(reference(0, at))));
-    const cut = ({ order: sorts, count, offset, ties }: Cut): string[] =>
-      [...order(sorts), `takes ${count === null ? 'all' : `the first ${count}`}${offset > 0 ? ` after ${offset}` : ''}${ties ? ', with ties' : ''}`];
+    const order = (sorts: readonly Sort[]): string[] =>
+      listed(
+        'order by',
+        sorts.map(({ value, descending }) => `${show(value)}${descending ? ' DESC' : ''}`),
+      );
+    const partition = (positions: readonly number[]): string[] =>
+      listed(
+        'for each',
+        positions.map((at) => show(reference(0, at))),
+      );
+    const cut = ({ order: sorts, count, offset, ties }: Cut): string[] => [
+      ...order(sorts),
+      `takes ${count === null ? 'all' : `the first ${count}`}${offset > 0 ? ` after ${offset}` : ''}${ties ? ', with ties' : ''}`,
+    ];
     switch (node.op) {
       case 'select': {
-        const searches = node.paths.map(({ start, probes }) => `a change in ${letter(start)} searches ${probes.map(({ input }) => letter(input)).join(', then ')}`);
-        return [...node.where.map((condition) => `where ${show(condition)}`), ...(node.inputs.length > 1 ? searches.sort() : listed('keeps', labels))];
+        const searches = node.paths.map(
+          ({ start, probes }) =>
+            `a change in ${letter(start)} searches ${probes.map(({ input }) => letter(input)).join(', then ')}`,
+        );
+        return [
+          ...node.where.map((condition) => `where ${show(condition)}`),
+          ...(node.inputs.length > 1 ? searches.sort() : listed('keeps', labels)),
+        ];
       }
       case 'aggregate': {
-        const results = (recomputed: boolean): string[] => labels.slice(node.keys.length).filter((_, i) => (node.results[i].kind === 'other') === recomputed);
-        return [...listed('group by', labels.slice(0, node.keys.length)), ...listed('keeps running', results(false)), ...listed('recomputes for changed groups', results(true))];
+        const results = (recomputed: boolean): string[] =>
+          labels.slice(node.keys.length).filter((_, i) => (node.results[i].kind === 'other') === recomputed);
+        return [
+          ...listed('group by', labels.slice(0, node.keys.length)),
+          ...listed('keeps running', results(false)),
+          ...listed('recomputes for changed groups', results(true)),
+        ];
       }
       case 'window': {
         const reach = 'span' in node.reach ? 'only the rows near a change' : 'changed partitions';
-        return [...partition(node.partition), ...order(node.order), ...listed('computes', node.calls.map(show)), `recomputes ${reach}`];
+        return [
+          ...partition(node.partition),
+          ...order(node.order),
+          ...listed('computes', node.calls.map(show)),
+          `recomputes ${reach}`,
+        ];
       }
       case 'limit':
         return [...partition(node.partition), ...cut(node.cut)];
       case 'lookup': {
         const { take, on } = node;
-        const taken = take === 'all' ? ['takes every match, or NULLs'] : take === 'aggregate' ? ['aggregates the matches'] : cut(take);
-        return ['finds the rows of b for each row of a', ...on.map((condition) => `where ${show(condition)}`), ...taken];
+        const taken =
+          take === 'all'
+            ? ['takes every match, or NULLs']
+            : take === 'aggregate'
+              ? ['aggregates the matches']
+              : cut(take);
+        return [
+          'finds the rows of b for each row of a',
+          ...on.map((condition) => `where ${show(condition)}`),
+          ...taken,
+        ];
       }
       case 'crossing':
-        return [`tests ${show(node.test)}`, 'revisits only the rows that b has moved past', ...(node.memory.expires ? ['forgets the rows that the clock has left behind'] : [])];
+        return [
+          `tests ${show(node.test)}`,
+          'revisits only the rows that b has moved past',
+          ...(node.memory.expires ? ['forgets the rows that the clock has left behind'] : []),
+        ];
       case 'expand':
         return [`adds the rows of ${show(node.from).slice(0, MAX_LINE)}`];
       case 'clock':
@@ -102,16 +141,30 @@ export class Description {
 
   /** A node's tables, and why each is kept. */
   states(node: Node): { id: string; reason: string }[] {
-    return [...(node.op === 'aggregate' ? [{ id: node.id, reason: 'a row for each group' }] : []), ...this.network.memoriesOn(node.id)];
+    return [
+      ...(node.op === 'aggregate' ? [{ id: node.id, reason: 'a row for each group' }] : []),
+      ...this.network.memoriesOn(node.id),
+    ];
   }
 
   /** What is tested for each profile on a root. With no arguments, its literals are left as parameters. */
   conditions({ root, arms }: Production, args?: readonly string[]): string[] {
-    const own = (expr: Expr): string => this.show([root], rewrite(expr, (part) => (part.kind === 'param' && args ? constant(args[part.index], part.type) : undefined)));
-    return uniqueBy(arms.flatMap(({ conditions, filing }) => [
-      ...conditions.map(({ expr }) => own(expr)),
-      ...(filing ? [`predicate index: filed under ${unqualified(filing.label)} (${filing.kind === 'equal' ? 'equality' : 'range'})`] : []),
-    ]), (line) => line);
+    const own = (expr: Expr): string =>
+      this.show(
+        [root],
+        rewrite(expr, (part) => (part.kind === 'param' && args ? constant(args[part.index], part.type) : undefined)),
+      );
+    return uniqueBy(
+      arms.flatMap(({ conditions, filing }) => [
+        ...conditions.map(({ expr }) => own(expr)),
+        ...(filing
+          ? [
+              `predicate index: filed under ${unqualified(filing.label)} (${filing.kind === 'equal' ? 'equality' : 'range'})`,
+            ]
+          : []),
+      ]),
+      (line) => line,
+    );
   }
 }
 
@@ -120,10 +173,19 @@ export function sortNotes(notes: readonly Note[]): { inferred: string[]; other: 
   return { inferred: inferred.map(({ text }) => text), other: other.map(({ rule, text }) => `${rule}: ${text}`) };
 }
 
-function nodeLines(description: Description, names: ReadonlyMap<string, string>, node: Node, annotations: Annotations): string[] {
-  const inputs = node.inputs.map((id, i) => (node.inputs.length > 1 && node.op !== 'union' ? `${letter(i)} = ${names.get(id)}` : names.get(id)));
+function nodeLines(
+  description: Description,
+  names: ReadonlyMap<string, string>,
+  node: Node,
+  annotations: Annotations,
+): string[] {
+  const inputs = node.inputs.map((id, i) =>
+    node.inputs.length > 1 && node.op !== 'union' ? `${letter(i)} = ${names.get(id)}` : names.get(id),
+  );
   const others = annotations.others(node.id);
-  const stored = description.states(node).map(({ id, reason }) => `stored${annotations.table(id) ? ` in ${annotations.table(id)}` : ''}: ${reason}`);
+  const stored = description
+    .states(node)
+    .map(({ id, reason }) => `stored${annotations.table(id) ? ` in ${annotations.table(id)}` : ''}: ${reason}`);
   return [
     `${names.get(node.id)} ${kindOf(node)}${inputs.length > 0 ? ` (${inputs.join(', ')})` : ''}${others > 0 ? `, shared with ${others} other profile${others > 1 ? 's' : ''}` : ''}`,
     ...[...description.details(node), ...stored].map((line) => `    ${line}`),
@@ -142,7 +204,13 @@ export function describeNetwork(network: Network, annotations: Annotations): str
   return [
     ...section('inferred predicates', inferred),
     ...section('other rules', other),
-    ...section('nodes', network.nodes.flatMap((node) => nodeLines(description, names, node, annotations))),
-    ...section(`its own conditions, on ${names.get(production.root)}`, description.conditions(production, annotations.args)),
+    ...section(
+      'nodes',
+      network.nodes.flatMap((node) => nodeLines(description, names, node, annotations)),
+    ),
+    ...section(
+      `its own conditions, on ${names.get(production.root)}`,
+      description.conditions(production, annotations.args),
+    ),
   ];
 }

@@ -15,7 +15,8 @@ describe('capture', () => {
   const value = async <T>(text: string, values?: unknown[]) => Object.values((await db.sql(text, values))[0])[0] as T;
   const capture = (table = 't') => value<number>('SELECT argus_private.capture($1)', [table]);
   const mark = (source = 1) => value<string>('SELECT argus_private.capture_mark($1)', [source]);
-  const columns = (source = 1) => value<LogColumn[]>('SELECT columns FROM argus_private.sources WHERE id = $1', [source]);
+  const columns = (source = 1) =>
+    value<LogColumn[]>('SELECT columns FROM argus_private.sources WHERE id = $1', [source]);
 
   /** Takes a source's changes as the engine does: each is its kind, then the weight and first column of its rows. */
   async function take(source = 1): Promise<string[]> {
@@ -48,7 +49,11 @@ describe('capture', () => {
       const role = await db.createRole(`${db.name}_writer`);
       await db.sql(`GRANT INSERT ON t TO ${role}`);
       await (await db.connect(role)).query('INSERT INTO t VALUES (1)');
-      await (await db.connect('postgres')).query('SET session_replication_role = replica; INSERT INTO t VALUES (2), (3); UPDATE t SET id = 4 WHERE id = 3; DELETE FROM t WHERE id = 1');
+      await (
+        await db.connect('postgres')
+      ).query(
+        'SET session_replication_role = replica; INSERT INTO t VALUES (2), (3); UPDATE t SET id = 4 WHERE id = 3; DELETE FROM t WHERE id = 1',
+      );
       expect(await take()).to.eql(['i +1', 'i +2', 'i +3', 'm -3 +4', 'm -1']);
     });
 
@@ -60,24 +65,43 @@ describe('capture', () => {
       await capture('odd');
       const insert = `INSERT INTO odd VALUES ('ab', '101', '{"a":  1}', '(1,2)', 'fine', '{fine}', ('2026-03-02', 0.1::float8 + 0.2), (NULL, NULL), 'x', 1.5)`;
       const admin = await db.connect('postgres');
-      await admin.query(`SET DateStyle = 'SQL, DMY'; SET extra_float_digits = -3; ${insert}; SET session_replication_role = replica; ${insert}`);
+      await admin.query(
+        `SET DateStyle = 'SQL, DMY'; SET extra_float_digits = -3; ${insert}; SET session_replication_role = replica; ${insert}`,
+      );
       const logged = await columns();
-      expect(logged.map(({ stored }) => stored)).to.eql(['bpchar', '"bit"', 'json', 'point', 'text', 'text', 'text', 'text', 'character varying', 'numeric']);
+      expect(logged.map(({ stored }) => stored)).to.eql([
+        'bpchar',
+        '"bit"',
+        'json',
+        'point',
+        'text',
+        'text',
+        'text',
+        'text',
+        'character varying',
+        'numeric',
+      ]);
       const read = logged.map(({ slot, type }) => `CAST(c${slot} AS ${type})`).join();
-      expect(await db.sql(`SELECT ROW(${read})::text AS row FROM argus_private.log_1`)).to.eql(await db.sql('SELECT odd::text AS row FROM odd'));
+      expect(await db.sql(`SELECT ROW(${read})::text AS row FROM argus_private.log_1`)).to.eql(
+        await db.sql('SELECT odd::text AS row FROM odd'),
+      );
       await db.sql('DROP TABLE odd; DROP FUNCTION lie CASCADE; DROP TYPE mood, pair, code');
     });
 
     it('takes no predicate lock in a serializable writer', async () => {
       await capture();
       await db.sql('BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t SELECT generate_series(1, 500)');
-      expect(await db.sql(`SELECT relation FROM pg_locks WHERE mode = 'SIReadLock' AND pid = pg_backend_pid()`)).to.eql([]);
+      expect(await db.sql(`SELECT relation FROM pg_locks WHERE mode = 'SIReadLock' AND pid = pg_backend_pid()`)).to.eql(
+        [],
+      );
     });
 
     it('lets the engine delete under a publication of all tables', async () => {
       await (await db.connect('postgres')).query('CREATE PUBLICATION everything FOR ALL TABLES');
       await db.add('p', 'SELECT id FROM t');
-      await db.sql('INSERT INTO t VALUES (1); DELETE FROM argus_private.log_1; DELETE FROM argus_private.changes; DELETE FROM argus.profiles');
+      await db.sql(
+        'INSERT INTO t VALUES (1); DELETE FROM argus_private.log_1; DELETE FROM argus_private.changes; DELETE FROM argus.profiles',
+      );
     });
 
     it('logs a gap for a TRUNCATE that its snapshot cannot account for', async () => {
@@ -140,7 +164,11 @@ describe('capture', () => {
         await writer.query('INSERT INTO t VALUES (2); COMMIT');
         await capture();
         await writer.query('INSERT INTO t VALUES (3)');
-        expect((await take()).filter((change, i) => i < 2 || !['g', 'd'].includes(change))).to.eql(['i +1', logged, 'i +3']);
+        expect((await take()).filter((change, i) => i < 2 || !['g', 'd'].includes(change))).to.eql([
+          'i +1',
+          logged,
+          'i +3',
+        ]);
       });
     }
 
@@ -148,8 +176,12 @@ describe('capture', () => {
       await db.sql(`CREATE TYPE mood AS ENUM ('fine'); ALTER TABLE t ADD m mood`);
       await capture();
       const admin = await db.connect('postgres');
-      await admin.query('SET session_replication_role = replica; INSERT INTO t VALUES (1); ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2)');
-      await db.sql(`ALTER TYPE mood RENAME TO old; CREATE TYPE mood AS ENUM ('fine'); ALTER TABLE u ALTER m TYPE mood USING m::text::mood; DROP TYPE old`);
+      await admin.query(
+        'SET session_replication_role = replica; INSERT INTO t VALUES (1); ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2)',
+      );
+      await db.sql(
+        `ALTER TYPE mood RENAME TO old; CREATE TYPE mood AS ENUM ('fine'); ALTER TABLE u ALTER m TYPE mood USING m::text::mood; DROP TYPE old`,
+      );
       await admin.query('INSERT INTO u VALUES (3)');
       await capture('u');
       await admin.query('INSERT INTO u VALUES (4)');
@@ -158,7 +190,8 @@ describe('capture', () => {
 
     it('never uses a slot twice', async () => {
       await capture();
-      for (const migration of ['RENAME v TO u', 'DROP u', 'ADD v int']) await db.sql(`ALTER TABLE t ${migration}; SELECT argus_private.capture('t')`);
+      for (const migration of ['RENAME v TO u', 'DROP u', 'ADD v int'])
+        await db.sql(`ALTER TABLE t ${migration}; SELECT argus_private.capture('t')`);
       expect((await columns()).map(({ name, slot }) => `${name}${slot}`)).to.eql(['id1', 'v4']);
     });
 
@@ -166,9 +199,17 @@ describe('capture', () => {
       await db.sql(`CREATE TYPE mood AS ENUM ('fine'); ALTER TABLE t ADD m mood[]`);
       await capture();
       const before = await mark();
-      for (const statement of ['INSERT INTO t VALUES (1)', 'VACUUM (FREEZE, ANALYZE) t', 'CREATE INDEX ON t (v)', 'GRANT SELECT ON t TO PUBLIC']) await db.sql(statement);
+      for (const statement of [
+        'INSERT INTO t VALUES (1)',
+        'VACUUM (FREEZE, ANALYZE) t',
+        'CREATE INDEX ON t (v)',
+        'GRANT SELECT ON t TO PUBLIC',
+      ])
+        await db.sql(statement);
       await (await db.connect()).query('BEGIN; LOCK t');
-      expect(await db.sql(`SELECT argus_private.capture('t') AS source, pg_current_xact_id_if_assigned() AS xid`)).to.eql([{ source: 1, xid: null }]);
+      expect(
+        await db.sql(`SELECT argus_private.capture('t') AS source, pg_current_xact_id_if_assigned() AS xid`),
+      ).to.eql([{ source: 1, xid: null }]);
       expect(await mark()).to.equal(before);
       await db.sql(`ALTER TYPE mood RENAME VALUE 'fine' TO 'well'`);
       expect(await mark()).not.to.equal(before);
@@ -185,14 +226,18 @@ describe('capture', () => {
 
     it('logs each row once, whichever table is named', async () => {
       await db.sql(`SELECT argus.watch('p'); SELECT argus.watch('low')`);
-      await db.sql('INSERT INTO p VALUES (1), (2); INSERT INTO high (id) VALUES (11); UPDATE p SET id = 12 WHERE id = 2; TRUNCATE p');
+      await db.sql(
+        'INSERT INTO p VALUES (1), (2); INSERT INTO high (id) VALUES (11); UPDATE p SET id = 12 WHERE id = 2; TRUNCATE p',
+      );
       expect(await take(1)).to.eql(['i +1 +2', 'i +11', 'm -2 +12', 'm -1', 'm -11 -12']);
       expect(await take(2)).to.eql(['i +1', 'i +2', 'm -2', 'm -1']);
     });
 
     it('leaves a gap for a partition that came and went', async () => {
       await capture('p');
-      await db.sql('INSERT INTO p VALUES (1); CREATE TABLE brief PARTITION OF p DEFAULT; INSERT INTO p VALUES (50); DROP TABLE brief');
+      await db.sql(
+        'INSERT INTO p VALUES (1); CREATE TABLE brief PARTITION OF p DEFAULT; INSERT INTO p VALUES (50); DROP TABLE brief',
+      );
       expect(await take()).to.eql(['i +1', 'g', 'i +50']);
     });
 
@@ -252,7 +297,9 @@ describe('capture', () => {
     it('does not release a source under a registration that is committing', async () => {
       await capture();
       const user = await db.connect();
-      await user.query(`BEGIN; INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM t'); SET CONSTRAINTS ALL IMMEDIATE`);
+      await user.query(
+        `BEGIN; INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM t'); SET CONSTRAINTS ALL IMMEDIATE`,
+      );
       const [released] = await Promise.all([release(), user.query('SELECT pg_sleep(0.2); COMMIT')]);
       expect(released).to.equal(false);
     });

@@ -6,7 +6,9 @@ import { runTrial, type TrialOptions } from './differential/trial.js';
 const TRIALS: Record<string, TrialOptions> = {
   'with every rule on': { seed: 1, width: 50, rounds: 10 },
   'with every rule off': { seed: 2, width: 30, rounds: 6, disabledRules: [...RULES] },
-  ...Object.fromEntries(RULES.map((rule, index) => [`without ${rule}`, { seed: 3 + index, width: 20, rounds: 4, disabledRules: [rule] }])),
+  ...Object.fromEntries(
+    RULES.map((rule, index) => [`without ${rule}`, { seed: 3 + index, width: 20, rounds: 4, disabledRules: [rule] }]),
+  ),
 };
 
 describe('random profiles agree with PostgreSQL', function () {

@@ -25,7 +25,9 @@ describe('install', () => {
     await db.sql('SELECT argus.grant_reader($1)', [reader]);
     await db.sql(`DROP FUNCTION argus.unwatch; UPDATE argus_private.installation SET definitions = 'older'`);
     await install(db.adminUrl);
-    expect(await db.sql(`SELECT proowner::regrole::text AS owner FROM pg_proc WHERE proname = 'unwatch'`)).to.eql([{ owner: db.owner }]);
+    expect(await db.sql(`SELECT proowner::regrole::text AS owner FROM pg_proc WHERE proname = 'unwatch'`)).to.eql([
+      { owner: db.owner },
+    ]);
     await db.add('p', 'SELECT 1 AS one');
     expect((await (await db.connect(reader)).query('SELECT name FROM argus.profiles')).rows).to.eql([{ name: 'p' }]);
   });
@@ -41,7 +43,11 @@ describe('install', () => {
 
   it('gives nobody access, whatever the default privileges', async () => {
     const role = await db.createRole(`${db.name}_other`);
-    await db.sql(['SCHEMAS', 'TABLES', 'FUNCTIONS'].map((kind) => `ALTER DEFAULT PRIVILEGES GRANT ALL ON ${kind} TO ${role}`).join(';'));
+    await db.sql(
+      ['SCHEMAS', 'TABLES', 'FUNCTIONS']
+        .map((kind) => `ALTER DEFAULT PRIVILEGES GRANT ALL ON ${kind} TO ${role}`)
+        .join(';'),
+    );
     await db.install();
     const [rights] = await db.sql(
       `SELECT has_schema_privilege($1, 'argus', 'USAGE') AS public, has_schema_privilege($1, 'argus_private', 'USAGE') AS private,
@@ -75,7 +81,9 @@ describe('uninstall', () => {
     const before = await census();
     await db.install();
     await db.sql('SELECT argus.grant_analyst($1)', [analyst]);
-    await (await db.connect(analyst)).query(`INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM theirs')`);
+    await (
+      await db.connect(analyst)
+    ).query(`INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM theirs')`);
     await uninstall(db.url);
     expect(await census()).to.eql(before);
     await uninstall(db.url);
@@ -93,7 +101,8 @@ describe('uninstall', () => {
       CREATE TRIGGER pager AFTER INSERT ON argus.alert_events EXECUTE FUNCTION page()`);
     const before = await census();
     const { message } = await refusal(uninstall(db.url), /would also drop/);
-    for (const name of ['view public.open_alerts', 'tickets_alert_fkey', 'table argus.notes', 'trigger pager']) expect(message).to.include(name);
+    for (const name of ['view public.open_alerts', 'tickets_alert_fkey', 'table argus.notes', 'trigger pager'])
+      expect(message).to.include(name);
     expect(await census()).to.eql(before);
   });
 });

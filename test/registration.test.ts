@@ -22,17 +22,23 @@ describe('registration', () => {
   async function register(query: string, client?: pg.Client): Promise<Analysis & { id: string }> {
     const statement = 'INSERT INTO argus.profiles (name, query) VALUES ($1, $2) RETURNING id, analysis';
     const values = [`p${++serial}`, query];
-    const [row] = (client ? (await client.query(statement, values)).rows : await db.sql(statement, values)) as { id: string; analysis: Analysis }[];
+    const [row] = (client ? (await client.query(statement, values)).rows : await db.sql(statement, values)) as {
+      id: string;
+      analysis: Analysis;
+    }[];
     return { id: row.id, ...row.analysis };
   }
 
   async function analyst(suffix = 'analyst'): Promise<{ role: string; client: pg.Client }> {
     const role = await db.createRole(`${db.name}_${suffix}`);
-    await db.sql(`SELECT argus.grant_analyst('${role}'); GRANT SELECT ON t TO ${role}; CREATE SCHEMA ${suffix}; GRANT ALL ON SCHEMA ${suffix} TO ${role}`);
+    await db.sql(
+      `SELECT argus.grant_analyst('${role}'); GRANT SELECT ON t TO ${role}; CREATE SCHEMA ${suffix}; GRANT ALL ON SCHEMA ${suffix} TO ${role}`,
+    );
     return { role, client: await db.connect(role) };
   }
 
-  const column = async (text: string, values?: unknown[]) => (await db.sql(text, values)).map((row) => Object.values(row)[0]);
+  const column = async (text: string, values?: unknown[]) =>
+    (await db.sql(text, values)).map((row) => Object.values(row)[0]);
   const runAsOwner = (id: string, query: string) => column('SELECT argus_private.run_as_owner($1, $2)', [id, query]);
   const reanalyze = async (id: string) => (await column('SELECT argus_private.reanalyze($1)', [id]))[0] as Analysis;
 
@@ -43,7 +49,9 @@ describe('registration', () => {
 
   describe('checks', () => {
     it('refuses a bad query with its cause and a remedy, and stores nothing', async () => {
-      await db.sql(`CREATE TEMP TABLE scratch (id int); CREATE VIEW dice AS SELECT random() AS r; CREATE VIEW locking AS SELECT id FROM t FOR SHARE`);
+      await db.sql(
+        `CREATE TEMP TABLE scratch (id int); CREATE VIEW dice AS SELECT random() AS r; CREATE VIEW locking AS SELECT id FROM t FOR SHARE`,
+      );
       const cases: [string, RegExp][] = [
         ['SELEC 1', /syntax error/],
         ['SELECT nope FROM t', /"nope" does not exist/],
@@ -60,7 +68,10 @@ describe('registration', () => {
         ['SELECT id FROM t WHERE random() < 0.5', /random\(\), which is volatile/],
         ['SELECT r FROM dice', /volatile/],
         [`SELECT id FROM t WHERE at > 'now'`, /'now' would freeze/],
-        [`SELECT id FROM t WHERE note = 'now' AND at > timestamp 'Yesterday 10:00' AND at < now()`, /'Yesterday' would freeze/],
+        [
+          `SELECT id FROM t WHERE note = 'now' AND at > timestamp 'Yesterday 10:00' AND at < now()`,
+          /'Yesterday' would freeze/,
+        ],
         [`SELECT id FROM t WHERE at <@ '[today,)'::tstzrange`, /would freeze/],
         [`SELECT (id, k) AS pair FROM t WHERE at > 'now'`, /would freeze/],
         ['SELECT id FROM scratch', /temporary/],
@@ -76,11 +87,16 @@ describe('registration', () => {
         expect(error.message).to.match(/^profile "bad": /);
         expect(error.hint).to.have.length.above(10);
       }
-      expect(await column('SELECT count(*)::int FROM argus.profiles UNION ALL SELECT count(*)::int FROM argus_private.sources')).to.eql([0, 0]);
+      expect(
+        await column(
+          'SELECT count(*)::int FROM argus.profiles UNION ALL SELECT count(*)::int FROM argus_private.sources',
+        ),
+      ).to.eql([0, 0]);
     });
 
     it('refuses bad values in the other columns', async () => {
-      for (const key of [[], ['nope'], [null], ['id', 'id']]) await refusal(db.add('bad', 'SELECT id FROM t', { key }), /"key"/);
+      for (const key of [[], ['nope'], [null], ['id', 'id']])
+        await refusal(db.add('bad', 'SELECT id FROM t', { key }), /"key"/);
       await refusal(db.add('bad', 'SELECT id FROM t', { every: '0' }), /"every"/);
       await refusal(db.add('', 'SELECT id FROM t'), /no name/);
       await refusal(db.sql(`INSERT INTO argus.profiles (name) VALUES ('bad')`), /empty/);
@@ -101,7 +117,9 @@ describe('registration', () => {
       expect(analysis.columns).to.eql(['id', 'a pair']);
       expect(analysis.opaque).to.match(/output column/);
       await db.sql('INSERT INTO t VALUES (1, 2)');
-      expect(await runAsOwner(analysis.id, `SELECT to_jsonb(q) FROM (${analysis.definition}) q`)).to.eql([{ id: 1, 'a pair': { f1: 2, f2: null } }]);
+      expect(await runAsOwner(analysis.id, `SELECT to_jsonb(q) FROM (${analysis.definition}) q`)).to.eql([
+        { id: 1, 'a pair': { f1: 2, f2: null } },
+      ]);
     });
 
     it('refuses cycles through alerts, and accepts chains', async () => {
@@ -110,7 +128,10 @@ describe('registration', () => {
       await refusal(db.add('self', reading(`profile LIKE 'se%'`)), /cycle/);
       await refusal(db.add('self', `SELECT seq FROM argus.alert_events WHERE profile = 'self'`), /cycle/);
       await db.add('a', reading(`profile = 'b'`));
-      await db.add('b', `SELECT count(*) FROM argus.alerts JOIN t USING (id) WHERE profile IN ('c', 'x') AND note <> 'FROM argus.alerts x'`);
+      await db.add(
+        'b',
+        `SELECT count(*) FROM argus.alerts JOIN t USING (id) WHERE profile IN ('c', 'x') AND note <> 'FROM argus.alerts x'`,
+      );
       await refusal(db.add('c', reading(`profile = 'a'`)), /cycle/);
       await db.sql(`CREATE VIEW "Alerts of a" AS ${reading(`profile = 'a'`)}`);
       await db.add('d', 'SELECT id FROM "Alerts of a"');
@@ -120,14 +141,23 @@ describe('registration', () => {
   });
 
   describe('analysis', () => {
-    it("resolves names and times as the registering connection does, through views", async () => {
+    it('resolves names and times as the registering connection does, through views', async () => {
       await db.sql(`
         CREATE SCHEMA "My app"; CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 2 * $1;
         CREATE VIEW "My app".v AS SELECT twice(k) AS k, at FROM t;
         SET search_path = "My app", missing, public; SET DateStyle = 'SQL, DMY'; SET TimeZone = 'Asia/Tokyo'; SET quote_all_identifiers = on`);
       const { id, ...analysis } = await register(`SELECT k FROM v WHERE at > '02/03/2026'`);
-      expect(analysis).to.deep.include({ relations: ['"My app".v', 'public.t'], tables: ['public.t'], functions: ['public.twice(integer)'], opaque: null });
-      expect(analysis.context).to.include({ search_path: '"My app", public', TimeZone: 'Asia/Tokyo', DateStyle: 'SQL, DMY' });
+      expect(analysis).to.deep.include({
+        relations: ['"My app".v', 'public.t'],
+        tables: ['public.t'],
+        functions: ['public.twice(integer)'],
+        opaque: null,
+      });
+      expect(analysis.context).to.include({
+        search_path: '"My app", public',
+        TimeZone: 'Asia/Tokyo',
+        DateStyle: 'SQL, DMY',
+      });
       expect(analysis.definition).to.include('FROM "My app".v').and.to.include('2026-03-02 00:00:00+09');
       await db.sql('RESET ALL');
       expect(await reanalyze(id)).to.eql(analysis);
@@ -175,7 +205,9 @@ describe('registration', () => {
       const { id } = await register('SELECT * FROM t WHERE k > 0');
       await db.sql('ALTER TABLE t ADD extra int; DELETE FROM argus_private.edits');
       expect((await reanalyze(id)).columns).to.include('extra');
-      expect(await db.sql(`SELECT version, analysis -> 'columns' ? 'extra' AS stored FROM argus.profiles`)).to.eql([{ version: 1, stored: true }]);
+      expect(await db.sql(`SELECT version, analysis -> 'columns' ? 'extra' AS stored FROM argus.profiles`)).to.eql([
+        { version: 1, stored: true },
+      ]);
       expect(await column(`SELECT columns -> 4 ->> 'name' FROM argus_private.sources`)).to.eql(['extra']);
       expect(await db.sql('TABLE argus_private.edits')).to.eql([]);
       await db.sql('ALTER TABLE t DROP k');
@@ -190,7 +222,9 @@ describe('registration', () => {
       const admin = await db.connect('postgres');
       await admin.query('SET session_replication_role = replica; BEGIN');
       const { id } = await register('SELECT id FROM t', admin);
-      await admin.query(`UPDATE argus.profiles SET query = 'SELECT k FROM t'; UPDATE argus.profiles SET severity = 'high'`);
+      await admin.query(
+        `UPDATE argus.profiles SET query = 'SELECT k FROM t'; UPDATE argus.profiles SET severity = 'high'`,
+      );
       expect((await admin.query('TABLE argus_private.sources')).rows).to.eql([]);
       await admin.query('COMMIT');
       expect(await takeEdits()).to.eql([id]);
@@ -236,7 +270,9 @@ describe('registration', () => {
     it('can come thousands at a time, and from several connections at once', async () => {
       const clients = await Promise.all([db.connect(), db.connect(), db.connect()]);
       await Promise.all(clients.map((client) => register('SELECT id FROM t', client)));
-      await db.sql(`INSERT INTO argus.profiles (name, query) SELECT 'n' || n, 'SELECT id FROM t WHERE k = ' || n FROM generate_series(1, 3000) n`);
+      await db.sql(
+        `INSERT INTO argus.profiles (name, query) SELECT 'n' || n, 'SELECT id FROM t WHERE k = ' || n FROM generate_series(1, 3000) n`,
+      );
       expect(await takeEdits()).to.have.length(3003);
     });
   });
@@ -244,12 +280,18 @@ describe('registration', () => {
   describe('rights', () => {
     it('ignores forged values of the columns that Argus fills', async () => {
       const { role, client } = await analyst();
-      await client.query(`INSERT INTO argus.profiles (name, query, id, owner, version, analysis) VALUES ('p', 'SELECT id FROM t', 77, $1, 9, '{}')`, [db.owner]);
-      await client.query(`UPDATE argus.profiles SET id = 78, owner = $1, version = 9, analysis = '{"home": "public"}'`, [db.owner]);
+      await client.query(
+        `INSERT INTO argus.profiles (name, query, id, owner, version, analysis) VALUES ('p', 'SELECT id FROM t', 77, $1, 9, '{}')`,
+        [db.owner],
+      );
+      await client.query(
+        `UPDATE argus.profiles SET id = 78, owner = $1, version = 9, analysis = '{"home": "public"}'`,
+        [db.owner],
+      );
       await db.sql(`UPDATE argus.profiles SET analysis = '{}'`);
-      expect(await db.sql(`SELECT id, owner::text, version, analysis -> 'columns' AS columns FROM argus.profiles`)).to.eql([
-        { id: '1', owner: role, version: 1, columns: ['id'] },
-      ]);
+      expect(
+        await db.sql(`SELECT id, owner::text, version, analysis -> 'columns' AS columns FROM argus.profiles`),
+      ).to.eql([{ id: '1', owner: role, version: 1, columns: ['id'] }]);
     });
 
     it('needs the right to read, at registration and afterwards', async () => {
@@ -265,8 +307,12 @@ describe('registration', () => {
     it('shows profiles and alerts to their owner and to readers, and lets only the owner edit', async () => {
       const [ann, bob] = [await analyst('ann'), await analyst('bob')];
       await register('SELECT id FROM t', ann.client);
-      await db.sql(`INSERT INTO argus.alerts (id, profile, data, raised_at, updated_at, owner) VALUES (1, 'p', '{}', now(), now(), $1)`, [ann.role]);
-      const seen = async ({ client }: typeof ann) => (await client.query('SELECT FROM argus.profiles UNION ALL SELECT FROM argus.alerts')).rowCount;
+      await db.sql(
+        `INSERT INTO argus.alerts (id, profile, data, raised_at, updated_at, owner) VALUES (1, 'p', '{}', now(), now(), $1)`,
+        [ann.role],
+      );
+      const seen = async ({ client }: typeof ann) =>
+        (await client.query('SELECT FROM argus.profiles UNION ALL SELECT FROM argus.alerts')).rowCount;
       expect([await seen(ann), await seen(bob)]).to.eql([2, 0]);
       await db.sql('SELECT argus.grant_reader($1)', [bob.role]);
       expect(await seen(bob)).to.equal(2);
@@ -287,7 +333,10 @@ describe('registration', () => {
       await db.sql('CREATE TABLE secret (id int)');
       await register('SELECT id FROM t', client);
       await db.sql(`UPDATE argus.profiles SET enabled = false, key = '{id}'`);
-      await refusal(db.sql(`UPDATE argus.profiles SET query = 'SELECT id FROM t WHERE k = 1'`), /only that role and its members/);
+      await refusal(
+        db.sql(`UPDATE argus.profiles SET query = 'SELECT id FROM t WHERE k = 1'`),
+        /only that role and its members/,
+      );
       await refusal(admin.query(`UPDATE argus.profiles SET query = 'SELECT id FROM secret'`), /permission denied/);
       await admin.query(`UPDATE argus.profiles SET query = 'SELECT id FROM t WHERE k = 1'`);
       expect(await db.sql('SELECT owner::text, version FROM argus.profiles')).to.eql([{ owner: role, version: 3 }]);
@@ -315,7 +364,9 @@ describe('registration', () => {
 
     it('runs a query as its owner, and lets it leave nothing behind', async () => {
       const { role, client } = await analyst();
-      await client.query(`CREATE FUNCTION analyst.run(statement text) RETURNS int LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN 1; END'`);
+      await client.query(
+        `CREATE FUNCTION analyst.run(statement text) RETURNS int LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN 1; END'`,
+      );
       const { id } = await register('SELECT id FROM t', client);
       const attempt = (statement: string) => runAsOwner(id, `SELECT to_jsonb(analyst.run($x$${statement}$x$))`);
       expect(await runAsOwner(id, 'SELECT to_jsonb(current_user)')).to.eql([role]);
@@ -323,7 +374,9 @@ describe('registration', () => {
       await refusal(attempt('CREATE TEMP TABLE t ()'), /read-only/);
       await attempt('SET search_path = analyst; PREPARE planted AS SELECT 1');
       await refusal(attempt('PREPARE planted AS SELECT 1; SELECT 1 / 0'), /division by zero/);
-      expect(await db.sql(`SELECT current_schema, (SELECT count(*)::int FROM pg_prepared_statements) AS prepared`)).to.eql([{ current_schema: 'public', prepared: 0 }]);
+      expect(
+        await db.sql(`SELECT current_schema, (SELECT count(*)::int FROM pg_prepared_statements) AS prepared`),
+      ).to.eql([{ current_schema: 'public', prepared: 0 }]);
     });
 
     it('keeps the gateway from its owner, and stops using one that has changed', async () => {

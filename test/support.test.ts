@@ -5,7 +5,9 @@ describe('the test harness', () => {
   const db = useDatabase();
 
   it('works as an ordinary role', async () => {
-    expect(await db.sql('SELECT rolsuper, rolcreaterole FROM pg_roles WHERE rolname = current_user')).to.eql([{ rolsuper: false, rolcreaterole: false }]);
+    expect(await db.sql('SELECT rolsuper, rolcreaterole FROM pg_roles WHERE rolname = current_user')).to.eql([
+      { rolsuper: false, rolcreaterole: false },
+    ]);
   });
 
   it('counts missing and extra alerts, duplicates included', async () => {
@@ -22,7 +24,9 @@ describe('the test harness', () => {
     const own = await createDatabase(server);
     await own.sql('CREATE TABLE kept AS SELECT 1 AS v; CREATE UNLOGGED TABLE lost AS SELECT 1 AS v');
     await server.restart();
-    expect(await own.sql(`SELECT (TABLE kept) AS kept, (TABLE lost) AS lost, current_setting('work_mem') AS memory`)).to.eql([{ kept: 1, lost: null, memory: '5MB' }]);
+    expect(
+      await own.sql(`SELECT (TABLE kept) AS kept, (TABLE lost) AS lost, current_setting('work_mem') AS memory`),
+    ).to.eql([{ kept: 1, lost: null, memory: '5MB' }]);
     await own.close();
     await server.destroy();
   });

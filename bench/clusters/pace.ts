@@ -21,7 +21,7 @@ function pass(name: string, rows: readonly Row[], options: Options, window: Wind
     if (slide === null || (i + 1) % slide === 0) results.push(runner.terminate(state, i + 1));
   }
   const { user, system } = process.cpuUsage(start);
-  return { results, rowsPerCpuSecond: 1e6 * rows.length / (user + system) };
+  return { results, rowsPerCpuSecond: (1e6 * rows.length) / (user + system) };
 }
 
 /** The median of a few passes over a window of rows, each from a new state. */

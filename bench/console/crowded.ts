@@ -38,7 +38,9 @@ export async function crowdedLab(bench: Bench): Promise<{ lab: Lab; analystUrl: 
   await lab.sync();
   await lab.sql('TRUNCATE argus.alerts');
   await lab.sql(FILL, [bench.scaled(ALERTS), analyst]);
-  await lab.sql(`INSERT INTO argus_private.matches SELECT profile_id, id, jsonb_build_array(-id), id, data FROM argus.alerts WHERE resolved_at IS NULL`);
+  await lab.sql(
+    `INSERT INTO argus_private.matches SELECT profile_id, id, jsonb_build_array(-id), id, data FROM argus.alerts WHERE resolved_at IS NULL`,
+  );
   await lab.sql(`SELECT argus.acknowledge(id) FROM argus.alerts WHERE id % 1000 = 0`);
   await lab.sql('VACUUM ANALYZE argus.alerts, argus.triage, argus_private.matches');
   const busiest = await lab.value<string>('SELECT profile FROM argus.alerts GROUP BY 1 ORDER BY count(*) DESC LIMIT 1');

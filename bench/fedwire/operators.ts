@@ -20,10 +20,12 @@ export const OPERATORS: Record<string, string> = {
                       AND amount > (SELECT 0.9 * max(amount) FROM transfers WHERE type_code = 1000)`,
   'set-returning function': `SELECT id, word FROM transfers a, LATERAL unnest(string_to_array(memo, ' ')) AS word WHERE ${LARGE}`,
   'sum and count': `SELECT sbank_aba, tran_date, sum(amount), count(*) ${BY_BANK_AND_DAY} HAVING sum(amount) > 5000000`,
-  'min and max': 'SELECT sbank_aba, min(amount), max(amount) FROM transfers GROUP BY sbank_aba HAVING max(amount) > 5000000',
+  'min and max':
+    'SELECT sbank_aba, min(amount), max(amount) FROM transfers GROUP BY sbank_aba HAVING max(amount) > 5000000',
   'count(DISTINCT)': `SELECT sbank_aba, tran_date, count(DISTINCT country) ${BY_BANK_AND_DAY} HAVING count(DISTINCT country) > 24`,
   percentile: `SELECT sbank_aba, tran_date ${BY_BANK_AND_DAY} HAVING percentile_disc(0.5) WITHIN GROUP (ORDER BY amount) > 25000`,
-  ROLLUP: 'SELECT country, type_code, sum(amount) FROM transfers GROUP BY ROLLUP (country, type_code) HAVING sum(amount) > 50000000',
+  ROLLUP:
+    'SELECT country, type_code, sum(amount) FROM transfers GROUP BY ROLLUP (country, type_code) HAVING sum(amount) > 50000000',
   DISTINCT: 'SELECT DISTINCT country, type_code FROM transfers',
   'DISTINCT ON': 'SELECT DISTINCT ON (sbank_aba) sbank_aba, id FROM transfers ORDER BY sbank_aba, amount DESC, id',
   UNION: `${SENDERS} UNION ${RECEIVERS}`,

@@ -20,9 +20,11 @@ export const POLLING_INDEXES = ['orig_account', 'benef_account', 'amount', 'sban
 /** `transfers` with this many rows, before scaling. */
 export function history(bench: Bench, rows: number): Promise<Template> {
   return bench.template(`history ${rows}`, undefined, async (lab) => {
-    for (const file of ['schema.sql', 'seven.sql', 'many.sql']) await lab.sql(readFileSync(new URL(file, import.meta.url), 'utf8'));
+    for (const file of ['schema.sql', 'seven.sql', 'many.sql'])
+      await lab.sql(readFileSync(new URL(file, import.meta.url), 'utf8'));
     await lab.sql('CREATE UNLOGGED TABLE staged (LIKE transfers) WITH (autovacuum_enabled = false)');
-    if (rows > 0) await lab.sql('INSERT INTO transfers SELECT * FROM make_transfers(1, $1, $2)', [bench.scaled(rows), bench.seed]);
+    if (rows > 0)
+      await lab.sql('INSERT INTO transfers SELECT * FROM make_transfers(1, $1, $2)', [bench.scaled(rows), bench.seed]);
   });
 }
 
@@ -60,7 +62,9 @@ export async function labWithMany(bench: Bench): Promise<Lab> {
 /** Puts the next rows in `staged`, so that generating them is no part of a timing. */
 export async function stage(bench: Bench, lab: Lab, rows = bench.scaled(BATCH)): Promise<void> {
   const last = Number(await lab.value('SELECT max(id) FROM transfers'));
-  await lab.sql(`TRUNCATE staged; INSERT INTO staged SELECT * FROM make_transfers(${last + 1}, ${last + rows}, ${bench.seed})`);
+  await lab.sql(
+    `TRUNCATE staged; INSERT INTO staged SELECT * FROM make_transfers(${last + 1}, ${last + rows}, ${bench.seed})`,
+  );
 }
 
 /** A contender that inserts the next batch at each turn. `change` is an assignment that alters the batch first. */
@@ -73,7 +77,12 @@ export function batches(bench: Bench, lab: Lab, change?: string): () => Promise<
 }
 
 /** A contender that inserts the next batch, and whose wait is the time that `refresh` takes, times `factor`. */
-export function batchesThen(bench: Bench, lab: Lab, refresh: () => Promise<unknown>, factor = 1): () => Promise<Timing> {
+export function batchesThen(
+  bench: Bench,
+  lab: Lab,
+  refresh: () => Promise<unknown>,
+  factor = 1,
+): () => Promise<Timing> {
   return async () => {
     const { write } = await batches(bench, lab)();
     const wait = (await elapsed(refresh)) * factor;

@@ -49,7 +49,9 @@ export class Bench {
   }
 
   async serverVersion(): Promise<string> {
-    return (await this.admin.query<{ server_version: string }>('SHOW server_version')).rows[0].server_version.split(' ')[0];
+    return (await this.admin.query<{ server_version: string }>('SHOW server_version')).rows[0].server_version.split(
+      ' ',
+    )[0];
   }
 
   /** A new database, empty or a copy of a template. It lasts until `clear`. */
@@ -57,15 +59,25 @@ export class Bench {
     const name = `lab_${++this.created}`;
     // Since PostgreSQL 15 the default is to copy through the write-ahead log, whose flushing would disturb the timings.
     const strategy = parseInt(await this.serverVersion()) >= 15 ? 'STRATEGY FILE_COPY' : '';
-    await this.admin.query(`CREATE DATABASE ${name} OWNER ${ROLE} TEMPLATE ${template?.name ?? 'template0'} ${strategy}`);
+    await this.admin.query(
+      `CREATE DATABASE ${name} OWNER ${ROLE} TEMPLATE ${template?.name ?? 'template0'} ${strategy}`,
+    );
     const adminUrl = Object.assign(new URL(this.cluster.url), { pathname: name }).href;
-    const lab = new Lab(name, Object.assign(new URL(adminUrl), { username: ROLE, password: this.password }).href, adminUrl);
+    const lab = new Lab(
+      name,
+      Object.assign(new URL(adminUrl), { username: ROLE, password: this.password }).href,
+      adminUrl,
+    );
     this.labs.add(lab);
     return lab.open();
   }
 
   /** The template of this key, which `build` makes the first time. */
-  async template<Facts>(key: string, base: Template | undefined, build: (lab: Lab) => Promise<Facts>): Promise<Template<Facts>> {
+  async template<Facts>(
+    key: string,
+    base: Template | undefined,
+    build: (lab: Lab) => Promise<Facts>,
+  ): Promise<Template<Facts>> {
     if (!this.templates.has(key)) {
       const lab = await this.lab(base);
       const facts = await build(lab);

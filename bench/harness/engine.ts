@@ -18,7 +18,10 @@ export class EngineProcess {
 
   constructor(url: string, disabledRules: RuleName[]) {
     const args = ['run', '--log-level', 'warn', ...disabledRules.flatMap((rule) => ['--disable-rule', rule])];
-    this.child = spawn(process.execPath, [COMMAND, ...args], { env: environment(url), stdio: ['ignore', 'inherit', 'inherit'] });
+    this.child = spawn(process.execPath, [COMMAND, ...args], {
+      env: environment(url),
+      stdio: ['ignore', 'inherit', 'inherit'],
+    });
   }
 
   get pid(): number {

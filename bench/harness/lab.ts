@@ -19,7 +19,11 @@ export class Lab {
   private readonly client: pg.Client;
   private checks = 0;
 
-  constructor(readonly name: string, readonly url: string, readonly adminUrl: string) {
+  constructor(
+    readonly name: string,
+    readonly url: string,
+    readonly adminUrl: string,
+  ) {
     this.client = new pg.Client(url).on('error', () => undefined);
   }
 
@@ -98,7 +102,9 @@ export class Lab {
   async check(): Promise<void> {
     if (!this.engine) return;
     if (await this.value('SELECT failed + pending > 0 FROM argus.health')) {
-      const stuck = await this.sql(`SELECT name, state, error FROM argus.profile_status WHERE state <> 'active' LIMIT 3`);
+      const stuck = await this.sql(
+        `SELECT name, state, error FROM argus.profile_status WHERE state <> 'active' LIMIT 3`,
+      );
       throw new Error(`Not every profile is active: ${JSON.stringify(stuck)}`);
     }
     const sample = await this.sql<Profile>(

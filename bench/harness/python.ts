@@ -14,7 +14,9 @@ export async function runPython<Output>(library: string, script: URL, input: unk
   running.child.stdin?.on('error', () => undefined).end(JSON.stringify(input));
   const { stdout } = await running.catch((error: Error & { code?: unknown; stderr?: string }) => {
     const missing = typeof error.code === 'string' || error.stderr?.includes(`No module named '${library}'`);
-    throw new Error(missing ? `${python} cannot run ${library}. ${remedy}` : `${library} failed: ${error.stderr || error.message}`);
+    throw new Error(
+      missing ? `${python} cannot run ${library}. ${remedy}` : `${library} failed: ${error.stderr || error.message}`,
+    );
   });
   return JSON.parse(stdout) as Output;
 }

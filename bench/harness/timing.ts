@@ -26,11 +26,17 @@ type Medians<C extends Contenders> = { [Name in keyof C]: Awaited<ReturnType<C[N
  * spreads checkpoints and the machine's other load over all of them alike.
  */
 export async function interleave<C extends Contenders>(contenders: C): Promise<Medians<C>> {
-  const order = Object.entries(contenders).map(([name, turn]) => ({ name, turn, samples: [] as Record<string, number>[] }));
+  const order = Object.entries(contenders).map(([name, turn]) => ({
+    name,
+    turn,
+    samples: [] as Record<string, number>[],
+  }));
   for (let round = 0; round <= ROUNDS; round++) {
     for (const { turn, samples } of order) samples.push(await turn());
     order.push(...order.splice(0, 1));
   }
   const samplesOf = new Map(order.map(({ name, samples }) => [name, samples.slice(1)]));
-  return Object.fromEntries(Object.keys(contenders).map((name) => [name, medians(samplesOf.get(name) ?? [])])) as Medians<C>;
+  return Object.fromEntries(
+    Object.keys(contenders).map((name) => [name, medians(samplesOf.get(name) ?? [])]),
+  ) as Medians<C>;
 }

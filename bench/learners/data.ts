@@ -16,14 +16,26 @@ const VEGA = join(dirname(createRequire(import.meta.url).resolve('vega-datasets'
 
 /** For files with no quoted fields and the label last. A line with no number in it is a header, or blank. */
 function readCsv(path: string, skippedColumns = 0): Row[] {
-  const lines = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).split('\n').map((line) => line.trim().split(',').slice(skippedColumns));
-  const rows = lines.map((fields): Row => [fields.at(-1) ?? null, ...fields.slice(0, -1).map((field) => (Number.isNaN(parseFloat(field)) ? null : Number(field)))]);
+  const lines = new TextDecoder('utf-8', { fatal: true })
+    .decode(readFileSync(path))
+    .split('\n')
+    .map((line) => line.trim().split(',').slice(skippedColumns));
+  const rows = lines.map((fields): Row => [
+    fields.at(-1) ?? null,
+    ...fields.slice(0, -1).map((field) => (Number.isNaN(parseFloat(field)) ? null : Number(field))),
+  ]);
   return rows.filter((row) => row.some((value) => typeof value === 'number'));
 }
 
 export function shuffled({ name, rows }: Dataset, seed: number): Dataset {
   const random = createRandom(seed);
-  return { name: `${name}, shuffled`, rows: rows.map((row) => ({ row, key: uniform(random) })).sort((a, b) => a.key - b.key).map(({ row }) => row) };
+  return {
+    name: `${name}, shuffled`,
+    rows: rows
+      .map((row) => ({ row, key: uniform(random) }))
+      .sort((a, b) => a.key - b.key)
+      .map(({ row }) => row),
+  };
 }
 
 /** Six uniform features, of which three decide the label, with 5% noise. From row `changeAt` on, the rule is another. */

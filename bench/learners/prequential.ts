@@ -18,12 +18,14 @@ export function predictAll(name: string, rows: readonly Row[]): Value[] {
 }
 
 export function rowsPerCpuSecond(name: string, rows: readonly Row[]): number {
-  return median(Array.from({ length: TIMED_RUNS }, () => {
-    const start = process.cpuUsage();
-    predictAll(name, rows);
-    const { user, system } = process.cpuUsage(start);
-    return (rows.length * 1e6) / (user + system);
-  }));
+  return median(
+    Array.from({ length: TIMED_RUNS }, () => {
+      const start = process.cpuUsage();
+      predictAll(name, rows);
+      const { user, system } = process.cpuUsage(start);
+      return (rows.length * 1e6) / (user + system);
+    }),
+  );
 }
 
 /** In percent. A row with no prediction counts as wrong. */

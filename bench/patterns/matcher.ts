@@ -6,21 +6,33 @@ import { interleave } from '../harness/timing.js';
 import { BATCH, checkMatches, labWithTicks, named } from './workload.js';
 
 /** The code that users run. From source, the loader adds work to every closure. */
-const built = <Module>(path: string): Promise<Module> => import(new URL(`../../dist/patterns/feed/${path}`, import.meta.url).href);
+const built = <Module>(path: string): Promise<Module> =>
+  import(new URL(`../../dist/patterns/feed/${path}`, import.meta.url).href);
 
-const NO_DATABASE = { attempt: (): Promise<never> => Promise.reject(new Error('These patterns need no database.')), pause: (): Promise<void> => Promise.resolve() };
+const NO_DATABASE = {
+  attempt: (): Promise<never> => Promise.reject(new Error('These patterns need no database.')),
+  pause: (): Promise<void> => Promise.resolve(),
+};
 const save: Shelf['save'] = (partitions) => Promise.resolve(partitions.forEach((partition) => partition.unload()));
 
 export const matcher: Scenario = {
   title: 'The matcher alone, on the same ticks',
-  method: 'CPU time in memory, in batches of 100,000. It includes sorting rows into partitions, checkpoints, measures and garbage collection. Old rows are let go of as in the engine, but not written.',
+  method:
+    'CPU time in memory, in batches of 100,000. It includes sorting rows into partitions, checkpoints, measures and garbage collection. Old rows are let go of as in the engine, but not written.',
   async run(bench) {
     const { Feed } = await built<typeof import('../../patterns/feed/feed.js')>('feed.js');
     const { memoryShelf } = await built<typeof import('../../patterns/feed/shelf.js')>('shelf.js');
     const lab = await labWithTicks(bench);
     await lab.watch(await named(lab, 'deep_v', 'never_completes'));
     const contender = async (name: string) => {
-      const { plan: { clauses: [clause] } } = await lab.value<Seat>('SELECT plan FROM argus_private.feed_members JOIN argus.profiles ON id = profile WHERE name = $1', [name]);
+      const {
+        plan: {
+          clauses: [clause],
+        },
+      } = await lab.value<Seat>(
+        'SELECT plan FROM argus_private.feed_members JOIN argus.profiles ON id = profile WHERE name = $1',
+        [name],
+      );
       const pages = await lab.sql<{ page: string }>(`
         SELECT json_agg(ARRAY[${clause.input.fields.map((field) => field.name).join(', ')}, 1] ORDER BY seq)::text AS page FROM staged GROUP BY (seq - 1) / ${BATCH} ORDER BY min(seq)`);
       return async () => {

@@ -5,14 +5,19 @@ import { BATCH, batches, checkIncremental, checkMatches, labWithTicks, named, TI
 
 export const ticks: Scenario = {
   title: 'One row pattern, 2,000,000 ticks in batches of 100,000',
-  method: 'The totals of all 20 batches, which the three databases take in turn. The matches are checked against the known 1,978. Then single changes, with all the rows in place.',
+  method:
+    'The totals of all 20 batches, which the three databases take in turn. The matches are checked against the known 1,978. Then single changes, with all the rows in place.',
   async run(bench) {
     const [bare, deep, never] = [await labWithTicks(bench), await labWithTicks(bench), await labWithTicks(bench)];
     await deep.watch(await named(deep, 'deep_v'));
     await never.watch(await named(never, 'never_completes'));
-    const turns = [bare, deep, never].map((lab) => ({ next: batches(lab, bench.scaled(BATCH)), totals: [] as number[] }));
+    const turns = [bare, deep, never].map((lab) => ({
+      next: batches(lab, bench.scaled(BATCH)),
+      totals: [] as number[],
+    }));
     for (let round = 0; round < TICKS / BATCH; round++) {
-      for (let i = 0; i < turns.length; i++) turns[(round + i) % turns.length].totals.push((await turns[(round + i) % turns.length].next()).total);
+      for (let i = 0; i < turns.length; i++)
+        turns[(round + i) % turns.length].totals.push((await turns[(round + i) % turns.length].next()).total);
     }
     const [bareTotal, deepTotal, neverTotal] = turns.map(({ totals }) => sum(totals));
     checkMatches(bench, await deep.value('SELECT count(*)::integer FROM argus.alerts WHERE resolved_at IS NULL'));

@@ -9,9 +9,13 @@ import { elapsed } from '../harness/timing.js';
 
 export const apply: Scenario = {
   title: 'Applying 10,000 files',
-  method: 'From reading the folder to the commit, with no engine running, against one INSERT of the same profiles. Timed once.',
+  method:
+    'From reading the folder to the commit, with no engine running, against one INSERT of the same profiles. Timed once.',
   async run(bench) {
-    const profiles = Array.from({ length: bench.scaled(10_000) }, (_, i) => ({ name: `p${i}`, query: `SELECT id FROM t WHERE k = ${i} AND v > 10` }));
+    const profiles = Array.from({ length: bench.scaled(10_000) }, (_, i) => ({
+      name: `p${i}`,
+      query: `SELECT id FROM t WHERE k = ${i} AND v > 10`,
+    }));
     const [plain, applied] = [await bench.lab(), await bench.lab()];
     for (const lab of [plain, applied]) {
       await lab.sql('CREATE TABLE t (id int PRIMARY KEY, k int, v int)');
@@ -21,10 +25,12 @@ export const apply: Scenario = {
     const client = new pg.Client(applied.url);
     try {
       await client.connect();
-      for (const { name, query } of profiles) writeFileSync(join(folder, `${name}.sql`), `-- severity: high\n${query}\n`);
+      for (const { name, query } of profiles)
+        writeFileSync(join(folder, `${name}.sql`), `-- severity: high\n${query}\n`);
       const expecting = (expected: string) => async (): Promise<void> => {
         const edits = await applyProfiles(client, readProfiles(folder), { prune: true });
-        if (edits.filter(({ action }) => action === expected).length !== profiles.length) throw new Error(`Not every profile was ${expected}.`);
+        if (edits.filter(({ action }) => action === expected).length !== profiles.length)
+          throw new Error(`Not every profile was ${expected}.`);
       };
       const insert = await elapsed(() => plain.submit(profiles));
       const first = await elapsed(expecting('created'));

@@ -23,7 +23,9 @@ export const replay: Scenario = {
     await install(lab.url);
     const client = new pg.Client(lab.url);
     await client.connect();
-    const timed = (work: () => Promise<unknown>) => async (): Promise<{ total: number }> => ({ total: await elapsed(work) });
+    const timed = (work: () => Promise<unknown>) => async (): Promise<{ total: number }> => ({
+      total: await elapsed(work),
+    });
     const figures: Figure[] = [];
     try {
       for (const [what, query] of Object.entries(QUERIES)) {
@@ -31,11 +33,15 @@ export const replay: Scenario = {
           bare: timed(() => client.query(query)),
           replayed: timed(async () => {
             for await (const event of backtest(client, { query, time: 'ts' })) {
-              if (event.type === 'final' && event.result.days?.length !== DAYS) throw new Error(`The replay of ${what} has the wrong days.`);
+              if (event.type === 'final' && event.result.days?.length !== DAYS)
+                throw new Error(`The replay of ${what} has the wrong days.`);
             }
           }),
         });
-        figures.push(milliseconds(what, replayed.total), ratio(`${what}: against one run of the query`, replayed.total, bare.total));
+        figures.push(
+          milliseconds(what, replayed.total),
+          ratio(`${what}: against one run of the query`, replayed.total, bare.total),
+        );
       }
     } finally {
       await client.end();

@@ -30,7 +30,10 @@ export function drawChart(results: Result[]): string {
     const bars = figures.filter(({ charted }) => charted);
     if (bars.length === 0) continue;
     const longest = Math.max(...bars.map(({ value }) => value));
-    parts.push(text(MARGIN, ++line, title, 'font-weight="bold"'), ...bars.map((figure) => bar(figure, ++line, longest)));
+    parts.push(
+      text(MARGIN, ++line, title, 'font-weight="bold"'),
+      ...bars.map((figure) => bar(figure, ++line, longest)),
+    );
     line += 0.5;
   }
   const height = (line + 0.5) * LINE;

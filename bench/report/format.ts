@@ -1,7 +1,10 @@
 import type { Figure } from '../harness/figures.js';
 
 export function formatValue(value: number, unit: string): string {
-  const digits = value.toLocaleString('en-US', value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+  const digits = value.toLocaleString(
+    'en-US',
+    value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
+  );
   return ['', 'x', '%'].includes(unit) ? digits + unit : `${digits} ${unit}`;
 }
 
@@ -17,6 +20,8 @@ export function formatTarget({ value, unit, target }: Figure): string {
 export function formatForTerminal(figures: Figure[]): string {
   const width = Math.max(...figures.map(({ label }) => label.length));
   return figures
-    .map((figure) => `  ${figure.label.padEnd(width)}  ${formatValue(figure.value, figure.unit).padStart(13)}  ${formatTarget(figure)}`.trimEnd())
+    .map((figure) =>
+      `  ${figure.label.padEnd(width)}  ${formatValue(figure.value, figure.unit).padStart(13)}  ${formatTarget(figure)}`.trimEnd(),
+    )
     .join('\n');
 }

@@ -12,14 +12,17 @@ function section(name: string, { title, method, figures }: Result, conditions: s
     '',
     '| measure | figure | target |',
     '|---|--:|---|',
-    ...figures.map((figure) => `| ${figure.label} | ${formatValue(figure.value, figure.unit)} | ${formatTarget(figure)} |`),
+    ...figures.map(
+      (figure) => `| ${figure.label} | ${formatValue(figure.value, figure.unit)} | ${formatTarget(figure)} |`,
+    ),
   ].join('\n');
 }
 
 /** Replaces what stands between the page's markers. Conditions are given once, and again wherever a scenario's differ. */
 export function withFigures(page: string, results: Record<string, Result>): string {
   const [start, end] = [page.indexOf(START), page.indexOf(END)];
-  if (start < 0 || end < start) throw new Error(`The page has no place for the figures. Add the lines ${START} and ${END}.`);
+  if (start < 0 || end < start)
+    throw new Error(`The page has no place for the figures. Add the lines ${START} and ${END}.`);
   const usual = Object.values(results)[0].conditions;
   const sections = Object.entries(results).map(([name, result]) =>
     section(name, result, result.conditions === usual ? '' : `Measured with ${result.conditions}.`),

@@ -21,14 +21,27 @@ async function grow(bench: Bench, lab: Lab, change?: string): Promise<Lab> {
   return lab;
 }
 
-async function compare(bench: Bench, what: string, rows: number, profiles: Profile[], change?: string): Promise<Figure[]> {
+async function compare(
+  bench: Bench,
+  what: string,
+  rows: number,
+  profiles: Profile[],
+  change?: string,
+): Promise<Figure[]> {
   const before = await grow(bench, await (await labWithHistory(bench, rows)).watch(profiles), change);
   const after = await (await grow(bench, await labWithHistory(bench, rows), change)).watch(profiles);
-  const { drifted, fresh } = await interleave({ drifted: batches(bench, before, change), fresh: batches(bench, after, change) });
+  const { drifted, fresh } = await interleave({
+    drifted: batches(bench, before, change),
+    fresh: batches(bench, after, change),
+  });
   // A join's result only grows under inserts, so any other event means that re-planning lost or repeated an alert.
-  if (await before.value(`SELECT EXISTS (SELECT FROM argus.alert_events WHERE kind <> 'raised')`)) throw new Error(`An alert was disturbed: ${what}.`);
+  if (await before.value(`SELECT EXISTS (SELECT FROM argus.alert_events WHERE kind <> 'raised')`))
+    throw new Error(`An alert was disturbed: ${what}.`);
   await bench.clear();
-  return [milliseconds(`${what}: wait`, drifted.wait), ratio(`${what}: against a fresh plan`, drifted.wait, fresh.wait)];
+  return [
+    milliseconds(`${what}: wait`, drifted.wait),
+    ratio(`${what}: against a fresh plan`, drifted.wait, fresh.wait),
+  ];
 }
 
 export const drift: Scenario = {

@@ -7,7 +7,10 @@ import { elapsed, interleave } from '../harness/timing.js';
 async function measure(bench: Bench, profile: Profile): Promise<Figure[]> {
   const contender = async (rows: number) => {
     const lab = await (await labWithHistory(bench, rows)).watch([profile]);
-    return async () => ({ ...(await batches(bench, lab)()), again: profile.name === Q4 ? await elapsed(() => lab.sql(profile.query)) : 0 });
+    return async () => ({
+      ...(await batches(bench, lab)()),
+      again: profile.name === Q4 ? await elapsed(() => lab.sql(profile.query)) : 0,
+    });
   };
   const { short, long } = await interleave({ short: await contender(HISTORY), long: await contender(LONG_HISTORY) });
   await bench.clear();

@@ -5,7 +5,8 @@ import { interleave } from '../harness/timing.js';
 
 const ACCOUNT_TOTALS: Profile = {
   name: 'account_totals',
-  query: 'SELECT orig_account, sum(amount), max(amount) FROM transfers GROUP BY orig_account HAVING sum(amount) > 5000000',
+  query:
+    'SELECT orig_account, sum(amount), max(amount) FROM transfers GROUP BY orig_account HAVING sum(amount) > 5000000',
 };
 
 export const hotKey: Scenario = {
@@ -20,6 +21,10 @@ export const hotKey: Scenario = {
       even: batches(bench, await watched()),
       hot: batches(bench, await watched(), 'orig_account = 42, sbank_aba = 42'),
     });
-    return [milliseconds('evenly spread', even.wait), milliseconds('one account', hot.wait), ratio('one account against evenly spread', hot.wait, even.wait)];
+    return [
+      milliseconds('evenly spread', even.wait),
+      milliseconds('one account', hot.wait),
+      ratio('one account against evenly spread', hot.wait, even.wait),
+    ];
   },
 };

@@ -9,7 +9,10 @@ export const hundredThousand: Scenario = {
     const lab = await labWithMany(bench);
     const added = (await generated(bench, lab, 10 * bench.scaled(MANY))).slice(bench.scaled(MANY));
     const registering = await elapsed(() => lab.watch(added));
-    const { many, more } = await interleave({ many: batches(bench, await labWithMany(bench)), more: batches(bench, lab) });
+    const { many, more } = await interleave({
+      many: batches(bench, await labWithMany(bench)),
+      more: batches(bench, lab),
+    });
     return [
       milliseconds('10,000 profiles', many.total),
       milliseconds('100,000 profiles', more.total),

@@ -8,8 +8,16 @@ export const joins: Scenario = {
   async run(bench) {
     const lab = await labWithMany(bench);
     await lab.time(`DELETE FROM argus.profiles WHERE query LIKE '%GROUP BY%'`);
-    const { bare, argus } = await interleave({ bare: batches(bench, await labWithHistory(bench)), argus: batches(bench, lab) });
-    const reruns = await lab.value<number>(`SELECT count(*)::int FROM argus.profile_status WHERE strategy <> 'incremental'`);
-    return [...againstBare('a batch', argus, bare), figure('profiles that are not incremental', reruns, '', { atMost: 0 })];
+    const { bare, argus } = await interleave({
+      bare: batches(bench, await labWithHistory(bench)),
+      argus: batches(bench, lab),
+    });
+    const reruns = await lab.value<number>(
+      `SELECT count(*)::int FROM argus.profile_status WHERE strategy <> 'incremental'`,
+    );
+    return [
+      ...againstBare('a batch', argus, bare),
+      figure('profiles that are not incremental', reruns, '', { atMost: 0 }),
+    ];
   },
 };

@@ -1,4 +1,12 @@
-import { MANY, POLLING_INDEXES, batches, batchesThen, generated, labWithHistory, labWithMany } from '../fedwire/workload.js';
+import {
+  MANY,
+  POLLING_INDEXES,
+  batches,
+  batchesThen,
+  generated,
+  labWithHistory,
+  labWithMany,
+} from '../fedwire/workload.js';
 import { type Scenario, charted, milliseconds, ratio } from '../harness/figures.js';
 import { interleave } from '../harness/timing.js';
 

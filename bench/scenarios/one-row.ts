@@ -19,7 +19,10 @@ export const oneRow: Scenario = {
       return medians(timings);
     };
     const small = await labWithHistory(bench);
-    const { few, many } = await interleave({ few: rows(await small.watch(await generated(bench, small, 20))), many: rows(await labWithMany(bench)) });
+    const { few, many } = await interleave({
+      few: rows(await small.watch(await generated(bench, small, 20))),
+      many: rows(await labWithMany(bench)),
+    });
     return [
       milliseconds('20 profiles', few.total),
       milliseconds('10,000 profiles', many.total),

@@ -19,7 +19,11 @@ export const operators: Scenario = {
     for (const [name, query] of Object.entries(OPERATORS)) {
       await Promise.all(labs.map((lab) => lab.watch([{ name, query }])));
       const { short, long } = await interleave({ short: smallBatches(labs[0]), long: smallBatches(labs[1]) });
-      figures.push(ratio(`${name} (${long.total.toFixed(1)} ms against ${short.total.toFixed(1)})`, long.total, short.total, { atMost: 2 }));
+      figures.push(
+        ratio(`${name} (${long.total.toFixed(1)} ms against ${short.total.toFixed(1)})`, long.total, short.total, {
+          atMost: 2,
+        }),
+      );
       await Promise.all(labs.map((lab) => lab.check().then(() => lab.time('DELETE FROM argus.profiles'))));
     }
     return figures;

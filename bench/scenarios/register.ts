@@ -8,6 +8,9 @@ export const register: Scenario = {
   async run(bench) {
     const { milliseconds } = (await manyProfiles(bench)).facts;
     const { bare } = await interleave({ bare: batches(bench, await labWithHistory(bench)) });
-    return [figure('until all are active', milliseconds / 1000, 's'), ratio('against a bare batch', milliseconds, bare.total, { atMost: 1000 })];
+    return [
+      figure('until all are active', milliseconds / 1000, 's'),
+      ratio('against a bare batch', milliseconds, bare.total, { atMost: 1000 }),
+    ];
   },
 };

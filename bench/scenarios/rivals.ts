@@ -25,7 +25,13 @@ const rowTrigger = (query: string): string => `
   WHEN (NEW.type_code = 1000 AND NEW.amount > 500000) EXECUTE FUNCTION find_chains()`;
 
 /** A contender that keeps the query's rows in a relation named `result`, which is checked after each turn. */
-async function keeper(bench: Bench, lab: Lab, query: string, setUp: string, refresh?: string): Promise<() => Promise<Timing>> {
+async function keeper(
+  bench: Bench,
+  lab: Lab,
+  query: string,
+  setUp: string,
+  refresh?: string,
+): Promise<() => Promise<Timing>> {
   await lab.sql(setUp);
   const turn = refresh === undefined ? batches(bench, lab) : batchesThen(bench, lab, () => lab.sql(refresh));
   return async () => {
@@ -65,7 +71,13 @@ export const rivals: Scenario = {
       'hand-written row trigger, inserts only': await keeper(bench, await fresh(), query, rowTrigger(query)),
       'run it again': batchesThen(bench, plain, () => plain.sql(query)),
       'run it again, indexed': batchesThen(bench, indexed, () => indexed.sql(query)),
-      'REFRESH MATERIALIZED VIEW': await keeper(bench, await fresh(), query, `CREATE MATERIALIZED VIEW result AS ${query}`, 'REFRESH MATERIALIZED VIEW result'),
+      'REFRESH MATERIALIZED VIEW': await keeper(
+        bench,
+        await fresh(),
+        query,
+        `CREATE MATERIALIZED VIEW result AS ${query}`,
+        'REFRESH MATERIALIZED VIEW result',
+      ),
       ...(await pgIvm(bench, query)),
     });
     return Object.entries(timings).map(([label, { total }]) => charted(label, total));

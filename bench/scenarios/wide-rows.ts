@@ -29,8 +29,13 @@ export const wideRows: Scenario = {
         return lab.measure('INSERT INTO wide SELECT * FROM staged');
       };
     };
-    const watched = await (await create()).watch([{ name: 'narrow', query: 'SELECT id, c1 FROM wide WHERE c1 > 900 AND c2 > 900' }]);
+    const watched = await (
+      await create()
+    ).watch([{ name: 'narrow', query: 'SELECT id, c1 FROM wide WHERE c1 > 900 AND c2 > 900' }]);
     const { bare, argus } = await interleave({ bare: wideBatches(await create()), argus: wideBatches(watched) });
-    return [...againstBare('a batch', argus, bare), ratio("the writer's insert, against bare", argus.write, bare.write)];
+    return [
+      ...againstBare('a batch', argus, bare),
+      ratio("the writer's insert, against bare", argus.write, bare.write),
+    ];
   },
 };

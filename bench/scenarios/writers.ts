@@ -14,11 +14,21 @@ const SCRIPT = fileURLToPath(new URL('../fedwire/one-transfer.pgbench', import.m
 /** Rows a second. Clients written in Node would be the bottleneck, and so flatter the ratio. */
 async function pgbench(bench: Bench, lab: Lab): Promise<number> {
   const program = join(bench.cluster.binaries, 'pgbench');
-  if (!existsSync(program)) throw new Error('This scenario needs pgbench. Install PostgreSQL, or point PG_BINDIR at a full installation.');
+  if (!existsSync(program))
+    throw new Error('This scenario needs pgbench. Install PostgreSQL, or point PG_BINDIR at a full installation.');
   const { hostname, port, username, password } = new URL(lab.url);
   const { stdout } = await promisify(execFile)(
     program,
-    ['--no-vacuum', '--client=16', '--jobs=2', '--time=1', '--protocol=prepared', `--random-seed=${bench.seed}`, `--file=${SCRIPT}`, lab.name],
+    [
+      '--no-vacuum',
+      '--client=16',
+      '--jobs=2',
+      '--time=1',
+      '--protocol=prepared',
+      `--random-seed=${bench.seed}`,
+      `--file=${SCRIPT}`,
+      lab.name,
+    ],
     { env: { ...process.env, PGHOST: hostname, PGPORT: port, PGUSER: username, PGPASSWORD: password } },
   );
   return Number(/tps = ([\d.]+)/.exec(stdout)?.[1]);
@@ -26,7 +36,8 @@ async function pgbench(bench: Bench, lab: Lab): Promise<number> {
 
 export const writers: Scenario = {
   title: '16 clients inserting single rows',
-  method: 'pgbench, for a second a run, under the seven profiles. With capture alone, the engine is started after each run to check it.',
+  method:
+    'pgbench, for a second a run, under the seven profiles. With capture alone, the engine is started after each run to check it.',
   async run(bench) {
     const labs = [await labWithHistory(bench), await labWithHistory(bench), await labWithHistory(bench)];
     for (const lab of labs) await lab.sql('CREATE SEQUENCE transfer_id START 10000000');

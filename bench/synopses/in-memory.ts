@@ -12,9 +12,21 @@ const COMMONEST = 'user1';
 /** Rows are made a batch at a time, as the engine reads them: new strings, whose hashes V8 has not yet cached. */
 const BATCH = 5000;
 
-function run(name: string, options: Record<string, OptionValue>, count: number, rowAt: (i: number) => Row): { rate: number; result: Result } {
+function run(
+  name: string,
+  options: Record<string, OptionValue>,
+  count: number,
+  rowAt: (i: number) => Row,
+): { rate: number; result: Result } {
   const aggregate = findAggregate(SYNOPSES, name);
-  const runner = aggregate.prepare(makeCall(SYNOPSES, aggregate, aggregate.parameters.map((each) => ({ name: each.name, numeric: each.kind === 'number' })), options));
+  const runner = aggregate.prepare(
+    makeCall(
+      SYNOPSES,
+      aggregate,
+      aggregate.parameters.map((each) => ({ name: each.name, numeric: each.kind === 'number' })),
+      options,
+    ),
+  );
   const state = runner.initialize();
   let microseconds = 0;
   for (let done = 0; done < count; done += BATCH) {
@@ -29,33 +41,54 @@ function run(name: string, options: Record<string, OptionValue>, count: number, 
 
 export const sketches: Scenario = {
   title: 'Synopses beside Apache DataSketches, in memory',
-  method: 'A million values, given one at a time: texts whose frequencies follow Zipf\'s law, or fractions. Argus has its default options, and DataSketches a sketch of like size or error. '
-    + 'Speed is rows per CPU second, the median of five runs. Errors are of the distinct count, the commonest item\'s count, and the median\'s rank. '
-    + 'DATASKETCHES_PYTHON names a Python that has DataSketches.',
+  method:
+    "A million values, given one at a time: texts whose frequencies follow Zipf's law, or fractions. Argus has its default options, and DataSketches a sketch of like size or error. " +
+    "Speed is rows per CPU second, the median of five runs. Errors are of the distinct count, the commonest item's count, and the median's rank. " +
+    'DATASKETCHES_PYTHON names a Python that has DataSketches.',
   async run(bench) {
     const random = createRandom(bench.seed);
     const numbers = Array.from({ length: bench.scaled(1_000_000) }, () => uniform(random));
     const ids = numbers.map((number) => Math.floor(1e6 ** number));
     const items = ids.map((id) => `user${id}`);
-    const rivals = await runPython<Record<string, { rates: number[]; answer: number }>>('datasketches', new URL('datasketches.py', import.meta.url), { items, numbers, item: COMMONEST, runs: RUNS });
+    const rivals = await runPython<Record<string, { rates: number[]; answer: number }>>(
+      'datasketches',
+      new URL('datasketches.py', import.meta.url),
+      { items, numbers, item: COMMONEST, runs: RUNS },
+    );
 
     const [item, number] = [(i: number): Row => [`user${ids[i]}`], (i: number): Row => [numbers[i]]];
-    const missOf = (truth: number) => (answer: number): number => Math.abs(answer / truth - 1);
+    const missOf =
+      (truth: number) =>
+      (answer: number): number =>
+        Math.abs(answer / truth - 1);
     const countMiss = missOf(ids.filter((id) => id === 1).length);
     const contests = [
       { name: 'approx_count_distinct', rival: 'hll', rowAt: item, miss: missOf(new Set(ids).size) },
       { name: 'misra_gries', rival: 'frequent_strings', rowAt: item, miss: countMiss },
       { name: 'count_min', rival: 'count_min', rowAt: item, miss: countMiss },
-      { name: 'approx_quantile', rival: 'kll', rowAt: number, options: { fraction: 0.5 }, miss: (answer: number) => Math.abs(numbers.filter((each) => each <= answer).length / numbers.length - 0.5) },
+      {
+        name: 'approx_quantile',
+        rival: 'kll',
+        rowAt: number,
+        options: { fraction: 0.5 },
+        miss: (answer: number) => Math.abs(numbers.filter((each) => each <= answer).length / numbers.length - 0.5),
+      },
       { name: 'reservoir_sample', rival: 'var_opt', rowAt: item },
     ];
     return contests.flatMap(({ name, rival, rowAt, options, miss }): Figure[] => {
       const runs = Array.from({ length: RUNS }, () => run(name, options ?? {}, numbers.length, rowAt));
       const [rate, { result }] = [median(runs.map((each) => each.rate)), runs[0]];
-      const speeds = [figure(`${name}: speed`, rate, 'rows/CPU s'), ratio(`${name}: speed against ${rival}`, rate, median(rivals[rival].rates), { atLeast: 2 })];
+      const speeds = [
+        figure(`${name}: speed`, rate, 'rows/CPU s'),
+        ratio(`${name}: speed against ${rival}`, rate, median(rivals[rival].rates), { atLeast: 2 }),
+      ];
       if (!miss) return speeds;
       const answer = typeof result === 'number' ? result : (result as number[][])[0][1];
-      return [...speeds, figure(`${name}: error`, 100 * miss(answer), '%'), figure(`${name}: error of ${rival}`, 100 * miss(rivals[rival].answer), '%')];
+      return [
+        ...speeds,
+        figure(`${name}: error`, 100 * miss(answer), '%'),
+        figure(`${name}: error of ${rival}`, 100 * miss(rivals[rival].answer), '%'),
+      ];
     });
   },
 };

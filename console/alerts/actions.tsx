@@ -27,7 +27,8 @@ export function Actions({ alerts, role, hasKeys, onDone }: Props): JSX.Element {
   const [asking, setAsking] = useState<Choice>();
   const input = useRef<HTMLInputElement>(null);
   const { send, problem, isBusy } = useAction();
-  const subjects = ({ unless = '' }: Choice): string[] => alerts.filter(({ triage }) => !unless.includes(triage)).map(({ id }) => id);
+  const subjects = ({ unless = '' }: Choice): string[] =>
+    alerts.filter(({ triage }) => !unless.includes(triage)).map(({ id }) => id);
   const choices = ACTIONS.filter((choice) => subjects(choice).length > 0);
   const act = async (choice: Choice, text?: string): Promise<void> => {
     if (!(await send('triage', { action: choice.action, ids: subjects(choice), text }))) return;
@@ -40,14 +41,39 @@ export function Actions({ alerts, role, hasKeys, onDone }: Props): JSX.Element {
   return (
     <section class="grow">
       {asking ? (
-        <form class="row" onSubmit={(event) => void (event.preventDefault(), act(asking, input.current?.value))} onKeyDown={({ key }) => key === 'Escape' && setAsking(undefined)}>
-          <input ref={input} class="grow" aria-label={asking.prompt} placeholder={asking.prompt} defaultValue={asking.action === 'assign' ? role : ''} required={asking.action !== 'assign'} />
-          <button class="primary" disabled={isBusy}>{asking.title}</button>
-          <button type="button" onClick={() => setAsking(undefined)}>Cancel</button>
+        <form
+          class="row"
+          onSubmit={(event) => void (event.preventDefault(), act(asking, input.current?.value))}
+          onKeyDown={({ key }) => key === 'Escape' && setAsking(undefined)}
+        >
+          <input
+            ref={input}
+            class="grow"
+            aria-label={asking.prompt}
+            placeholder={asking.prompt}
+            defaultValue={asking.action === 'assign' ? role : ''}
+            required={asking.action !== 'assign'}
+          />
+          <button class="primary" disabled={isBusy}>
+            {asking.title}
+          </button>
+          <button type="button" onClick={() => setAsking(undefined)}>
+            Cancel
+          </button>
         </form>
       ) : (
         <div class="row">
-          {choices.map((choice) => <button key={choice.key} class={choice.key === 'a' ? 'primary' : undefined} title={`Key: ${choice.key}`} aria-keyshortcuts={choice.key} onClick={start(choice)}>{choice.title}</button>)}
+          {choices.map((choice) => (
+            <button
+              key={choice.key}
+              class={choice.key === 'a' ? 'primary' : undefined}
+              title={`Key: ${choice.key}`}
+              aria-keyshortcuts={choice.key}
+              onClick={start(choice)}
+            >
+              {choice.title}
+            </button>
+          ))}
         </div>
       )}
       <Trouble problem={problem} />

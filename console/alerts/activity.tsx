@@ -25,30 +25,45 @@ function barTimes(period: string): number[] {
 export function Activity({ profile, isCard }: { profile?: string; isCard?: boolean }): JSX.Element {
   const [period, setPeriod] = useState('24 h');
   const { seconds } = PERIODS[period];
-  const known = useMemo(() => ({ blocks: new Map<string, ActivityBlock>(), complete: new Set<string>() }), [profile, period]);
-  const { isLoading, problem } = useLoad<null>(async (signal, show) => {
-    const params = { profile, since: String(barTimes(period)[0]), seconds: String(seconds) };
-    for (let before: string | undefined; before === undefined || !known.complete.has(before);) {
-      const block: ActivityBlock | null = await get('activity', { ...params, before }, signal);
-      if (!block) break;
-      known.blocks.set(block.first, block);
-      before = block.first;
-      show(null);
-    }
-    known.complete = new Set(known.blocks.keys());
-    return null;
-  }, [profile, period]);
+  const known = useMemo(
+    () => ({ blocks: new Map<string, ActivityBlock>(), complete: new Set<string>() }),
+    [profile, period],
+  );
+  const { isLoading, problem } = useLoad<null>(
+    async (signal, show) => {
+      const params = { profile, since: String(barTimes(period)[0]), seconds: String(seconds) };
+      for (let before: string | undefined; before === undefined || !known.complete.has(before);) {
+        const block: ActivityBlock | null = await get('activity', { ...params, before }, signal);
+        if (!block) break;
+        known.blocks.set(block.first, block);
+        before = block.first;
+        show(null);
+      }
+      known.complete = new Set(known.blocks.keys());
+      return null;
+    },
+    [profile, period],
+  );
 
   const totals = new Map<number, number>();
-  for (const { counts } of known.blocks.values()) for (const [time, alerts] of counts) totals.set(time, (totals.get(time) ?? 0) + alerts);
+  for (const { counts } of known.blocks.values())
+    for (const [time, alerts] of counts) totals.set(time, (totals.get(time) ?? 0) + alerts);
   const times = barTimes(period);
   const counts = times.map((time) => totals.get(time) ?? 0);
   const total = `${count(counts.reduce((a, b) => a + b))} raised`;
   return (
     <div class={isCard ? 'activity card' : 'activity'}>
       <div class="row">
-        <strong class="grow">{total}{isLoading && <span class="muted"> so far…</span>}</strong>
-        <Tabs label="Period" value={period} choices={Object.keys(PERIODS).map((name) => [name, name])} onChange={setPeriod} />
+        <strong class="grow">
+          {total}
+          {isLoading && <span class="muted"> so far…</span>}
+        </strong>
+        <Tabs
+          label="Period"
+          value={period}
+          choices={Object.keys(PERIODS).map((name) => [name, name])}
+          onChange={setPeriod}
+        />
       </div>
       <LoadTrouble problem={problem} />
       <Bars label={`${total} in the last ${period}`} times={times} counts={counts} seconds={seconds} />

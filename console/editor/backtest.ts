@@ -12,7 +12,8 @@ export interface Backtest {
 export function useBacktest(): Backtest {
   const [news, setNews] = useState<BacktestNews>();
   const running = useRef(new AbortController());
-  const add = (more: BacktestNews): void => setNews((old) => ({ ...old, ...more, days: more.days ? [...old?.days ?? [], ...more.days] : old?.days }));
+  const add = (more: BacktestNews): void =>
+    setNews((old) => ({ ...old, ...more, days: more.days ? [...(old?.days ?? []), ...more.days] : old?.days }));
   useEffect(() => () => running.current.abort(), []);
 
   async function start(request: unknown): Promise<void> {

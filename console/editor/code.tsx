@@ -47,18 +47,29 @@ export function Code(props: Props): JSX.Element {
         placeholder('SELECT id, amount FROM transfers WHERE amount > 1000000'),
         EditorView.cspNonce.of(document.querySelector('script')?.nonce ?? ''),
         EditorView.contentAttributes.of({ 'aria-label': 'Query' }),
-        EditorView.updateListener.of(({ docChanged, state }) => docChanged && latest.current.onChange(state.doc.toString())),
+        EditorView.updateListener.of(
+          ({ docChanged, state }) => docChanged && latest.current.onChange(state.doc.toString()),
+        ),
       ],
     }));
     return () => editor.destroy();
   }, []);
 
-  useEffect(() => view.current?.dispatch({ effects: language.reconfigure(sql({ dialect: PostgreSQL, schema, upperCaseKeywords: true })) }), [schema]);
+  useEffect(
+    () =>
+      view.current?.dispatch({
+        effects: language.reconfigure(sql({ dialect: PostgreSQL, schema, upperCaseKeywords: true })),
+      }),
+    [schema],
+  );
 
   useEffect(() => {
     const editor = view.current as EditorView;
     const marks = props.problem ? mark(editor.state, props.problem) : [];
-    editor.dispatch(setDiagnostics(editor.state, marks), ...marks.map(({ from }) => ({ selection: { anchor: from }, scrollIntoView: true })));
+    editor.dispatch(
+      setDiagnostics(editor.state, marks),
+      ...marks.map(({ from }) => ({ selection: { anchor: from }, scrollIntoView: true })),
+    );
     if (marks.length > 0) editor.focus();
   }, [props.problem]);
 

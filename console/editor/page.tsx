@@ -33,15 +33,25 @@ function Editor({ profile, onDiscard }: { profile?: ProfileDetail; onDiscard: ()
   const field = (name: Exclude<keyof Draft, 'backfill'>, label: string, example: string): JSX.Element => (
     <label class={name === 'description' ? 'grow' : undefined}>
       {label}
-      <input value={draft[name]} placeholder={example} required={name === 'name'} spellcheck={false} onInput={({ currentTarget }) => change({ [name]: currentTarget.value })} />
+      <input
+        value={draft[name]}
+        placeholder={example}
+        required={name === 'name'}
+        spellcheck={false}
+        onInput={({ currentTarget }) => change({ [name]: currentTarget.value })}
+      />
     </label>
   );
   return (
     <div class="content">
       <header>
         <h1>{profile ? `Edit ${profile.name}` : 'New profile'}</h1>
-        {isChanged && <button onClick={() => confirm('Discard your changes?') && (discard(), onDiscard())}>Discard</button>}
-        <button class="primary" form="settings" disabled={saving.isBusy}>Save</button>
+        {isChanged && (
+          <button onClick={() => confirm('Discard your changes?') && (discard(), onDiscard())}>Discard</button>
+        )}
+        <button class="primary" form="settings" disabled={saving.isBusy}>
+          Save
+        </button>
       </header>
       <form id="settings" class="form" onSubmit={(event) => void (event.preventDefault(), save())}>
         {!profile && field('name', 'Name', 'large_wire')}
@@ -53,19 +63,41 @@ function Editor({ profile, onDiscard }: { profile?: ProfileDetail; onDiscard: ()
       <Code initial={draft.query} problem={problem} onChange={(query) => change({ query })} onRun={run} />
       <form class="row" onSubmit={(event) => (event.preventDefault(), run())}>
         <button title="Ctrl-Enter or ⌘-Enter">Backtest</button>
-        <input aria-label="Time column" placeholder="Time column, to replay" value={draft.time} onInput={({ currentTarget }) => change({ time: currentTarget.value })} />
+        <input
+          aria-label="Time column"
+          placeholder="Time column, to replay"
+          value={draft.time}
+          onInput={({ currentTarget }) => change({ time: currentTarget.value })}
+        />
         {news?.progress && (
           <>
             {news.progress.total > 1 ? <progress max={news.progress.total} value={news.progress.done} /> : <progress />}
-            <span class="muted" role="status">{news.progress.stage}…</span>
-            <button type="button" onClick={stop}>Stop</button>
+            <span class="muted" role="status">
+              {news.progress.stage}…
+            </span>
+            <button type="button" onClick={stop}>
+              Stop
+            </button>
           </>
         )}
-        <label class="end"><input type="checkbox" checked={draft.backfill} onChange={({ currentTarget }) => change({ backfill: currentTarget.checked })} /> Backfill: also alert on what already matches</label>
+        <label class="end">
+          <input
+            type="checkbox"
+            checked={draft.backfill}
+            onChange={({ currentTarget }) => change({ backfill: currentTarget.checked })}
+          />{' '}
+          Backfill: also alert on what already matches
+        </label>
       </form>
       <Trouble problem={problem} />
       <div class="card fill">
-        {news?.strategy || news?.matches ? <Results news={news} /> : <Empty title="Try it before you save it">A backtest shows what the query matches. It stores nothing and sends nothing.</Empty>}
+        {news?.strategy || news?.matches ? (
+          <Results news={news} />
+        ) : (
+          <Empty title="Try it before you save it">
+            A backtest shows what the query matches. It stores nothing and sends nothing.
+          </Empty>
+        )}
       </div>
     </div>
   );
@@ -73,10 +105,24 @@ function Editor({ profile, onDiscard }: { profile?: ProfileDetail; onDiscard: ()
 
 export function EditorPage({ params: { name } }: PageProps): JSX.Element {
   const [discards, setDiscards] = useState(0);
-  const loaded = useLoad(async (signal) => ({ profile: name === undefined ? undefined : await get<ProfileDetail>('profile', { name }, signal) }), name, false);
+  const loaded = useLoad(
+    async (signal) => ({
+      profile: name === undefined ? undefined : await get<ProfileDetail>('profile', { name }, signal),
+    }),
+    name,
+    false,
+  );
   return (
     <div class="page">
-      <Shown loaded={loaded}>{({ profile }) => <Editor key={`${discards} ${profile?.name ?? ''}`} profile={profile} onDiscard={() => setDiscards(discards + 1)} />}</Shown>
+      <Shown loaded={loaded}>
+        {({ profile }) => (
+          <Editor
+            key={`${discards} ${profile?.name ?? ''}`}
+            profile={profile}
+            onDiscard={() => setDiscards(discards + 1)}
+          />
+        )}
+      </Shown>
     </div>
   );
 }

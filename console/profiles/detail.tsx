@@ -15,15 +15,24 @@ function Switches({ profile: { name, enabled } }: { profile: ProfileDetail }): J
   const { send, problem, isBusy } = useAction();
   const act = (action: string): Promise<boolean> => send('switch', { action, names: [name] });
   const remove = async (): Promise<void> => {
-    if (confirm(`Remove the profile "${name}"? Its alerts will be resolved and kept.`) && await act('remove')) closePanel();
+    if (confirm(`Remove the profile "${name}"? Its alerts will be resolved and kept.`) && (await act('remove')))
+      closePanel();
   };
   return (
     <section>
       <div class="row">
-        <a class="button primary" href={link('editor', { name })}>Edit</a>
-        <a class="button" href={link('network', { profile: name })}>Network</a>
-        <button disabled={isBusy} onClick={() => void act(enabled ? 'pause' : 'resume')}>{enabled ? 'Pause' : 'Resume'}</button>
-        <button class="danger end" disabled={isBusy} onClick={() => void remove()}>Remove</button>
+        <a class="button primary" href={link('editor', { name })}>
+          Edit
+        </a>
+        <a class="button" href={link('network', { profile: name })}>
+          Network
+        </a>
+        <button disabled={isBusy} onClick={() => void act(enabled ? 'pause' : 'resume')}>
+          {enabled ? 'Pause' : 'Resume'}
+        </button>
+        <button class="danger end" disabled={isBusy} onClick={() => void remove()}>
+          Remove
+        </button>
       </div>
       <Trouble problem={problem} />
     </section>
@@ -38,25 +47,32 @@ export function ProfilePanel({ name }: { name: string }): JSX.Element {
           <>
             <Switches profile={profile} />
             {profile.error && <Trouble problem={{ message: profile.error }} />}
-            <Facts facts={[
-              ['About', profile.description],
-              ['State', <State state={profile.state} />],
-              ['Severity', profile.severity && <Severity severity={profile.severity} />],
-              ['Strategy', profile.reason ? `${profile.strategy}: ${profile.reason}` : profile.strategy],
-              ['Lag', profile.lag !== null && duration(profile.lag)],
-              ['Cost', `${duration(profile.cost)} in the last hour`],
-              ['Open alerts', <a href={link('alerts', { profile: name })}>{count(profile.openAlerts)}</a>],
-              ['Silent matches', profile.suppressed > 0 && count(profile.suppressed)],
-              ['Key', profile.keyInUse?.join(', ')],
-              ['Every', profile.every],
-              ['Owner', profile.owner],
-            ]} />
+            <Facts
+              facts={[
+                ['About', profile.description],
+                ['State', <State state={profile.state} />],
+                ['Severity', profile.severity && <Severity severity={profile.severity} />],
+                ['Strategy', profile.reason ? `${profile.strategy}: ${profile.reason}` : profile.strategy],
+                ['Lag', profile.lag !== null && duration(profile.lag)],
+                ['Cost', `${duration(profile.cost)} in the last hour`],
+                ['Open alerts', <a href={link('alerts', { profile: name })}>{count(profile.openAlerts)}</a>],
+                ['Silent matches', profile.suppressed > 0 && count(profile.suppressed)],
+                ['Key', profile.keyInUse?.join(', ')],
+                ['Every', profile.every],
+                ['Owner', profile.owner],
+              ]}
+            />
             <Activity profile={name} />
             <Silences profile={profile} />
             <section>
               <h3>Versions</h3>
               {profile.versions.map(({ version, query, actor, at }) => (
-                <details key={version} open={version === profile.version}><summary>Version {version}, by {actor}, <Ago time={at} /></summary><pre>{query}</pre></details>
+                <details key={version} open={version === profile.version}>
+                  <summary>
+                    Version {version}, by {actor}, <Ago time={at} />
+                  </summary>
+                  <pre>{query}</pre>
+                </details>
               ))}
             </section>
           </>

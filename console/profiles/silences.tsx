@@ -13,11 +13,21 @@ export function Silences({ profile: { name, silences } }: { profile: ProfileDeta
       <h3>Silence notifications</h3>
       {silences.map(({ id, endsAt, reason, isPartial }) => (
         <p key={id} class="row">
-          <span class="grow">{isPartial ? 'Some are silenced' : 'Silenced'} until {moment(endsAt)} <span class="muted">{reason}</span></span>
-          <button disabled={isBusy} onClick={() => void send('end-silence', { id })}>End</button>
+          <span class="grow">
+            {isPartial ? 'Some are silenced' : 'Silenced'} until {moment(endsAt)} <span class="muted">{reason}</span>
+          </span>
+          <button disabled={isBusy} onClick={() => void send('end-silence', { id })}>
+            End
+          </button>
         </p>
       ))}
-      <div class="row">{DURATIONS.map((duration) => <button key={duration} disabled={isBusy} onClick={() => void send('silence', { profile: name, duration })}>{duration}</button>)}</div>
+      <div class="row">
+        {DURATIONS.map((duration) => (
+          <button key={duration} disabled={isBusy} onClick={() => void send('silence', { profile: name, duration })}>
+            {duration}
+          </button>
+        ))}
+      </div>
       <Trouble problem={problem} />
     </section>
   );

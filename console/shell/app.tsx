@@ -58,22 +58,41 @@ export function App(): JSX.Element {
   return (
     <>
       <nav aria-label="Pages">
-        <div class="brand"><img src="/icon.svg" alt="" /> Argus</div>
+        <div class="brand">
+          <img src="/icon.svg" alt="" /> Argus
+        </div>
         {PAGES.map(({ name, title }, i) => (
-          <a key={name} href={link(name)} aria-current={name === page ? 'page' : undefined} aria-keyshortcuts={String(i + 1)}>
+          <a
+            key={name}
+            href={link(name)}
+            aria-current={name === page ? 'page' : undefined}
+            aria-keyshortcuts={String(i + 1)}
+          >
             <Icon name={name} /> {title}
             {name === 'profiles' && failed ? <span class="badge bad">{count(failed)} failed</span> : null}
           </a>
         ))}
-        <button class="quiet" onClick={toggleTheme}><Icon name="theme" /> {theme === 'dark' ? 'Light' : 'Dark'} theme</button>
+        <button class="quiet" onClick={toggleTheme}>
+          <Icon name="theme" /> {theme === 'dark' ? 'Light' : 'Dark'} theme
+        </button>
         {loaded.value && !loaded.problem && <Connection overview={loaded.value} />}
       </nav>
       <main>
         <Shown loaded={loaded}>
           {(overview) => (
             <>
-              {!overview.running && !loaded.problem && <p class="banner" role="status">No engine is running, so alerts are not up to date. Start one with <code>argus run</code>.</p>}
-              {shown ? <shown.View params={params} overview={overview} /> : <Empty title="There is no such page"><a href={link('alerts')}>Go to the alerts</a></Empty>}
+              {!overview.running && !loaded.problem && (
+                <p class="banner" role="status">
+                  No engine is running, so alerts are not up to date. Start one with <code>argus run</code>.
+                </p>
+              )}
+              {shown ? (
+                <shown.View params={params} overview={overview} />
+              ) : (
+                <Empty title="There is no such page">
+                  <a href={link('alerts')}>Go to the alerts</a>
+                </Empty>
+              )}
             </>
           )}
         </Shown>

@@ -19,21 +19,26 @@ export function adoptToken(): void {
 }
 
 export function queryString(params: Params): string {
-  const text = new URLSearchParams(Object.entries(params).filter((pair): pair is [string, string] => Boolean(pair[1]))).toString();
+  const text = new URLSearchParams(
+    Object.entries(params).filter((pair): pair is [string, string] => Boolean(pair[1])),
+  ).toString();
   return text && `?${text}`;
 }
 
 async function request(path: string, init: RequestInit): Promise<Response> {
   const headers = { authorization: `Bearer ${localStorage.getItem(TOKEN) ?? ''}`, 'content-type': 'application/json' };
   const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => {
-    throw new RequestError({ message: 'The console cannot be reached.', hint: 'Check that "argus ui" is still running.' });
+    throw new RequestError({
+      message: 'The console cannot be reached.',
+      hint: 'Check that "argus ui" is still running.',
+    });
   });
-  if (!response.ok) throw new RequestError(await response.json() as Problem);
+  if (!response.ok) throw new RequestError((await response.json()) as Problem);
   return response;
 }
 
 export async function get<T>(path: string, params: Params = {}, signal?: AbortSignal): Promise<T> {
-  return await (await request(path + queryString(params), { signal })).json() as T;
+  return (await (await request(path + queryString(params), { signal })).json()) as T;
 }
 
 export async function post(path: string, body: unknown): Promise<void> {
@@ -53,5 +58,7 @@ export async function* postForLines<T>(path: string, body: unknown, signal: Abor
 }
 
 export function problemOf(error: unknown): Problem {
-  return error instanceof RequestError ? error.problem : { message: error instanceof Error ? error.message : String(error) };
+  return error instanceof RequestError
+    ? error.problem
+    : { message: error instanceof Error ? error.message : String(error) };
 }

@@ -6,7 +6,9 @@ export function useKeys(handlers: Partial<Record<string, () => void>>): void {
   latest.current = handlers;
   useLayoutEffect(() => {
     const press = (event: KeyboardEvent): void => {
-      const field = (event.target as Element).closest<HTMLElement>('input:not([type=checkbox]), textarea, select, [contenteditable]');
+      const field = (event.target as Element).closest<HTMLElement>(
+        'input:not([type=checkbox]), textarea, select, [contenteditable]',
+      );
       const handler = latest.current[event.key];
       if (!handler || event.ctrlKey || event.metaKey || event.altKey) return;
       if (field) return void (event.key === 'Escape' && field.blur());

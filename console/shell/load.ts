@@ -24,16 +24,20 @@ export function useLoad<T>(load: Loader<T>, inputs: unknown, isLive = true): Loa
   useEffect(() => {
     const leaving = new AbortController();
     const { signal } = leaving;
-    const update = (change: Loaded<T>): void => void (signal.aborted || setLoaded(({ value }) => ({ value, ...change })));
+    const update = (change: Loaded<T>): void =>
+      void (signal.aborted || setLoaded(({ value }) => ({ value, ...change })));
     update({ isLoading: true });
     void (async () => {
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         const [untilChange, started] = [watchChanges(), performance.now()];
         if (isFirst || latest.current.isLive) {
-          await latest.current.load(signal, (value) => isFirst && update({ value, isLoading: true })).then(
-            (value) => update({ value, isLoading: false }),
-            (error: unknown) => update({ problem: problemOf(error), isLoading: false, ...(isFirst && { value: undefined }) }),
-          );
+          await latest.current
+            .load(signal, (value) => isFirst && update({ value, isLoading: true }))
+            .then(
+              (value) => update({ value, isLoading: false }),
+              (error: unknown) =>
+                update({ problem: problemOf(error), isLoading: false, ...(isFirst && { value: undefined }) }),
+            );
         }
         await untilChange((performance.now() - started) * REST);
       }

@@ -10,7 +10,10 @@ export interface Route {
 function current(): Route {
   adoptToken();
   const [path, ...query] = location.hash.split('?');
-  return { page: path.slice('#/'.length) || 'alerts', params: Object.fromEntries(new URLSearchParams(query.join('?'))) };
+  return {
+    page: path.slice('#/'.length) || 'alerts',
+    params: Object.fromEntries(new URLSearchParams(query.join('?'))),
+  };
 }
 
 export function link(page: string, params: Params = {}): string {

@@ -21,21 +21,46 @@ interface Props<Row> {
 export const closeDetails = (): void => setParams({ id: undefined });
 
 /** A page with a list to search, and the details of one entry beside it. */
-export function Directory<Row>({ title, params: { search, id }, columns, idOf, advice, details }: Props<Row>): JSX.Element {
+export function Directory<Row>({
+  title,
+  params: { search, id },
+  columns,
+  idOf,
+  advice,
+  details,
+}: Props<Row>): JSX.Element {
   const things = title.toLowerCase();
   const loaded = useGet<Listing<Row>>(things, { search });
   return (
     <div class="page wide">
       <div class="content">
-        <header><h1>{title}</h1><Search label={`Search the ${things}`} value={search} onChange={(text) => setParams({ search: text })} /></header>
+        <header>
+          <h1>{title}</h1>
+          <Search label={`Search the ${things}`} value={search} onChange={(text) => setParams({ search: text })} />
+        </header>
         <div class="card fill">
           <Shown loaded={loaded}>
-            {({ rows, total }) => (rows.length === 0 ? <Empty title={search ? `No ${things} match` : `No ${things} yet`}>{!search && advice}</Empty> : (
-              <>
-                <Table label={title} columns={columns} rows={rows} idOf={idOf} selected={id} onSelect={(chosen) => setParams({ id: chosen })} />
-                {rows.length < total && <p class="pager">The first {rows.length} of {count(total)}. Search to find the others.</p>}
-              </>
-            ))}
+            {({ rows, total }) =>
+              rows.length === 0 ? (
+                <Empty title={search ? `No ${things} match` : `No ${things} yet`}>{!search && advice}</Empty>
+              ) : (
+                <>
+                  <Table
+                    label={title}
+                    columns={columns}
+                    rows={rows}
+                    idOf={idOf}
+                    selected={id}
+                    onSelect={(chosen) => setParams({ id: chosen })}
+                  />
+                  {rows.length < total && (
+                    <p class="pager">
+                      The first {rows.length} of {count(total)}. Search to find the others.
+                    </p>
+                  )}
+                </>
+              )
+            }
           </Shown>
         </div>
       </div>

@@ -11,11 +11,26 @@ import type { Column } from '../ui/table.js';
 import { closeDetails, Directory } from './directory.js';
 
 const COLUMNS: readonly Column<ModelRow>[] = [
-  { title: 'Model', kind: 'title', cell: ({ name, output, partition }) => <>{name} <span class="muted">{output} {partition}</span></> },
+  {
+    title: 'Model',
+    kind: 'title',
+    cell: ({ name, output, partition }) => (
+      <>
+        {name}{' '}
+        <span class="muted">
+          {output} {partition}
+        </span>
+      </>
+    ),
+  },
   { title: 'Algorithm', kind: 'name optional', cell: ({ aggregate }) => <code>{aggregate}</code> },
   { title: 'Rows', kind: 'number', cell: ({ rows }) => count(rows) },
   { title: 'Accuracy', kind: 'number', cell: ({ accuracy }) => percent(accuracy) },
-  { title: <span title="The accuracy of repeating the previous label">Baseline</span>, kind: 'number optional', cell: ({ baseline }) => percent(baseline) },
+  {
+    title: <span title="The accuracy of repeating the previous label">Baseline</span>,
+    kind: 'number optional',
+    cell: ({ baseline }) => percent(baseline),
+  },
 ];
 
 const MAX_INDENT = 40;
@@ -23,7 +38,10 @@ const MAX_INDENT = 40;
 /** A tree's nodes come parents first, so setting each condition in by its depth draws the tree. */
 function indented(row: readonly Field[]): Field[] {
   const depth = Math.min(Number(new Map(row).get('depth')), MAX_INDENT);
-  return row.map(([name, value]) => [name, name === 'condition' && depth >= 0 ? `${'· '.repeat(depth)}${value ?? 'any row'}` : value]);
+  return row.map(([name, value]) => [
+    name,
+    name === 'condition' && depth >= 0 ? `${'· '.repeat(depth)}${value ?? 'any row'}` : value,
+  ]);
 }
 
 function ModelPanel({ id }: { id: string }): JSX.Element {
@@ -33,14 +51,23 @@ function ModelPanel({ id }: { id: string }): JSX.Element {
       <Shown loaded={loaded}>
         {({ name, kind, aggregate, partition, rows, tested, accuracy, baseline, content }) => (
           <>
-            <Facts facts={[
-              ['Kept by', kind === 'stream' ? <a href={link('streams', { id: name })}>the stream {name}</a> : `the ${kind} ${name}`],
-              ['Algorithm', aggregate],
-              ['Partition', partition],
-              ['Learnt from', count(rows, 'row')],
-              ['Accuracy', accuracy !== null && `${percent(accuracy)} of ${count(tested, 'prediction')}`],
-              ['Baseline', baseline !== null && `${percent(baseline)}, by repeating the previous label`],
-            ]} />
+            <Facts
+              facts={[
+                [
+                  'Kept by',
+                  kind === 'stream' ? (
+                    <a href={link('streams', { id: name })}>the stream {name}</a>
+                  ) : (
+                    `the ${kind} ${name}`
+                  ),
+                ],
+                ['Algorithm', aggregate],
+                ['Partition', partition],
+                ['Learnt from', count(rows, 'row')],
+                ['Accuracy', accuracy !== null && `${percent(accuracy)} of ${count(tested, 'prediction')}`],
+                ['Baseline', baseline !== null && `${percent(baseline)}, by repeating the previous label`],
+              ]}
+            />
             <Grid title="What it has learnt" samples={{ ...content, rows: content.rows.map(indented) }} />
           </>
         )}
@@ -50,6 +77,16 @@ function ModelPanel({ id }: { id: string }): JSX.Element {
 }
 
 export function ModelsPage({ params }: PageProps): JSX.Element {
-  const advice = 'A model appears here once a stream has learnt from some rows, with a classifier or a clustering, say.';
-  return <Directory title="Models" params={params} columns={COLUMNS} idOf={({ id }) => id} advice={advice} details={(id) => <ModelPanel id={id} />} />;
+  const advice =
+    'A model appears here once a stream has learnt from some rows, with a classifier or a clustering, say.';
+  return (
+    <Directory
+      title="Models"
+      params={params}
+      columns={COLUMNS}
+      idOf={({ id }) => id}
+      advice={advice}
+      details={(id) => <ModelPanel id={id} />}
+    />
+  );
 }

@@ -28,14 +28,16 @@ function StreamPanel({ name }: { name: string }): JSX.Element {
         {(stream) => (
           <>
             {stream.error && <Trouble problem={{ message: stream.error }} />}
-            <Facts facts={[
-              ['About', stream.description],
-              ['Reads', stream.source],
-              ['Writes', stream.output && `${count(stream.rowsOut, 'row')} to ${stream.output}`],
-              ['Late rows', ifAny(stream.lateRows)],
-              ['Lost rows', ifAny(stream.lostRows)],
-              ['Shed rows', ifAny(stream.shedRows)],
-            ]} />
+            <Facts
+              facts={[
+                ['About', stream.description],
+                ['Reads', stream.source],
+                ['Writes', stream.output && `${count(stream.rowsOut, 'row')} to ${stream.output}`],
+                ['Late rows', ifAny(stream.lateRows)],
+                ['Lost rows', ifAny(stream.lostRows)],
+                ['Shed rows', ifAny(stream.shedRows)],
+              ]}
+            />
             <pre>{stream.query}</pre>
             <a href={link('models', { search: name })}>Its models</a>
             <Grid title="Newest output" samples={stream.latest} />
@@ -47,6 +49,19 @@ function StreamPanel({ name }: { name: string }): JSX.Element {
 }
 
 export function StreamsPage({ params }: PageProps): JSX.Element {
-  const advice = <>A stream aggregates or mines rows as they arrive. Insert one into <code>argus.streams</code>.</>;
-  return <Directory title="Streams" params={params} columns={COLUMNS} idOf={({ name }) => name} advice={advice} details={(name) => <StreamPanel key={name} name={name} />} />;
+  const advice = (
+    <>
+      A stream aggregates or mines rows as they arrive. Insert one into <code>argus.streams</code>.
+    </>
+  );
+  return (
+    <Directory
+      title="Streams"
+      params={params}
+      columns={COLUMNS}
+      idOf={({ name }) => name}
+      advice={advice}
+      details={(name) => <StreamPanel key={name} name={name} />}
+    />
+  );
 }

@@ -21,9 +21,17 @@ const WHOLE_STEPS = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((digi
 
 function options(holder: HTMLElement, seconds: number, isCalendar: boolean): uPlot.Options {
   const colour = (name: string): string => getComputedStyle(holder).getPropertyValue(name);
-  const axis = { stroke: colour('--muted'), font: `11px ${getComputedStyle(holder).fontFamily}`, ticks: { show: false }, grid: { stroke: colour('--line'), width: 1 } };
+  const axis = {
+    stroke: colour('--muted'),
+    font: `11px ${getComputedStyle(holder).fontFamily}`,
+    ticks: { show: false },
+    grid: { stroke: colour('--line'), width: 1 },
+  };
   const timeZone = isCalendar ? 'UTC' : undefined;
-  const format = (parts: Intl.DateTimeFormatOptions) => (time: number): string => new Date(time * 1000).toLocaleString(undefined, { ...parts, timeZone });
+  const format =
+    (parts: Intl.DateTimeFormatOptions) =>
+    (time: number): string =>
+      new Date(time * 1000).toLocaleString(undefined, { ...parts, timeZone });
   const [day, hour] = [format({ month: 'short', day: 'numeric' }), format({ timeStyle: 'short' })];
   const full = format({ dateStyle: 'medium', timeStyle: isCalendar ? undefined : 'short' });
   return {
@@ -32,14 +40,37 @@ function options(holder: HTMLElement, seconds: number, isCalendar: boolean): uPl
     padding: [8, 26, 0, 0],
     tzDate: isCalendar ? (time) => uPlot.tzDate(new Date(time * 1000), 'UTC') : undefined,
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
-    scales: { x: { range: (_, low, high) => [low, high + seconds] }, y: { range: (_, _low, high) => [0, Math.max(high, 2) * 1.05] } },
+    scales: {
+      x: { range: (_, low, high) => [low, high + seconds] },
+      y: { range: (_, _low, high) => [0, Math.max(high, 2) * 1.05] },
+    },
     axes: [
-      { ...axis, size: 24, space: 80, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map(step >= DAY ? day : hour), ...(isCalendar && { incrs: DAY_STEPS }) },
-      { ...axis, size: 40, space: 24, incrs: WHOLE_STEPS, values: (_, ticks) => ticks.map((tick) => COMPACT.format(tick)) },
+      {
+        ...axis,
+        size: 24,
+        space: 80,
+        grid: { show: false },
+        values: (_, ticks, _axis, _space, step) => ticks.map(step >= DAY ? day : hour),
+        ...(isCalendar && { incrs: DAY_STEPS }),
+      },
+      {
+        ...axis,
+        size: 40,
+        space: 24,
+        incrs: WHOLE_STEPS,
+        values: (_, ticks) => ticks.map((tick) => COMPACT.format(tick)),
+      },
     ],
     series: [
       { label: '', value: (_, time: number | null) => (time === null ? '' : full(time)) },
-      { label: '', value: (_, alerts: number | null) => alerts?.toLocaleString() ?? '', fill: colour('--accent'), width: 0, points: { show: false }, paths: uPlot.paths.bars?.({ size: [0.8], align: 1 }) },
+      {
+        label: '',
+        value: (_, alerts: number | null) => alerts?.toLocaleString() ?? '',
+        fill: colour('--accent'),
+        width: 0,
+        points: { show: false },
+        paths: uPlot.paths.bars?.({ size: [0.8], align: 1 }),
+      },
     ],
   };
 }
@@ -68,7 +99,9 @@ export function Sparkline({ label, counts }: { label: string; counts: readonly (
   const bars = counts.map((each, i) => (each ? `M${i * 4 + 1.5} 20v${-Math.max(2, (each / most) * 20)}` : '')).join('');
   return (
     <svg class="sparkline" viewBox={`0 0 ${counts.length * 4} 21`} role="img" aria-label={label}>
-      <rect width={(counts.lastIndexOf(null) + 1) * 4} height={20}><title>Too many alerts to count here. Select the profile to see them all.</title></rect>
+      <rect width={(counts.lastIndexOf(null) + 1) * 4} height={20}>
+        <title>Too many alerts to count here. Select the profile to see them all.</title>
+      </rect>
       <path class="base" d={`M0 20.5h${counts.length * 4}`} />
       <path d={bars} />
     </svg>

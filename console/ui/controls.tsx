@@ -16,7 +16,16 @@ type Choices = readonly (readonly [value: string, text: string])[];
 export function Tabs({ label, value, choices, onChange }: Control & { choices: Choices }): JSX.Element {
   return (
     <div class="tabs" role="group" aria-label={label}>
-      {choices.map(([each, text]) => <button key={each} type="button" aria-pressed={each === (value ?? choices[0][0])} onClick={() => onChange(each)}>{text}</button>)}
+      {choices.map(([each, text]) => (
+        <button
+          key={each}
+          type="button"
+          aria-pressed={each === (value ?? choices[0][0])}
+          onClick={() => onChange(each)}
+        >
+          {text}
+        </button>
+      ))}
     </div>
   );
 }
@@ -24,7 +33,11 @@ export function Tabs({ label, value, choices, onChange }: Control & { choices: C
 export function Select({ label, value = '', choices, onChange }: Control & { choices: Choices }): JSX.Element {
   return (
     <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
-      {choices.map(([each, text]) => <option key={each} value={each}>{text}</option>)}
+      {choices.map(([each, text]) => (
+        <option key={each} value={each}>
+          {text}
+        </option>
+      ))}
     </select>
   );
 }
@@ -42,5 +55,15 @@ export function Search({ label, value = '', onChange }: Control): JSX.Element {
     clearTimeout(timer.current);
     timer.current = setTimeout(() => onChange(text.trim()), TYPING_MS);
   };
-  return <input ref={input} type="search" aria-label={label} placeholder={label} title="Key: /" aria-keyshortcuts="/" onInput={({ currentTarget }) => typed(currentTarget.value)} />;
+  return (
+    <input
+      ref={input}
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      title="Key: /"
+      aria-keyshortcuts="/"
+      onInput={({ currentTarget }) => typed(currentTarget.value)}
+    />
+  );
 }

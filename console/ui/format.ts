@@ -4,8 +4,20 @@ const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeSty
 
 type Units = readonly (readonly [name: string, size: number])[];
 
-const TIMES: Units = [['µs', 0.001], ['ms', 1], ['s', 1000], ['min', 60_000], ['h', 3_600_000], ['d', 86_400_000]];
-const SIZES: Units = [['B', 1], ['kB', 1024], ['MB', 1024 ** 2], ['GB', 1024 ** 3]];
+const TIMES: Units = [
+  ['µs', 0.001],
+  ['ms', 1],
+  ['s', 1000],
+  ['min', 60_000],
+  ['h', 3_600_000],
+  ['d', 86_400_000],
+];
+const SIZES: Units = [
+  ['B', 1],
+  ['kB', 1024],
+  ['MB', 1024 ** 2],
+  ['GB', 1024 ** 3],
+];
 
 function scaled(value: number, units: Units): string {
   const [name, size] = units.findLast(([, least]) => value >= least) ?? units[0];

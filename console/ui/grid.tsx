@@ -10,11 +10,30 @@ export function Grid({ title, samples }: { title: string; samples?: Samples }): 
   const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
   return (
     <section>
-      <h3>{title}{rows.length < samples.count && `: ${rows.length} of ${count(samples.count)}`}</h3>
+      <h3>
+        {title}
+        {rows.length < samples.count && `: ${rows.length} of ${count(samples.count)}`}
+      </h3>
       <div class="scroll" tabIndex={0}>
         <table class="grid" aria-label={title}>
-          <thead><tr>{columns.map((name) => <th key={name}>{name}</th>)}</tr></thead>
-          <tbody>{rows.map((row, i) => <tr key={i}>{columns.map((name) => <td key={name} title={row.get(name) ?? undefined}>{row.has(name) && <Value value={row.get(name) ?? null} />}</td>)}</tr>)}</tbody>
+          <thead>
+            <tr>
+              {columns.map((name) => (
+                <th key={name}>{name}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row, i) => (
+              <tr key={i}>
+                {columns.map((name) => (
+                  <td key={name} title={row.get(name) ?? undefined}>
+                    {row.has(name) && <Value value={row.get(name) ?? null} />}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
         </table>
       </div>
     </section>

@@ -3,10 +3,16 @@ import type { Field } from '../../src/console/api.js';
 import { ago, moment } from './format.js';
 
 /** A severity is any text. The usual words get a colour. */
-const TONES = [[/^(critical|fatal|high|error|urgent|page)$/i, 'bad'], [/^(warn(ing)?|medium)$/i, 'warn'], [/^(info|low|notice)$/i, 'info']] as const;
+const TONES = [
+  [/^(critical|fatal|high|error|urgent|page)$/i, 'bad'],
+  [/^(warn(ing)?|medium)$/i, 'warn'],
+  [/^(info|low|notice)$/i, 'info'],
+] as const;
 
 export function Severity({ severity }: { severity: string | null }): JSX.Element | null {
-  return severity ? <span class={`badge ${TONES.find(([words]) => words.test(severity))?.[1] ?? ''}`}>{severity}</span> : null;
+  return severity ? (
+    <span class={`badge ${TONES.find(([words]) => words.test(severity))?.[1] ?? ''}`}>{severity}</span>
+  ) : null;
 }
 
 export function State({ state }: { state: string }): JSX.Element {
@@ -14,7 +20,11 @@ export function State({ state }: { state: string }): JSX.Element {
 }
 
 export function Ago({ time }: { time: string }): JSX.Element {
-  return <time class="muted" dateTime={time} title={moment(time)}>{ago(time)}</time>;
+  return (
+    <time class="muted" dateTime={time} title={moment(time)}>
+      {ago(time)}
+    </time>
+  );
 }
 
 export function Value({ value }: { value: Field[1] }): JSX.Element {

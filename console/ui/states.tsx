@@ -7,13 +7,26 @@ import type { Loaded } from '../shell/load.js';
 const Reported = createContext<Problem | undefined>(undefined);
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
-  return <div class="empty"><h2>{title}</h2><p>{children}</p></div>;
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
 }
 
 export function Trouble({ problem }: { problem?: Problem }): JSX.Element | null {
   if (!problem) return null;
   const { message, hint, line, column } = problem;
-  return <div class="trouble" role="alert"><strong>{line ? `Line ${line}, column ${column}: ` : ''}{message}</strong>{hint && <p>{hint}</p>}</div>;
+  return (
+    <div class="trouble" role="alert">
+      <strong>
+        {line ? `Line ${line}, column ${column}: ` : ''}
+        {message}
+      </strong>
+      {hint && <p>{hint}</p>}
+    </div>
+  );
 }
 
 export function LoadTrouble({ problem }: { problem?: Problem }): JSX.Element | null {
@@ -21,13 +34,25 @@ export function LoadTrouble({ problem }: { problem?: Problem }): JSX.Element | n
 }
 
 /** What was loaded, under the reason why it could not be brought up to date, if there is one. */
-export function Shown<T>({ loaded: { value, problem }, children }: { loaded: Loaded<T>; children: (value: T) => ComponentChildren }): JSX.Element {
+export function Shown<T>({
+  loaded: { value, problem },
+  children,
+}: {
+  loaded: Loaded<T>;
+  children: (value: T) => ComponentChildren;
+}): JSX.Element {
   const reported = useContext(Reported);
   return (
     <>
       <LoadTrouble problem={problem} />
       <Reported.Provider value={problem ?? reported}>
-        {value === undefined ? !problem && <p class="loading" role="status">Loading…</p> : children(value)}
+        {value === undefined
+          ? !problem && (
+              <p class="loading" role="status">
+                Loading…
+              </p>
+            )
+          : children(value)}
       </Reported.Provider>
     </>
   );

@@ -24,17 +24,35 @@ export function Table<Row>({ label, columns, rows, idOf, selected, onSelect }: P
   const at = rows.findIndex((row) => idOf(row) === selected);
   const move = (by: number) => (): void => onSelect(idOf(rows[Math.min(Math.max(at + by, 0), rows.length - 1)]));
   useKeys({ j: move(1), k: move(-1), ArrowDown: move(1), ArrowUp: move(-1) });
-  useEffect(() => void table.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' }), [selected]);
+  useEffect(
+    () => void table.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' }),
+    [selected],
+  );
   return (
     <table ref={table} class="list" aria-label={label}>
-      <thead><tr>{columns.map(({ title, kind }, i) => <th key={i} class={kind}>{title}</th>)}</tr></thead>
+      <thead>
+        <tr>
+          {columns.map(({ title, kind }, i) => (
+            <th key={i} class={kind}>
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
       <tbody>
         {rows.map((row, i) => (
           <tr
-            key={idOf(row)} aria-current={i === at || undefined} tabIndex={i === Math.max(at, 0) ? 0 : -1}
-            onClick={({ target }) => (target as Element).closest('a, input') ?? onSelect(idOf(row))} onKeyDown={({ key }) => key === 'Enter' && onSelect(idOf(row))}
+            key={idOf(row)}
+            aria-current={i === at || undefined}
+            tabIndex={i === Math.max(at, 0) ? 0 : -1}
+            onClick={({ target }) => (target as Element).closest('a, input') ?? onSelect(idOf(row))}
+            onKeyDown={({ key }) => key === 'Enter' && onSelect(idOf(row))}
           >
-            {columns.map(({ kind, cell }, column) => <td key={column} class={kind}>{cell(row)}</td>)}
+            {columns.map(({ kind, cell }, column) => (
+              <td key={column} class={kind}>
+                {cell(row)}
+              </td>
+            ))}
           </tr>
         ))}
       </tbody>

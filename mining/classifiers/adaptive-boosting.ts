@@ -4,7 +4,18 @@ import type { Row } from '../aggregate.js';
 import { certainly, defineClassifier, labelOf, likeliest, type Probabilities } from './classifier.js';
 import { type Base, prepareBase } from './ensemble/base.js';
 import { createHistory, hasChanged, type History } from './ensemble/change.js';
-import { average, chunked, type Ensemble, type EnsembleOptions, ensembleOptions, inRole, type Method, recruit, release, type Trained } from './ensemble/chunks.js';
+import {
+  average,
+  chunked,
+  type Ensemble,
+  type EnsembleOptions,
+  ensembleOptions,
+  inRole,
+  type Method,
+  recruit,
+  release,
+  type Trained,
+} from './ensemble/chunks.js';
 
 interface Options extends EnsembleOptions {
   significance: number;
@@ -18,7 +29,11 @@ interface Own {
 
 function boosting(base: Base, { members: size, significance }: Options): Method<Own> {
   function probabilities({ members, others }: Ensemble<Own>, row: Row): Probabilities {
-    if (members.length > 0) return average(members, members.map((member) => base.probabilities(member, row)));
+    if (members.length > 0)
+      return average(
+        members,
+        members.map((member) => base.probabilities(member, row)),
+      );
     return others.has('learning') ? base.probabilities(others.get('learning')!, row) : certainly(null);
   }
 
@@ -26,7 +41,8 @@ function boosting(base: Base, { members: size, significance }: Options): Method<
   function train(ensemble: Ensemble<Own>, weightOfWrong: number): Trained {
     const member = recruit(base, ensemble);
     let owed = 0;
-    for (const { row, wrong } of ensemble.own.examples) for (owed += wrong ? weightOfWrong : 1; owed >= 1; owed--) base.learn(member, row);
+    for (const { row, wrong } of ensemble.own.examples)
+      for (owed += wrong ? weightOfWrong : 1; owed >= 1; owed--) base.learn(member, row);
     return member;
   }
 
@@ -34,7 +50,8 @@ function boosting(base: Base, { members: size, significance }: Options): Method<
     if (ensemble.others.has('learning')) return release(ensemble, 'learning');
     const { own, rows } = ensemble;
     const errors = own.examples.filter(({ wrong }) => wrong).length;
-    if (!hasChanged(own.history, rows, errors, significance)) return train(ensemble, errors > 0 ? Math.max(1, (rows - errors) / errors) : 1);
+    if (!hasChanged(own.history, rows, errors, significance))
+      return train(ensemble, errors > 0 ? Math.max(1, (rows - errors) / errors) : 1);
     [ensemble.members, own.history] = [[], createHistory()];
     return train(ensemble, 1);
   }
@@ -47,7 +64,8 @@ function boosting(base: Base, { members: size, significance }: Options): Method<
       const { examples } = ensemble.own;
       examples.push({ row, wrong: predicted !== labelOf(row) });
       // With nothing to boost, the first member learns as the rows come, so that it can answer meanwhile.
-      if (ensemble.members.length === 0) for (const example of examples.splice(0)) base.learn(inRole(base, ensemble, 'learning'), example.row);
+      if (ensemble.members.length === 0)
+        for (const example of examples.splice(0)) base.learn(inRole(base, ensemble, 'learning'), example.row);
       return predicted;
     },
     closeChunk(ensemble) {
@@ -58,10 +76,14 @@ function boosting(base: Base, { members: size, significance }: Options): Method<
   };
 }
 
-export const adaptiveBoosting = defineClassifier<Options>('adaptive_boosting', {
-  ...ensembleOptions(8),
-  significance: { type: 'number', default: 0.001, above: 0, below: 1 },
-}, (call) => {
-  const base = prepareBase(call);
-  return chunked(call, base, boosting(base, call.options));
-});
+export const adaptiveBoosting = defineClassifier<Options>(
+  'adaptive_boosting',
+  {
+    ...ensembleOptions(8),
+    significance: { type: 'number', default: 0.001, above: 0, below: 1 },
+  },
+  (call) => {
+    const base = prepareBase(call);
+    return chunked(call, base, boosting(base, call.options));
+  },
+);

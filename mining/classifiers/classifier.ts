@@ -1,5 +1,13 @@
 // What all classifiers share: their parameters, and the step from a learner to a stream aggregate.
-import { type Aggregate, type Call, defineAggregate, type Row, type Runner, type Value, type Window } from '../aggregate.js';
+import {
+  type Aggregate,
+  type Call,
+  defineAggregate,
+  type Row,
+  type Runner,
+  type Value,
+  type Window,
+} from '../aggregate.js';
 
 /** As PostgreSQL prints it. NULL is no label, or no prediction. */
 export type Label = string | null;
@@ -46,10 +54,17 @@ function toRunner<Model>(learner: Learner<Model>): Classifier<State<Model>> {
   };
 }
 
-export function defineClassifier<Options>(name: string, options: Aggregate<unknown, Options>['options'], prepare: (call: Call<Options>) => Learner<unknown>): Aggregate {
+export function defineClassifier<Options>(
+  name: string,
+  options: Aggregate<unknown, Options>['options'],
+  prepare: (call: Call<Options>) => Learner<unknown>,
+): Aggregate {
   return defineAggregate<State<unknown>, Options>({
     name,
-    parameters: [{ name: 'label', kind: 'text' }, { name: 'features', kind: 'feature', variadic: true }],
+    parameters: [
+      { name: 'label', kind: 'text' },
+      { name: 'features', kind: 'feature', variadic: true },
+    ],
     options,
     returns: { like: 0 },
     classifies: true,

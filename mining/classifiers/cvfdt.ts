@@ -9,7 +9,15 @@ import { gainOf, hoeffdingBound, rankSplits } from './tree/gain.js';
 import { applySplit, createTree, type Tree, trySplit } from './tree/grow.js';
 import { treeReader } from './tree/learner.js';
 import { isOverLimit } from './tree/memory.js';
-import { allNodes, type Alternate, createLeaf, learnAt, type Node, type TreeOptions, treeOptions } from './tree/node.js';
+import {
+  allNodes,
+  type Alternate,
+  createLeaf,
+  learnAt,
+  type Node,
+  type TreeOptions,
+  treeOptions,
+} from './tree/node.js';
 import { branchOf } from './tree/test.js';
 
 export const ADAPTATION = { check_period: 500, test_rows: 200 };
@@ -30,7 +38,8 @@ function forget(node: Node, row: Row): void {
   const hadRows = counts.rows > 0;
   forgetRow(counts, row);
   // No row in the window supports anything below here.
-  if (hadRows && counts.rows === 0 && (node.test || node.depth === 0)) Object.assign(node, createLeaf(node.depth, node.born, null, true));
+  if (hadRows && counts.rows === 0 && (node.test || node.depth === 0))
+    Object.assign(node, createLeaf(node.depth, node.born, null, true));
   for (const { root } of node.alternates) forget(root, row);
   if (node.test) forget(node.children[branchOf(node.test, row)], row);
 }
@@ -42,7 +51,13 @@ function endRound(node: Node, alternate: Alternate): void {
     Object.assign(node, { test: root.test, children: root.children, alternates: [] });
     return;
   }
-  Object.assign(alternate, { tested: 0, wins: 0, losses: 0, closest: Math.max(closest, wins - losses), stalled: wins - losses > closest ? 0 : stalled + 1 });
+  Object.assign(alternate, {
+    tested: 0,
+    wins: 0,
+    losses: 0,
+    closest: Math.max(closest, wins - losses),
+    stalled: wins - losses > closest ? 0 : stalled + 1,
+  });
   if (alternate.stalled >= PATIENCE) node.alternates = node.alternates.filter((other) => other !== alternate);
 }
 
@@ -105,8 +120,12 @@ export function slidingTree(call: Call<Options>): Learner<SlidingTree> {
   };
 }
 
-export const cvfdt = defineClassifier<Options>('cvfdt', {
-  ...treeOptions(1e-4),
-  check_period: { type: 'integer', default: ADAPTATION.check_period, min: 1 },
-  test_rows: { type: 'integer', default: ADAPTATION.test_rows, min: 1 },
-}, slidingTree);
+export const cvfdt = defineClassifier<Options>(
+  'cvfdt',
+  {
+    ...treeOptions(1e-4),
+    check_period: { type: 'integer', default: ADAPTATION.check_period, min: 1 },
+    test_rows: { type: 'integer', default: ADAPTATION.test_rows, min: 1 },
+  },
+  slidingTree,
+);

@@ -37,13 +37,20 @@ function growingTree(call: Call<Options>): Learner<GrowingTree> {
   };
 }
 
-export const hoeffdingTree = defineClassifier<Options>('hoeffding_tree', {
-  ...treeOptions(1e-7),
-  drop_poor_features: { type: 'boolean', default: true },
-  bootstrap_rows: { type: 'integer', default: 0, min: 0, max: 100_000 },
-}, (call) => {
-  if (call.window.size === Infinity) return growingTree(call);
-  if (call.options.bootstrap_rows > 0) throw new BadCall('hoeffding_tree cannot take "bootstrap_rows" over a bounded window; leave it out, or use OVER ()');
-  // CVFDT is how a Hoeffding tree follows a window without being grown again for each row.
-  return slidingTree({ ...call, options: { ...ADAPTATION, ...call.options } });
-});
+export const hoeffdingTree = defineClassifier<Options>(
+  'hoeffding_tree',
+  {
+    ...treeOptions(1e-7),
+    drop_poor_features: { type: 'boolean', default: true },
+    bootstrap_rows: { type: 'integer', default: 0, min: 0, max: 100_000 },
+  },
+  (call) => {
+    if (call.window.size === Infinity) return growingTree(call);
+    if (call.options.bootstrap_rows > 0)
+      throw new BadCall(
+        'hoeffding_tree cannot take "bootstrap_rows" over a bounded window; leave it out, or use OVER ()',
+      );
+    // CVFDT is how a Hoeffding tree follows a window without being grown again for each row.
+    return slidingTree({ ...call, options: { ...ADAPTATION, ...call.options } });
+  },
+);

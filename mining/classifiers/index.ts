@@ -7,4 +7,12 @@ import { knn } from './knn.js';
 import { naiveBayes } from './naive-bayes.js';
 import { weightedBagging } from './weighted-bagging.js';
 
-export const CLASSIFIERS: readonly Aggregate[] = [naiveBayes, hoeffdingTree, cvfdt, knn, weightedBagging, adaptiveBoosting, inductiveTransfer];
+export const CLASSIFIERS: readonly Aggregate[] = [
+  naiveBayes,
+  hoeffdingTree,
+  cvfdt,
+  knn,
+  weightedBagging,
+  adaptiveBoosting,
+  inductiveTransfer,
+];

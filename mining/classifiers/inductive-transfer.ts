@@ -4,7 +4,16 @@
 import type { Row } from '../aggregate.js';
 import { certainly, defineClassifier, type Label, labelOf } from './classifier.js';
 import { type Base, prepareBase } from './ensemble/base.js';
-import { chunked, type Ensemble, type EnsembleOptions, ensembleOptions, inRole, type Method, release, type Trained } from './ensemble/chunks.js';
+import {
+  chunked,
+  type Ensemble,
+  type EnsembleOptions,
+  ensembleOptions,
+  inRole,
+  type Method,
+  release,
+  type Trained,
+} from './ensemble/chunks.js';
 
 const FADING = 0.98;
 

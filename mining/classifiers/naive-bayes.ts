@@ -15,11 +15,24 @@ interface Model {
 function describeCounts(call: Call<Limits>, { classes, features }: Counts): Record<string, Value>[] {
   return classes.flatMap(({ label, rows, moments, categories }) => {
     const whole = { label, feature: null, category: null, count: rows, mean: null, stddev: null };
-    return [whole, ...features.flatMap((index): Record<string, Value>[] => {
-      const [feature, at, own] = [featureName(call, index), slotOf(index), categories[index]];
-      if (own) return [...own].map(([category, count]) => ({ ...whole, feature, category, count }));
-      return moments[at + COUNT] > 0 ? [{ ...whole, feature, count: moments[at + COUNT], mean: moments[at + MEAN], stddev: deviation(moments, at) }] : [];
-    })];
+    return [
+      whole,
+      ...features.flatMap((index): Record<string, Value>[] => {
+        const [feature, at, own] = [featureName(call, index), slotOf(index), categories[index]];
+        if (own) return [...own].map(([category, count]) => ({ ...whole, feature, category, count }));
+        return moments[at + COUNT] > 0
+          ? [
+              {
+                ...whole,
+                feature,
+                count: moments[at + COUNT],
+                mean: moments[at + MEAN],
+                stddev: deviation(moments, at),
+              },
+            ]
+          : [];
+      }),
+    ];
   });
 }
 

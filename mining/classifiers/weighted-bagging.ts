@@ -3,7 +3,16 @@
 import type { Row } from '../aggregate.js';
 import { addVote, certainly, defineClassifier, labelOf, likeliest, type Probabilities } from './classifier.js';
 import { type Base, prepareBase } from './ensemble/base.js';
-import { average, chunked, type Ensemble, type EnsembleOptions, ensembleOptions, inRole, type Method, release } from './ensemble/chunks.js';
+import {
+  average,
+  chunked,
+  type Ensemble,
+  type EnsembleOptions,
+  ensembleOptions,
+  inRole,
+  type Method,
+  release,
+} from './ensemble/chunks.js';
 
 interface Own {
   /** The open chunk's rows of each class. */
@@ -19,7 +28,8 @@ function errorOfGuessing(classes: Map<string, number>, rows: number): number {
 }
 
 function bagging(base: Base, size: number): Method<Own> {
-  const ask = ({ members }: Ensemble<Own>, row: Row): Probabilities[] => members.map((member) => base.probabilities(member, row));
+  const ask = ({ members }: Ensemble<Own>, row: Row): Probabilities[] =>
+    members.map((member) => base.probabilities(member, row));
 
   function combine({ members, others }: Ensemble<Own>, opinions: Probabilities[], row: Row): Probabilities {
     const votes = average(members, opinions);
@@ -39,16 +49,22 @@ function bagging(base: Base, size: number): Method<Own> {
       addVote(ensemble.own.classes, label, 1);
       // In place of cross-validation, the newcomer is tested on each row before it learns it. The later rows count for more.
       const newcomer = inRole(base, ensemble, 'learning');
-      newcomer.loss += (squaredError(base.probabilities(newcomer, row), label) - newcomer.loss) * (3 / (ensemble.rows + 2));
+      newcomer.loss +=
+        (squaredError(base.probabilities(newcomer, row), label) - newcomer.loss) * (3 / (ensemble.rows + 2));
       base.learn(newcomer, row);
       return predicted;
     },
     closeChunk(ensemble) {
       const newcomer = release(ensemble, 'learning');
       const guessing = errorOfGuessing(ensemble.own.classes, ensemble.rows);
-      const ranked = [{ member: newcomer, error: newcomer.loss }, ...ensemble.members.map((member) => ({ member, error: member.loss / ensemble.rows }))];
+      const ranked = [
+        { member: newcomer, error: newcomer.loss },
+        ...ensemble.members.map((member) => ({ member, error: member.loss / ensemble.rows })),
+      ];
       const kept = ranked.sort((a, b) => a.error - b.error).slice(0, size);
-      ensemble.members = kept.map(({ member, error }) => Object.assign(member, { weight: Math.max(0, guessing - error), loss: 0 })).sort((a, b) => b.chunk - a.chunk);
+      ensemble.members = kept
+        .map(({ member, error }) => Object.assign(member, { weight: Math.max(0, guessing - error), loss: 0 }))
+        .sort((a, b) => b.chunk - a.chunk);
       ensemble.own.classes.clear();
     },
   };

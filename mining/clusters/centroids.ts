@@ -27,10 +27,10 @@ function score(centres: Groups, point: Float64Array): number | null {
   let [least, total] = [Infinity, 0];
   for (let i = 0; i < count; i++) total += weights[i];
   for (let i = 0; i < count; i++) {
-    if (weights[i] < SLIGHT * total / count) continue;
+    if (weights[i] < (SLIGHT * total) / count) continue;
     const distance = squaredDistanceTo(centres, i, point);
     if (distance === 0) return 0;
-    least = Math.min(least, distance * (weights[i] + 1) / (scatters[i] + pooled));
+    least = Math.min(least, (distance * (weights[i] + 1)) / (scatters[i] + pooled));
   }
   return Math.sqrt(least) / REACH;
 }

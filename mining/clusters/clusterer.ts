@@ -1,5 +1,15 @@
 // What a clustering algorithm is, and how one becomes an aggregate. All of them take the same arguments and give the same three outputs.
-import { type Aggregate, type Call, defineAggregate, type Option, type Row, type Runner, type Table, type Value, type Window } from '../aggregate.js';
+import {
+  type Aggregate,
+  type Call,
+  defineAggregate,
+  type Option,
+  type Row,
+  type Runner,
+  type Table,
+  type Value,
+  type Window,
+} from '../aggregate.js';
 import { absorbGroup, createGroups, extend, type Groups, radiusOf } from './groups.js';
 
 export interface Cluster extends Record<string, Value> {
@@ -46,14 +56,20 @@ interface State<Model> {
 }
 
 const CLUSTERS: Table = {
-  columns: [{ name: 'cluster', type: 'bigint' }, { name: 'weight', type: 'double precision' }, { name: 'centre', type: 'double precision[]' }, { name: 'radius', type: 'double precision' }],
+  columns: [
+    { name: 'cluster', type: 'bigint' },
+    { name: 'weight', type: 'double precision' },
+    { name: 'centre', type: 'double precision[]' },
+    { name: 'radius', type: 'double precision' },
+  ],
 };
 const RETURNS = { cluster: 'bigint', score: 'double precision', clusters: CLUSTERS };
 
 /** Beyond this a value counts as infinite, since sums of its square could overflow. */
 const LARGEST = 1e100;
 
-const outputOf = ({ options, window }: Call<OutputOptions>): keyof typeof RETURNS => options.output ?? (window.slide === null ? 'cluster' : 'clusters');
+const outputOf = ({ options, window }: Call<OutputOptions>): keyof typeof RETURNS =>
+  options.output ?? (window.slide === null ? 'cluster' : 'clusters');
 
 function readPoint(row: Row, point: Float64Array): boolean {
   for (let i = 0; i < point.length; i++) {
@@ -71,7 +87,8 @@ function runner<Model>(clustering: Clustering<Model>, call: Call<OutputOptions>)
     if (readPoint(row, point)) return learnt < call.options.warm_up ? null : clustering.scoreOf(model, point);
     return row.some((value) => Math.abs(value as number) > LARGEST) ? Infinity : null;
   };
-  const clusterOf = ({ model }: State<Model>, row: Row): number | null => readPoint(row, point) ? clustering.clusterOf(model, point) : null;
+  const clusterOf = ({ model }: State<Model>, row: Row): number | null =>
+    readPoint(row, point) ? clustering.clusterOf(model, point) : null;
   return {
     ownsWindow: clustering.ownsWindow,
     initialize: () => ({ model: clustering.create(), learnt: 0, result: null }),
@@ -95,7 +112,10 @@ function runner<Model>(clustering: Clustering<Model>, call: Call<OutputOptions>)
 }
 
 export function clusterAggregate<Model, Options>(clusterer: Clusterer<Model, Options>): Aggregate {
-  const common: Record<keyof OutputOptions, Option> = { output: { type: 'text', default: null, choices: Object.keys(RETURNS) }, warm_up: { type: 'integer', default: 30, min: 0 } };
+  const common: Record<keyof OutputOptions, Option> = {
+    output: { type: 'text', default: null, choices: Object.keys(RETURNS) },
+    warm_up: { type: 'integer', default: 30, min: 0 },
+  };
   return defineAggregate<State<Model>, Options & OutputOptions>({
     name: clusterer.name,
     parameters: [{ name: 'features', kind: 'number', variadic: true }],
@@ -108,8 +128,12 @@ export function clusterAggregate<Model, Options>(clusterer: Clusterer<Model, Opt
 /** The groups that have any weight, numbered by their place from 1. */
 export function listGroups(groups: Groups): Cluster[] {
   const { dimensions, count, centres, weights } = groups;
-  return Array.from({ length: count }, (_, i) => ({ cluster: i + 1, weight: weights[i], centre: [...centres.subarray(i * dimensions, (i + 1) * dimensions)], radius: radiusOf(groups, i) }))
-    .filter(({ weight }) => weight > 0);
+  return Array.from({ length: count }, (_, i) => ({
+    cluster: i + 1,
+    weight: weights[i],
+    centre: [...centres.subarray(i * dimensions, (i + 1) * dimensions)],
+    radius: radiusOf(groups, i),
+  })).filter(({ weight }) => weight > 0);
 }
 
 /** The groups with the same label make a cluster, and those labelled 0 are noise. */
@@ -121,7 +145,9 @@ export function listLabelled(groups: Groups, labels: readonly number[]): Cluster
     absorbGroup(sums, places.get(label)!, groups, i);
   });
   const numbers = [...places.keys()];
-  return listGroups(sums).map((sum) => ({ ...sum, cluster: numbers[sum.cluster - 1] })).sort((a, b) => a.cluster - b.cluster);
+  return listGroups(sums)
+    .map((sum) => ({ ...sum, cluster: numbers[sum.cluster - 1] }))
+    .sort((a, b) => a.cluster - b.cluster);
 }
 
 /** A length that an option gives in rows, or in seconds in a window of time, in the window's own unit. */

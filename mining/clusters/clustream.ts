@@ -5,7 +5,18 @@ import { BadCall, type Value, type Window } from '../aggregate.js';
 import { createRandom, type Random } from '../random.js';
 import { BY_CENTRES, CENTROID_OPTIONS, type CentroidOptions, isDue } from './centroids.js';
 import { type Clusterer, inWindowUnit, listGroups } from './clusterer.js';
-import { absorb, absorbGroup, copyGroups, createGroups, extend, type Groups, nearest, pooledVariance, radiusOf, squaredDistanceTo } from './groups.js';
+import {
+  absorb,
+  absorbGroup,
+  copyGroups,
+  createGroups,
+  extend,
+  type Groups,
+  nearest,
+  pooledVariance,
+  radiusOf,
+  squaredDistanceTo,
+} from './groups.js';
 import { type Effort, fitMeans, QUICK, THOROUGH } from './lloyd.js';
 import { advance, bequeath, createPyramid, type Frame, type Pyramid, since, snapshotTimes } from './pyramid.js';
 
@@ -50,7 +61,9 @@ const TICKS_IN_A_HORIZON = 32;
 /** Times are taken to be normal. Their quantile is by Tukey's lambda distribution. */
 function relevanceStamp(times: Groups, place: number): number {
   const share = RECENT / (2 * times.weights[place]);
-  return times.centres[place] + (share > 0.25 ? 0 : radiusOf(times, place) * 4.91 * ((1 - share) ** 0.14 - share ** 0.14));
+  return (
+    times.centres[place] + (share > 0.25 ? 0 : radiusOf(times, place) * 4.91 * ((1 - share) ** 0.14 - share ** 0.14))
+  );
 }
 
 /** The nearest other micro-cluster, and the squared distance to it. */
@@ -67,7 +80,8 @@ function nextTo(micro: Groups, place: number): [number, number] {
 function isWithinBoundary(micro: Groups, place: number, point: Float64Array, boundary: number): boolean {
   const distance = squaredDistanceTo(micro, place, point);
   const lone = micro.weights[place] === 1;
-  if (distance > boundary * boundary * (lone ? pooledVariance(micro) : micro.scatters[place] / micro.weights[place])) return false;
+  if (distance > boundary * boundary * (lone ? pooledVariance(micro) : micro.scatters[place] / micro.weights[place]))
+    return false;
   return !lone || distance <= nextTo(micro, place)[1];
 }
 
@@ -101,7 +115,12 @@ function vacate({ micro, times, gaps, now }: Model, pyramid: Pyramid, maxAge: nu
 function learn(model: Model, point: Float64Array, time: number, settings: Settings): void {
   const { micro, times, now } = model;
   now[0] = time;
-  advance(model.pyramid ??= createPyramid(time - settings.rowLength, settings), micro, time - settings.rowLength, settings);
+  advance(
+    (model.pyramid ??= createPyramid(time - settings.rowLength, settings)),
+    micro,
+    time - settings.rowLength,
+    settings,
+  );
   let place = nearest(micro, point);
   if (micro.count < settings.most) {
     if (place < 0 || squaredDistanceTo(micro, place, point) > 0) [place] = [extend(micro), extend(times)];
@@ -111,13 +130,19 @@ function learn(model: Model, point: Float64Array, time: number, settings: Settin
   absorb(micro, place, point, 0, 1, 0);
   absorb(times, place, now, 0, 1, 0);
   model.gaps[place] = 0;
-  if (isDue(++model.rows - model.fittedAt, Math.min(model.rows, settings.horizon), REFIT_EVERY)) refit(model, time, QUICK, settings);
+  if (isDue(++model.rows - model.fittedAt, Math.min(model.rows, settings.horizon), REFIT_EVERY))
+    refit(model, time, QUICK, settings);
 }
 
 function refit(model: Model, time: number, effort: Effort, settings: Settings): void {
   const { pyramid, micro, centres, now } = model;
   const start = time - settings.horizon;
-  fitMeans(pyramid && start <= now[0] ? since(pyramid, micro, start, settings) : createGroups(micro.dimensions), centres, effort, model.random);
+  fitMeans(
+    pyramid && start <= now[0] ? since(pyramid, micro, start, settings) : createGroups(micro.dimensions),
+    centres,
+    effort,
+    model.random,
+  );
   model.fittedAt = model.rows;
 }
 
@@ -151,16 +176,37 @@ export const clustream: Clusterer<Model, Options> = {
   },
   prepare({ k, seed, micro_clusters, boundary, max_age, alpha, l }, dimensions, window) {
     const most = micro_clusters ?? Math.max(100, 10 * k);
-    if (most < k) throw new BadCall(`the option "micro_clusters" of clustream is ${most}, but must be at least k, which is ${k}`);
-    if (alpha ** l > 1024) throw new BadCall(`clustream would keep ${alpha ** l + 1} snapshots of each order, and the limit is 1025; lower alpha or l`);
+    if (most < k)
+      throw new BadCall(`the option "micro_clusters" of clustream is ${most}, but must be at least k, which is ${k}`);
+    if (alpha ** l > 1024)
+      throw new BadCall(
+        `clustream would keep ${alpha ** l + 1} snapshots of each order, and the limit is 1025; lower alpha or l`,
+      );
     const maxAge = max_age === null ? window.size : inWindowUnit(max_age, window);
-    const settings = { seed, most, boundary, maxAge, alpha, l, tick: tickOf(window), horizon: window.size, rowLength: window.unit === 'rows' ? 1 : 0 };
+    const settings = {
+      seed,
+      most,
+      boundary,
+      maxAge,
+      alpha,
+      l,
+      tick: tickOf(window),
+      horizon: window.size,
+      rowLength: window.unit === 'rows' ? 1 : 0,
+    };
     return {
       ...BY_CENTRES,
       ownsWindow: true,
       create: () => ({
-        centres: createGroups(dimensions, k), micro: createGroups(dimensions), times: createGroups(1), gaps: new Float64Array(most),
-        random: createRandom(seed), pyramid: null, now: Float64Array.of(-Infinity), rows: 0, fittedAt: 0,
+        centres: createGroups(dimensions, k),
+        micro: createGroups(dimensions),
+        times: createGroups(1),
+        gaps: new Float64Array(most),
+        random: createRandom(seed),
+        pyramid: null,
+        now: Float64Array.of(-Infinity),
+        rows: 0,
+        fittedAt: 0,
       }),
       learn: (model, point, time) => learn(model, point, time, settings),
       endSlide: (model, time) => refit(model, time, THOROUGH, settings),

@@ -1,6 +1,17 @@
 // DBSCAN (Ester, Kriegel, Sander and Xu, 1996), run on the whole window for each result. Clusters are numbered by their oldest cores.
 import type { Clusterer } from './clusterer.js';
-import { addPoint, allIds, byCores, type CoreLabel, createSpace, DENSITY_OPTIONS, type DensityOptions, neighbours, removeOldest, type Space } from './neighbourhoods.js';
+import {
+  addPoint,
+  allIds,
+  byCores,
+  type CoreLabel,
+  createSpace,
+  DENSITY_OPTIONS,
+  type DensityOptions,
+  neighbours,
+  removeOldest,
+  type Space,
+} from './neighbourhoods.js';
 
 function labelCores(space: Space, minPoints: number): CoreLabel {
   const { oldest, next } = space.ring;

@@ -13,7 +13,9 @@ export function linkMicroClusters(micro: Labelled, core: number, reach: number):
   const { groups, labels: before } = micro;
   const labels = before.map(() => 0);
   const taken = new Set([0]);
-  const cores = [...before.keys()].filter((i) => groups.weights[i] >= core).sort((a, b) => groups.weights[b] - groups.weights[a]);
+  const cores = [...before.keys()]
+    .filter((i) => groups.weights[i] >= core)
+    .sort((a, b) => groups.weights[b] - groups.weights[a]);
   for (const seed of cores) {
     if (labels[seed] !== 0) continue;
     const members = [seed];
@@ -21,7 +23,11 @@ export function linkMicroClusters(micro: Labelled, core: number, reach: number):
     for (const member of members) {
       if (groups.weights[member] < core) continue;
       for (let other = 0; other < groups.count; other++) {
-        if (labels[other] !== 0 || squaredDistanceTo(groups, other, groups.centres, member * groups.dimensions) > reach * reach) continue;
+        if (
+          labels[other] !== 0 ||
+          squaredDistanceTo(groups, other, groups.centres, member * groups.dimensions) > reach * reach
+        )
+          continue;
         labels[other] = -1;
         members.push(other);
       }

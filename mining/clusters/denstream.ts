@@ -60,12 +60,18 @@ function rescale(model: Model, { halfLife }: Settings): void {
 }
 
 function prune(model: Model, settings: Settings): void {
-  const { potential: { groups, labels }, outliers, born, now } = model;
+  const {
+    potential: { groups, labels },
+    outliers,
+    born,
+    now,
+  } = model;
   const { beta, mu, halfLife, period } = settings;
   rescale(model, settings);
   for (let i = groups.count - 1; i >= 0; i--) if (groups.weights[i] < beta * mu) remove(groups, labels, i);
   const lowerLimit = (age: number): number => (2 ** (-(age + period) / halfLife) - 1) / (2 ** (-period / halfLife) - 1);
-  for (let i = outliers.count - 1; i >= 0; i--) if (outliers.weights[i] < lowerLimit(now - born[i])) remove(outliers, born, i);
+  for (let i = outliers.count - 1; i >= 0; i--)
+    if (outliers.weights[i] < lowerLimit(now - born[i])) remove(outliers, born, i);
   model.prunedAt = now;
 }
 
@@ -85,7 +91,11 @@ function merge(groups: Groups, point: Float64Array, weight: number, epsilon: num
   const place = nearest(groups, point);
   if (place < 0) return place;
   const total = groups.weights[place] + weight;
-  if (groups.scatters[place] + squaredDistanceTo(groups, place, point) * weight * groups.weights[place] / total > epsilon * epsilon * total) return -1;
+  if (
+    groups.scatters[place] + (squaredDistanceTo(groups, place, point) * weight * groups.weights[place]) / total >
+    epsilon * epsilon * total
+  )
+    return -1;
   absorb(groups, place, point, 0, weight, 0);
   return place;
 }
@@ -98,7 +108,10 @@ function learn(model: Model, point: Float64Array, time: number, settings: Settin
   if (merge(potential.groups, point, weight, epsilon) < 0) {
     const place = merge(outliers, point, weight, epsilon);
     if (place < 0) {
-      if (outliers.count + potential.groups.count === MOST_MICRO_CLUSTERS) throw new BadCall(`denstream needs more than ${MOST_MICRO_CLUSTERS} micro-clusters, which is the limit; raise epsilon or shorten half_life`);
+      if (outliers.count + potential.groups.count === MOST_MICRO_CLUSTERS)
+        throw new BadCall(
+          `denstream needs more than ${MOST_MICRO_CLUSTERS} micro-clusters, which is the limit; raise epsilon or shorten half_life`,
+        );
       absorb(outliers, extend(outliers), point, 0, weight, 0);
       born.push(model.now);
     } else if (outliers.weights[place] > beta * mu * weight) {
@@ -108,11 +121,16 @@ function learn(model: Model, point: Float64Array, time: number, settings: Settin
     }
   }
   // Linking compares all pairs, so with many micro-clusters it is done less often.
-  if (isDue(++model.rows - model.linkedAt, model.rows, Math.max(LINK_EVERY, potential.groups.count))) link(model, settings);
+  if (isDue(++model.rows - model.linkedAt, model.rows, Math.max(LINK_EVERY, potential.groups.count)))
+    link(model, settings);
 }
 
 /** The cluster with the nearest micro-cluster, and how far that is as a share of the reach. */
-function locate({ potential: { groups, labels } }: Model, point: Float64Array, { reach, epsilon }: Settings): { label: number; score: number } {
+function locate(
+  { potential: { groups, labels } }: Model,
+  point: Float64Array,
+  { reach, epsilon }: Settings,
+): { label: number; score: number } {
   let label = 0;
   let least = Infinity;
   for (let i = 0; i < groups.count; i++) {
@@ -135,14 +153,26 @@ export const denstream: Clusterer<Model, Options> = {
   },
   prepare(options, dimensions, window) {
     const { beta, mu, half_life } = options;
-    if (beta * mu <= 1) throw new BadCall(`beta times mu is ${beta * mu} for denstream, but must be above 1, or a single row would be a micro-cluster; raise either`);
-    const halfLife = half_life === null && window.size !== Infinity ? Math.max(1, window.size / 2) : inWindowUnit(half_life ?? 1000, window);
-    const settings = { ...options, halfLife, period: halfLife * Math.log2(beta * mu / (beta * mu - 1)) };
+    if (beta * mu <= 1)
+      throw new BadCall(
+        `beta times mu is ${beta * mu} for denstream, but must be above 1, or a single row would be a micro-cluster; raise either`,
+      );
+    const halfLife =
+      half_life === null && window.size !== Infinity
+        ? Math.max(1, window.size / 2)
+        : inWindowUnit(half_life ?? 1000, window);
+    const settings = { ...options, halfLife, period: halfLife * Math.log2((beta * mu) / (beta * mu - 1)) };
     return {
       ownsWindow: true,
       create: () => ({
-        potential: { groups: createGroups(dimensions), labels: [], lastLabel: 0 }, outliers: createGroups(dimensions), born: [],
-        scaledAt: -Infinity, prunedAt: -Infinity, now: -Infinity, rows: 0, linkedAt: 0,
+        potential: { groups: createGroups(dimensions), labels: [], lastLabel: 0 },
+        outliers: createGroups(dimensions),
+        born: [],
+        scaledAt: -Infinity,
+        prunedAt: -Infinity,
+        now: -Infinity,
+        rows: 0,
+        linkedAt: 0,
       }),
       learn: (model, point, time) => learn(model, point, time, settings),
       endSlide(model, time) {
@@ -157,8 +187,11 @@ export const denstream: Clusterer<Model, Options> = {
         const { label, score } = locate(model, point, settings);
         return label === 0 ? null : score;
       },
-      clusters: ({ potential, scaledAt, now }) => listLabelled(potential.groups, potential.labels)
-        .map((cluster) => ({ ...cluster, weight: cluster.weight * 2 ** ((scaledAt - now) / halfLife) })),
+      clusters: ({ potential, scaledAt, now }) =>
+        listLabelled(potential.groups, potential.labels).map((cluster) => ({
+          ...cluster,
+          weight: cluster.weight * 2 ** ((scaledAt - now) / halfLife),
+        })),
     };
   },
 };

@@ -13,11 +13,23 @@ export interface Groups {
 
 /** With `count` vacant places. */
 export function createGroups(dimensions: number, count = 0): Groups {
-  return { dimensions, count, centres: new Float64Array(count * dimensions), weights: new Float64Array(count), scatters: new Float64Array(count) };
+  return {
+    dimensions,
+    count,
+    centres: new Float64Array(count * dimensions),
+    weights: new Float64Array(count),
+    scatters: new Float64Array(count),
+  };
 }
 
 export function copyGroups({ dimensions, count, centres, weights, scatters }: Groups): Groups {
-  return { dimensions, count, centres: centres.slice(0, count * dimensions), weights: weights.slice(0, count), scatters: scatters.slice(0, count) };
+  return {
+    dimensions,
+    count,
+    centres: centres.slice(0, count * dimensions),
+    weights: weights.slice(0, count),
+    scatters: scatters.slice(0, count),
+  };
 }
 
 /** Adds a vacant place at the end. */
@@ -34,7 +46,13 @@ export function extend(groups: Groups): number {
 }
 
 /** Between the points that start at `atA` in `a` and at `atB` in `b`. */
-export function squaredDistance(dimensions: number, a: Float64Array, atA: number, b: Float64Array, atB: number): number {
+export function squaredDistance(
+  dimensions: number,
+  a: Float64Array,
+  atA: number,
+  b: Float64Array,
+  atB: number,
+): number {
   let sum = 0;
   for (let i = 0; i < dimensions; i++) {
     const gap = a[atA + i] - b[atB + i];
@@ -43,12 +61,22 @@ export function squaredDistance(dimensions: number, a: Float64Array, atA: number
   return sum;
 }
 
-export function squaredDistanceTo({ dimensions, centres }: Groups, group: number, values: Float64Array, at = 0): number {
+export function squaredDistanceTo(
+  { dimensions, centres }: Groups,
+  group: number,
+  values: Float64Array,
+  at = 0,
+): number {
   return squaredDistance(dimensions, centres, group * dimensions, values, at);
 }
 
 /** The first of the nearest groups, or -1 if there is none. */
-export function nearest({ dimensions, count, centres, weights }: Groups, values: Float64Array, at = 0, except = -1): number {
+export function nearest(
+  { dimensions, count, centres, weights }: Groups,
+  values: Float64Array,
+  at = 0,
+  except = -1,
+): number {
   let best = -1;
   let least = Infinity;
   for (let group = 0; group < count; group++) {
@@ -62,7 +90,14 @@ export function nearest({ dimensions, count, centres, weights }: Groups, values:
 }
 
 /** Adds points to a group, or with a negative weight and scatter takes them out. */
-export function absorb({ dimensions, centres, weights, scatters }: Groups, group: number, values: Float64Array, at: number, weight: number, scatter: number): void {
+export function absorb(
+  { dimensions, centres, weights, scatters }: Groups,
+  group: number,
+  values: Float64Array,
+  at: number,
+  weight: number,
+  scatter: number,
+): void {
   const before = weights[group];
   const start = group * dimensions;
   weights[group] += weight;
@@ -86,7 +121,8 @@ export function absorbGroup(groups: Groups, group: number, from: Groups, other: 
 }
 
 export function appendGroups(groups: Groups, from: Groups): void {
-  for (let other = 0; other < from.count; other++) if (from.weights[other] > 0) absorbGroup(groups, extend(groups), from, other);
+  for (let other = 0; other < from.count; other++)
+    if (from.weights[other] > 0) absorbGroup(groups, extend(groups), from, other);
 }
 
 /** The root mean square distance from the group's points to its centre. */

@@ -1,7 +1,17 @@
 // Incremental DBSCAN (Ester, Kriegel, Sander, Wimmer and Xu, 1998). A point that comes or goes changes only which of its neighbours are cores.
 // A new core starts a cluster, joins one, or merges several. A lost core may split its cluster, which is checked from the cores around it.
 import type { Clusterer } from './clusterer.js';
-import { addPoint, areNeighbours, byCores, createSpace, DENSITY_OPTIONS, type DensityOptions, neighbours, removeOldest, type Space } from './neighbourhoods.js';
+import {
+  addPoint,
+  areNeighbours,
+  byCores,
+  createSpace,
+  DENSITY_OPTIONS,
+  type DensityOptions,
+  neighbours,
+  removeOldest,
+  type Space,
+} from './neighbourhoods.js';
 import { noteOf, setNote } from './point-ring.js';
 import { piecesCutOff } from './split-search.js';
 
@@ -14,7 +24,8 @@ interface Model extends Space {
 const [LABEL, NEIGHBOURS] = [0, 1];
 
 const labelOf = ({ ring }: Model, id: number): number => noteOf(ring, id, LABEL);
-const coresAround = (model: Model, id: number): number[] => neighbours(model, id).filter((other) => labelOf(model, other) !== 0);
+const coresAround = (model: Model, id: number): number[] =>
+  neighbours(model, id).filter((other) => labelOf(model, other) !== 0);
 
 function setLabel(model: Model, id: number, label: number): void {
   const { sizes } = model;
@@ -35,7 +46,8 @@ function promote(model: Model, id: number, around: readonly number[]): void {
   let label = 0;
   for (const other of around) {
     const theirs = labelOf(model, other);
-    if (theirs !== 0 && theirs !== label && (label === 0 || model.sizes.get(theirs)! > model.sizes.get(label)!)) label = theirs;
+    if (theirs !== 0 && theirs !== label && (label === 0 || model.sizes.get(theirs)! > model.sizes.get(label)!))
+      label = theirs;
   }
   label ||= ++model.lastLabel;
   setLabel(model, id, label);
@@ -52,7 +64,8 @@ function promote(model: Model, id: number, around: readonly number[]): void {
 function insert(model: Model, point: Float64Array, minPoints: number): void {
   const id = addPoint(model, point);
   const around = neighbours(model, id);
-  for (const other of around) if (other !== id && countNeighbour(model, other, 1) === minPoints) promote(model, other, neighbours(model, other));
+  for (const other of around)
+    if (other !== id && countNeighbour(model, other, 1) === minPoints) promote(model, other, neighbours(model, other));
   if (countNeighbour(model, id, around.length) >= minPoints) promote(model, id, around);
 }
 

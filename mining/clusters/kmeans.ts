@@ -46,7 +46,8 @@ function learn(model: Model, point: Float64Array, mostHeld: number): number | vo
   const { centres, held } = model;
   let owner = nearest(centres, point);
   // The first distinct points each start a mean.
-  if (model.count < centres.count && (owner < 0 || squaredDistanceTo(centres, owner, point) > 0)) owner = centres.weights.indexOf(0);
+  if (model.count < centres.count && (owner < 0 || squaredDistanceTo(centres, owner, point) > 0))
+    owner = centres.weights.indexOf(0);
   absorb(centres, owner, point, 0, 1, 0);
   if (++model.count <= mostHeld) {
     setNote(held, pushPoint(held, point), OWNER, owner);
@@ -75,7 +76,15 @@ export const kmeans: Clusterer<Model, CentroidOptions> = {
     const mostHeld = size === Infinity ? SAMPLE_FOR_EACH_CENTRE * k : Infinity;
     return {
       ...BY_CENTRES,
-      create: () => ({ centres: createGroups(dimensions, k), held: createRing(dimensions, 1), random: createRandom(seed), count: 0, fittedCount: 0, fittedVariance: 0, arrivals: 0 }),
+      create: () => ({
+        centres: createGroups(dimensions, k),
+        held: createRing(dimensions, 1),
+        random: createRandom(seed),
+        count: 0,
+        fittedCount: 0,
+        fittedVariance: 0,
+        arrivals: 0,
+      }),
       learn: (model, point) => learn(model, point, mostHeld),
       forget,
       endSlide: (model) => refit(model, THOROUGH),

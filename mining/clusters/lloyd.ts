@@ -14,7 +14,12 @@ export const QUICK: Effort = { swapsForEachCentre: 0.2, rounds: 1 };
 export const THOROUGH: Effort = { swapsForEachCentre: 4, rounds: 100 };
 
 /** Moves `centres` to fit the points, and returns the centre of each point. */
-export function fitMeans(points: Groups, centres: Groups, { swapsForEachCentre, rounds }: Effort, random: Random): Int32Array {
+export function fitMeans(
+  points: Groups,
+  centres: Groups,
+  { swapsForEachCentre, rounds }: Effort,
+  random: Random,
+): Int32Array {
   const search = startSearch(points, centres, true, random);
   trySwaps(search, swapsForEachCentre * centres.count, random);
   gather(search, centres);

@@ -18,9 +18,14 @@ export interface Search {
 /** A swap must gain this much more than it loses, so that rounding never moves a centre. */
 const WORTHWHILE = 1.001;
 
-const costOf = (distance: number, squared: boolean): number => squared ? distance : Math.sqrt(distance);
+const costOf = (distance: number, squared: boolean): number => (squared ? distance : Math.sqrt(distance));
 
-function offer({ points: { dimensions, centres: values }, centres: { centres }, squared, owner, first, second }: Search, centre: number, from: number, to: number): void {
+function offer(
+  { points: { dimensions, centres: values }, centres: { centres }, squared, owner, first, second }: Search,
+  centre: number,
+  from: number,
+  to: number,
+): void {
   for (let point = from; point < to; point++) {
     const cost = costOf(squaredDistance(dimensions, values, point * dimensions, centres, centre * dimensions), squared);
     if (cost < first[point]) {
@@ -35,7 +40,8 @@ function offer({ points: { dimensions, centres: values }, centres: { centres }, 
 
 export function assign(search: Search, from = 0, to = search.points.count): void {
   for (let point = from; point < to; point++) search.first[point] = search.second[point] = Infinity;
-  for (let centre = 0; centre < search.centres.count; centre++) if (search.centres.weights[centre] > 0) offer(search, centre, from, to);
+  for (let centre = 0; centre < search.centres.count; centre++)
+    if (search.centres.weights[centre] > 0) offer(search, centre, from, to);
 }
 
 /** A point, in proportion to its cost, or -1 if each is at a centre. */
@@ -44,20 +50,29 @@ function draw({ points: { count, weights }, first }: Search, random: Random): nu
   let total = 0;
   for (let point = 0; point < count; point++) total += weights[point] * (even ? 1 : first[point]);
   let left = uniform(random) * total;
-  for (let point = 0; point < count; point++) if ((left -= weights[point] * (even ? 1 : first[point])) < 0) return point;
+  for (let point = 0; point < count; point++)
+    if ((left -= weights[point] * (even ? 1 : first[point])) < 0) return point;
   return -1;
 }
 
 export function moveCentre({ points, centres }: Search, centre: number, point: number): void {
   const { dimensions } = points;
-  for (let i = 0; i < dimensions; i++) centres.centres[centre * dimensions + i] = points.centres[point * dimensions + i];
+  for (let i = 0; i < dimensions; i++)
+    centres.centres[centre * dimensions + i] = points.centres[point * dimensions + i];
   centres.weights[centre] = 1;
 }
 
 /** Assigns the points, and fills the vacant centres while any point is not at one. */
 export function startSearch(points: Groups, centres: Groups, squared: boolean, random: Random): Search {
   const { count } = points;
-  const search = { points, centres, squared, owner: new Int32Array(count), first: new Float64Array(count), second: new Float64Array(count) };
+  const search = {
+    points,
+    centres,
+    squared,
+    owner: new Int32Array(count),
+    first: new Float64Array(count),
+    second: new Float64Array(count),
+  };
   assign(search);
   for (let centre = 0; centre < centres.count; centre++) {
     if (centres.weights[centre] > 0) continue;
@@ -71,17 +86,30 @@ export function startSearch(points: Groups, centres: Groups, squared: boolean, r
 
 /** Only the points that had this centre as their first or second choice need look at them all again. */
 function swap(search: Search, centre: number, candidate: number): void {
-  const { points: { count, dimensions, centres: values }, centres, squared, second } = search;
+  const {
+    points: { count, dimensions, centres: values },
+    centres,
+    squared,
+    second,
+  } = search;
   const old = centres.centres.slice(centre * dimensions, (centre + 1) * dimensions);
   moveCentre(search, centre, candidate);
   for (let point = 0; point < count; point++) {
-    if (costOf(squaredDistance(dimensions, values, point * dimensions, old, 0), squared) <= second[point]) assign(search, point, point + 1);
+    if (costOf(squaredDistance(dimensions, values, point * dimensions, old, 0), squared) <= second[point])
+      assign(search, point, point + 1);
     else offer(search, centre, point, point + 1);
   }
 }
 
 export function trySwaps(search: Search, tries: number, random: Random): void {
-  const { points: { count, dimensions, weights, centres: values }, centres, squared, owner, first, second } = search;
+  const {
+    points: { count, dimensions, weights, centres: values },
+    centres,
+    squared,
+    owner,
+    first,
+    second,
+  } = search;
   const losses = new Float64Array(centres.count);
   for (let i = 0; i < tries; i++) {
     const candidate = draw(search, random);
@@ -89,7 +117,10 @@ export function trySwaps(search: Search, tries: number, random: Random): void {
     let gain = 0;
     losses.fill(0);
     for (let point = 0; point < count; point++) {
-      const cost = costOf(squaredDistance(dimensions, values, point * dimensions, values, candidate * dimensions), squared);
+      const cost = costOf(
+        squaredDistance(dimensions, values, point * dimensions, values, candidate * dimensions),
+        squared,
+      );
       if (cost < first[point]) gain += weights[point] * (first[point] - cost);
       else losses[owner[point]] += weights[point] * (Math.min(cost, second[point]) - first[point]);
     }
@@ -102,5 +133,6 @@ export function trySwaps(search: Search, tries: number, random: Random): void {
 export function gather({ points, owner }: Search, means: Groups): void {
   means.weights.fill(0);
   means.scatters.fill(0);
-  for (let point = 0; point < points.count; point++) if (points.weights[point] > 0) absorbGroup(means, owner[point], points, point);
+  for (let point = 0; point < points.count; point++)
+    if (points.weights[point] > 0) absorbGroup(means, owner[point], points, point);
 }

@@ -9,15 +9,21 @@ function recentre(search: Search): void {
   const { count, dimensions, weights, centres: values } = points;
   const means = createGroups(dimensions, centres.count);
   gather(search, means);
-  const [middles, distances, gains] = [new Int32Array(centres.count), new Float64Array(centres.count).fill(Infinity), new Float64Array(centres.count)];
+  const [middles, distances, gains] = [
+    new Int32Array(centres.count),
+    new Float64Array(centres.count).fill(Infinity),
+    new Float64Array(centres.count),
+  ];
   for (let point = 0; point < count; point++) {
     const distance = squaredDistanceTo(means, owner[point], values, point * dimensions);
     if (distance >= distances[owner[point]]) continue;
     middles[owner[point]] = point;
     distances[owner[point]] = distance;
   }
-  const costAtMiddle = (point: number): number => Math.sqrt(squaredDistanceTo(points, point, values, middles[owner[point]] * dimensions));
-  for (let point = 0; point < count; point++) gains[owner[point]] += weights[point] * (first[point] - costAtMiddle(point));
+  const costAtMiddle = (point: number): number =>
+    Math.sqrt(squaredDistanceTo(points, point, values, middles[owner[point]] * dimensions));
+  for (let point = 0; point < count; point++)
+    gains[owner[point]] += weights[point] * (first[point] - costAtMiddle(point));
   for (let point = 0; point < count; point++) if (gains[owner[point]] > 0) first[point] = costAtMiddle(point);
   gains.forEach((gain, centre) => gain > 0 && moveCentre(search, centre, middles[centre]));
 }

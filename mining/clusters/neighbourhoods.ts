@@ -29,13 +29,15 @@ const GRID_DIMENSIONS = 3;
 /** A little more than epsilon is searched, so that rounding hides no neighbour. */
 const MARGIN = 1 + 1e-9;
 
-const cellOf = (value: number, epsilon: number): number => Math.max(-(2 ** 52), Math.min(2 ** 52, Math.floor(value / epsilon)));
+const cellOf = (value: number, epsilon: number): number =>
+  Math.max(-(2 ** 52), Math.min(2 ** 52, Math.floor(value / epsilon)));
 /** Cells that are near each other never share a hash, so a search meets no point twice. */
 const mix = (hash: number, cell: number): number => (Math.imul(hash, 1021) + (cell | 0)) & (2 ** 30 - 1);
 
 function hashOf({ epsilon, ring }: Space, id: number): number {
   let hash = 0;
-  for (let i = 0; i < Math.min(GRID_DIMENSIONS, ring.dimensions); i++) hash = mix(hash, cellOf(ring.values[startOf(ring, id) + i], epsilon));
+  for (let i = 0; i < Math.min(GRID_DIMENSIONS, ring.dimensions); i++)
+    hash = mix(hash, cellOf(ring.values[startOf(ring, id) + i], epsilon));
   return hash;
 }
 
@@ -68,7 +70,8 @@ function within({ epsilon, ring, cells }: Space, values: Float64Array, at: numbe
   const search = (axis: number, hash: number): void => {
     if (axis < Math.min(GRID_DIMENSIONS, ring.dimensions)) {
       const last = cellOf(values[at + axis] + MARGIN * epsilon, epsilon);
-      for (let cell = cellOf(values[at + axis] - MARGIN * epsilon, epsilon); cell <= last; cell++) search(axis + 1, mix(hash, cell));
+      for (let cell = cellOf(values[at + axis] - MARGIN * epsilon, epsilon); cell <= last; cell++)
+        search(axis + 1, mix(hash, cell));
       return;
     }
     const ids = cells.get(hash);
@@ -93,7 +96,13 @@ export function allIds({ ring: { oldest, next } }: Space): number[] {
   return ids;
 }
 
-function nearestCore({ ring }: Space, ids: readonly number[], labelOf: CoreLabel, values: Float64Array, at: number): number | null {
+function nearestCore(
+  { ring }: Space,
+  ids: readonly number[],
+  labelOf: CoreLabel,
+  values: Float64Array,
+  at: number,
+): number | null {
   let best: number | null = null;
   let least = Infinity;
   for (const id of ids) {
@@ -105,7 +114,9 @@ function nearestCore({ ring }: Space, ids: readonly number[], labelOf: CoreLabel
   return best;
 }
 
-export function byCores<Model extends Space>(coresOf: (model: Model) => CoreLabel): Pick<Clustering<Model>, 'clusterOf' | 'scoreOf' | 'clusters'> {
+export function byCores<Model extends Space>(
+  coresOf: (model: Model) => CoreLabel,
+): Pick<Clustering<Model>, 'clusterOf' | 'scoreOf' | 'clusters'> {
   const clusterAt = (space: Space, labelOf: CoreLabel, values: Float64Array, at: number): number => {
     const core = nearestCore(space, within(space, values, at), labelOf, values, at);
     return core === null ? 0 : labelOf(core);
@@ -114,12 +125,17 @@ export function byCores<Model extends Space>(coresOf: (model: Model) => CoreLabe
     clusterOf: (model, point) => clusterAt(model, coresOf(model), point, 0) || null,
     scoreOf(model, point) {
       const labelOf = coresOf(model);
-      const core = nearestCore(model, within(model, point, 0), labelOf, point, 0) ?? nearestCore(model, allIds(model), labelOf, point, 0);
+      const core =
+        nearestCore(model, within(model, point, 0), labelOf, point, 0) ??
+        nearestCore(model, allIds(model), labelOf, point, 0);
       return core === null ? null : Math.sqrt(distanceTo(model.ring, core, point, 0)) / model.epsilon;
     },
     clusters(model) {
       const [labelOf, { ring }] = [coresOf(model), model];
-      return listLabelled(ringGroups(ring), allIds(model).map((id) => labelOf(id) || clusterAt(model, labelOf, ring.values, startOf(ring, id))));
+      return listLabelled(
+        ringGroups(ring),
+        allIds(model).map((id) => labelOf(id) || clusterAt(model, labelOf, ring.values, startOf(ring, id))),
+      );
     },
   };
 }

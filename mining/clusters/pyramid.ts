@@ -32,20 +32,25 @@ export function createPyramid(time: number, { tick }: Frame): Pyramid {
 
 function isKept({ from, to }: Snapshot, now: number, { alpha, l }: Frame): boolean {
   for (let step = 1; step <= to; step *= alpha) {
-    const last = to - to % step;
+    const last = to - (to % step);
     if (last >= from && Math.floor(now / step) - last / step <= alpha ** l) return true;
   }
   return false;
 }
 
-const follow = (heirs: Int32Array, next: Int32Array): Int32Array => heirs.map((heir) => heir < 0 ? heir : next[heir]);
+const follow = (heirs: Int32Array, next: Int32Array): Int32Array => heirs.map((heir) => (heir < 0 ? heir : next[heir]));
 
 /** A row of that time is about to be learnt. */
 export function advance(pyramid: Pyramid, micro: Groups, time: number, frame: Frame): void {
   const { snapshots, origin, next } = pyramid;
   const now = Math.floor((time - origin) / frame.tick);
   if (now < next) return;
-  snapshots.push({ from: next, to: now, micro: copyGroups(micro), heirs: new Int32Array(micro.count).map((_, i) => i) });
+  snapshots.push({
+    from: next,
+    to: now,
+    micro: copyGroups(micro),
+    heirs: new Int32Array(micro.count).map((_, i) => i),
+  });
   pyramid.next = now + 1;
   for (let i = snapshots.length - 2; i >= 0; i--) {
     if (isKept(snapshots[i], now, frame)) continue;
@@ -69,7 +74,10 @@ export function since(pyramid: Pyramid, micro: Groups, time: number, frame: Fram
   const gained = copyGroups(micro);
   const index = snapshotTimes(pyramid, frame).findLastIndex((taken) => taken <= time);
   if (index < 0) return gained;
-  const heirs = pyramid.snapshots.slice(index).map((snapshot) => snapshot.heirs).reduce(follow);
+  const heirs = pyramid.snapshots
+    .slice(index)
+    .map((snapshot) => snapshot.heirs)
+    .reduce(follow);
   heirs.forEach((heir, place) => heir >= 0 && absorbGroup(gained, heir, pyramid.snapshots[index].micro, place, -1));
   return gained;
 }

@@ -28,7 +28,7 @@ function reduce({ centres: { dimensions, count: k }, levels, random }: Model, ch
     // As in the paper, points are only sampled, which is fast, and the far fewer medians get a local search.
     fitMedians(levels[level], medians, level === 0 ? 0 : medians.count, random);
     levels[level].count = 0;
-    appendGroups(levels[level + 1] ??= createGroups(dimensions), medians);
+    appendGroups((levels[level + 1] ??= createGroups(dimensions)), medians);
   }
 }
 
@@ -45,11 +45,23 @@ export const streamKmedian: Clusterer<Model, Options> = {
   options: { ...CENTROID_OPTIONS, chunk: { type: 'integer', default: null, min: 4, max: 1_000_000 } },
   prepare({ k, seed, chunk: given }, dimensions, { size, slide }) {
     const chunk = given ?? Math.max(200, 40 * k);
-    if (chunk < 4 * k) throw new BadCall(`the option "chunk" of stream_kmedian is ${chunk}, but must be at least 4 times k, which is ${4 * k}`);
-    if (size !== Infinity && slide === null) throw new BadCall('stream_kmedian cannot forget a row, so it would cluster the whole window again for each one; add a SLIDE, use OVER (), or use kmeans');
+    if (chunk < 4 * k)
+      throw new BadCall(
+        `the option "chunk" of stream_kmedian is ${chunk}, but must be at least 4 times k, which is ${4 * k}`,
+      );
+    if (size !== Infinity && slide === null)
+      throw new BadCall(
+        'stream_kmedian cannot forget a row, so it would cluster the whole window again for each one; add a SLIDE, use OVER (), or use kmeans',
+      );
     return {
       ...BY_CENTRES,
-      create: () => ({ centres: createGroups(dimensions, k), levels: [createGroups(dimensions)], random: createRandom(seed), rows: 0, fittedAt: 0 }),
+      create: () => ({
+        centres: createGroups(dimensions, k),
+        levels: [createGroups(dimensions)],
+        random: createRandom(seed),
+        rows: 0,
+        fittedAt: 0,
+      }),
       learn(model, point) {
         const [points] = model.levels;
         absorb(points, extend(points), point, 0, 1, 0);

@@ -58,14 +58,20 @@ function localize(grain: Grain, offsetAt: Offsets): Grain {
 export function naturalFrame(text: string, offsetAt: Offsets | null): Frame {
   const units = [...GRAINS.keys()];
   const refuse = (cause: string): never => {
-    throw new BadCall(`the frame of stream_cube ${cause}; write it like '15 minutes, 24 hours, 7 days', or as 'logarithmic'`);
+    throw new BadCall(
+      `the frame of stream_cube ${cause}; write it like '15 minutes, 24 hours, 7 days', or as 'logarithmic'`,
+    );
   };
   let previous: string | undefined;
   return text.split(',').map((part) => {
     const [, count, unit] = /^(\d+)\s*([a-z]+?)s?$/.exec(part.trim().toLowerCase()) ?? [];
-    const grain = GRAINS.get(unit) ?? refuse(`has "${part.trim()}", which is not a number and one of ${units.map((each) => `${each}s`).join(', ')}`);
-    if (Number(count) < 1 || Number(count) > MAX_SLOTS) refuse(`has ${count} ${unit}s, but may have from 1 to ${MAX_SLOTS}`);
-    if (previous && units.indexOf(unit) <= units.indexOf(previous)) refuse(`has ${unit}s after ${previous}s, but must go from fine to coarse`);
+    const grain =
+      GRAINS.get(unit) ??
+      refuse(`has "${part.trim()}", which is not a number and one of ${units.map((each) => `${each}s`).join(', ')}`);
+    if (Number(count) < 1 || Number(count) > MAX_SLOTS)
+      refuse(`has ${count} ${unit}s, but may have from 1 to ${MAX_SLOTS}`);
+    if (previous && units.indexOf(unit) <= units.indexOf(previous))
+      refuse(`has ${unit}s after ${previous}s, but must go from fine to coarse`);
     if (previous === 'week') refuse(`has ${unit}s after weeks, which do not add up to them`);
     previous = unit;
     return { ...(offsetAt ? localize(grain, offsetAt) : grain), slots: Number(count) };

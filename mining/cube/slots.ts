@@ -34,7 +34,12 @@ export interface Timeline {
 }
 
 export function createTimeline(frame: Frame): Timeline {
-  return { periods: frame.map(() => new Map<number, Period>()), horizons: frame.map(() => -Infinity), furthest: -Infinity, changed: new Set() };
+  return {
+    periods: frame.map(() => new Map<number, Period>()),
+    horizons: frame.map(() => -Infinity),
+    furthest: -Infinity,
+    changed: new Set(),
+  };
 }
 
 /** Undefined for a time that the frame has left behind. */
@@ -49,11 +54,20 @@ export function periodAt({ periods, horizons, furthest }: Timeline, frame: Frame
   const grain = frame[level];
   const number = grain.slotAt(time);
   let period = periods[level].get(number);
-  if (!period) periods[level].set(number, (period = { start: grain.startOf(number), end: grain.startOf(number + 1), slots: new Map() }));
+  if (!period)
+    periods[level].set(
+      number,
+      (period = { start: grain.startOf(number), end: grain.startOf(number + 1), slots: new Map() }),
+    );
   return period;
 }
 
-export function addMeasures({ changed }: Timeline, { start, end, slots }: Period, cell: Cell, { count, sum, min, max }: Measures): void {
+export function addMeasures(
+  { changed }: Timeline,
+  { start, end, slots }: Period,
+  cell: Cell,
+  { count, sum, min, max }: Measures,
+): void {
   let slot = slots.get(cell);
   if (!slot) {
     slots.set(cell, (slot = { cell, start, end, count: 0, sum: 0, min, max, written: false }));

@@ -33,21 +33,34 @@ const RECENT_ROWS = 15;
 const [EARLIEST, LATEST] = [Date.parse('0001-01-01'), Date.parse('9999-01-01')];
 
 const PLACE: Column[] = [...columnsOf('bigint', 'cell', 'parent'), { name: 'depth', type: 'integer' }];
-const SLOT: Column[] = [...columnsOf('timestamptz', 'starts_at', 'ends_at'), { name: 'count', type: 'bigint' }, ...columnsOf('double precision', 'sum', 'min', 'max')];
+const SLOT: Column[] = [
+  ...columnsOf('timestamptz', 'starts_at', 'ends_at'),
+  { name: 'count', type: 'bigint' },
+  ...columnsOf('double precision', 'sum', 'min', 'max'),
+];
 
 /** The frame also moves back, when most rows are older than all of it. Otherwise a run of rows from the future would shut out every later one. */
 const isInFrame = ({ due, timeline }: Cube, time: number): boolean => time < due && time >= timeline.horizons.at(-1)!;
 
-const layersFor = (call: Call<Options>): Layers => layersOf(call.arguments, call.options.observation, ['seq', 'slide', 'slide_end', ...[...PLACE, ...SLOT].map(({ name }) => name)]);
+const layersFor = (call: Call<Options>): Layers =>
+  layersOf(call.arguments, call.options.observation, [
+    'seq',
+    'slide',
+    'slide_end',
+    ...[...PLACE, ...SLOT].map(({ name }) => name),
+  ]);
 
 function frameFor({ frame, time_zone: zone, unit, levels }: Options): Frame {
   if (frame.trim().toLowerCase() === 'logarithmic') {
-    if (zone !== null) throw new BadCall('a logarithmic frame has no days or hours for time_zone to move; leave it out');
+    if (zone !== null)
+      throw new BadCall('a logarithmic frame has no days or hours for time_zone to move; leave it out');
     const [length, count] = [unit ?? 60_000, levels ?? 16];
-    if (length * 2 ** count > LATEST / 10) throw new BadCall('the frame of stream_cube reaches back for centuries; give it fewer levels or a smaller unit');
+    if (length * 2 ** count > LATEST / 10)
+      throw new BadCall('the frame of stream_cube reaches back for centuries; give it fewer levels or a smaller unit');
     return logarithmicFrame(length, count);
   }
-  if (unit !== null || levels !== null) throw new BadCall(`unit and levels belong to a logarithmic frame; leave them out, or add frame => 'logarithmic'`);
+  if (unit !== null || levels !== null)
+    throw new BadCall(`unit and levels belong to a logarithmic frame; leave them out, or add frame => 'logarithmic'`);
   return naturalFrame(frame, zone === null ? null : offsetsOf(zone));
 }
 
@@ -67,7 +80,11 @@ function rowOf({ path, observed }: Layers, { cell, start, end, count, sum, min, 
 
 export const streamCube = defineAggregate<Cube, Options>({
   name: 'stream_cube',
-  parameters: [{ name: 'time', kind: 'time' }, { name: 'measure', kind: 'number' }, { name: 'dimensions', kind: 'text', variadic: true }],
+  parameters: [
+    { name: 'time', kind: 'time' },
+    { name: 'measure', kind: 'number' },
+    { name: 'dimensions', kind: 'text', variadic: true },
+  ],
   options: {
     observation: { type: 'text', default: '' },
     frame: { type: 'text', default: '4 quarters, 24 hours, 31 days, 12 months' },
@@ -78,7 +95,10 @@ export const streamCube = defineAggregate<Cube, Options>({
   },
   returns: tableFor,
   prepare(call) {
-    if (call.window.size !== Infinity) throw new BadCall('stream_cube forgets by its frame, not by a window; use OVER (), with at most PARTITION BY, ORDER BY and SLIDE');
+    if (call.window.size !== Infinity)
+      throw new BadCall(
+        'stream_cube forgets by its frame, not by a window; use OVER (), with at most PARTITION BY, ORDER BY and SLIDE',
+      );
     const [layers, frame] = [layersFor(call), frameFor(call.options)];
 
     function tick(cube: Cube, time: number): void {
@@ -91,7 +111,13 @@ export const streamCube = defineAggregate<Cube, Options>({
     }
 
     return {
-      initialize: () => ({ tree: createTree(), timeline: createTimeline(frame), recent: new Float64Array(RECENT_ROWS).fill(-Infinity), rows: 0, due: EARLIEST }),
+      initialize: () => ({
+        tree: createTree(),
+        timeline: createTimeline(frame),
+        recent: new Float64Array(RECENT_ROWS).fill(-Infinity),
+        rows: 0,
+        due: EARLIEST,
+      }),
       iterate(cube, row) {
         const [time, measure] = row;
         if (!isUsable(time) || !isUsable(measure) || time < EARLIEST || time > LATEST) return;

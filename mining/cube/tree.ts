@@ -22,14 +22,26 @@ export interface Tree {
 export const createTree = (): Tree => ({ roots: new Map(), cells: 0, lastId: 0 });
 
 /** The cell at this depth that a row belongs to, below its cell at the depth before. The first `observed` dimensions make a root. */
-export function descend(tree: Tree, parent: Cell | null, dimensions: readonly Value[], observed: number, maxCells: number): Cell {
+export function descend(
+  tree: Tree,
+  parent: Cell | null,
+  dimensions: readonly Value[],
+  observed: number,
+  maxCells: number,
+): Cell {
   const used = parent ? parent.values.length + 1 : observed;
   const key = parent || observed === 1 ? dimensions[used - 1] : JSON.stringify(dimensions.slice(0, observed));
   const siblings = parent ? (parent.children ??= new Map<Value, Cell>()) : tree.roots;
   let cell = siblings.get(key);
   if (cell) return cell;
-  if (++tree.cells > maxCells) throw new BadCall(`stream_cube has more than ${maxCells} cells; use coarser dimensions or a shorter frame, or raise max_cells`);
-  siblings.set(key, (cell = { id: ++tree.lastId, parent, key, values: dimensions.slice(0, used), children: null, slots: 0 }));
+  if (++tree.cells > maxCells)
+    throw new BadCall(
+      `stream_cube has more than ${maxCells} cells; use coarser dimensions or a shorter frame, or raise max_cells`,
+    );
+  siblings.set(
+    key,
+    (cell = { id: ++tree.lastId, parent, key, values: dimensions.slice(0, used), children: null, slots: 0 }),
+  );
   return cell;
 }
 

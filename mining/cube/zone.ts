@@ -13,7 +13,9 @@ function formatFor(timeZone: string): Intl.DateTimeFormat {
   try {
     return new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
   } catch {
-    throw new BadCall(`the time_zone of stream_cube is "${timeZone}", which is not known; give a name such as 'America/Chicago'`);
+    throw new BadCall(
+      `the time_zone of stream_cube is "${timeZone}", which is not known; give a name such as 'America/Chicago'`,
+    );
   }
 }
 

@@ -79,7 +79,10 @@ function adopt(to: Node, from: Node): void {
 /** Adds a basket `by` times, which may be negative. Items that the tree does not hold are left out. */
 export function changePath({ root, headers }: AdjustableTree, items: Items, by: number): void {
   let node = root;
-  for (const header of items.map((item) => headers.get(item)).filter((each) => each !== undefined).sort((a, b) => a.rank - b.rank)) {
+  for (const header of items
+    .map((item) => headers.get(item))
+    .filter((each) => each !== undefined)
+    .sort((a, b) => a.rank - b.rank)) {
     node = childOf(node, header);
     if ((node.count += by) === 0) detach(node);
   }
@@ -95,7 +98,7 @@ export function removeItems(tree: AdjustableTree, unwanted: (item: string) => bo
     }
   }
   tree.order = tree.order.filter(({ item }) => tree.headers.has(item));
-  tree.order.forEach((header, rank) => header.rank = rank);
+  tree.order.forEach((header, rank) => (header.rank = rank));
 }
 
 /** The paper's path adjustment. Where `lower` hangs from `upper`, the baskets with both are split off, turned over and merged back. */

@@ -36,7 +36,12 @@ function countItems(counts: Map<string, number>, baskets: Iterable<Counted>): vo
 function rebuild({ baskets }: BasketBag, preLeast: number): Kept {
   const counts = new Map<string, number>();
   countItems(counts, baskets.values());
-  const tree = emptyTree([...counts].filter(([, count]) => count >= preLeast).sort((a, b) => b[1] - a[1]).map(([item]) => item));
+  const tree = emptyTree(
+    [...counts]
+      .filter(([, count]) => count >= preLeast)
+      .sort((a, b) => b[1] - a[1])
+      .map(([item]) => item),
+  );
   for (const { items, count } of baskets.values()) changePath(tree, items, count);
   return { tree, counts, changes: [] };
 }
@@ -70,7 +75,10 @@ export const afpim: Miner<State, Options> = {
   options: { ...MINER_OPTIONS, pre_support: { type: 'number', default: null, above: 0, max: 1 } },
   prepare({ options }) {
     const preSupport = options.pre_support ?? options.support / 2;
-    if (preSupport > options.support) throw new BadCall(`the option "pre_support" of afpim is ${preSupport}, but must be at most the support, ${options.support}`);
+    if (preSupport > options.support)
+      throw new BadCall(
+        `the option "pre_support" of afpim is ${preSupport}, but must be at most the support, ${options.support}`,
+      );
     return {
       initialize: () => ({ window: emptyBag(), kept: null }),
       iterate: (state, row) => change(state, row, 1),

@@ -1,8 +1,23 @@
 // Association rules (Agrawal and Srikant, 1994) from the itemsets of any miner.
-import { type Aggregate, type Column, defineAggregate, type Option, type OptionValue, type Value } from '../aggregate.js';
+import {
+  type Aggregate,
+  type Column,
+  defineAggregate,
+  type Option,
+  type OptionValue,
+  type Value,
+} from '../aggregate.js';
 import { makeCall } from '../call.js';
 import { compareItems, type Counted, type Items, keyOf, MOST_ITEMSETS, refuse } from './itemset.js';
-import { ITEMSET, itemsetAggregate, type Mined, type Miner, MINER_OPTIONS, type MinerOptions, tableRunner } from './miner.js';
+import {
+  ITEMSET,
+  itemsetAggregate,
+  type Mined,
+  type Miner,
+  MINER_OPTIONS,
+  type MinerOptions,
+  tableRunner,
+} from './miner.js';
 
 interface RuleOptions {
   readonly confidence: number;
@@ -24,7 +39,8 @@ function fromClosed(closed: readonly Counted[], longest: number | null): Counted
   const extend = (prefix: Items, holders: readonly Counted[]): void => {
     const later = new Map<string, Counted[]>();
     for (const holder of holders) {
-      for (const item of holder.items.slice(prefix.length && holder.items.indexOf(prefix.at(-1)!) + 1)) if (!later.get(item)?.push(holder)) later.set(item, [holder]);
+      for (const item of holder.items.slice(prefix.length && holder.items.indexOf(prefix.at(-1)!) + 1))
+        if (!later.get(item)?.push(holder)) later.set(item, [holder]);
     }
     // The last items have the fewest extensions, so a very long itemset meets the limit before it is deep.
     for (const item of [...later.keys()].sort().reverse()) {
@@ -33,7 +49,10 @@ function fromClosed(closed: readonly Counted[], longest: number | null): Counted
       if (items.length !== longest) extend(items, within);
     }
   };
-  extend([], closed.toSorted((a, b) => b.count - a.count));
+  extend(
+    [],
+    closed.toSorted((a, b) => b.count - a.count),
+  );
   return found;
 }
 
@@ -48,8 +67,9 @@ function rules({ total, itemsets }: Mined, { confidence, max_consequent }: RuleO
         const [left, right] = [antecedent.toSpliced(i, 1), [...consequent, antecedent[i]]];
         const share = count / counts.get(keyOf(left))!;
         if (share < confidence) continue;
-        const lift = share * total / counts.get(keyOf(right))!;
-        if (found.push([left, right, count, count / total, share, lift]) > MOST_ITEMSETS) refuse('raise support or confidence, or set max_length or max_consequent', 'rules');
+        const lift = (share * total) / counts.get(keyOf(right))!;
+        if (found.push([left, right, count, count / total, share, lift]) > MOST_ITEMSETS)
+          refuse('raise support or confidence, or set max_length or max_consequent', 'rules');
         move(left, right, i);
       }
     };
@@ -60,7 +80,9 @@ function rules({ total, itemsets }: Mined, { confidence, max_consequent }: RuleO
 
 export function associationRules(miners: readonly Miner[]): Aggregate {
   // A rule needs its itemset and the subsets in one result, which SWIM's delay would not give.
-  const passedOn = miners.flatMap(({ options }) => Object.entries<Option>(options)).filter(([name]) => !(name in MINER_OPTIONS) && name !== 'delay');
+  const passedOn = miners
+    .flatMap(({ options }) => Object.entries<Option>(options))
+    .filter(([name]) => !(name in MINER_OPTIONS) && name !== 'delay');
   const { support, ...limits } = MINER_OPTIONS;
   return defineAggregate<unknown, Options>({
     name: 'association_rules',
@@ -78,10 +100,14 @@ export function associationRules(miners: readonly Miner[]): Aggregate {
       const { algorithm, confidence, max_consequent, ...others } = call.options;
       const miner = miners.find(({ name }) => name === algorithm)!;
       const given = Object.fromEntries(Object.entries(others).filter(([, value]) => value !== null));
-      const options = makeCall([], itemsetAggregate(miner), call.arguments, given, call.window).options as unknown as MinerOptions;
+      const options = makeCall([], itemsetAggregate(miner), call.arguments, given, call.window)
+        .options as unknown as MinerOptions;
       const mining = miner.prepare({ ...call, options: miner.closed ? { ...options, max_length: null } : options });
       return tableRunner(mining, COLUMNS, ({ total, itemsets }) => {
-        return rules({ total, itemsets: miner.closed ? fromClosed(itemsets, options.max_length) : itemsets }, { confidence, max_consequent });
+        return rules(
+          { total, itemsets: miner.closed ? fromClosed(itemsets, options.max_length) : itemsets },
+          { confidence, max_consequent },
+        );
       });
     },
   });

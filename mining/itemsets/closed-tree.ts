@@ -37,7 +37,8 @@ export interface ClosedTree {
 
 /** What an infrequent gateway adds to the size, and each item of a node. A power of two, so that sums are exact. */
 const SLIGHT = 1 / 16;
-const sizeOf = (child: Node | number): number => typeof child === 'number' ? SLIGHT * Math.sign(child) : 1 + (child.items.length >> 4);
+const sizeOf = (child: Node | number): number =>
+  typeof child === 'number' ? SLIGHT * Math.sign(child) : 1 + (child.items.length >> 4);
 /** Keeps sums among the small integers, which are the fastest keys. */
 const ID_MASK = 2 ** 30 - 1;
 
@@ -56,7 +57,12 @@ function setClosed(tree: ClosedTree, node: Node, closed: boolean): void {
 /** The paper's leftcheck. It relies on the nodes to the left being up to date, so the tree is always walked in order. */
 function isUnpromising(tree: ClosedTree, { items, count, idSum }: Node): boolean {
   const last = items.length - 1;
-  return tree.closed.get(idSum)?.some((other) => other.count === count && other.items[last] < items[last] && isSubset(items, other.items)) ?? false;
+  return (
+    tree.closed
+      .get(idSum)
+      ?.some((other) => other.count === count && other.items[last] < items[last] && isSubset(items, other.items)) ??
+    false
+  );
 }
 
 function hasEqualChild({ frequent, count }: Node): boolean {
@@ -74,7 +80,13 @@ function prune(tree: ClosedTree, node: Node): void {
   node.frequent = [];
 }
 
-function replaceChild(tree: ClosedTree, { children, frequent }: Node, item: string, old: Node | number, child: Node | number): void {
+function replaceChild(
+  tree: ClosedTree,
+  { children, frequent }: Node,
+  item: string,
+  old: Node | number,
+  child: Node | number,
+): void {
   tree.size += sizeOf(child) - sizeOf(old);
   if (typeof old !== 'number') frequent.splice(frequent.indexOf(old), 1);
   if (typeof child !== 'number') frequent.push(child);
@@ -83,13 +95,20 @@ function replaceChild(tree: ClosedTree, { children, frequent }: Node, item: stri
 }
 
 function basketsWith({ holders }: ClosedTree, items: Items): Basket[] {
-  const fewest = items.map((item) => holders.get(item)!).reduce((a, b) => lengthOf(b) < lengthOf(a) ? b : a);
+  const fewest = items.map((item) => holders.get(item)!).reduce((a, b) => (lengthOf(b) < lengthOf(a) ? b : a));
   return fewest.items.slice(fewest.head).filter((basket) => isSubset(items, basket.items));
 }
 
 function addNode(tree: ClosedTree, parent: Node, item: string, baskets: readonly Basket[]): Node {
   const idSum = baskets.reduce((sum, { id }) => (sum + id) & ID_MASK, 0);
-  const node = { items: [...parent.items, item], count: baskets.length, idSum, closed: false, children: null, frequent: [] };
+  const node = {
+    items: [...parent.items, item],
+    count: baskets.length,
+    idSum,
+    closed: false,
+    children: null,
+    frequent: [],
+  };
   replaceChild(tree, parent, item, parent.children!.get(item) ?? 0, node);
   return node;
 }
@@ -159,7 +178,13 @@ function index({ holders }: ClosedTree, basket: Basket, by: 1 | -1): void {
 }
 
 export function buildClosedTree(baskets: readonly Basket[], least: number): ClosedTree {
-  const tree: ClosedTree = { least, root: { items: [], count: 0, idSum: 0, closed: false, children: null, frequent: [] }, closed: new Map(), holders: new Map(), size: 0 };
+  const tree: ClosedTree = {
+    least,
+    root: { items: [], count: 0, idSum: 0, closed: false, children: null, frequent: [] },
+    closed: new Map(),
+    holders: new Map(),
+    size: 0,
+  };
   for (const basket of baskets) index(tree, basket, 1);
   explore(tree, tree.root, baskets);
   return tree;
@@ -172,6 +197,7 @@ export function changeClosedTree(tree: ClosedTree, basket: Basket, by: 1 | -1): 
 
 export function closedItemsets(tree: ClosedTree, least: number): Counted[] {
   const found: Counted[] = [];
-  for (const alike of tree.closed.values()) for (const { items, count } of alike) if (count >= least) found.push({ items, count });
+  for (const alike of tree.closed.values())
+    for (const { items, count } of alike) if (count >= least) found.push({ items, count });
   return found;
 }

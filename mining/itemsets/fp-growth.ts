@@ -12,7 +12,15 @@ export function fpGrowth(whole: FpTree, least: number, longest: number | null, m
       found.push({ items, count: tree.counts[rank] });
       if (items.length === longest || rank === 0) continue;
       const frequent = [...countsAbove(tree, rank)].filter(([, count]) => count >= least).sort((a, b) => b[1] - a[1]);
-      if (frequent.length > 1 && items.length + 1 !== longest) grow(conditionalTree(tree, rank, frequent.map(([above]) => above)), items);
+      if (frequent.length > 1 && items.length + 1 !== longest)
+        grow(
+          conditionalTree(
+            tree,
+            rank,
+            frequent.map(([above]) => above),
+          ),
+          items,
+        );
       else for (const [above, count] of frequent) found.push({ items: withItem(items, tree.items[above]), count });
     }
   };

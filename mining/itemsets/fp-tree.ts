@@ -56,7 +56,7 @@ export function buildTree(baskets: Iterable<Counted>, least: number): FpTree {
     for (const item of items) {
       let number = numbers.get(item);
       if (number === undefined) {
-        numbers.set(item, number = counts.length);
+        numbers.set(item, (number = counts.length));
         counts.push(0);
         holders.push([]);
       }
@@ -71,7 +71,10 @@ export function buildTree(baskets: Iterable<Counted>, least: number): FpTree {
 
 /** The tree of baskets that each count once. */
 export function treeOf(baskets: readonly Items[], least = 1): FpTree {
-  return buildTree(baskets.map((items) => ({ items, count: 1 })), least);
+  return buildTree(
+    baskets.map((items) => ({ items, count: 1 })),
+    least,
+  );
 }
 
 /** By rank, and all zero between calls, so that a call costs only as much as the paths that it walks. */
@@ -100,7 +103,7 @@ export function conditionalTree(tree: FpTree, of: number, kept: readonly number[
   const { starts, rank, parent, weight } = tree;
   const [counts, holders] = [kept.map(() => 0), kept.map((): number[] => [])];
   if (tally.length < of) tally = new Float64Array(2 * of);
-  kept.forEach((each, i) => tally[each] = i + 1);
+  kept.forEach((each, i) => (tally[each] = i + 1));
   for (let node = starts[of]; node < starts[of + 1]; node++) {
     for (let above = parent[node]; above !== 0; above = parent[above]) {
       const place = (tally[rank[above]] | 0) - 1;
@@ -110,5 +113,8 @@ export function conditionalTree(tree: FpTree, of: number, kept: readonly number[
     }
   }
   for (const each of kept) tally[each] = 0;
-  return plant({ items: kept.map((each) => tree.items[each]), counts, holders, weights: weight.slice(starts[of], starts[of + 1]) }, [...kept.keys()]);
+  return plant(
+    { items: kept.map((each) => tree.items[each]), counts, holders, weights: weight.slice(starts[of], starts[of + 1]) },
+    [...kept.keys()],
+  );
 }

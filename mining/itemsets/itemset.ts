@@ -18,7 +18,9 @@ export function refuse(remedy = 'raise support or min_count, or set max_length',
 
 /** A NULL array is no basket at all, whereas an empty one counts towards the total. */
 export function basketOf([items]: Row): Items | null {
-  return items === null ? null : (items as Items).toSorted().filter((item, i, sorted) => i === 0 || item !== sorted[i - 1]);
+  return items === null
+    ? null
+    : (items as Items).toSorted().filter((item, i, sorted) => i === 0 || item !== sorted[i - 1]);
 }
 
 /** PostgreSQL's text never holds a NUL. */

@@ -43,11 +43,18 @@ function withBuffer({ buckets, entries, buffer }: State, least: number, longest:
 
 export const lossyItemsets: Miner<State, Options> = {
   name: 'lossy_itemsets',
-  options: { ...MINER_OPTIONS, error: { type: 'number', default: null, above: 0, below: 1 }, buckets: { type: 'integer', default: 20, min: 2 } },
+  options: {
+    ...MINER_OPTIONS,
+    error: { type: 'number', default: null, above: 0, below: 1 },
+    buckets: { type: 'integer', default: 20, min: 2 },
+  },
   extra: { name: 'error', type: 'bigint' },
   prepare({ options }) {
     const error = options.error ?? options.support / 10;
-    if (error >= options.support) throw new BadCall(`the option "error" of lossy_itemsets is ${error}, but must be below the support, ${options.support}`);
+    if (error >= options.support)
+      throw new BadCall(
+        `the option "error" of lossy_itemsets is ${error}, but must be below the support, ${options.support}`,
+      );
     const width = Math.ceil(1 / error);
     return {
       initialize: () => ({ buckets: 0, entries: [], buffer: emptyBag() }),
@@ -55,7 +62,9 @@ export const lossyItemsets: Miner<State, Options> = {
         changeBag(state.buffer, basketOf(row), 1);
         if (state.buffer.total < options.buckets * width) return;
         const buckets = state.buckets + options.buckets;
-        const entries = withBuffer(state, options.buckets, options.max_length)?.filter(({ count, extra }) => count + extra > buckets);
+        const entries = withBuffer(state, options.buckets, options.max_length)?.filter(
+          ({ count, extra }) => count + extra > buckets,
+        );
         if (!entries || entries.length > MOST_ITEMSETS) refuse('raise error or buckets, or set max_length');
         Object.assign(state, { buckets, entries, buffer: emptyBag() });
       },
@@ -63,7 +72,8 @@ export const lossyItemsets: Miner<State, Options> = {
         const total = state.buckets * width + state.buffer.total;
         const least = threshold(options, total);
         const within = state.entries.filter(({ count, extra }) => count + extra + state.buffer.total >= least);
-        const entries = withBuffer({ ...state, entries: within }, least - state.buckets, options.max_length) ?? refuse();
+        const entries =
+          withBuffer({ ...state, entries: within }, least - state.buckets, options.max_length) ?? refuse();
         return { total, itemsets: entries.filter(({ count, extra }) => count + extra >= least) };
       },
     };

@@ -1,5 +1,14 @@
 // What an itemset miner is, and how one becomes an aggregate.
-import { type Aggregate, type Call, type Column, defineAggregate, type Option, type ResultType, type Runner, type Value } from '../aggregate.js';
+import {
+  type Aggregate,
+  type Call,
+  type Column,
+  defineAggregate,
+  type Option,
+  type ResultType,
+  type Runner,
+  type Value,
+} from '../aggregate.js';
 import { compareItems, type Counted, leastCount } from './itemset.js';
 
 export interface MinerOptions {
@@ -50,26 +59,38 @@ export function threshold({ support, min_count }: MinerOptions, total: number): 
 }
 
 /** A runner whose result, and whose description, is the table that `tabulate` makes of what is mined. */
-export function tableRunner<State>(mining: Mining<State>, columns: readonly Column[], tabulate: (mined: Mined) => Value[][]): Runner<State> {
+export function tableRunner<State>(
+  mining: Mining<State>,
+  columns: readonly Column[],
+  tabulate: (mined: Mined) => Value[][],
+): Runner<State> {
   return {
     ...mining,
     terminate(state, time) {
       mining.endSlide?.(state, time);
       return tabulate(mining.mine(state));
     },
-    describe: (state) => tabulate(mining.mine(state)).map((row) => Object.fromEntries(columns.map(({ name }, i) => [name, row[i]]))),
+    describe: (state) =>
+      tabulate(mining.mine(state)).map((row) => Object.fromEntries(columns.map(({ name }, i) => [name, row[i]]))),
   };
 }
 
 export function itemsetAggregate(miner: Miner): Aggregate {
-  const columns = [{ name: 'itemset', type: ITEMSET }, { name: 'count', type: 'bigint' }, ...(miner.extra ? [miner.extra] : [])];
+  const columns = [
+    { name: 'itemset', type: ITEMSET },
+    { name: 'count', type: 'bigint' },
+    ...(miner.extra ? [miner.extra] : []),
+  ];
   return defineAggregate<unknown, MinerOptions>({
     name: miner.name,
     parameters: [{ name: 'items', kind: 'items' }],
     options: miner.options,
     returns: { columns },
-    prepare: (call) => tableRunner(miner.prepare(call), columns, ({ itemsets }) => itemsets
-      .sort((a, b) => compareItems(a.items, b.items) || (b.extra ?? 0) - (a.extra ?? 0))
-      .map(({ items, count, extra = 0 }) => miner.extra ? [items, count, extra] : [items, count])),
+    prepare: (call) =>
+      tableRunner(miner.prepare(call), columns, ({ itemsets }) =>
+        itemsets
+          .sort((a, b) => compareItems(a.items, b.items) || (b.extra ?? 0) - (a.extra ?? 0))
+          .map(({ items, count, extra = 0 }) => (miner.extra ? [items, count, extra] : [items, count])),
+      ),
   });
 }

@@ -1,7 +1,14 @@
 // Moment (Chi, Wang, Yu and Muntz, 2004): the closed frequent itemsets of a sliding window, kept up to date basket by basket.
 // The paper's threshold is a fixed count, whereas a support's count follows the number of baskets. Being closed does not depend on it,
 // so a tree for a slightly lower count serves as well, and the tree is built again only when the count has moved far.
-import { type Basket, buildClosedTree, changeClosedTree, closedItemsets, type ClosedTree, isTooLarge } from './closed-tree.js';
+import {
+  type Basket,
+  buildClosedTree,
+  changeClosedTree,
+  closedItemsets,
+  type ClosedTree,
+  isTooLarge,
+} from './closed-tree.js';
 import { basketOf, refuse } from './itemset.js';
 import { type Miner, MINER_OPTIONS, threshold } from './miner.js';
 
@@ -36,7 +43,8 @@ export const moment: Miner<State> = {
     const change = (state: State, basket: Basket, by: 1 | -1): void => {
       if (!state.tree) return;
       changeClosedTree(state.tree, basket, by);
-      if (isTooLarge(state.tree) || threshold(options, state.baskets.size) > LEEWAY * state.tree.least) state.tree = null;
+      if (isTooLarge(state.tree) || threshold(options, state.baskets.size) > LEEWAY * state.tree.least)
+        state.tree = null;
     };
     return {
       initialize: () => ({ baskets: new Map(), oldest: 1, tree: null }),
@@ -57,7 +65,10 @@ export const moment: Miner<State> = {
         const least = threshold(options, state.baskets.size);
         const tree = treeFor(state, least);
         if (follows) state.tree = tree;
-        return { total: state.baskets.size, itemsets: closedItemsets(tree, least).filter(({ items }) => items.length <= (options.max_length ?? Infinity)) };
+        return {
+          total: state.baskets.size,
+          itemsets: closedItemsets(tree, least).filter(({ items }) => items.length <= (options.max_length ?? Infinity)),
+        };
       },
       save: (state) => ({ ...state, tree: null }),
       load: (saved) => saved as State,

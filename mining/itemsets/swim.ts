@@ -65,7 +65,7 @@ function minePane(pane: Pane, { support, max_length, size, slide }: Settings): C
 }
 
 function countIn(tree: FpTree, patterns: readonly Pattern[], { verifier }: Settings): void {
-  if (patterns.length > 0) verify(tree, patterns, verifier).forEach((count, i) => patterns[i].count += count);
+  if (patterns.length > 0) verify(tree, patterns, verifier).forEach((count, i) => (patterns[i].count += count));
 }
 
 /** Tracks the pane's frequent itemsets, leaving new ones uncounted in the panes that end by `lazyUntil`. */
@@ -76,9 +76,10 @@ function track(state: State, pane: Pane, lazyUntil: number, settings: Settings):
     const key = keyOf(items);
     const known = state.patterns.get(key);
     if (known) known.seen = Math.max(known.seen, pane.end);
-    else state.patterns.set(key, newcomers[newcomers.length] = { items, count, uncounted, seen: pane.end, owed: [] });
+    else state.patterns.set(key, (newcomers[newcomers.length] = { items, count, uncounted, seen: pane.end, owed: [] }));
   }
-  for (const other of state.panes) if (other !== pane && other.end > lazyUntil) countIn(other.tree, newcomers, settings);
+  for (const other of state.panes)
+    if (other !== pane && other.end > lazyUntil) countIn(other.tree, newcomers, settings);
 }
 
 function payLate(state: State, pattern: Pattern, time: number, { slide }: Settings): void {
@@ -122,25 +123,46 @@ function endSlide(state: State, time: number, settings: Settings): void {
   if (size % slide !== 0 && !isCovered(state, settings)) track(state, state.panes[0], -Infinity, settings);
   if (!isCovered(state, settings)) return;
   const least = threshold(settings, totalOf(state));
-  for (const { uncounted, owed, count } of state.patterns.values()) if (uncounted !== null) owed.push({ end: time, least, count });
+  for (const { uncounted, owed, count } of state.patterns.values())
+    if (uncounted !== null) owed.push({ end: time, least, count });
 }
 
 function frequentNow(state: State, settings: Settings): Counted[] {
   const least = threshold(settings, totalOf(state));
-  if (isCovered(state, settings)) return [...state.patterns.values()].filter(({ uncounted, count }) => uncounted === null && count >= least);
-  return fpGrowth(treeOf(state.panes.flatMap(({ baskets }) => baskets), least), least, settings.max_length) ?? refuse();
+  if (isCovered(state, settings))
+    return [...state.patterns.values()].filter(({ uncounted, count }) => uncounted === null && count >= least);
+  return (
+    fpGrowth(
+      treeOf(
+        state.panes.flatMap(({ baskets }) => baskets),
+        least,
+      ),
+      least,
+      settings.max_length,
+    ) ?? refuse()
+  );
 }
 
 function settle(options: Options, { size, slide }: Window): Settings {
-  if (slide === null || size === Infinity) throw new BadCall('swim needs a bounded window with a SLIDE, such as OVER (ROWS 9999 PRECEDING SLIDE 1000); frequent_itemsets takes any window');
+  if (slide === null || size === Infinity)
+    throw new BadCall(
+      'swim needs a bounded window with a SLIDE, such as OVER (ROWS 9999 PRECEDING SLIDE 1000); frequent_itemsets takes any window',
+    );
   const slides = Math.ceil(size / slide);
-  if (options.delay >= slides) throw new BadCall(`the option "delay" of swim is ${options.delay}, but must be below the window's number of slides, which is ${slides}`);
+  if (options.delay >= slides)
+    throw new BadCall(
+      `the option "delay" of swim is ${options.delay}, but must be below the window's number of slides, which is ${slides}`,
+    );
   return { ...options, size, slide };
 }
 
 export const swim: Miner<State, Options> = {
   name: 'swim',
-  options: { ...MINER_OPTIONS, delay: { type: 'integer', default: 0, min: 0 }, verifier: { type: 'text', default: 'hybrid', choices: VERIFIERS } },
+  options: {
+    ...MINER_OPTIONS,
+    delay: { type: 'integer', default: 0, min: 0 },
+    verifier: { type: 'text', default: 'hybrid', choices: VERIFIERS },
+  },
   extra: { name: 'delay', type: 'integer' },
   prepare({ options, window }) {
     const settings = settle(options, window);

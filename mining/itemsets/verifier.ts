@@ -69,10 +69,22 @@ function doubleTree(tree: FpTree, patterns: readonly Pattern[], counts: number[]
 }
 
 /** The count of each itemset, none of them empty. One with an item that the tree lacks counts 0. */
-export function verify(tree: FpTree, itemsets: readonly { readonly items: Items }[], verifier: Verifier = 'hybrid'): number[] {
+export function verify(
+  tree: FpTree,
+  itemsets: readonly { readonly items: Items }[],
+  verifier: Verifier = 'hybrid',
+): number[] {
   const rankOf = new Map(tree.items.map((item, rank) => [item, rank]));
-  const patterns = itemsets.map(({ items }, index) => ({ index, ranks: items.map((item) => rankOf.get(item) ?? -1).sort((a, b) => a - b) }));
+  const patterns = itemsets.map(({ items }, index) => ({
+    index,
+    ranks: items.map((item) => rankOf.get(item) ?? -1).sort((a, b) => a - b),
+  }));
   const counts = itemsets.map(() => 0);
-  doubleTree(tree, patterns.filter(({ ranks }) => ranks[0] >= 0), counts, DOUBLE_TREE_LEVELS[verifier]);
+  doubleTree(
+    tree,
+    patterns.filter(({ ranks }) => ranks[0] >= 0),
+    counts,
+    DOUBLE_TREE_LEVELS[verifier],
+  );
   return counts;
 }

@@ -12,13 +12,21 @@ export function argumentOf(statement: Statement, tokens: Tokens): Argument {
   return { expression, name: isColumn ? nameOf(tokens[tokens.length - 1]) : expression };
 }
 
-export function parseArguments(statement: Statement, tokens: Tokens): { positional: Argument[]; named: Record<string, string> } {
+export function parseArguments(
+  statement: Statement,
+  tokens: Tokens,
+): { positional: Argument[]; named: Record<string, string> } {
   const [positional, named] = [[] as Argument[], new Map<string, string>()];
   for (const argument of split(tokens, ',')) {
     const order = argument.find(({ word }, i) => word === 'order' && argument[i + 1]?.word === 'by');
-    if (order) statement.fail('an aggregate takes its rows in order of arrival, so it cannot have ORDER BY among its arguments', order);
+    if (order)
+      statement.fail(
+        'an aggregate takes its rows in order of arrival, so it cannot have ORDER BY among its arguments',
+        order,
+      );
     if (['=>', ':='].includes(argument[1]?.word)) {
-      if (named.has(nameOf(argument[0]))) statement.fail(`the option "${nameOf(argument[0])}" is given twice`, argument[0]);
+      if (named.has(nameOf(argument[0])))
+        statement.fail(`the option "${nameOf(argument[0])}" is given twice`, argument[0]);
       named.set(nameOf(argument[0]), statement.print(argument.slice(2)));
     } else if (named.size > 0) statement.fail('a positional argument cannot follow a named one', argument[0]);
     else positional.push(argumentOf(statement, argument));

@@ -18,7 +18,8 @@ export interface ModelType {
   readonly tasks: readonly Task[];
 }
 
-const TASK = 'a task is name (UDA aggregate [, WINDOW TRUE | FALSE] [, LEARNS TRUE | FALSE] [, PARAMETERS (option => value, ...)])';
+const TASK =
+  'a task is name (UDA aggregate [, WINDOW TRUE | FALSE] [, LEARNS TRUE | FALSE] [, PARAMETERS (option => value, ...)])';
 
 function after({ tokens }: Statement, keyword: string): Tokens {
   return split(tokens, ';')[0].slice(findKeyword(tokens, keyword) + 1);
@@ -39,7 +40,8 @@ function parseTask(statement: Statement, [name, group, extra]: Tokens, isFirst: 
     else if (key.word === 'learns' && isBoolean) task.learns = value.word === 'true';
     else if (key.word === 'parameters' && value?.inside) task.options = optionsOf(statement, value.inside);
     // An aggregate reads any table that its stream's owner can, so these need no declaring.
-    else if (key.word !== 'partables' || !value?.inside) statement.fail(`syntax error at or near "${key.word}": ${TASK}`, key);
+    else if (key.word !== 'partables' || !value?.inside)
+      statement.fail(`syntax error at or near "${key.word}": ${TASK}`, key);
   }
   return task.aggregate ? task : statement.fail(`the task has no UDA: ${TASK}`, name);
 }
@@ -50,14 +52,25 @@ export function parseModelType(text: string): ModelType {
   const parts = split(body.length === 1 ? (body[0].inside ?? body) : body, ',');
   const isShared = ([{ word }]: Tokens): boolean => word === 'sharedtables';
   return {
-    sharedTables: parts.filter(isShared).flatMap(([, list]) => split(list?.inside ?? [], ',').map(([table]) => nameOf(table))),
+    sharedTables: parts
+      .filter(isShared)
+      .flatMap(([, list]) => split(list?.inside ?? [], ',').map(([table]) => nameOf(table))),
     tasks: parts.filter((part) => !isShared(part)).map((part, i) => parseTask(statement, part, i === 0)),
   };
 }
 
 /** Any aggregate can stand for a type. */
 export function typeOfAggregate(aggregate: string): ModelType {
-  return { sharedTables: [], tasks: ['learn', 'classify', 'apply'].map((name, i) => ({ name, aggregate, learns: i === 0, takesWindow: true, options: {} })) };
+  return {
+    sharedTables: [],
+    tasks: ['learn', 'classify', 'apply'].map((name, i) => ({
+      name,
+      aggregate,
+      learns: i === 0,
+      takesWindow: true,
+      options: {},
+    })),
+  };
 }
 
 export function parseModelInstance(text: string): { type: string; options: Options } {

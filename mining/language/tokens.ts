@@ -19,7 +19,11 @@ export interface Splice {
   readonly text: string;
 }
 
-const CLOSING = new Map([['(', ')'], ['[', ']'], ['{', '}']]);
+const CLOSING = new Map([
+  ['(', ')'],
+  ['[', ']'],
+  ['{', '}'],
+]);
 const MAX_DEPTH = 500;
 
 export function nameOf({ word }: Token): string {
@@ -41,7 +45,9 @@ export function split(tokens: Tokens, separator: string): Token[][] {
 
 /** Where a keyword is, and not a column of the same name, or -1. */
 export function findKeyword(tokens: Tokens, ...words: string[]): number {
-  return tokens.findIndex(({ word }, i) => words.includes(word) && !['.', 'as', 'distinct'].includes(tokens[i - 1]?.word));
+  return tokens.findIndex(
+    ({ word }, i) => words.includes(word) && !['.', 'as', 'distinct'].includes(tokens[i - 1]?.word),
+  );
 }
 
 /** Each list of tokens in a tree, the outermost first. */
@@ -77,7 +83,15 @@ export class Statement {
       const [start, end] = [advance(token.start), advance(token.end)];
       const text = this.text.slice(start, end);
       this.#starts.set(token.start, start);
-      return /^(--|\/\*)/.test(text) ? [] : [{ start, end, word: /["'$]/.test(text[0]) ? text : text.replace(/[A-Z]/g, (letter) => letter.toLowerCase()) }];
+      return /^(--|\/\*)/.test(text)
+        ? []
+        : [
+            {
+              start,
+              end,
+              word: /["'$]/.test(text[0]) ? text : text.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+            },
+          ];
     });
   }
 
@@ -87,7 +101,8 @@ export class Statement {
     for (const token of flat) {
       const group = open[open.length - 1];
       if (CLOSING.has(token.word)) {
-        if (open.push({ ...token, inside: [] }) > MAX_DEPTH) this.fail(`brackets are nested more than ${MAX_DEPTH} deep`, token);
+        if (open.push({ ...token, inside: [] }) > MAX_DEPTH)
+          this.fail(`brackets are nested more than ${MAX_DEPTH} deep`, token);
         group.inside.push(open[open.length - 1]);
       } else if (!')]}'.includes(token.word)) group.inside.push(token);
       else if (token.word === CLOSING.get(group.word)) open.splice(-1)[0].end = token.end;
@@ -108,7 +123,8 @@ export class Statement {
     const last = tokens[tokens.length - 1].end;
     let [text, at] = ['', tokens[0].start];
     for (const splice of splices.toSorted((a, b) => a.start - b.start)) {
-      if (splice.start >= at && splice.end <= last) [text, at] = [text + this.text.slice(at, splice.start) + splice.text, splice.end];
+      if (splice.start >= at && splice.end <= last)
+        [text, at] = [text + this.text.slice(at, splice.start) + splice.text, splice.end];
     }
     return text + this.text.slice(at, last);
   }

@@ -44,10 +44,15 @@ export function isSubquery({ inside }: Token): boolean {
 
 /** The calls in an expression, in order. Those in a subquery are PostgreSQL's own affair. */
 export function findCalls(statement: Statement, tokens: Tokens, windows: ReadonlyMap<string, Over>): WindowCall[] {
-  const calls = tokens.flatMap((token, i) => {
-    if (token.word === 'over' && tokens[i - 1]?.inside && i + 1 < tokens.length) return [parseCall(statement, tokens, i, windows)];
-    return token.inside && !isSubquery(token) ? findCalls(statement, token.inside, windows) : [];
-  }).sort((a, b) => a.start - b.start);
+  const calls = tokens
+    .flatMap((token, i) => {
+      if (token.word === 'over' && tokens[i - 1]?.inside && i + 1 < tokens.length)
+        return [parseCall(statement, tokens, i, windows)];
+      return token.inside && !isSubquery(token) ? findCalls(statement, token.inside, windows) : [];
+    })
+    .sort((a, b) => a.start - b.start);
   const nested = calls.find(({ start }, i) => i > 0 && start < calls[i - 1].end);
-  return nested ? statement.fail('window calls cannot be nested; put the outer one in a second stream that reads this one', nested) : calls;
+  return nested
+    ? statement.fail('window calls cannot be nested; put the outer one in a second stream that reads this one', nested)
+    : calls;
 }

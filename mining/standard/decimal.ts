@@ -10,7 +10,9 @@ export interface Decimal {
 export function parseDecimal(text: string): Decimal {
   if (text === 'NaN' || text.endsWith('Infinity')) return { units: 0n, scale: 0, special: Number(text) };
   const point = text.indexOf('.');
-  return point < 0 ? { units: BigInt(text), scale: 0, special: 0 } : { units: BigInt(text.replace('.', '')), scale: text.length - point - 1, special: 0 };
+  return point < 0
+    ? { units: BigInt(text), scale: 0, special: 0 }
+    : { units: BigInt(text.replace('.', '')), scale: text.length - point - 1, special: 0 };
 }
 
 function unitsAt({ units, scale }: Decimal, wanted: number): bigint {

@@ -6,16 +6,30 @@ import { mergeMoments, type Moments, momentsOf, STATISTICS } from './moments.js'
 type Options = Record<string, OptionValue>;
 
 function part<State>(name: string, prepare: (options: Options) => Runner<State>): Aggregate {
-  return defineAggregate<State>({ name: `pg_catalog.${name}`, parameters: [], returns: 'text', prepare: ({ options }) => ({ isSmall: true, ...prepare(options) }) });
+  return defineAggregate<State>({
+    name: `pg_catalog.${name}`,
+    parameters: [],
+    returns: 'text',
+    prepare: ({ options }) => ({ isSmall: true, ...prepare(options) }),
+  });
 }
 
 /** Keeps one row of the window. */
-function chooser(name: string, takes: (row: Row) => boolean, prefers: (later: Row, earlier: Row, options: Options) => boolean): Aggregate {
+function chooser(
+  name: string,
+  takes: (row: Row) => boolean,
+  prefers: (later: Row, earlier: Row, options: Options) => boolean,
+): Aggregate {
   return part<{ row: Row | null }>(name, (options) => {
     const offer = (state: { row: Row | null }, row: Row | null): void => {
       if (row && takes(row) && (!state.row || prefers(row, state.row, options))) state.row = row;
     };
-    return { initialize: () => ({ row: null }), iterate: offer, merge: (state, later) => offer(state, later.row), terminate: ({ row }) => row?.[0] ?? null };
+    return {
+      initialize: () => ({ row: null }),
+      iterate: offer,
+      merge: (state, later) => offer(state, later.row),
+      terminate: ({ row }) => row?.[0] ?? null,
+    };
   });
 }
 
@@ -23,7 +37,11 @@ function chooser(name: string, takes: (row: Row) => boolean, prefers: (later: Ro
 function compare([text, place]: Row, [otherText, otherPlace]: Row, isExact: boolean): number {
   const [a, b] = [place as number, otherPlace as number];
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
-  return a !== b ? a - b : isExact && text !== otherText ? compareDecimals(parseDecimal(text as string), parseDecimal(otherText as string)) : 0;
+  return a !== b
+    ? a - b
+    : isExact && text !== otherText
+      ? compareDecimals(parseDecimal(text as string), parseDecimal(otherText as string))
+      : 0;
 }
 
 export const PARTS: readonly Aggregate[] = [
@@ -55,9 +73,21 @@ export const PARTS: readonly Aggregate[] = [
     merge: mergeMoments,
     terminate: (state) => (state.n === 0 ? null : STATISTICS[statistic as string](state)),
   })),
-  chooser('extreme', ([text]) => text !== null, (later, earlier, { sign, exact }) => (sign as number) * compare(later, earlier, exact as boolean) >= 0),
-  chooser('first_value', () => true, () => false),
-  chooser('last_value', () => true, () => true),
+  chooser(
+    'extreme',
+    ([text]) => text !== null,
+    (later, earlier, { sign, exact }) => (sign as number) * compare(later, earlier, exact as boolean) >= 0,
+  ),
+  chooser(
+    'first_value',
+    () => true,
+    () => false,
+  ),
+  chooser(
+    'last_value',
+    () => true,
+    () => true,
+  ),
   part<Value[]>('lag', ({ offset }) => ({
     ownsWindow: true,
     initialize: () => [],
@@ -67,5 +97,9 @@ export const PARTS: readonly Aggregate[] = [
     terminate: (state) => (state.length > (offset as number) ? [state[0]] : null),
   })),
   // For any other aggregate, PostgreSQL itself is given the window's rows.
-  part<Row[]>('rows', () => ({ initialize: () => [], iterate: (state, row) => void state.push(row), terminate: (state) => JSON.stringify(state) })),
+  part<Row[]>('rows', () => ({
+    initialize: () => [],
+    iterate: (state, row) => void state.push(row),
+    terminate: (state) => JSON.stringify(state),
+  })),
 ];

@@ -6,7 +6,9 @@ function withoutExponent(text: string): string {
   const [, sign, first, more = '', exponent] = /^(-?)(\d)(?:\.(\d+))?e(.+)$/.exec(text)!;
   const [digits, whole] = [first + more, Number(exponent) + 1];
   if (whole <= 0) return `${sign}0.${'0'.repeat(-whole)}${digits}`;
-  return sign + (whole >= digits.length ? digits.padEnd(whole, '0') : `${digits.slice(0, whole)}.${digits.slice(whole)}`);
+  return (
+    sign + (whole >= digits.length ? digits.padEnd(whole, '0') : `${digits.slice(0, whole)}.${digits.slice(whole)}`)
+  );
 }
 
 /** As `trim_scale` would print it, which `argus.count_min_point` relies on. */

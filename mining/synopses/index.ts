@@ -15,9 +15,24 @@ import { approxF2, approxJoinSize, approxL2Distance } from './moments/second-mom
 import { reservoirSample, stratifiedSample } from './samples/samples.js';
 
 const SKETCHES = [
-  misraGries, lossyCounting, stickySampling, countMin, countMinFrequency, countMinSketch,
-  approxCountDistinct, approxF2, approxJoinSize, approxL1Distance, approxL2Distance,
-  approxQuantile, equiWidthHistogram, equiDepthHistogram, vOptimalHistogram, correlatedCount, correlatedSum, haarWavelet,
+  misraGries,
+  lossyCounting,
+  stickySampling,
+  countMin,
+  countMinFrequency,
+  countMinSketch,
+  approxCountDistinct,
+  approxF2,
+  approxJoinSize,
+  approxL1Distance,
+  approxL2Distance,
+  approxQuantile,
+  equiWidthHistogram,
+  equiDepthHistogram,
+  vOptimalHistogram,
+  correlatedCount,
+  correlatedSum,
+  haarWavelet,
 ];
 
 export const SYNOPSES: readonly Aggregate[] = [

@@ -13,7 +13,11 @@ export function countBelow(values: readonly number[], value: number): number {
   while (length > 3) {
     const quarter = length >> 2;
     const first = base + quarter - 1;
-    base += quarter * (Number(values[first] < value) + Number(values[first + quarter] < value) + Number(values[first + 2 * quarter] < value));
+    base +=
+      quarter *
+      (Number(values[first] < value) +
+        Number(values[first + quarter] < value) +
+        Number(values[first + 2 * quarter] < value));
     length -= 3 * quarter;
   }
   for (let i = base, end = base + length; i < end; i++) base += Number(values[i] < value);
@@ -22,7 +26,7 @@ export function countBelow(values: readonly number[], value: number): number {
 
 /** The value that would be at `index` if they were sorted, by Hoare's selection. It reorders them. */
 export function select(values: Float64Array, index: number): number {
-  for (let left = 0, right = values.length - 1; left < right; ) {
+  for (let left = 0, right = values.length - 1; left < right;) {
     const pivot = values[index];
     let i = left;
     let j = right;

@@ -50,19 +50,25 @@ function layoutOf(window: Window, isSmall = false): Layout {
   const { size, slide, unit } = window;
   const width = slide ?? (unit === 'rows' ? 1 : 0);
   if (isSmall || size <= MOST_PANES * width || slidesMakePanes(window)) {
-    return { width, origin: width && (unit === 'rows' ? 1 : 0) + (Math.round(size / width) * width - size), isAligned: true };
+    return {
+      width,
+      origin: width && (unit === 'rows' ? 1 : 0) + (Math.round(size / width) * width - size),
+      isAligned: true,
+    };
   }
   return { width: unit === 'rows' ? Math.ceil(size / MOST_PANES) : size / MOST_PANES, origin: 0, isAligned: false };
 }
 
 export function byPanes(runner: Runner<unknown>, window: Window): Keeper<Panes> {
   const { width, origin, isAligned } = layoutOf(window, runner.isSmall);
-  const blockSize = runner.isSmall || window.size <= FEW_PANES * width ? Infinity : Math.ceil(Math.sqrt(window.size / width));
+  const blockSize =
+    runner.isSmall || window.size <= FEW_PANES * width ? Infinity : Math.ceil(Math.sqrt(window.size / width));
   // In time, a window and its first pane start together but for rounding.
   const slack = window.unit === 'time' && isAligned ? width / 2 : 0;
   const tumbles = window.slide === window.size;
   const begin = (start: number): Pane => ({ start, state: runner.initialize() });
-  const oldestStart = ({ front, blocks, open }: Panes): number => (front.at(-1) ?? blocks.at(0)?.panes[0] ?? open)?.start ?? Infinity;
+  const oldestStart = ({ front, blocks, open }: Panes): number =>
+    (front.at(-1) ?? blocks.at(0)?.panes[0] ?? open)?.start ?? Infinity;
 
   function addToRest(panes: Panes, { start, state }: Pane): void {
     runner.merge?.((panes.rest ??= begin(start)).state, state);
@@ -70,7 +76,8 @@ export function byPanes(runner: Runner<unknown>, window: Window): Keeper<Panes> 
 
   function close(panes: Panes, open: Pane): void {
     let block = panes.blocks.at(-1);
-    if (!block || block.panes.length >= blockSize) panes.blocks.push((block = { panes: [], sum: block ? begin(open.start) : null }));
+    if (!block || block.panes.length >= blockSize)
+      panes.blocks.push((block = { panes: [], sum: block ? begin(open.start) : null }));
     block.panes.push(open);
     if (block.sum) runner.merge?.(block.sum.state, open.state);
     addToRest(panes, open);
@@ -81,7 +88,11 @@ export function byPanes(runner: Runner<unknown>, window: Window): Keeper<Panes> 
     while (hasLeft(panes.front.at(-1))) panes.front.pop();
     if (hasLeft(panes.open)) panes.open = null;
     if (!hasLeft(panes.rest)) return;
-    while (hasLeft(panes.blocks.at(0)?.panes[0])) panes.front = panes.blocks.shift()!.panes.filter((pane) => !hasLeft(pane)).reverse();
+    while (hasLeft(panes.blocks.at(0)?.panes[0]))
+      panes.front = panes.blocks
+        .shift()!
+        .panes.filter((pane) => !hasLeft(pane))
+        .reverse();
     for (let i = 1; i < panes.front.length; i++) runner.merge?.(panes.front[i].state, panes.front[i - 1].state);
     panes.rest = null;
     for (const { sum } of panes.blocks) addToRest(panes, sum!);

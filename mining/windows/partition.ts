@@ -31,7 +31,11 @@ export interface Harvest {
 /** The calls have one PARTITION BY, and the same SLIDE or none. */
 export class Partitioning {
   /** `progress` is called after each row and slide, to show that no aggregate is stuck. */
-  constructor(readonly tracks: readonly Track[], readonly carried: readonly number[], readonly progress: () => void) {}
+  constructor(
+    readonly tracks: readonly Track[],
+    readonly carried: readonly number[],
+    readonly progress: () => void,
+  ) {}
 
   initialize(): Partition {
     return { count: 0, tracks: this.tracks.map((track) => track.initialize()), firstSlide: 0, carried: [] };
@@ -42,7 +46,11 @@ export class Partitioning {
   }
 
   harvest(rows: number): Harvest {
-    return { results: this.tracks.map(({ window }) => (window.slide === null ? new Array<Result>(rows).fill(null) : [])), slides: [], late: 0 };
+    return {
+      results: this.tracks.map(({ window }) => (window.slide === null ? new Array<Result>(rows).fill(null) : [])),
+      slides: [],
+      late: 0,
+    };
   }
 
   feed(partition: Partition, columns: Columns, rows: readonly number[], harvest: Harvest): void {
@@ -70,7 +78,13 @@ export class Partitioning {
     if (isLate) harvest.late++;
     if (slide === null || count % slide !== 0) return;
     const results = this.tracks.map((track, i) => track.result(states[i]));
-    harvest.slides.push({ at, number: count / slide, end: count, carried: this.carried.map((column) => columns[column][at]), results });
+    harvest.slides.push({
+      at,
+      number: count / slide,
+      end: count,
+      carried: this.carried.map((column) => columns[column][at]),
+      results,
+    });
   }
 
   /** Slides end at multiples of their length. A row completes all those that end at or before its time, and those whose window is empty give no result. */
@@ -87,7 +101,13 @@ export class Partitioning {
       for (let number = previous; number < present && (number + 1) * slide - reach <= before; number++) {
         const end = (number + 1) * slide;
         const results = this.tracks.map((track, i) => track.result(states[i], end));
-        harvest.slides.push({ at, number: number - partition.firstSlide + 1, end, carried: partition.carried, results });
+        harvest.slides.push({
+          at,
+          number: number - partition.firstSlide + 1,
+          end,
+          carried: partition.carried,
+          results,
+        });
         this.progress();
       }
     }

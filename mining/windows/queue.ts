@@ -22,7 +22,8 @@ export function compact({ rows, times, head }: Queue): Queue {
 
 /** Removes the rows from before a time, and shows each to `leave`. */
 export function dropBefore(queue: Queue, from: number, leave?: (row: Row, time: number) => void): void {
-  for (; queue.head < queue.times.length && queue.times[queue.head] < from; queue.head++) leave?.(queue.rows[queue.head], queue.times[queue.head]);
+  for (; queue.head < queue.times.length && queue.times[queue.head] < from; queue.head++)
+    leave?.(queue.rows[queue.head], queue.times[queue.head]);
   if (queue.head > 32 && 2 * queue.head > queue.times.length) Object.assign(queue, compact(queue));
 }
 

@@ -30,7 +30,12 @@ function detach(result: Result): Result {
 export class Track {
   readonly #keeper: Keeper;
 
-  constructor(readonly runner: Runner<unknown>, readonly window: Window, readonly reads: Reads, readonly classifies = false) {
+  constructor(
+    readonly runner: Runner<unknown>,
+    readonly window: Window,
+    readonly reads: Reads,
+    readonly classifies = false,
+  ) {
     this.#keeper = keeperOf(runner, window);
   }
 
@@ -91,6 +96,9 @@ export class Track {
   }
 
   convert(state: TrackState, way: 'save' | 'load'): TrackState {
-    return { ...state, kept: this.#keeper.map(state.kept, (inner) => (this.runner[way] ? this.runner[way](inner) : inner)) };
+    return {
+      ...state,
+      kept: this.#keeper.map(state.kept, (inner) => (this.runner[way] ? this.runner[way](inner) : inner)),
+    };
   }
 }

@@ -16,7 +16,12 @@ export class Attempt {
   isWaiting = false;
 
   /** `end` is that of the best match so far. */
-  constructor(public from: number, public to: number, public state: State | null, public end: number) {}
+  constructor(
+    public from: number,
+    public to: number,
+    public state: State | null,
+    public end: number,
+  ) {}
 
   /** Also brings `end` up to date. */
   root(now: number): Attempt {
@@ -105,22 +110,42 @@ export class Attempts {
   save(base: number, now: number, startless: boolean): SavedAttempts {
     const states = new Map<State, number>();
     const attempts: SavedAttempts['attempts'] = [];
-    this.#queue = this.all.filter((attempt) => attempt.root(now).state ?? (attempt.end !== NO_MATCH || attempt.root(now).isWaiting));
+    this.#queue = this.all.filter(
+      (attempt) => attempt.root(now).state ?? (attempt.end !== NO_MATCH || attempt.root(now).isWaiting),
+    );
     this.#head = 0;
     for (const attempt of this.#queue) {
       const { state } = attempt.root(now);
       if (state && !states.has(state)) states.set(state, states.size);
       const [from, to] = startless ? [now - 1, now - 1] : [attempt.from, attempt.to];
-      const [end, index] = [attempt.end === NO_MATCH ? NO_MATCH : base - attempt.end, (state && states.get(state)) ?? -1];
+      const [end, index] = [
+        attempt.end === NO_MATCH ? NO_MATCH : base - attempt.end,
+        (state && states.get(state)) ?? -1,
+      ];
       const last = attempts.at(-1);
       if (last && last[1] === base - from + 1 && last[2] === end && last[3] === index) last[1] = base - to;
       else attempts.push([base - from, base - to, end, index]);
     }
-    return { attempts, states: [...states.keys()].map(({ threads }) => threads.map(({ pc, depth, registers }) => (registers.length > 0 ? [pc, depth, registers] : depth > 0 ? [pc, depth] : [pc]))) };
+    return {
+      attempts,
+      states: [...states.keys()].map(({ threads }) =>
+        threads.map(({ pc, depth, registers }) =>
+          registers.length > 0 ? [pc, depth, registers] : depth > 0 ? [pc, depth] : [pc],
+        ),
+      ),
+    };
   }
 
   restore({ states, attempts }: SavedAttempts, base: number, now: number, known: States): void {
-    const roots = states.map((threads) => new Attempt(0, 0, known.state(threads.map(([pc, depth = 0, registers = []]) => known.thread(pc, depth, registers))), NO_MATCH));
+    const roots = states.map(
+      (threads) =>
+        new Attempt(
+          0,
+          0,
+          known.state(threads.map(([pc, depth = 0, registers = []]) => known.thread(pc, depth, registers))),
+          NO_MATCH,
+        ),
+    );
     for (const root of roots) root.riders = 0;
     this.live = roots;
     this.#queue = attempts.map(([from, to, end, index]) => {

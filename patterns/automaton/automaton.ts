@@ -16,7 +16,10 @@ const UNCHECKED_FORKS = 6;
 const NO_SITES: readonly Site[] = [];
 
 export function unbounded(profile: number, what: string): PatternError {
-  return new PatternError(`the search needs more than ${what} in one partition; bound it with WITHIN, counted quantifiers or narrower conditions`, profile);
+  return new PatternError(
+    `the search needs more than ${what} in one partition; bound it with WITHIN, counted quantifiers or narrower conditions`,
+    profile,
+  );
 }
 
 export class Automaton {
@@ -30,7 +33,10 @@ export class Automaton {
   #metSite = false;
 
   /** Unless `keepsAll`, a match ends the threads that are less preferred. */
-  constructor(readonly program: Program, readonly keepsAll: boolean) {
+  constructor(
+    readonly program: Program,
+    readonly keepsAll: boolean,
+  ) {
     this.states = new States(program);
   }
 
@@ -40,19 +46,28 @@ export class Automaton {
     const root = this.#entries[at === 0 ? 0 : 1];
     if (root.transition) return root.transition;
     frame.seek(at - 1);
-    const transition = this.#recall(root, frame) ?? this.#learn(root, frame, 1, () => this.#close(this.program.entry, this.program.empty, NO_SITES, frame, false));
+    const transition =
+      this.#recall(root, frame) ??
+      this.#learn(root, frame, 1, () => this.#close(this.program.entry, this.program.empty, NO_SITES, frame, false));
     frame.seek(at);
     return transition;
   }
 
   step(state: State, frame: Frame): Transition {
-    return this.#recall(state, frame) ?? this.#learn(state, frame, state.threads.length, (i) => this.#moves(state.threads[i], frame));
+    return (
+      this.#recall(state, frame) ??
+      this.#learn(state, frame, state.threads.length, (i) => this.#moves(state.threads[i], frame))
+    );
   }
 
   /** The match that a state has only because the input ends after the frame's row. */
   atEnd({ threads }: State, frame: Frame): Edge | null {
     for (const [from, { pc, registers }] of threads.entries()) {
-      if (this.program.instructions[pc].op === 'end' && this.#close(pc, registers, NO_SITES, frame, true).some(({ to }) => !to)) return { from, sites: NO_SITES };
+      if (
+        this.program.instructions[pc].op === 'end' &&
+        this.#close(pc, registers, NO_SITES, frame, true).some(({ to }) => !to)
+      )
+        return { from, sites: NO_SITES };
     }
     return null;
   }
@@ -100,7 +115,12 @@ export class Automaton {
 
   #passes(test: Test, frame: Frame): boolean {
     for (const earlier of test.isOfRow ? this.#asked : []) {
-      const known = earlier.test === test ? earlier.outcome : earlier.test.comparison && test.comparison && implied(earlier.test.comparison, earlier.outcome, test.comparison);
+      const known =
+        earlier.test === test
+          ? earlier.outcome
+          : earlier.test.comparison &&
+            test.comparison &&
+            implied(earlier.test.comparison, earlier.outcome, test.comparison);
       if (known !== undefined) return known;
     }
     const outcome = test.passes(frame);
@@ -140,10 +160,14 @@ export class Automaton {
     const { site, next } = instructions[pc];
     if (depth > 0 && nesting) {
       const deeper = depth + (this.#passes(nesting.opens, frame) ? 1 : this.#passes(nesting.closes, frame) ? -1 : 0);
-      return deeper > 0 ? [{ to: this.states.thread(pc, deeper, registers), sites: NO_SITES }] : this.#follow(next, registers, NO_SITES, frame);
+      return deeper > 0
+        ? [{ to: this.states.thread(pc, deeper, registers), sites: NO_SITES }]
+        : this.#follow(next, registers, NO_SITES, frame);
     }
     if (!site || !this.#visit(pc, site, registers, frame)) return [];
-    return site.isElement ? [{ to: this.states.thread(pc, 1, frame.registers), sites: [site] }] : this.#follow(next, frame.registers, [site], frame);
+    return site.isElement
+      ? [{ to: this.states.thread(pc, 1, frame.registers), sites: [site] }]
+      : this.#follow(next, frame.registers, [site], frame);
   }
 
   #follow(pc: number, registers: Registers, sites: readonly Site[], frame: Frame): readonly Move[] {
@@ -170,11 +194,16 @@ export class Automaton {
       } else if (site) {
         this.#metSite ||= site.kind !== 'accept' || this.program.tests.get(site)?.length !== 0;
         if (!this.#visit(pc, site, registers, frame)) continue;
-        if (site.kind !== 'accept') stack.push({ pc: next, empty, registers: frame.registers, sites: [...sites, site] });
+        if (site.kind !== 'accept')
+          stack.push({ pc: next, empty, registers: frame.registers, sites: [...sites, site] });
         else if (moves.push({ to: null, sites }) && !this.keepsAll) break;
       } else if (op === 'fork') {
         if (++forks > UNCHECKED_FORKS) seen ??= new Set();
-        if (seen && seen.size === seen.add(`${pc} ${empty} ${registers === initial ? '' : JSON.stringify(registers)}`).size) continue;
+        if (
+          seen &&
+          seen.size === seen.add(`${pc} ${empty} ${registers === initial ? '' : JSON.stringify(registers)}`).size
+        )
+          continue;
         stack.push({ pc: other, empty, registers, sites }, { pc: next, empty, registers, sites });
         if (seen && seen.size > MAX_THREADS) throw unbounded(frame.desk.profile, `${MAX_THREADS} threads`);
       } else if (op === 'enter') stack.push({ ...at, pc: next, empty: empty + 1 });

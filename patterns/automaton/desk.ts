@@ -63,7 +63,11 @@ export class Desk {
   }
 
   calculation(formula: Formula): Calculation {
-    return remember(this.calculations, JSON.stringify(formula), () => ({ formula, answers: new Map(), open: new Map() }));
+    return remember(this.calculations, JSON.stringify(formula), () => ({
+      formula,
+      answers: new Map(),
+      open: new Map(),
+    }));
   }
 
   ask({ answers, open }: Calculation, args: readonly Value[]): Value {
@@ -81,7 +85,7 @@ export class Desk {
   }
 
   /** Computes something again until nothing is missing. */
-  * settle<T>(compute: () => T): Task<T> {
+  *settle<T>(compute: () => T): Task<T> {
     for (;;) {
       const before = this.begin();
       const result = compute();

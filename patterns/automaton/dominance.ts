@@ -22,13 +22,30 @@ function isSum(expr: Expr): expr is Fold {
 
 /** The first such sum among the conjuncts of all a search's conditions. */
 export function rankingOf(conjuncts: readonly Expr[]): Ranking | undefined {
-  const tests = conjuncts.filter((test) => test.op === 'call' && test.args.some(isSum)).flatMap((test) => comparisonOf(test) ?? []).filter(({ other }) => other.op === 'constant');
-  const sums = tests.length > 0 ? partsOf(conjuncts).filter(isSum).map((sum) => JSON.stringify(sum)) : [];
-  for (const { operand: sum, family, signs, keys: [key] } of tests) {
+  const tests = conjuncts
+    .filter((test) => test.op === 'call' && test.args.some(isSum))
+    .flatMap((test) => comparisonOf(test) ?? [])
+    .filter(({ other }) => other.op === 'constant');
+  const sums =
+    tests.length > 0
+      ? partsOf(conjuncts)
+          .filter(isSum)
+          .map((sum) => JSON.stringify(sum))
+      : [];
+  for (const {
+    operand: sum,
+    family,
+    signs,
+    keys: [key],
+  } of tests) {
     const [direction, compare] = [DIRECTIONS[signs], COMPARATORS[family as Family]];
     const alike = tests.filter((test) => test.keys[0] === key && DIRECTIONS[test.signs] === direction);
     if (!isSum(sum) || !direction || !compare || alike.length < sums.filter((each) => each === key).length) continue;
-    return { sum, isAsGood: (value, other) => value === other || (value !== null && direction * (compare(value, other ?? 0) ?? NaN) >= 0) };
+    return {
+      sum,
+      isAsGood: (value, other) =>
+        value === other || (value !== null && direction * (compare(value, other ?? 0) ?? NaN) >= 0),
+    };
   }
   return undefined;
 }

@@ -12,9 +12,23 @@ function namesRead(expr: Expr): (string | null)[] {
 
 /** How many of the last items of a label's sequence can come after its conditions and folds. */
 export function idleTail(label: string, items: readonly Pattern[], conditions: readonly Condition[]): number {
-  const foldsOver = (test: Expr): Expr[] => partsOf([test]).flatMap((part) => (part.op === 'fold' && part.each.names?.includes(label) ? [part.next] : []));
-  const atEnd = conditions.flatMap(({ anchor, test }) => [...(anchor?.names?.includes(label) ? [test] : []), ...foldsOver(test)]);
-  const read = new Set([...atEnd.flatMap(namesRead), ...conditions.flatMap(({ anchor, test }) => (foldsOver(test).length > 0 ? anchor?.names ?? [] : []))]);
+  const foldsOver = (test: Expr): Expr[] =>
+    partsOf([test]).flatMap((part) => (part.op === 'fold' && part.each.names?.includes(label) ? [part.next] : []));
+  const atEnd = conditions.flatMap(({ anchor, test }) => [
+    ...(anchor?.names?.includes(label) ? [test] : []),
+    ...foldsOver(test),
+  ]);
+  const read = new Set([
+    ...atEnd.flatMap(namesRead),
+    ...conditions.flatMap(({ anchor, test }) => (foldsOver(test).length > 0 ? (anchor?.names ?? []) : [])),
+  ]);
   if (atEnd.length === 0 || read.has(null)) return 0;
-  return items.length - 1 - Math.max(0, items.findLastIndex((item) => nodesOf(item).some((node) => 'name' in node && read.has(node.name))));
+  return (
+    items.length -
+    1 -
+    Math.max(
+      0,
+      items.findLastIndex((item) => nodesOf(item).some((node) => 'name' in node && read.has(node.name))),
+    )
+  );
 }

@@ -43,11 +43,15 @@ function call({ native: name, formula, args }: Call, scope: Scope): Evaluator {
   const { desk } = scope;
   const operands = args.map((arg) => evaluator(arg, scope));
   const calculation = formula && desk.calculation(formula);
-  const ask = (values: Value[], before: number): Value => (desk.missing === before ? desk.ask(required(calculation, `a formula for ${name}`), values) : null);
+  const ask = (values: Value[], before: number): Value =>
+    desk.missing === before ? desk.ask(required(calculation, `a formula for ${name}`), values) : null;
   if (name === undefined) {
     return (frame) => {
       const before = desk.missing;
-      return ask(operands.map((operand) => operand(frame)), before);
+      return ask(
+        operands.map((operand) => operand(frame)),
+        before,
+      );
     };
   }
   const operation = required(NATIVES.get(name), `the operation ${name}`);
@@ -93,18 +97,26 @@ function content(environment: Environment): Evaluator {
 
 export function evaluator(expr: Expr, scope: Scope): Evaluator {
   switch (expr.op) {
-    case 'constant': return () => expr.value;
+    case 'constant':
+      return () => expr.value;
     case 'field': {
       const { name, offset } = expr;
       if (name === null) return (frame) => frame.at + offset >= 0 && frame.at + offset < frame.sequence.length;
       const index = fieldIndex(scope, name);
-      return offset === 0 ? (frame) => frame.row?.[index] ?? null : (frame) => frame.rowAt(frame.at + offset)?.[index] ?? null;
+      return offset === 0
+        ? (frame) => frame.row?.[index] ?? null
+        : (frame) => frame.rowAt(frame.at + offset)?.[index] ?? null;
     }
-    case 'classifier': return (frame) => frame.labels[frame.at + expr.offset - frame.start] ?? null;
-    case 'matched': return (frame) => frame.number !== null;
-    case 'number': return (frame) => frame.number;
-    case 'sofar': return (frame) => frame.sofar;
-    case 'content': return content(scope);
+    case 'classifier':
+      return (frame) => frame.labels[frame.at + expr.offset - frame.start] ?? null;
+    case 'matched':
+      return (frame) => frame.number !== null;
+    case 'number':
+      return (frame) => frame.number;
+    case 'sofar':
+      return (frame) => frame.sofar;
+    case 'content':
+      return content(scope);
     case 'start': {
       const value = evaluator(expr.value, scope);
       return (frame) => {
@@ -116,17 +128,27 @@ export function evaluator(expr: Expr, scope: Scope): Evaluator {
         return result;
       };
     }
-    case 'and': case 'or': return connective(expr.args.map((arg) => evaluator(arg, scope)), expr.op === 'or');
+    case 'and':
+    case 'or':
+      return connective(
+        expr.args.map((arg) => evaluator(arg, scope)),
+        expr.op === 'or',
+      );
     case 'guard': {
       const [test, value] = expr.args.map((arg) => evaluator(arg, scope));
       return (frame) => (test(frame) === true ? value(frame) : null);
     }
     case 'collect': {
       const operands = expr.args.map((arg) => evaluator(arg, scope));
-      return (frame) => `${frame.sofar ?? ''},${JSON.stringify(operands.map((operand, i) => encode(operand(frame), expr.types[i])))}`;
+      return (frame) =>
+        `${frame.sofar ?? ''},${JSON.stringify(operands.map((operand, i) => encode(operand(frame), expr.types[i])))}`;
     }
-    case 'ahead': return scope.lookAhead(expr.search, evaluator(expr.value, scope));
-    case 'pick': case 'fold': return scope.read(expr);
-    case 'call': return call(expr, scope);
+    case 'ahead':
+      return scope.lookAhead(expr.search, evaluator(expr.value, scope));
+    case 'pick':
+    case 'fold':
+      return scope.read(expr);
+    case 'call':
+      return call(expr, scope);
   }
 }

@@ -14,7 +14,11 @@ export class Findings {
   list: Found[] = [];
 
   /** `count` is of the matches. The rows before `covered` are in one, or have been reported as in none. */
-  constructor(readonly member: Member, public count: number, public covered: number) {}
+  constructor(
+    readonly member: Member,
+    public count: number,
+    public covered: number,
+  ) {}
 
   add(kind: Found['kind'], start: number, end: number): void {
     const { rule, countsMatches } = this.member;
@@ -22,7 +26,8 @@ export class Findings {
     this.covered = Math.max(this.covered, end, start + 1);
     const number = countsMatches ? this.count + 1 : 0;
     if (kind === 'match') this.count++;
-    if (rule.timedOut === (kind === 'timeout') && (end > start || rule.showsEmpty)) this.list.push({ kind, start, end, number });
+    if (rule.timedOut === (kind === 'timeout') && (end > start || rule.showsEmpty))
+      this.list.push({ kind, start, end, number });
   }
 
   /** No match can start before `end` any more. */

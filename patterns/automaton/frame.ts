@@ -28,7 +28,10 @@ export class Frame {
   #rows: readonly Row[] = [];
   #from = 0;
 
-  constructor(readonly sequence: Sequence, readonly desk: Desk) {}
+  constructor(
+    readonly sequence: Sequence,
+    readonly desk: Desk,
+  ) {}
 
   seek(at: number): void {
     this.at = at;
@@ -54,6 +57,7 @@ export class Frame {
   /** Asks for those of some rows that are not loaded. */
   require(from: number, to: number): void {
     const { chunks, starts } = this.sequence;
-    for (let i = this.sequence.chunkAt(from); i < chunks.length && starts[i] < to; i++) if (!chunks[i].rows) this.desk.want(chunks[i]);
+    for (let i = this.sequence.chunkAt(from); i < chunks.length && starts[i] < to; i++)
+      if (!chunks[i].rows) this.desk.want(chunks[i]);
   }
 }

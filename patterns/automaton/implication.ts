@@ -22,7 +22,9 @@ export function comparisonOf(test: Expr): Comparison | undefined {
   if (signs === undefined || family === 'path') return undefined;
   const [[a, b], [left, right]] = [test.args, test.args.map((arg) => JSON.stringify(arg))];
   const swaps = b.op !== 'constant' && (a.op === 'constant' || left > right);
-  return swaps ? { operand: b, other: a, family, signs: mirrored(signs), keys: [right, left] } : { operand: a, other: b, family, signs, keys: [left, right] };
+  return swaps
+    ? { operand: b, other: a, family, signs: mirrored(signs), keys: [right, left] }
+    : { operand: a, other: b, family, signs, keys: [left, right] };
 }
 
 /** The signs in which the operand can stand to `to`, given those in which it stands to `from`. */
@@ -35,7 +37,12 @@ function carried(signs: number, from: Value, to: Value, family: string): number 
 function follows(given: Comparison, wanted: Comparison): boolean | undefined {
   if (given.keys[0] !== wanted.keys[0] || given.family !== wanted.family) return undefined;
   const areConstants = given.other.op === 'constant' && wanted.other.op === 'constant';
-  const signs = given.keys[1] === wanted.keys[1] ? given.signs : areConstants ? carried(given.signs, given.other.value, wanted.other.value, given.family) : 7;
+  const signs =
+    given.keys[1] === wanted.keys[1]
+      ? given.signs
+      : areConstants
+        ? carried(given.signs, given.other.value, wanted.other.value, given.family)
+        : 7;
   return (signs & wanted.signs) === 0 ? false : (signs & ~wanted.signs) === 0 || undefined;
 }
 

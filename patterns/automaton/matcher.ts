@@ -42,7 +42,13 @@ export class Matcher {
   #clock: number | undefined;
 
   /** It starts from a checkpoint at `base`, where it was idle if nothing was saved. */
-  constructor(readonly member: Member, readonly sequence: Sequence, readonly desk: Desk, base: number, saved?: Saved) {
+  constructor(
+    readonly member: Member,
+    readonly sequence: Sequence,
+    readonly desk: Desk,
+    base: number,
+    saved?: Saved,
+  ) {
     this.#frame = new Frame(sequence, desk);
     this.at = Math.max(0, base - (saved?.behind ?? member.lag));
     this.findings = new Findings(member, saved?.count ?? 0, base - (saved?.covered ?? base - this.at));
@@ -52,7 +58,7 @@ export class Matcher {
   /** The first row that it may yet read. */
   get earliest(): number {
     const { rule, reach } = this.member;
-    return Math.min(this.at, rule.startless ? Infinity : this.#attempts.first?.from ?? Infinity) - reach;
+    return Math.min(this.at, rule.startless ? Infinity : (this.#attempts.first?.from ?? Infinity)) - reach;
   }
 
   isSureAt(base: number): boolean {
@@ -64,12 +70,13 @@ export class Matcher {
     const { rule, countsMatches, lag } = this.member;
     const count = countsMatches && this.findings.count > 0 ? this.findings.count : undefined;
     const covered = rule.showsUnmatched && this.findings.covered !== this.at ? base - this.findings.covered : undefined;
-    if (!this.#attempts.first && !count && covered === undefined && this.at === Math.max(0, base - lag)) return undefined;
+    if (!this.#attempts.first && !count && covered === undefined && this.at === Math.max(0, base - lag))
+      return undefined;
     return { ...this.#attempts.save(base, this.at, rule.startless), behind: base - this.at, count, covered };
   }
 
   /** Takes the rows that are sure once the input has reached `end`. While idle, it looks only at those in `wakes`, if given. */
-  * advance(end: number, wakes?: readonly number[]): Task {
+  *advance(end: number, wakes?: readonly number[]): Task {
     const { desk, member } = this;
     const to = this.#clock === undefined ? end - member.lag : end;
     for (;;) {
@@ -83,7 +90,7 @@ export class Matcher {
   }
 
   /** Decides every attempt as if the input ended here, at this time. The matcher cannot go on afterwards. */
-  * finish(clock: number): Task {
+  *finish(clock: number): Task {
     [this.#clock, this.#isStalled] = [clock, false];
     const { length } = this.sequence;
     while (this.at < length || this.#attempts.first) {
@@ -91,7 +98,8 @@ export class Matcher {
       if (this.at < length) continue;
       if (this.member.hasEndAnchor) yield* this.desk.settle(() => this.#frame.seek(length - 1));
       for (const attempt of this.#attempts.live.splice(0)) {
-        if (this.member.hasEndAnchor && attempt.state && this.member.automaton.atEnd(attempt.state, this.#frame)) this.#endAt(attempt, length);
+        if (this.member.hasEndAnchor && attempt.state && this.member.automaton.atEnd(attempt.state, this.#frame))
+          this.#endAt(attempt, length);
         [attempt.state, attempt.isWaiting] = [null, true];
       }
     }
@@ -105,7 +113,11 @@ export class Matcher {
 
   /** Runs a copy on, to gather the questions that the next rows are likely to raise. */
   #guessAhead(to: number, wakes?: readonly number[]): void {
-    const copy = new Matcher(this.member, this.sequence, this.desk, this.at, { ...this.#attempts.save(this.at, this.at, false), behind: 0, count: this.findings.count });
+    const copy = new Matcher(this.member, this.sequence, this.desk, this.at, {
+      ...this.#attempts.save(this.at, this.at, false),
+      behind: 0,
+      count: this.findings.count,
+    });
     [copy.#isGuessing, copy.#clock, copy.#scoutAt] = [true, this.#clock, Infinity];
     this.desk.newTurn();
     try {
@@ -132,7 +144,11 @@ export class Matcher {
   }
 
   #step(before: number): boolean {
-    const { member: { automaton, within, rule }, desk, at } = this;
+    const {
+      member: { automaton, within, rule },
+      desk,
+      at,
+    } = this;
     const frame = this.#frame;
     const transitions = this.#transitions;
     frame.number = this.findings.count + 1;
@@ -144,7 +160,8 @@ export class Matcher {
       if (desk.missing === before && isNear !== true) return this.#conclude(first, true, before);
     }
 
-    for (let i = 0; i < live.length; i++) if (live[i].riders > 0) transitions[i] = automaton.step(live[i].state as State, frame);
+    for (let i = 0; i < live.length; i++)
+      if (live[i].riders > 0) transitions[i] = automaton.step(live[i].state as State, frame);
     const entry = at < this.#quietUntil ? null : automaton.enter(frame);
     const fresh = entry?.state ? automaton.step(entry.state, frame) : null;
     desk.work += live.length + 1;
@@ -158,7 +175,11 @@ export class Matcher {
     const end = rule.skip.to === 'all' ? NO_MATCH : fresh?.accept ? at + 1 : entry?.accept ? at : NO_MATCH;
     this.#start(at, end, fresh?.state ?? null, frame.stamp);
     if (live.length >= this.#scoutAt) this.#scout();
-    if (live.length > MAX_LIVE || threads > MAX_THREADS) throw unbounded(this.member.id, live.length > MAX_LIVE ? `${MAX_LIVE} unfinished matches that differ` : `${MAX_THREADS} threads`);
+    if (live.length > MAX_LIVE || threads > MAX_THREADS)
+      throw unbounded(
+        this.member.id,
+        live.length > MAX_LIVE ? `${MAX_LIVE} unfinished matches that differ` : `${MAX_THREADS} threads`,
+      );
     return true;
   }
 
@@ -193,7 +214,8 @@ export class Matcher {
     const queued = this.#attempts.all;
     for (const attempt of queued) {
       this.desk.work += attempt.to - attempt.from + 1;
-      for (let start = attempt.from; start <= attempt.to && attempt.root(this.at) === root; start++) this.findings.add('match', start, this.at);
+      for (let start = attempt.from; start <= attempt.to && attempt.root(this.at) === root; start++)
+        this.findings.add('match', start, this.at);
     }
   }
 
@@ -206,19 +228,28 @@ export class Matcher {
       const leader = first.root(this.at);
       // The first attempt's match can only grow, and so will pass these starts. One that can do no more than it would be passed, or fail too.
       if (first.end > first.from + 1) attempts.dropBetween(first.end, this.at);
-      if (first.end > at || (end === NO_MATCH && !within && (root === leader || this.#isOutdone(state, leader.state)))) return;
+      if (first.end > at || (end === NO_MATCH && !within && (root === leader || this.#isOutdone(state, leader.state))))
+        return;
     }
     if (state ?? end !== NO_MATCH) attempts.add(at, end, state, root && root.riders > 0 ? root : undefined);
   }
 
   #isOutdone(state: State | null, leader: State | null): boolean {
     const { states, program } = this.member.automaton;
-    return !!program.ranking && !!state && !!leader && state.threads.every((thread) => leader.threads.some((other) => states.covers(other, thread)));
+    return (
+      !!program.ranking &&
+      !!state &&
+      !!leader &&
+      state.threads.every((thread) => leader.threads.some((other) => states.covers(other, thread)))
+    );
   }
 
   /** With many attempts live, the first is run ahead alone. If it matches, those that it passes need not be run at all. */
   #scout(): void {
-    const { member: { automaton, within, rule, lag }, desk } = this;
+    const {
+      member: { automaton, within, rule, lag },
+      desk,
+    } = this;
     const [frame, { first }, before] = [this.#frame, this.#attempts, desk.missing];
     this.#scoutAt *= 2;
     if (rule.skip.to !== 'past' || !first) return;
@@ -243,7 +274,11 @@ export class Matcher {
     frame.start = start;
     const result = value(frame);
     if (this.desk.missing === before || this.#isGuessing) return result;
-    for (const last = Math.min(this.sequence.length, start + STARTS_AT_ONCE); ++frame.start < last && this.desk.wanted.size === 0;) value(frame);
+    for (
+      const last = Math.min(this.sequence.length, start + STARTS_AT_ONCE);
+      ++frame.start < last && this.desk.wanted.size === 0;
+    )
+      value(frame);
     return result;
   }
 
@@ -253,7 +288,8 @@ export class Matcher {
       const { state, isWaiting } = first.root(this.at);
       if (state) break;
       if (first.end === NO_MATCH && !(isWaiting && this.member.due)) this.#attempts.dropBefore(first.to + 1, this.at);
-      else if (!(first.end === NO_MATCH ? this.#checkClock(first, before) : this.#conclude(first, false, before))) return false;
+      else if (!(first.end === NO_MATCH ? this.#checkClock(first, before) : this.#conclude(first, false, before)))
+        return false;
     }
     return true;
   }

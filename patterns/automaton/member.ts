@@ -38,7 +38,11 @@ export class Member {
   readonly due: Evaluator | undefined;
   readonly outputs: readonly Evaluator[];
   /** The registers of the outputs, which are filled only for a match that is reported. */
-  readonly measures: { readonly empty: Registers; readonly updates: ReadonlyMap<Site, readonly Update[]>; readonly references: Bank['references'] };
+  readonly measures: {
+    readonly empty: Registers;
+    readonly updates: ReadonlyMap<Site, readonly Update[]>;
+    readonly references: Bank['references'];
+  };
   /** Its matches overlap, and their measures can be worked out from their ends. */
   readonly sharesTails: boolean;
   /** How many rows it reads before a row, and after. It stays that far behind the last row, until the input is taken to end. */
@@ -52,7 +56,11 @@ export class Member {
   readonly looksPastMatch: boolean;
   readonly hasEndAnchor: boolean;
 
-  constructor(readonly id: number, readonly rule: Rule, environment: Environment) {
+  constructor(
+    readonly id: number,
+    readonly rule: Rule,
+    environment: Environment,
+  ) {
     this.automaton = new Automaton(compileSearch(rule, environment), rule.skip.to === 'all');
     const bank = new Bank(environment);
     this.within = rule.within && bank.compile(rule.within);
@@ -63,13 +71,23 @@ export class Member {
 
     const parts = expressionsOf(rule);
     const offsets = parts.flatMap((part) => (part.op === 'field' ? [part.offset] : []));
-    [this.reach, this.lag] = [-offsets.reduce((a, b) => Math.min(a, b), 0), offsets.reduce((a, b) => Math.max(a, b), 0)];
+    [this.reach, this.lag] = [
+      -offsets.reduce((a, b) => Math.min(a, b), 0),
+      offsets.reduce((a, b) => Math.max(a, b), 0),
+    ];
     this.countsMatches = parts.some(({ op }) => op === 'number');
     this.testsNumber = partsOf(rule.conditions.map(({ test }) => test)).some(({ op }) => op === 'number');
     this.readsLabels = parts.some((part) => part.op === 'classifier' && part.offset !== 0);
     this.hasEndAnchor = nodesOf(rule.pattern).some(({ kind }) => kind === 'end');
     this.looksPastMatch = this.lag > 0 || this.hasEndAnchor;
     const takesRows = this.automaton.program.sites.every(({ kind, isElement }) => kind !== 'open' && !isElement);
-    this.sharesTails = rule.skip.to === 'next' && !rule.allRows && !rule.timedOut && takesRows && !this.hasEndAnchor && !this.readsLabels && bank.references.every(isReversible);
+    this.sharesTails =
+      rule.skip.to === 'next' &&
+      !rule.allRows &&
+      !rule.timedOut &&
+      takesRows &&
+      !this.hasEndAnchor &&
+      !this.readsLabels &&
+      bank.references.every(isReversible);
   }
 }

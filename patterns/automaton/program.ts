@@ -50,20 +50,34 @@ export interface Program extends Code {
   readonly ranking?: Ranking & { readonly register: number };
 }
 
-const conjunctsOf = (expr: Expr): Expr[] => (expr.op === 'and' ? expr.args.flatMap(conjunctsOf) : expr.op === 'constant' && expr.value === true ? [] : [expr]);
+const conjunctsOf = (expr: Expr): Expr[] =>
+  expr.op === 'and' ? expr.args.flatMap(conjunctsOf) : expr.op === 'constant' && expr.value === true ? [] : [expr];
 
 /** A comparison of plain values raises no error, so it may go before the conjuncts that were written to guard others. */
 function isCheap(test: Expr): boolean {
-  return comparisonOf(test) !== undefined && partsOf([test]).slice(1).every(({ op }) => op === 'field' || op === 'constant');
+  return (
+    comparisonOf(test) !== undefined &&
+    partsOf([test])
+      .slice(1)
+      .every(({ op }) => op === 'field' || op === 'constant')
+  );
 }
 
-function liveness({ instructions }: Code, tests: Program['tests'], updates: ReadonlyMap<Site, readonly Update[]>): Pick<Program, 'live' | 'updates'> {
+function liveness(
+  { instructions }: Code,
+  tests: Program['tests'],
+  updates: ReadonlyMap<Site, readonly Update[]>,
+): Pick<Program, 'live' | 'updates'> {
   const live = instructions.map(() => new Set<number>());
   const needed = instructions.map((): Update[] => []);
   for (let hasGrown = true; hasGrown;) {
     hasGrown = false;
     for (const [pc, { site, next, other }] of instructions.entries()) {
-      const before = new Set([...(live[next] ?? []), ...(live[other] ?? []), ...(site ? tests.get(site) ?? [] : []).flatMap(({ reads }) => [...reads])]);
+      const before = new Set([
+        ...(live[next] ?? []),
+        ...(live[other] ?? []),
+        ...(site ? (tests.get(site) ?? []) : []).flatMap(({ reads }) => [...reads]),
+      ]);
       needed[pc] = [];
       for (const update of (site && updates.get(site)?.toReversed()) ?? []) {
         if (!before.delete(update.register)) continue;
@@ -85,16 +99,38 @@ export function compileSearch(search: Search, environment: Environment): Program
     const isLocal = !partsOf([expr]).some(({ op }) => op === 'fold' || op === 'pick');
     return isLocal ? remember(known, JSON.stringify(expr), () => new Test(expr, bank)) : new Test(expr, bank, site);
   };
-  const nesting = search.elements.length > 0 ? { opens: testOf(tokenIs('type', 'open')), closes: testOf(tokenIs('type', 'close')) } : undefined;
+  const nesting =
+    search.elements.length > 0
+      ? { opens: testOf(tokenIs('type', 'open')), closes: testOf(tokenIs('type', 'close')) }
+      : undefined;
   const sites = code.sites.filter(({ only }) => only !== 'measures');
-  const tests = new Map(sites.map((site) => {
-    const conditions = search.conditions.filter(({ anchor }) => (anchor ? endsOccurrence(site, anchor) : site.kind === 'accept'));
-    const conjuncts = [...(site.isElement ? [tokenIs('type', 'open')] : []), ...conditions.flatMap(({ test }) => conjunctsOf(localize(test, site)))];
-    return [site, split(conjuncts, isCheap).flat().map((expr) => testOf(expr, site))];
-  }));
+  const tests = new Map(
+    sites.map((site) => {
+      const conditions = search.conditions.filter(({ anchor }) =>
+        anchor ? endsOccurrence(site, anchor) : site.kind === 'accept',
+      );
+      const conjuncts = [
+        ...(site.isElement ? [tokenIs('type', 'open')] : []),
+        ...conditions.flatMap(({ test }) => conjunctsOf(localize(test, site))),
+      ];
+      return [
+        site,
+        split(conjuncts, isCheap)
+          .flat()
+          .map((expr) => testOf(expr, site)),
+      ];
+    }),
+  );
   const ranked = rankingOf(search.conditions.flatMap(({ test }) => conjunctsOf(test)));
   const ranking = ranked && { ...ranked, register: bank.registerOf(ranked.sum) };
   const updates = bank.updates(sites);
   const { empty } = bank;
-  return { ...code, empty, tests, nesting, ranking, ...(empty.length > 0 ? liveness(code, tests, updates) : { live: [], updates: [] }) };
+  return {
+    ...code,
+    empty,
+    tests,
+    nesting,
+    ranking,
+    ...(empty.length > 0 ? liveness(code, tests, updates) : { live: [], updates: [] }),
+  };
 }

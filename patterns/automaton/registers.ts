@@ -17,7 +17,8 @@ export interface Update {
   readonly reads: ReadonlySet<number>;
 }
 
-const startsAt = ({ kind, name }: Site, { names }: Step): boolean => (names ? (kind === 'take' || kind === 'open') && names.includes(name) : kind === 'take');
+const startsAt = ({ kind, name }: Site, { names }: Step): boolean =>
+  names ? (kind === 'take' || kind === 'open') && names.includes(name) : kind === 'take';
 const isInside = ({ labels }: Site, { names }: Step): boolean => names?.some((name) => labels.includes(name)) ?? false;
 const isNewest = ({ from, offset }: Step): boolean => from === 'last' && offset === 0;
 
@@ -36,18 +37,33 @@ function begin(step: Step, inner: (frame: Frame) => Register): Change {
 function descend(step: Step, inner: Change): Change {
   if (isNewest(step)) return inner;
   if (step.from === 'last') return (state, frame) => [inner(listOf(state)[0], frame), ...listOf(state).slice(1)];
-  return (state, frame) => (listOf(state)[0] === step.offset + 1 ? [step.offset + 1, inner(listOf(state)[1], frame)] : state);
+  return (state, frame) =>
+    listOf(state)[0] === step.offset + 1 ? [step.offset + 1, inner(listOf(state)[1], frame)] : state;
 }
 
 function follow(path: readonly Step[], state: Register): Register {
-  for (const step of path) if (!isNewest(step) && state) state = step.from === 'first' ? listOf(state)[1] : step.offset < listOf(state).length ? listOf(state)[step.offset] : null;
+  for (const step of path)
+    if (!isNewest(step) && state)
+      state =
+        step.from === 'first'
+          ? listOf(state)[1]
+          : step.offset < listOf(state).length
+            ? listOf(state)[step.offset]
+            : null;
   return state;
 }
 
 /** An expression with what a site fixes filled in: its variable's name, and references to the row that it is taking. */
 export function localize(expr: Expr, site: Site): Expr {
   if (expr.op === 'classifier' && expr.offset === 0) return constant(site.name);
-  if (expr.op === 'pick' && !expr.final && site.kind === 'take' && expr.path.every((step, i) => isNewest(step) && (i < expr.path.length - 1 ? isInside(site, step) : startsAt(site, step)))) {
+  if (
+    expr.op === 'pick' &&
+    !expr.final &&
+    site.kind === 'take' &&
+    expr.path.every(
+      (step, i) => isNewest(step) && (i < expr.path.length - 1 ? isInside(site, step) : startsAt(site, step)),
+    )
+  ) {
     return localize(expr.value, site);
   }
   return 'args' in expr ? { ...expr, args: expr.args.map((arg) => localize(arg, site)) } : expr;
@@ -73,11 +89,18 @@ export class Bank {
 
   /** Adds the registers that it reads to `reads`. With no site, it is evaluated after the match or the row. */
   compile(expr: Expr, site?: Site, reads = new Set<number>()): Evaluator {
-    return evaluator(site ? localize(expr, site) : expr, { ...this.environment, read: (reference) => this.#reader(reference, site, reads) });
+    return evaluator(site ? localize(expr, site) : expr, {
+      ...this.environment,
+      read: (reference) => this.#reader(reference, site, reads),
+    });
   }
 
   registerOf(reference: Reference): number {
-    return remember(this.#numbers, JSON.stringify({ ...reference, final: false }), () => this.references.push(reference) - 1);
+    return remember(
+      this.#numbers,
+      JSON.stringify({ ...reference, final: false }),
+      () => this.references.push(reference) - 1,
+    );
   }
 
   #reader(reference: Reference, site: Site | undefined, reads: Set<number>): Evaluator {
@@ -89,7 +112,13 @@ export class Bank {
       if (value === undefined) frame.desk.missing++;
       return (value ?? null) as Value;
     };
-    if (reference.op === 'pick' || !site || path.length > 0 || !isInside(site, { names: reference.each.names, from: 'last', offset: 0 })) return read;
+    if (
+      reference.op === 'pick' ||
+      !site ||
+      path.length > 0 ||
+      !isInside(site, { names: reference.each.names, from: 'last', offset: 0 })
+    )
+      return read;
     // An occurrence that is still open has its term too.
     const next = this.compile(reference.next, site, reads);
     return (frame) => {
@@ -100,7 +129,13 @@ export class Bank {
 
   #change(reference: Reference, depth: number, site: Site, reads: Set<number>): Change | undefined {
     const step = reference.path.at(depth);
-    if (step && startsAt(site, step)) return begin(step, reference.op === 'pick' && depth === reference.path.length - 1 ? this.#guarded(reference.value, site, reads) : () => null);
+    if (step && startsAt(site, step))
+      return begin(
+        step,
+        reference.op === 'pick' && depth === reference.path.length - 1
+          ? this.#guarded(reference.value, site, reads)
+          : () => null,
+      );
     if (step) {
       const inner = isInside(site, step) ? this.#change(reference, depth + 1, site, reads) : undefined;
       return inner && descend(step, inner);
@@ -128,7 +163,8 @@ export class Bank {
     const updates = new Map(sites.map((site): [Site, Update[]] => [site, []]));
     for (const [register, reference] of this.references.entries()) {
       for (const [site, list] of updates) {
-        const overwrites = reference.path.length > 0 && isNewest(reference.path[0]) && startsAt(site, reference.path[0]);
+        const overwrites =
+          reference.path.length > 0 && isNewest(reference.path[0]) && startsAt(site, reference.path[0]);
         const reads = new Set(overwrites ? [] : [register]);
         const change = this.#change(reference, 0, site, reads);
         if (change) list[reference.op === 'pick' ? 'unshift' : 'push']({ register, change, reads });

@@ -17,7 +17,13 @@ export interface Output {
 /** What it returns counts only if nothing was missing meanwhile. */
 export type Reporter = (member: Member, found: Found, frame: Frame, tracer: Tracer, tails?: Tails) => Output[];
 
-export const report: Reporter = ({ rule, outputs, measures, readsLabels }, { kind, start, end, number }, frame, tracer, tails) => {
+export const report: Reporter = (
+  { rule, outputs, measures, readsLabels },
+  { kind, start, end, number },
+  frame,
+  tracer,
+  tails,
+) => {
   const output = (at: number, first: number, registers: Registers): Output => {
     frame.seek(at);
     frame.registers = registers;
@@ -25,7 +31,12 @@ export const report: Reporter = ({ rule, outputs, measures, readsLabels }, { kin
     return { values: outputs.map((value) => value(frame)), first: frame.rowAt(first) ?? [], own };
   };
   const isUnfinished = kind === 'timeout';
-  [frame.number, frame.start, frame.labels, frame.finals] = [kind === 'unmatched' ? null : number, start, [], measures.empty];
+  [frame.number, frame.start, frame.labels, frame.finals] = [
+    kind === 'unmatched' ? null : number,
+    start,
+    [],
+    measures.empty,
+  ];
   if (kind === 'unmatched') {
     frame.require(start, end);
     return Array.from({ length: end - start }, (_, i) => output(start + i, start + i, measures.empty));
@@ -40,7 +51,13 @@ export const report: Reporter = ({ rule, outputs, measures, readsLabels }, { kin
   const sites = rule.allRows || readsLabels ? tracer.sites(frame, end, isUnfinished) : [];
   frame.labels = sites?.map(({ name }) => name) ?? [];
   const running: Registers[] = [];
-  if (!sites || !tracer.replay(frame, end, isUnfinished, rule.allRows ? (registers) => running.push(registers) : undefined)) return [];
+  if (
+    !sites ||
+    !tracer.replay(frame, end, isUnfinished, rule.allRows ? (registers) => running.push(registers) : undefined)
+  )
+    return [];
   frame.finals = frame.registers;
-  return rule.allRows ? running.flatMap((registers, i) => (sites[i].isExcluded ? [] : [output(start + i, start, registers)])) : [output(start, start, frame.finals)];
+  return rule.allRows
+    ? running.flatMap((registers, i) => (sites[i].isExcluded ? [] : [output(start + i, start, registers)]))
+    : [output(start, start, frame.finals)];
 };

@@ -99,7 +99,15 @@ export class States {
     if (!thread) {
       const kept = this.program.empty.slice();
       for (const index of live) kept[index] = registers[index];
-      thread = { id: ++this.#count, pc, depth, registers: kept, memo: undefined, listedIn: 0, kin: key === undefined ? undefined : this.#kinOf(pc, depth, kept, live) };
+      thread = {
+        id: ++this.#count,
+        pc,
+        depth,
+        registers: kept,
+        memo: undefined,
+        listedIn: 0,
+        kin: key === undefined ? undefined : this.#kinOf(pc, depth, kept, live),
+      };
       if (key !== undefined) known.set(key, thread);
       this.size += 4 + (typeof key === 'string' ? key.length >> 4 : 0);
     }
@@ -109,7 +117,9 @@ export class States {
   #kinOf(pc: number, depth: number, registers: Registers, live: readonly number[]): Kin | undefined {
     const register = this.program.ranking?.register;
     if (register === undefined || !live.includes(register)) return undefined;
-    return registers[register] === null ? { listedIn: 0, best: undefined } : this.thread(pc, depth, registers.with(register, null)).kin;
+    return registers[register] === null
+      ? { listedIn: 0, best: undefined }
+      : this.thread(pc, depth, registers.with(register, null)).kin;
   }
 
   /** Whether one thread can do all that another can. */
@@ -122,7 +132,8 @@ export class States {
   /** Whether a thread adds anything to those before it in a listing, which it then joins. */
   enlist(thread: Thread, listing: number): boolean {
     const { kin } = thread;
-    if (thread.listedIn === listing || (kin?.listedIn === listing && this.covers(kin.best as Thread, thread))) return false;
+    if (thread.listedIn === listing || (kin?.listedIn === listing && this.covers(kin.best as Thread, thread)))
+      return false;
     thread.listedIn = listing;
     if (kin) [kin.listedIn, kin.best] = [listing, thread];
     return true;

@@ -23,7 +23,12 @@ export function isReversible(reference: Pick | Fold): boolean {
   if (reference.op === 'pick') return reference.path.length === 1 && reference.path[0].offset === 0;
   const { path, next } = reference;
   const operation = next.op === 'call' && next.native === 'coalesce' ? next.args[0] : next;
-  return path.length === 0 && operation.op === 'call' && ANY_ORDER.test(operation.native ?? '') && !partsOf([next]).some(({ op }) => op === 'pick' || op === 'number');
+  return (
+    path.length === 0 &&
+    operation.op === 'call' &&
+    ANY_ORDER.test(operation.native ?? '') &&
+    !partsOf([next]).some(({ op }) => op === 'pick' || op === 'number')
+  );
 }
 
 export class Tails {
@@ -53,20 +58,34 @@ export class Tails {
     frame.seek(start);
     const steps: Transition[] = [automaton.enter(frame)];
     let [at, { state }] = [start, steps[0]];
-    for (; state && at < end && state !== this.#tails.at(end - at)?.state && desk.missing - before <= desk.guesses; at++) {
+    for (
+      ;
+      state && at < end && state !== this.#tails.at(end - at)?.state && desk.missing - before <= desk.guesses;
+      at++
+    ) {
       frame.seek(at);
       ({ state } = steps[steps.push(automaton.step(state, frame)) - 1]);
     }
     desk.work += 2 * steps.length;
     if (desk.missing !== before) return undefined;
 
-    let tail = at < end ? this.#tails[end - at] : { state: null, thread: -1, registers: measures.empty.map(() => UNSET) };
+    let tail =
+      at < end ? this.#tails[end - at] : { state: null, thread: -1, registers: measures.empty.map(() => UNSET) };
     const made = [tail];
     for (let row = at - 1; row >= start; row--) {
       const { accept, edges } = steps[row - start + 1];
-      const { from, sites: [site] } = row === end - 1 && accept ? accept : edges[tail.thread];
+      const {
+        from,
+        sites: [site],
+      } = row === end - 1 && accept ? accept : edges[tail.thread];
       frame.seek(row);
-      made.push((tail = { state: steps[row - start].state, thread: from, registers: this.#prepend(site, tail.registers, frame) }));
+      made.push(
+        (tail = {
+          state: steps[row - start].state,
+          thread: from,
+          registers: this.#prepend(site, tail.registers, frame),
+        }),
+      );
     }
     if (desk.missing !== before) return undefined;
     this.#tails.length = end - at;

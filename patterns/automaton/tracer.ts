@@ -12,7 +12,10 @@ export class Tracer {
   /** The measures' registers for one thread of one transition, from which a match that has grown is replayed. */
   #memo: { readonly depth: number; readonly thread: number; readonly registers: Registers } | undefined;
 
-  constructor(readonly member: Member, readonly start: number) {}
+  constructor(
+    readonly member: Member,
+    readonly start: number,
+  ) {}
 
   get length(): number {
     return this.#transitions.length;
@@ -32,7 +35,11 @@ export class Tracer {
       transitions.push(first);
     }
     let { state } = transitions[transitions.length - 1];
-    for (let at = this.start + transitions.length - 1; state && at < end && desk.missing - before <= desk.guesses; at++) {
+    for (
+      let at = this.start + transitions.length - 1;
+      state && at < end && desk.missing - before <= desk.guesses;
+      at++
+    ) {
       frame.seek(at);
       const transition = automaton.step(state, frame);
       if (desk.missing === before) transitions.push(transition);
@@ -43,15 +50,24 @@ export class Tracer {
   }
 
   /** The edges of the match that ends at `end`, or with `unfinished` of the preferred thread, as far back as the memo if `resumes`. */
-  #path(frame: Frame, end: number, unfinished: boolean, resumes: boolean): { edges: Edge[]; registers: Registers } | undefined {
+  #path(
+    frame: Frame,
+    end: number,
+    unfinished: boolean,
+    resumes: boolean,
+  ): { edges: Edge[]; registers: Registers } | undefined {
     if (!this.#extend(frame, end)) return undefined;
     let depth = end - this.start;
     const { state, edges: reached, accept } = this.#transitions[depth];
     frame.seek(end - 1);
-    const anchored = this.member.hasEndAnchor && state && end === frame.sequence.length ? this.member.automaton.atEnd(state, frame) : null;
+    const anchored =
+      this.member.hasEndAnchor && state && end === frame.sequence.length
+        ? this.member.automaton.atEnd(state, frame)
+        : null;
     const edges = [unfinished || !accept || anchored ? reached[anchored?.from ?? 0] : accept];
     for (let thread = edges[0].from; depth-- > 0; thread = edges[edges.length - 1].from) {
-      if (resumes && this.#memo?.depth === depth && this.#memo.thread === thread) return { edges: edges.reverse(), registers: this.#memo.registers };
+      if (resumes && this.#memo?.depth === depth && this.#memo.thread === thread)
+        return { edges: edges.reverse(), registers: this.#memo.registers };
       edges.push(this.#transitions[depth].edges[thread]);
     }
     return { edges: edges.reverse(), registers: this.member.measures.empty };
@@ -60,7 +76,9 @@ export class Tracer {
   /** The site that took each row. Undefined if something is missing. */
   sites(frame: Frame, end: number, unfinished = false): Site[] | undefined {
     let site: Site;
-    return this.#path(frame, end, unfinished, false)?.edges.slice(1).map(({ sites }) => (site = sites.at(0)?.kind === 'take' ? sites[0] : site));
+    return this.#path(frame, end, unfinished, false)
+      ?.edges.slice(1)
+      .map(({ sites }) => (site = sites.at(0)?.kind === 'take' ? sites[0] : site));
   }
 
   /** Leaves the measures' registers in the frame, and gives those after each row to `visit`. Returns whether nothing was missing. */
@@ -71,7 +89,8 @@ export class Tracer {
     const { edges } = path;
     frame.registers = path.registers;
     for (let i = 0, at = end - edges.length; at < end; i++, at++) {
-      if (at === end - 1 && i > 0 && frame.desk.missing === before) this.#memo = { depth: end - this.start - 1, thread: edges[i].from, registers: frame.registers };
+      if (at === end - 1 && i > 0 && frame.desk.missing === before)
+        this.#memo = { depth: end - this.start - 1, thread: edges[i].from, registers: frame.registers };
       frame.seek(at);
       for (const site of edges[i].sites) applyUpdates(this.member.measures.updates.get(site) ?? [], frame);
       if (at >= this.start) visit?.(frame.registers);

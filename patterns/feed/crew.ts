@@ -18,7 +18,10 @@ export interface Team {
 }
 
 export function tooManyMatches(limit: number, profile: number): PatternError {
-  return new PatternError(`it has more than ${limit} matches; narrow the query, or raise max_matches in argus.settings`, profile);
+  return new PatternError(
+    `it has more than ${limit} matches; narrow the query, or raise max_matches in argus.settings`,
+    profile,
+  );
 }
 
 export class Crew {
@@ -31,7 +34,12 @@ export class Crew {
   nextDue = Infinity;
   readonly #matchers = new Map<Member, Matcher>();
 
-  constructor(readonly team: Team, readonly sequence: Sequence, public at: number, checkpoint = '[]') {
+  constructor(
+    readonly team: Team,
+    readonly sequence: Sequence,
+    public at: number,
+    checkpoint = '[]',
+  ) {
     this.checkpoint = checkpoint;
     for (const [id, saved] of JSON.parse(checkpoint) as [number, Saved][]) {
       const member = team.members.get(id);
@@ -46,7 +54,7 @@ export class Crew {
     this.#matchers.set(member, matcher);
   }
 
-  * advance(to: number): Task {
+  *advance(to: number): Task {
     const { desk, wakers, members, limit } = this.team;
     const wakes = yield* desk.settle(() => wakers.wake(new Frame(this.sequence, desk), this.at, to));
     for (const member of [...wakers.sleepless, ...wakes.keys()]) this.#hire(member);
@@ -54,7 +62,10 @@ export class Crew {
     let isSure = true;
     this.earliest = to - Math.max(1, wakers.reach);
     for (const [member, matcher] of this.#matchers) {
-      yield* matcher.advance(to, wakers.sleepless.has(member) || matcher.at < this.at ? undefined : wakes.get(member) ?? []);
+      yield* matcher.advance(
+        to,
+        wakers.sleepless.has(member) || matcher.at < this.at ? undefined : (wakes.get(member) ?? []),
+      );
       if (matcher.findings.list.length > limit) throw tooManyMatches(limit, member.id);
       const saved = matcher.save(to);
       isSure &&= matcher.isSureAt(to);
@@ -67,7 +78,7 @@ export class Crew {
   }
 
   /** Adds the matches that stand if the input ends here, at a time in microseconds. */
-  * finish(clock: number): Task {
+  *finish(clock: number): Task {
     for (const member of this.team.wakers.sleepless) if (member.lag > 0) this.#hire(member);
     for (const matcher of this.#matchers.values()) {
       yield* matcher.finish(clock);

@@ -70,9 +70,14 @@ export class Feed {
 
   /** The rule, if any, for which the others are kept waiting in the present delivery. */
   get hog(): number | undefined {
-    const spent = sortBy([...this.#members.keys()].map((id) => ({ id, work: this.desk.spent.get(id) ?? 0 })), ({ work }) => work);
+    const spent = sortBy(
+      [...this.#members.keys()].map((id) => ({ id, work: this.desk.spent.get(id) ?? 0 })),
+      ({ work }) => work,
+    );
     const most = spent.at(-1);
-    return most && most.work > SHARE.least + SHARE.perRow * this.#delivered + SHARE.times * spent[0].work ? most.id : undefined;
+    return most && most.work > SHARE.least + SHARE.perRow * this.#delivered + SHARE.times * spent[0].work
+      ? most.id
+      : undefined;
   }
 
   #indexes(names: readonly string[]): number[] {
@@ -80,7 +85,11 @@ export class Feed {
   }
 
   /** Sorts rows into their partitions. The prefix keeps the partitions of the two stages apart. */
-  #sorter(indexes: readonly number[], prefix: string, into: Map<string, Changes>): (row: Row, weight: number) => string {
+  #sorter(
+    indexes: readonly number[],
+    prefix: string,
+    into: Map<string, Changes>,
+  ): (row: Row, weight: number) => string {
     const known = new Map<Value, { key: string; changes: Changes }>();
     return (row, weight) => {
       const value = indexes.length === 1 ? row[indexes[0]] : JSON.stringify(indexes.map((index) => row[index]));
@@ -97,16 +106,29 @@ export class Feed {
 
   async #run(shelf: Shelf, changes: ReadonlyMap<string, Changes>, orderFor: (key: string) => Order): Promise<void> {
     const partitions = await shelf.open([...changes.keys()]);
-    await runAll(this.desk, shelf, partitions.map((partition) => rematch(orderFor(partition.key), partition, changes.get(partition.key) as Changes)));
+    await runAll(
+      this.desk,
+      shelf,
+      partitions.map((partition) => rematch(orderFor(partition.key), partition, changes.get(partition.key) as Changes)),
+    );
     await shelf.save(partitions);
   }
 
   /** Without a primary key, a row is known by its place in the order, or failing that by its values. */
   #collector(results: Results, partition: readonly number[], limit: number): Order['emit'] {
     const { source, order } = this.input;
-    const identity = source.kind === 'number' ? [0] : source.kind === 'row' && order.length > 0 ? this.#indexes(order.map(({ name }) => name)) : [1];
+    const identity =
+      source.kind === 'number'
+        ? [0]
+        : source.kind === 'row' && order.length > 0
+          ? this.#indexes(order.map(({ name }) => name))
+          : [1];
     return ({ id }: Member, { values, first, own }: Output, weight: number) => {
-      const key = [...partition.map((index) => first[index]), ...identity.map((index) => first[index]), ...(own ? identity.map((index) => own[index]) : [])];
+      const key = [
+        ...partition.map((index) => first[index]),
+        ...identity.map((index) => first[index]),
+        ...(own ? identity.map((index) => own[index]) : []),
+      ];
       const { columns } = this.#plans.get(id) as ClausePlan;
       const rows = remember(results, id, () => new Map<string, number>());
       const row = JSON.stringify([key, values.map((value, i) => encode(value, columns[i].type))]);
@@ -118,13 +140,28 @@ export class Feed {
   }
 
   /** Adds to `results`. `limit` is the most matches that a rule may have. */
-  async apply(shelf: Shelf, { rows, ended, ends, due = [], continues }: Delivery, results: Results, limit: number): Promise<void> {
-    const { input: { regroup, order, fields }, desk } = this;
+  async apply(
+    shelf: Shelf,
+    { rows, ended, ends, due = [], continues }: Delivery,
+    results: Results,
+    limit: number,
+  ): Promise<void> {
+    const {
+      input: { regroup, order, fields },
+      desk,
+    } = this;
     const environment = environmentOf(desk, this.#names);
-    const teamOf = (members: ReadonlyMap<number, Member>, wakers = new Wakers(members.values(), environment)): Team => ({ desk, members, wakers, limit });
+    const teamOf = (
+      members: ReadonlyMap<number, Member>,
+      wakers = new Wakers(members.values(), environment),
+    ): Team => ({ desk, members, wakers, limit });
     const team = teamOf(this.#members, this.#wakers);
     this.#wakers = team.wakers;
-    const keys = order.map(({ name, ...direction }) => ({ ...direction, index: this.#names.indexOf(name), type: fields[this.#names.indexOf(name)].type }));
+    const keys = order.map(({ name, ...direction }) => ({
+      ...direction,
+      index: this.#names.indexOf(name),
+      type: fields[this.#names.indexOf(name)].type,
+    }));
     const ordering: Ordering = { keys, identity: fields[0].name === ARRIVAL ? 1 : undefined };
     const partition = this.#indexes(this.input.partition);
 
@@ -138,8 +175,16 @@ export class Feed {
     this.#unfinished = continues ? last : undefined;
     if (resumed !== undefined) remember(first, resumed, () => ({ added: [], removed: [] }));
     for (const key of due) remember(regroup ? second : first, key, () => ({ added: [], removed: [] }));
-    const stage = (reporter: Reporter, emit: Order['emit'], crew = team) => (key: string): Order =>
-      ({ team: crew, ordering, reporter, emit, ended: key === resumed ? undefined : ended, ends: key === this.#unfinished ? undefined : ends });
+    const stage =
+      (reporter: Reporter, emit: Order['emit'], crew = team) =>
+      (key: string): Order => ({
+        team: crew,
+        ordering,
+        reporter,
+        emit,
+        ended: key === resumed ? undefined : ended,
+        ends: key === this.#unfinished ? undefined : ends,
+      });
 
     desk.reset();
     this.#delivered = rows.length;
@@ -147,7 +192,17 @@ export class Feed {
     const inner = [...partition, fields.length];
     const sortToken = this.#sorter(inner, '', second);
     const elements = teamOf(new Map([[ELEMENTS, new Member(ELEMENTS, elementRule(regroup), environment)]]));
-    await this.#run(shelf, first, stage(tokenReporter(regroup, this.#names), (_member, { values }, weight) => sortToken(values, weight), { ...elements, limit: Infinity }));
-    await this.#run(shelf, second, (key) => ({ ...stage(report, this.#collector(results, inner, limit))(key), ordering: { keys } }));
+    await this.#run(
+      shelf,
+      first,
+      stage(tokenReporter(regroup, this.#names), (_member, { values }, weight) => sortToken(values, weight), {
+        ...elements,
+        limit: Infinity,
+      }),
+    );
+    await this.#run(shelf, second, (key) => ({
+      ...stage(report, this.#collector(results, inner, limit))(key),
+      ordering: { keys },
+    }));
   }
 }

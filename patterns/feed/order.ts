@@ -23,11 +23,15 @@ function rankingOf(type: SqlType): Formula {
 
 function* comparatorFor(desk: Desk, { index, type }: SortKey, rows: readonly Row[]): Task<Comparator> {
   const own = COMPARATORS[familyOf(type)];
-  const isKnown = (value: Value): boolean => value === null || typeof value === 'number' || own?.(value, familyOf(type) === 'date' ? value : 0) !== undefined;
+  const isKnown = (value: Value): boolean =>
+    value === null || typeof value === 'number' || own?.(value, familyOf(type) === 'date' ? value : 0) !== undefined;
   if (own && (familyOf(type) === 'integer' || rows.every((row) => isKnown(row[index])))) return own;
   const values = [...new Set(rows.map((row) => row[index]))].filter((value) => value !== null);
   if (values.length < 2) return () => 0;
-  const [calculation, list] = [desk.calculation(rankingOf(type)), JSON.stringify(values.map((value) => encode(value, type)))];
+  const [calculation, list] = [
+    desk.calculation(rankingOf(type)),
+    JSON.stringify(values.map((value) => encode(value, type))),
+  ];
   const ranks = JSON.parse(String(yield* desk.settle(() => desk.ask(calculation, [list])))) as number[];
   const rankOf = new Map<Value, number>(values.map((value, i) => [value, ranks[i]]));
   return (a, b) => (rankOf.get(a) ?? 0) - (rankOf.get(b) ?? 0);

@@ -18,19 +18,33 @@ export class Partition {
   readonly tracers = new Map<number, Tracer>();
   #lastId: number;
 
-  constructor(readonly key: string, public chunks: readonly Chunk[] = []) {
+  constructor(
+    readonly key: string,
+    public chunks: readonly Chunk[] = [],
+  ) {
     this.#lastId = chunks.reduce((most, { id }) => Math.max(most, id), 0);
   }
 
   #chunk(id: number, rows: readonly Row[]): Chunk {
-    return { partition: this.key, id, previous: 0, size: rows.length, first: rows[0], weight: 0, rows, checkpoint: null };
+    return {
+      partition: this.key,
+      id,
+      previous: 0,
+      size: rows.length,
+      first: rows[0],
+      weight: 0,
+      rows,
+      checkpoint: null,
+    };
   }
 
   /** New chunks of even size. */
   cut(rows: readonly Row[]): Chunk[] {
     const count = Math.ceil(rows.length / MAX_CHUNK);
     const size = Math.ceil(rows.length / count);
-    return Array.from({ length: count }, (_, i) => this.#chunk(++this.#lastId, count === 1 ? rows : rows.slice(i * size, (i + 1) * size))).filter((chunk) => chunk.size > 0);
+    return Array.from({ length: count }, (_, i) =>
+      this.#chunk(++this.#lastId, count === 1 ? rows : rows.slice(i * size, (i + 1) * size)),
+    ).filter((chunk) => chunk.size > 0);
   }
 
   mark(chunk: Chunk, checkpoint: string | null): void {
@@ -61,12 +75,14 @@ export class Partition {
   unload(): void {
     const { chunks } = this;
     this.dirty.clear();
-    for (let i = 0; i < chunks.length - 1; i++) if (chunks[i].rows) [chunks[i].rows, chunks[i].checkpoint] = [undefined, undefined];
+    for (let i = 0; i < chunks.length - 1; i++)
+      if (chunks[i].rows) [chunks[i].rows, chunks[i].checkpoint] = [undefined, undefined];
   }
 
   #thin(chunks: readonly Chunk[], index: number): void {
     let from = index;
     while (from > 0 && chunks[from - 1].weight === 0) from--;
-    if (chunks[index].weight > BYTES_PER_ROW * sum(chunks.slice(from, index + 1).map(({ size }) => size))) this.mark(chunks[index], null);
+    if (chunks[index].weight > BYTES_PER_ROW * sum(chunks.slice(from, index + 1).map(({ size }) => size)))
+      this.mark(chunks[index], null);
   }
 }

@@ -25,18 +25,27 @@ export interface Order {
 
 const LONG_MATCH = 256;
 
-function* reportAll({ team: { desk }, reporter, emit }: Order, { found, sequence }: Crew, weight: number, kept?: Partition['tracers']): Task {
+function* reportAll(
+  { team: { desk }, reporter, emit }: Order,
+  { found, sequence }: Crew,
+  weight: number,
+  kept?: Partition['tracers'],
+): Task {
   const frame = new Frame(sequence, desk);
   for (const [member, all] of found) {
     const growing = kept?.get(member.id);
     let tracer = growing;
     const tails = member.sharesTails && all.length > 1 ? new Tails(member) : undefined;
-    for (let waiting = member.rule.skip.to === 'all' ? all.sort((a, b) => a.start - b.start) : all; waiting.length > 0;) {
+    for (
+      let waiting = member.rule.skip.to === 'all' ? all.sort((a, b) => a.start - b.start) : all;
+      waiting.length > 0;
+    ) {
       const unanswered: Found[] = [];
       for (const each of waiting) {
         if (desk.isTired) yield;
         desk.workFor(member.id);
-        if (tracer?.start !== each.start) tracer = growing?.start === each.start ? growing : new Tracer(member, each.start);
+        if (tracer?.start !== each.start)
+          tracer = growing?.start === each.start ? growing : new Tracer(member, each.start);
         const before = desk.begin();
         const outputs = reporter(member, each, frame, tracer, tails);
         desk.work += 10 * outputs.length + 10;
@@ -52,7 +61,8 @@ function* reportAll({ team: { desk }, reporter, emit }: Order, { found, sequence
 
 /** After rows are only appended, a match with the same span is the same match. */
 function cancel(old: Crew, fresh: Crew, shift: number): void {
-  const spelling = ({ kind, start, end, number }: Found, by = 0): string => `${kind} ${start + by} ${end + by} ${number}`;
+  const spelling = ({ kind, start, end, number }: Found, by = 0): string =>
+    `${kind} ${start + by} ${end + by} ${number}`;
   for (const [member, found] of old.found) {
     if (found.length === 0 || member.looksPastMatch) continue;
     const going = groupBy(found, (each) => spelling(each, shift));
@@ -66,7 +76,10 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
   const { chunks } = partition;
   const { replaced, appended } = yield* splice(team.desk, chunks, changes, order.ordering);
   // What stands for each old chunk, and lastly for the appended rows.
-  const pieces = [...chunks.map((chunk, i) => (replaced.has(i) ? partition.cut(replaced.get(i) ?? []) : [chunk])), partition.cut(appended)];
+  const pieces = [
+    ...chunks.map((chunk, i) => (replaced.has(i) ? partition.cut(replaced.get(i) ?? []) : [chunk])),
+    partition.cut(appended),
+  ];
   const [before, after] = [new Sequence(chunks), new Sequence(pieces.flat())];
   if (replaced.size > 0) partition.tracers.clear();
 
@@ -75,8 +88,11 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
     let i = changed;
     while (i > next && chunks[i - 1].weight === 0) i--;
     yield* load(team.desk, chunks.slice(Math.max(0, i - 1), i));
-    const checkpoint = i > 0 ? chunks[i - 1].checkpoint ?? undefined : undefined;
-    const [old, fresh] = [new Crew(team, before, before.starts[i], checkpoint), new Crew(team, after, before.starts[i] + shift, checkpoint)];
+    const checkpoint = i > 0 ? (chunks[i - 1].checkpoint ?? undefined) : undefined;
+    const [old, fresh] = [
+      new Crew(team, before, before.starts[i], checkpoint),
+      new Crew(team, after, before.starts[i] + shift, checkpoint),
+    ];
     const isAppend = i === chunks.length;
 
     for (let lastChange = Infinity; i <= chunks.length; i++) {
@@ -89,7 +105,13 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
         partition.mark(chunk, fresh.checkpoint);
       }
       if (replaced.has(i)) lastChange = fresh.at;
-      else if (i < chunks.length && fresh.earliest >= lastChange && fresh.checkpoint !== null && fresh.checkpoint === old.checkpoint) break;
+      else if (
+        i < chunks.length &&
+        fresh.earliest >= lastChange &&
+        fresh.checkpoint !== null &&
+        fresh.checkpoint === old.checkpoint
+      )
+        break;
     }
     if (i > chunks.length) {
       if (ended !== undefined) yield* old.finish(ended);
@@ -102,5 +124,9 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
     yield* reportAll(order, fresh, 1, tracers);
     [next, shift] = [i + 1, fresh.at - old.at];
   }
-  partition.adopt([...after.chunks], after.chunks.length - pieces[chunks.length].length, [...replaced.keys()].map((i) => chunks[i]));
+  partition.adopt(
+    [...after.chunks],
+    after.chunks.length - pieces[chunks.length].length,
+    [...replaced.keys()].map((i) => chunks[i]),
+  );
 }

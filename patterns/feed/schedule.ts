@@ -29,9 +29,16 @@ function formulaSql({ sql, parameters, result }: Formula, rows: readonly string[
 }
 
 /** After an error, only the questions that rest on no guess are asked again, by halves, to find whose it is. */
-async function answer(desk: Desk, services: Services, calculation: Calculation, questions: readonly [Value, Question][]): Promise<void> {
+async function answer(
+  desk: Desk,
+  services: Services,
+  calculation: Calculation,
+  questions: readonly [Value, Question][],
+): Promise<void> {
   const { formula, answers } = calculation;
-  const rows = questions.map(([, { args }]) => JSON.stringify(args.map((arg, i) => encode(arg, formula.parameters[i]))));
+  const rows = questions.map(([, { args }]) =>
+    JSON.stringify(args.map((arg, i) => encode(arg, formula.parameters[i]))),
+  );
   const isLarge = rows.length > 1 && rows.reduce((bytes, { length }) => bytes + length, 0) > BYTES_AT_ONCE;
   const results = isLarge ? undefined : await services.attempt(formulaSql(formula, rows));
   if (Array.isArray(results)) {
@@ -40,9 +47,11 @@ async function answer(desk: Desk, services: Services, calculation: Calculation, 
     return;
   }
   const sure = results ? questions.filter(([, { asker }]) => asker !== undefined) : questions;
-  if (results && questions.length === 1 && sure.length === 1) throw new PatternError(results.message, sure[0][1].asker || undefined);
+  if (results && questions.length === 1 && sure.length === 1)
+    throw new PatternError(results.message, sure[0][1].asker || undefined);
   if (sure.length < questions.length) desk.guesses >>= 2;
-  for (const half of [sure.slice(0, sure.length >> 1), sure.slice(sure.length >> 1)]) if (half.length > 0) await answer(desk, services, calculation, half);
+  for (const half of [sure.slice(0, sure.length >> 1), sure.slice(sure.length >> 1)])
+    if (half.length > 0) await answer(desk, services, calculation, half);
 }
 
 async function serve(desk: Desk, services: Services): Promise<void> {

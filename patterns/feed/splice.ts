@@ -35,7 +35,10 @@ function net({ added, removed }: Changes, { identity }: Ordering): Changes {
   if (removed.length === 0 || added.length === 0) return { added, removed };
   const spelling = (row: Row): string => JSON.stringify(identity === undefined ? row : row.slice(1));
   const going = groupBy(removed, spelling);
-  return { added: added.filter((row) => going.get(spelling(row))?.pop() === undefined), removed: [...going.values()].flat() };
+  return {
+    added: added.filter((row) => going.get(spelling(row))?.pop() === undefined),
+    removed: [...going.values()].flat(),
+  };
 }
 
 export function* load(desk: Desk, chunks: readonly Chunk[]): Task {
@@ -43,15 +46,27 @@ export function* load(desk: Desk, chunks: readonly Chunk[]): Task {
 }
 
 /** Gives each removed row the arrival of the stored one that it stands for, and an updated row the arrival that it had. */
-function* identify(desk: Desk, chunks: readonly Chunk[], { added, removed }: Changes, keys: readonly SortKey[], identity: number): Task {
+function* identify(
+  desk: Desk,
+  chunks: readonly Chunk[],
+  { added, removed }: Changes,
+  keys: readonly SortKey[],
+  identity: number,
+): Task {
   const order = yield* orderAmong(desk, keys, [...chunks.map(({ first }) => first), ...removed]);
   const near = new Set<Chunk>();
   for (const row of removed) {
-    const [from, to] = [lastWhere(chunks.length, (i) => order(chunks[i].first, row) < 0), lastWhere(chunks.length, (i) => order(chunks[i].first, row) <= 0)];
+    const [from, to] = [
+      lastWhere(chunks.length, (i) => order(chunks[i].first, row) < 0),
+      lastWhere(chunks.length, (i) => order(chunks[i].first, row) <= 0),
+    ];
     if (near.size < chunks.length) for (const chunk of chunks.slice(from, to + 1)) near.add(chunk);
   }
   yield* load(desk, [...near]);
-  const stored = groupBy([...near].flatMap(({ rows = [] }) => rows), (row) => row[identity]);
+  const stored = groupBy(
+    [...near].flatMap(({ rows = [] }) => rows),
+    (row) => row[identity],
+  );
   for (const row of removed) {
     const twin = stored.get(row[identity])?.pop();
     if (!twin) throw new LostRow();
@@ -68,23 +83,39 @@ function sorted(rows: Row[], order: RowOrder): Row[] {
 export function* splice(desk: Desk, chunks: readonly Chunk[], changes: Changes, ordering: Ordering): Task<Splice> {
   const { added, removed } = net(changes, ordering);
   const keys = [...ordering.keys, TIE];
-  if (ordering.identity !== undefined && removed.length > 0) yield* identify(desk, chunks, { added, removed }, ordering.keys, ordering.identity);
+  if (ordering.identity !== undefined && removed.length > 0)
+    yield* identify(desk, chunks, { added, removed }, ordering.keys, ordering.identity);
   yield* load(desk, chunks.slice(-1));
   const last = chunks.at(-1)?.rows?.at(-1);
   let order = yield* orderAmong(desk, keys, last ? added.concat([last]) : added);
   const rows = sorted(added, order);
-  const late = !last || rows.length === 0 || order(rows[0], last) > 0 ? 0 : lastWhere(rows.length, (i) => order(rows[i], last) <= 0) + 1;
+  const late =
+    !last || rows.length === 0 || order(rows[0], last) > 0
+      ? 0
+      : lastWhere(rows.length, (i) => order(rows[i], last) <= 0) + 1;
   const replaced = new Map<number, Row[]>();
   if (late + removed.length === 0) return { replaced, appended: rows };
   if (!last) throw new LostRow();
 
   order = yield* orderAmong(desk, keys, [...chunks.map(({ first }) => first), ...rows.slice(0, late), ...removed]);
   const touched = new Map<number, Changes>();
-  const changesAt = (row: Row): Changes => remember(touched, lastWhere(chunks.length, (i) => order(chunks[i].first, row) <= 0), () => ({ added: [], removed: [] }));
+  const changesAt = (row: Row): Changes =>
+    remember(
+      touched,
+      lastWhere(chunks.length, (i) => order(chunks[i].first, row) <= 0),
+      () => ({ added: [], removed: [] }),
+    );
   for (const row of rows.slice(0, late)) changesAt(row).added.push(row);
   for (const row of removed) changesAt(row).removed.push(row);
-  yield* load(desk, [...touched.keys()].map((i) => chunks[i]));
-  order = yield* orderAmong(desk, keys, [...touched].flatMap(([i, each]) => each.added.concat(chunks[i].rows ?? [])));
+  yield* load(
+    desk,
+    [...touched.keys()].map((i) => chunks[i]),
+  );
+  order = yield* orderAmong(
+    desk,
+    keys,
+    [...touched].flatMap(([i, each]) => each.added.concat(chunks[i].rows ?? [])),
+  );
   for (const [i, each] of [...touched].sort(([a], [b]) => a - b)) {
     const going = new Set(each.removed.map(([tie]) => tie));
     const kept = chunks[i].rows?.filter(([tie]) => !going.has(tie)) ?? [];

@@ -51,36 +51,64 @@ function firstTests({ automaton: { program } }: Member): (readonly Test[])[] | u
 /** What some comparisons of one operand with constants leave it. */
 function entryOf(comparisons: readonly Comparison[]): Entry | undefined {
   const [{ operand, family }] = comparisons;
-  const constants = comparisons.flatMap(({ other, signs }) => (other.op === 'constant' && other.value !== null ? [{ value: other.value, signs }] : []));
+  const constants = comparisons.flatMap(({ other, signs }) =>
+    other.op === 'constant' && other.value !== null ? [{ value: other.value, signs }] : [],
+  );
   const equal = constants.find(({ signs }) => signs === SIGNS['=']);
-  if (!NUMERIC.includes(family)) return equal && family !== 'interval' ? { operand, texts: [equal.value], bounds: [] } : undefined;
-  const numbers = (sign: number): number[] => constants.filter(({ signs }) => (signs & sign) === 0).map(({ value }) => Number(value)).filter(Number.isFinite);
+  if (!NUMERIC.includes(family))
+    return equal && family !== 'interval' ? { operand, texts: [equal.value], bounds: [] } : undefined;
+  const numbers = (sign: number): number[] =>
+    constants
+      .filter(({ signs }) => (signs & sign) === 0)
+      .map(({ value }) => Number(value))
+      .filter(Number.isFinite);
   const [low, high] = [Math.max(...numbers(1)), Math.min(...numbers(4))];
   return low > -Infinity || high < Infinity ? { operand, texts: [], bounds: [{ low, high }] } : undefined;
 }
 
 /** An operand that may raise an error is used only if its test comes first, and so would be made anyway. */
 function narrowest(tests: readonly Test[]): Entry | undefined {
-  const usable = (operand: Expr, test: Test): boolean => operand.op === 'field' || (test === tests[0] && partsOf([operand]).every(({ op }) => ['call', 'field', 'constant'].includes(op)));
+  const usable = (operand: Expr, test: Test): boolean =>
+    operand.op === 'field' ||
+    (test === tests[0] && partsOf([operand]).every(({ op }) => ['call', 'field', 'constant'].includes(op)));
   const entries = tests.flatMap((test) => {
     const { comparison, alternatives } = test;
-    if (comparison) return usable(comparison.operand, test) ? entryOf(tests.flatMap((each) => (each.comparison?.keys[0] === comparison.keys[0] ? [each.comparison] : []))) ?? [] : [];
-    const listed = alternatives.flatMap((each) => (each?.keys[0] === alternatives[0]?.keys[0] && each ? entryOf([each]) ?? [] : []));
+    if (comparison)
+      return usable(comparison.operand, test)
+        ? (entryOf(
+            tests.flatMap((each) => (each.comparison?.keys[0] === comparison.keys[0] ? [each.comparison] : [])),
+          ) ?? [])
+        : [];
+    const listed = alternatives.flatMap((each) =>
+      each?.keys[0] === alternatives[0]?.keys[0] && each ? (entryOf([each]) ?? []) : [],
+    );
     return listed.length > 0 && listed.length === alternatives.length && usable(listed[0].operand, test)
-      ? { operand: listed[0].operand, texts: listed.flatMap(({ texts }) => texts), bounds: listed.flatMap(({ bounds }) => bounds) } : [];
+      ? {
+          operand: listed[0].operand,
+          texts: listed.flatMap(({ texts }) => texts),
+          bounds: listed.flatMap(({ bounds }) => bounds),
+        }
+      : [];
   });
   return sortBy(entries, ({ bounds }) => bounds.reduce((width, { low, high }) => width + high - low, 0)).at(0);
 }
 
 /** What a row must be to start a rule. Undefined if any row may. */
 export function entriesOf(member: Member): Entry[] | undefined {
-  const entries = member.lag > 0 || member.rule.showsUnmatched || member.testsNumber ? undefined : firstTests(member)?.map(narrowest);
+  const entries =
+    member.lag > 0 || member.rule.showsUnmatched || member.testsNumber ? undefined : firstTests(member)?.map(narrowest);
   return entries?.every((entry) => entry !== undefined) ? entries : undefined;
 }
 
 function fill(index: Index, from: number, to: number): number {
   const middle = (from + to) >> 1;
-  return from >= to ? -Infinity : (index.highest[middle] = Math.max(index.ranges[middle].high, fill(index, from, middle), fill(index, middle + 1, to)));
+  return from >= to
+    ? -Infinity
+    : (index.highest[middle] = Math.max(
+        index.ranges[middle].high,
+        fill(index, from, middle),
+        fill(index, middle + 1, to),
+      ));
 }
 
 function stab(index: Index, value: number, from: number, to: number, wake: (member: Member) => void): void {
@@ -114,7 +142,13 @@ export class Wakers {
   }
 
   #file(member: Member, { operand, texts, bounds }: Entry, environment: Environment): void {
-    const index = remember(this.#indexes, JSON.stringify(operand), (): Index => ({ operand: new Bank(environment).compile(operand), profile: member.id, equal: new Map(), ranges: [], highest: [] }));
+    const index = remember(this.#indexes, JSON.stringify(operand), (): Index => ({
+      operand: new Bank(environment).compile(operand),
+      profile: member.id,
+      equal: new Map(),
+      ranges: [],
+      highest: [],
+    }));
     for (const text of texts) remember(index.equal, text, () => []).push(member);
     for (const each of bounds) index.ranges.push({ ...each, member });
   }

@@ -22,20 +22,37 @@ export function inline(root: SelectStmt, facts?: Facts): SelectStmt {
       const { ctename = '', ctequery, aliascolnames } = 'CommonTableExpr' in node ? node.CommonTableExpr : {};
       const before = new Map(scope);
       if (withClause?.recursive) scope.delete(ctename);
-      else scope.set(ctename, { use: () => ({ statement: select(selectOf(ctequery), before), columns: aliascolnames }) });
+      else
+        scope.set(ctename, { use: () => ({ statement: select(selectOf(ctequery), before), columns: aliascolnames }) });
     }
     const replace = (node: Node): Node | undefined => {
       if ('SelectStmt' in node) return { SelectStmt: select(node.SelectStmt, scope) };
       if (!('RangeVar' in node)) return undefined;
       const { schemaname, relname = '', alias = { aliasname: relname } } = node.RangeVar;
       const view = schemaname ? facts?.relation(`${identifier(schemaname)}.${identifier(relname)}`) : undefined;
-      const named = view?.kind === 'view' ? { statement: select(view.statement, new Map()), columns: undefined } : schemaname ? undefined : scope.get(relname)?.use();
+      const named =
+        view?.kind === 'view'
+          ? { statement: select(view.statement, new Map()), columns: undefined }
+          : schemaname
+            ? undefined
+            : scope.get(relname)?.use();
       if (!named) return undefined;
-      if (++copies > MAX_COPIES) throw new PatternError(`the query uses views and WITH queries more than ${MAX_COPIES} times once they are written out; simplify it`);
+      if (++copies > MAX_COPIES)
+        throw new PatternError(
+          `the query uses views and WITH queries more than ${MAX_COPIES} times once they are written out; simplify it`,
+        );
       const colnames = [...(alias.colnames ?? []), ...(named.columns ?? []).slice(alias.colnames?.length ?? 0)];
-      return { RangeSubselect: { subquery: { SelectStmt: named.statement }, alias: { ...alias, colnames: colnames.length > 0 ? colnames : undefined } } };
+      return {
+        RangeSubselect: {
+          subquery: { SelectStmt: named.statement },
+          alias: { ...alias, colnames: colnames.length > 0 ? colnames : undefined },
+        },
+      };
     };
-    return { ...mapNodes(withClause?.recursive ? { ...rest, withClause } : rest, replace), ...(larg && rarg && { larg: select(larg, scope), rarg: select(rarg, scope) }) };
+    return {
+      ...mapNodes(withClause?.recursive ? { ...rest, withClause } : rest, replace),
+      ...(larg && rarg && { larg: select(larg, scope), rarg: select(rarg, scope) }),
+    };
   };
   return select(root, new Map());
 }

@@ -40,21 +40,32 @@ export const ARRIVAL = '#arrival';
 export const IDENTITY = '#identity';
 
 export function fromText(item: Node): string {
-  return deparse({ SelectStmt: { fromClause: [item], op: 'SETOP_NONE', limitOption: 'LIMIT_OPTION_DEFAULT' } }).replace(/^SELECT\s+FROM /, '');
+  return deparse({ SelectStmt: { fromClause: [item], op: 'SETOP_NONE', limitOption: 'LIMIT_OPTION_DEFAULT' } }).replace(
+    /^SELECT\s+FROM /,
+    '',
+  );
 }
 
 /** As its owner, a pattern reads views as they are, and of a table only the columns that it names and the primary key. */
 export function planSource(facts: Facts, statement: SelectStmt, isOwnerRun: boolean): Source {
   const [item] = inline({ fromClause: statement.fromClause }, isOwnerRun ? undefined : facts).fromClause ?? [];
   const named = new Set(namesOf(findNodes(statement, (node) => 'String' in node)));
-  const narrow = (table: Table): Table => ({ ...table, distinct: {}, columns: table.columns.filter(({ name, slot }) => (isOwnerRun ? named.has(name) || table.primaryKey.includes(name) : slot > 0 || table.source === 0)) });
+  const narrow = (table: Table): Table => ({
+    ...table,
+    distinct: {},
+    columns: table.columns.filter(({ name, slot }) =>
+      isOwnerRun ? named.has(name) || table.primaryKey.includes(name) : slot > 0 || table.source === 0,
+    ),
+  });
   const tables: Table[] = [];
   try {
     const { item: weighed, ...rest } = weigh(facts, item, tables, narrow);
     return { ...rest, from: fromText(weighed), tables };
   } catch (error) {
     if (!(error instanceof Unsupported)) throw error;
-    const identity = statement.sortClause ? '0' : `pg_catalog.hashtextextended(pg_catalog.concat(${identifier(aliasOf(item) ?? '')}.*), 0)`;
+    const identity = statement.sortClause
+      ? '0'
+      : `pg_catalog.hashtextextended(pg_catalog.concat(${identifier(aliasOf(item) ?? '')}.*), 0)`;
     return { from: fromText(item), tables: [], weight: '1', identity, kind: 'row', obstacle: error.message };
   }
 }
@@ -65,26 +76,57 @@ const UNHASHABLE = ['money', '"bit"', 'bit varying', 'tsvector'];
 /** Equal values must be spelt alike in a partition's name. */
 function partitionField({ name, sql, type }: Field): Field {
   const family = familyOf(type);
-  if (family === 'numeric' || family === 'float') return { name: `#${name}`, sql: family === 'numeric' ? `pg_catalog.trim_scale(${sql})` : `(${sql} + CAST(0 AS real))`, type };
-  return (family === 'other' && !UNHASHABLE.includes(type.name)) || family === 'interval' ? { name: `#${name}`, sql: `pg_catalog.hash_record_extended(ROW(${sql}), 0)`, type: BIGINT } : { name, sql, type };
+  if (family === 'numeric' || family === 'float')
+    return {
+      name: `#${name}`,
+      sql: family === 'numeric' ? `pg_catalog.trim_scale(${sql})` : `(${sql} + CAST(0 AS real))`,
+      type,
+    };
+  return (family === 'other' && !UNHASHABLE.includes(type.name)) || family === 'interval'
+    ? { name: `#${name}`, sql: `pg_catalog.hash_record_extended(ROW(${sql}), 0)`, type: BIGINT }
+    : { name, sql, type };
 }
 
-export function planInput(marks: readonly Mark[], statement: SelectStmt, alias: string, source: Source, typing: Typing, columns: ReadonlyMap<string, SqlType>, regroup?: Regroup): Input {
+export function planInput(
+  marks: readonly Mark[],
+  statement: SelectStmt,
+  alias: string,
+  source: Source,
+  typing: Typing,
+  columns: ReadonlyMap<string, SqlType>,
+  regroup?: Regroup,
+): Input {
   const sorts = (statement.sortClause ?? []).flatMap((node) => {
     const { node: key, sortby_dir: direction, sortby_nulls: nulls } = 'SortBy' in node ? node.SortBy : {};
     const marked = key && markOf(marks, key);
     if (!marked) return [];
     const [sql, descending] = [deparse(marked.body), direction === 'SORTBY_DESC'];
     const field = { name: columnOf(alias, marked.body) ?? sql, sql: `(${sql})`, type: typing.typeOf(marked.body) };
-    return [{ kind: marked.mark.kind, field, descending, nullsFirst: nulls === 'SORTBY_NULLS_FIRST' || (descending && nulls !== 'SORTBY_NULLS_LAST') }];
+    return [
+      {
+        kind: marked.mark.kind,
+        field,
+        descending,
+        nullsFirst: nulls === 'SORTBY_NULLS_FIRST' || (descending && nulls !== 'SORTBY_NULLS_LAST'),
+      },
+    ];
   });
   const partition = sorts.filter(({ kind }) => kind === 'partition').map(({ field }) => partitionField(field));
   const order = sorts.filter(({ kind }) => kind === 'order');
   const identity = { name: source.column ?? IDENTITY, sql: source.identity, type: BIGINT };
   const read = [...columns].map(([name, type]) => ({ name, sql: `${identifier(alias)}.${identifier(name)}`, type }));
-  const fields = [...(source.kind === 'number' ? [] : [{ name: ARRIVAL, sql: '0', type: BIGINT }]), identity, ...partition, ...order.map(({ field }) => field), ...read];
+  const fields = [
+    ...(source.kind === 'number' ? [] : [{ name: ARRIVAL, sql: '0', type: BIGINT }]),
+    identity,
+    ...partition,
+    ...order.map(({ field }) => field),
+    ...read,
+  ];
   return {
-    source, regroup, fields: uniqueBy(fields, ({ name }) => name), partition: partition.map(({ name }) => name),
+    source,
+    regroup,
+    fields: uniqueBy(fields, ({ name }) => name),
+    partition: partition.map(({ name }) => name),
     order: order.map(({ field: { name }, descending, nullsFirst }) => ({ name, descending, nullsFirst })),
   };
 }
@@ -94,5 +136,11 @@ export function inputKey({ source: { tables, ...source }, partition, order, regr
 }
 
 export function mergeInputs(inputs: readonly Input[]): Input {
-  return { ...inputs[0], fields: uniqueBy(inputs.flatMap(({ fields }) => fields), ({ name }) => name) };
+  return {
+    ...inputs[0],
+    fields: uniqueBy(
+      inputs.flatMap(({ fields }) => fields),
+      ({ name }) => name,
+    ),
+  };
 }

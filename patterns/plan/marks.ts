@@ -8,7 +8,8 @@ export interface Marked {
   readonly body: Node;
 }
 
-const integerOf = (node: Node | undefined): number | undefined => (node && 'A_Const' in node && node.A_Const.ival ? node.A_Const.ival.ival ?? 0 : undefined);
+const integerOf = (node: Node | undefined): number | undefined =>
+  node && 'A_Const' in node && node.A_Const.ival ? (node.A_Const.ival.ival ?? 0) : undefined;
 
 export function markOf(marks: readonly Mark[], node: Node): Marked | undefined {
   if (!('CaseExpr' in node) || integerOf(node.CaseExpr.arg) !== MARK) return undefined;
@@ -32,7 +33,7 @@ export function clauseOf(marks: readonly Mark[], { whereClause: where }: SelectS
 /** The column that a node names, if it is one of `alias`. */
 export function columnOf(alias: string, node: Node): string | undefined {
   const names = 'ColumnRef' in node ? namesOf(node.ColumnRef.fields) : [];
-  return names[0] === alias ? names.at(1) ?? '*' : undefined;
+  return names[0] === alias ? (names.at(1) ?? '*') : undefined;
 }
 
 export function expressionOf(sql: string): Node {

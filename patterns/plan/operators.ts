@@ -15,15 +15,24 @@ export const NUMERIC: SqlType = { name: 'numeric' };
 const WIDTHS = ['smallint', 'integer', 'bigint'];
 
 export function operation(native: string | undefined, sql: string, operands: readonly Typed[], result: SqlType): Expr {
-  return { op: 'call', native, formula: { sql, parameters: operands.map(({ type }) => type), result }, args: operands.map(({ expr }) => expr) };
+  return {
+    op: 'call',
+    native,
+    formula: { sql, parameters: operands.map(({ type }) => type), result },
+    args: operands.map(({ expr }) => expr),
+  };
 }
 
 export function nativeOperator(operator: string, left: SqlType, right: SqlType, result: SqlType): string | undefined {
   const [a, b] = [familyOf(left), familyOf(right)];
   const isInstant = a === 'timestamp' || a === 'timestamptz';
-  const name = Object.hasOwn(SIGNS, operator) ? a === b && a
-    : isInstant ? (b === 'interval' ? a : a === b && 'instant')
-    : a === b && (a === 'float' ? left.name === right.name && left.name : result.name);
+  const name = Object.hasOwn(SIGNS, operator)
+    ? a === b && a
+    : isInstant
+      ? b === 'interval'
+        ? a
+        : a === b && 'instant'
+      : a === b && (a === 'float' ? left.name === right.name && left.name : result.name);
   return NATIVES.has(`${name} ${operator}`) ? `${name} ${operator}` : undefined;
 }
 

@@ -23,7 +23,9 @@ const QUOTED = new RegExp(`(?<!')'argus ${MARK} (\\d+)'(?!')|'[^']*'|"[^"]*"`, '
 
 export function hole(clause: number, columns: readonly { name: string; type: SqlType }[]): SelectStmt {
   const list = columns.map(({ name, type }, i) => `${received(`_m.r -> 1 ->> ${i}`, type)} AS ${identifier(name)}`);
-  return parseSelect(`SELECT ${list.join(', ')} FROM pg_catalog.jsonb_array_elements(CAST('argus ${MARK} ${clause}' AS pg_catalog.jsonb)) AS _m (r)`);
+  return parseSelect(
+    `SELECT ${list.join(', ')} FROM pg_catalog.jsonb_array_elements(CAST('argus ${MARK} ${clause}' AS pg_catalog.jsonb)) AS _m (r)`,
+  );
 }
 
 /** `rowsOf` gives SQL for a JSON array of a clause's rows. */
@@ -34,42 +36,80 @@ export function fill(sql: string, rowsOf: (clause: number) => string): string {
 /** Some profiles' rows, each the JSON text of a key and values, with their weights. */
 export function rowsLiteral(results: Iterable<readonly [number, ReadonlyMap<string, number> | undefined]>): string {
   const rows = [...results].flatMap(([profile, weights = new Map<string, number>()]) =>
-    [...weights].flatMap(([row, weight]) => Array<string>(Math.abs(weight)).fill(`${row.slice(0, -1)},${profile},${Math.sign(weight)}]`)));
+    [...weights].flatMap(([row, weight]) =>
+      Array<string>(Math.abs(weight)).fill(`${row.slice(0, -1)},${profile},${Math.sign(weight)}]`),
+    ),
+  );
   return literal(`[${rows.join(',')}]`);
 }
 
 const holesIn = (tree: unknown): number => JSON.stringify(tree).split(`"argus ${MARK} `).length - 1;
-const withTag = (statement: SelectStmt, sql: string): SelectStmt => ({ ...statement, targetList: [...(statement.targetList ?? []), { ResTarget: { name: TAG, val: expressionOf(sql) } }] });
+const withTag = (statement: SelectStmt, sql: string): SelectStmt => ({
+  ...statement,
+  targetList: [...(statement.targetList ?? []), { ResTarget: { name: TAG, val: expressionOf(sql) } }],
+});
 
 /** The statement with the tag as a further column, if its rows are not merged on the way. What stands in the way of changes is added to `obstacles`. */
 function carry(facts: Facts, statement: SelectStmt, obstacles: string[]): SelectStmt | undefined {
   const { fromClause: items = [] } = statement;
-  if (items.length === 1 && 'RangeFunction' in items[0] && aliasOf(items[0]) === '_m' && holesIn(items) > 0) return withTag(statement, '_m.r - 1');
-  const obstacle = widerConstruct(facts, statement) ?? (items.length === 1 && 'RangeSubselect' in items[0] ? undefined : 'a join');
+  if (items.length === 1 && 'RangeFunction' in items[0] && aliasOf(items[0]) === '_m' && holesIn(items) > 0)
+    return withTag(statement, '_m.r - 1');
+  const obstacle =
+    widerConstruct(facts, statement) ?? (items.length === 1 && 'RangeSubselect' in items[0] ? undefined : 'a join');
   if (obstacle) obstacles.push(obstacle);
   let carrier: string | undefined;
   const visit = (item: Node): Node => {
-    if ('JoinExpr' in item && !item.JoinExpr.alias) return { JoinExpr: { ...item.JoinExpr, larg: visit(item.JoinExpr.larg as Node), rarg: visit(item.JoinExpr.rarg as Node) } };
-    const inner = 'RangeSubselect' in item && holesIn(item) > 0 ? carry(facts, selectOf(item.RangeSubselect.subquery), obstacles) : undefined;
+    if ('JoinExpr' in item && !item.JoinExpr.alias)
+      return {
+        JoinExpr: {
+          ...item.JoinExpr,
+          larg: visit(item.JoinExpr.larg as Node),
+          rarg: visit(item.JoinExpr.rarg as Node),
+        },
+      };
+    const inner =
+      'RangeSubselect' in item && holesIn(item) > 0
+        ? carry(facts, selectOf(item.RangeSubselect.subquery), obstacles)
+        : undefined;
     if (!inner || !('RangeSubselect' in item)) return item;
     carrier = aliasOf(item);
     return { RangeSubselect: { ...item.RangeSubselect, subquery: { SelectStmt: inner } } };
   };
   // A reference to a whole row would show the tag.
-  const fromClause = mergingConstruct(facts, statement) ?? JSON.stringify({ ...statement, fromClause: [] }).includes('{"A_Star":{}}') ? [] : items.map(visit);
+  const fromClause =
+    (mergingConstruct(facts, statement) ?? JSON.stringify({ ...statement, fromClause: [] }).includes('{"A_Star":{}}'))
+      ? []
+      : items.map(visit);
   return carrier === undefined ? undefined : withTag({ ...statement, fromClause }, `${identifier(carrier)}.${TAG}`);
 }
 
 export function planOutlet(facts: Facts, statement: SelectStmt, { columns, key }: Omit<Query, 'definition'>): Outlet {
   const obstacles: string[] = [];
   const tagged = holesIn(statement) === 1 ? carry(facts, statement, obstacles) : undefined;
-  return { definition: deparse({ SelectStmt: tagged ?? statement }), columns, key, isTagged: !!tagged, obstacle: obstacles.at(0) ?? (tagged ? undefined : 'a use of its whole output') };
+  return {
+    definition: deparse({ SelectStmt: tagged ?? statement }),
+    columns,
+    key,
+    isTagged: !!tagged,
+    obstacle: obstacles.at(0) ?? (tagged ? undefined : 'a use of its whole output'),
+  };
 }
 
 /** SQL with holes that gives [key, data] rows, and if tagged their profile and weight too. `key` is null where it is the match's own. */
-export function answers(facts: Facts, outlet: Outlet, later?: (table: Table) => string | undefined): { sql: string; key: readonly string[] | null } {
+export function answers(
+  facts: Facts,
+  outlet: Outlet,
+  later?: (table: Table) => string | undefined,
+): { sql: string; key: readonly string[] | null } {
   if (!outlet.isTagged) return planRerun(facts, outlet, later);
-  const { sql } = planRerun(facts, { definition: outlet.definition, columns: [...outlet.columns, TAG], key: outlet.key ?? [] }, later);
+  const { sql } = planRerun(
+    facts,
+    { definition: outlet.definition, columns: [...outlet.columns, TAG], key: outlet.key ?? [] },
+    later,
+  );
   const key = outlet.key ? '_t.r -> 0' : `COALESCE(_t.r -> 1 -> '${TAG}' -> 0, (_t.r -> 1) - '${TAG}')`;
-  return { key: outlet.key, sql: `SELECT pg_catalog.jsonb_build_array(${key}, (_t.r -> 1) - '${TAG}', _t.r -> 1 -> '${TAG}' -> 1, _t.r -> 1 -> '${TAG}' -> 2) FROM (${sql} OFFSET 0) AS _t (r)` };
+  return {
+    key: outlet.key,
+    sql: `SELECT pg_catalog.jsonb_build_array(${key}, (_t.r -> 1) - '${TAG}', _t.r -> 1 -> '${TAG}' -> 1, _t.r -> 1 -> '${TAG}' -> 2) FROM (${sql} OFFSET 0) AS _t (r)`,
+  };
 }

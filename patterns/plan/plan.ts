@@ -42,13 +42,17 @@ export interface PatternPlan {
 
 /** Null if it is incremental. */
 export function rerunReason({ obstacle, outlet }: PatternPlan): string | null {
-  return obstacle ?? (outlet.obstacle ? `${outlet.obstacle} around a pattern; the pattern itself is matched incrementally` : null);
+  return (
+    obstacle ??
+    (outlet.obstacle ? `${outlet.obstacle} around a pattern; the pattern itself is matched incrementally` : null)
+  );
 }
 
 /** An input that names a recursive WITH query takes its definition along. */
 function standalone(statement: SelectStmt, { withClause }: SelectStmt): SelectStmt {
   const { fromClause = [] } = statement;
-  if (!withClause || findNodes(fromClause, (node) => 'RangeVar' in node && !node.RangeVar.schemaname).length === 0) return statement;
+  if (!withClause || findNodes(fromClause, (node) => 'RangeVar' in node && !node.RangeVar.schemaname).length === 0)
+    return statement;
   const aliasname = aliasOf(fromClause[0]) ?? '';
   const subquery = { SelectStmt: { ...parseSelect(`SELECT ${identifier(aliasname)}.*`), withClause, fromClause } };
   return { ...statement, fromClause: [{ RangeSubselect: { subquery, alias: { aliasname } } }] };
@@ -60,7 +64,9 @@ function obstacleIn({ fromClause: _, ...parts }: SelectStmt): string | undefined
 }
 
 function ownKey({ input: { partition }, rule: { startless, allRows, skip } }: ClausePlan): string[] {
-  const rows = startless ? ['the node'] : ['the first row', ...(allRows ? ['the row'] : skip.to === 'all' ? ['the last row'] : [])];
+  const rows = startless
+    ? ['the node']
+    : ['the first row', ...(allRows ? ['the row'] : skip.to === 'all' ? ['the last row'] : [])];
   return [...partition.map((name) => name.replace(/^#/, '')), ...rows];
 }
 
@@ -77,8 +83,21 @@ export async function planQuery(database: Database, query: PatternQuery): Promis
     const source = await database.compile((facts) => planSource(facts, statement, query.opaque !== null));
     const from = fromText((statement.fromClause ?? [])[0]);
     const typing = remember(database.typings ?? new Map<string, Typing>(), from, () => new Typing());
-    const plan = await typing.settle((sql, width) => database.select(fill(sql, () => `'[]'`), width), from, () => planClause(marks, clause, statement, source, typing));
-    obstacle ??= clauses.length > 0 ? 'more than one pattern' : source.obstacle ? `${source.obstacle} in a pattern's input` : obstacleIn(statement);
+    const plan = await typing.settle(
+      (sql, width) =>
+        database.select(
+          fill(sql, () => `'[]'`),
+          width,
+        ),
+      from,
+      () => planClause(marks, clause, statement, source, typing),
+    );
+    obstacle ??=
+      clauses.length > 0
+        ? 'more than one pattern'
+        : source.obstacle
+          ? `${source.obstacle} in a pattern's input`
+          : obstacleIn(statement);
     clauses.push({ ...plan, number });
     root = mapNodes(root, (node) => (stands(node) ? { SelectStmt: hole(number, plan.columns) } : undefined));
   }
@@ -88,6 +107,13 @@ export async function planQuery(database: Database, query: PatternQuery): Promis
     const last = clauses.at(-1);
     const outerSources: number[] = [];
     inThePast(facts, root, ({ source }) => void outerSources.push(source));
-    return { clauses, outlet, sql, outerSources, key: key ?? (last ? ownKey(last) : []), obstacle: obstacle ?? (last ? undefined : 'a pattern that is not used') };
+    return {
+      clauses,
+      outlet,
+      sql,
+      outerSources,
+      key: key ?? (last ? ownKey(last) : []),
+      obstacle: obstacle ?? (last ? undefined : 'a pattern that is not used'),
+    };
   });
 }

@@ -12,8 +12,13 @@ import { tableName, WEIGHT } from './weigh.js';
 export type Changed = ReadonlyMap<number, string>;
 
 function select({ source, fields }: Input, rowsOf: (table: SourceNode, index: number) => string): string {
-  const tables = source.tables.map((table, i) => `${tableName(i)} (${[...table.columns.map(({ name }) => identifier(name)), WEIGHT].join(', ')}) AS (${rowsOf(sourceNode(table), i)})`);
-  const columns = [...fields.map(({ sql, type }) => transport(sql, type)), source.weight].map((sql, i) => `${sql} AS f${i}`);
+  const tables = source.tables.map(
+    (table, i) =>
+      `${tableName(i)} (${[...table.columns.map(({ name }) => identifier(name)), WEIGHT].join(', ')}) AS (${rowsOf(sourceNode(table), i)})`,
+  );
+  const columns = [...fields.map(({ sql, type }) => transport(sql, type)), source.weight].map(
+    (sql, i) => `${sql} AS f${i}`,
+  );
   return `${tables.length > 0 ? `WITH ${tables.join(', ')} ` : ''}SELECT ${columns.join(', ')} FROM ${source.from}`;
 }
 
@@ -24,7 +29,10 @@ export function wholeInput(input: Input, later: Changed): string {
   const keys = [
     ...(source.tables.some((table) => later.has(table.source)) ? [`(${source.weight}) > 0`] : []),
     ...partition.map(sqlOf),
-    ...order.map(({ name, descending, nullsFirst }) => `${sqlOf(name)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`),
+    ...order.map(
+      ({ name, descending, nullsFirst }) =>
+        `${sqlOf(name)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
+    ),
     fields[0].name === ARRIVAL ? 'pg_catalog.row_number() OVER ()' : fields[0].sql,
   ];
   return `${select(input, (table) => tableAsOf(table, later.get(table.source)))} ORDER BY ${keys.join(', ')}`;
@@ -35,17 +43,32 @@ export function wholeInput(input: Input, later: Changed): string {
  * If any is removed, they stay as they are: a row's old version must be gone before its new one comes.
  */
 export function inOrder({ fields, partition, order }: Input, changes: string): string {
-  const keyOf = (name: string): string => `CASE WHEN pg_catalog.min(_c.f${fields.length}) OVER () > 0 THEN _c.f${fields.findIndex((field) => field.name === name)} END`;
-  const keys = [...partition.map(keyOf), ...order.map(({ name, descending }) => keyOf(name) + (descending ? ' DESC' : '')), keyOf(fields[0].name), 'pg_catalog.row_number() OVER ()'];
+  const keyOf = (name: string): string =>
+    `CASE WHEN pg_catalog.min(_c.f${fields.length}) OVER () > 0 THEN _c.f${fields.findIndex((field) => field.name === name)} END`;
+  const keys = [
+    ...partition.map(keyOf),
+    ...order.map(({ name, descending }) => keyOf(name) + (descending ? ' DESC' : '')),
+    keyOf(fields[0].name),
+    'pg_catalog.row_number() OVER ()',
+  ];
   return `SELECT * FROM (${changes}) AS _c ORDER BY ${keys.join(', ')}`;
 }
 
 /** One term for each table that has changed, with the tables before it as they are after the change, and those after it as they were. */
-export function inputChanges(input: Input, changes: Changed, sinceBefore: Changed, sinceAfter: Changed): string | undefined {
+export function inputChanges(
+  input: Input,
+  changes: Changed,
+  sinceBefore: Changed,
+  sinceAfter: Changed,
+): string | undefined {
   const arrival = input.fields[0].name === ARRIVAL ? ' ORDER BY _l.change, _l.ctid' : '';
   const terms = input.source.tables.flatMap(({ source }, changed) => {
     const condition = changes.get(source);
-    return condition ? [`(${select(input, (table, i) => (i === changed ? logRows(table, condition) + arrival : tableAsOf(table, (i < changed ? sinceAfter : sinceBefore).get(table.source))))})`] : [];
+    return condition
+      ? [
+          `(${select(input, (table, i) => (i === changed ? logRows(table, condition) + arrival : tableAsOf(table, (i < changed ? sinceAfter : sinceBefore).get(table.source))))})`,
+        ]
+      : [];
   });
   return terms.length > 0 ? unionAll(terms) : undefined;
 }

@@ -19,11 +19,15 @@ export function mergingConstruct(facts: Facts, statement: SelectStmt): string | 
 
 /** What makes a row depend on anything but the rows that it comes from. */
 export function widerConstruct(facts: Facts, statement: SelectStmt): string | undefined {
-  const own = (test: (node: Node) => boolean): boolean => findNodes(statement, test, (node) => 'RangeSubselect' in node).length > 0;
+  const own = (test: (node: Node) => boolean): boolean =>
+    findNodes(statement, test, (node) => 'RangeSubselect' in node).length > 0;
   if (statement.limitCount ?? statement.limitOffset) return 'LIMIT';
   if (statement.withClause) return 'a recursive WITH';
   if (calls(facts, statement, 'window')) return 'a window function';
   if (calls(facts, statement, 'set')) return 'a set-returning function';
   if (own((node) => 'SubLink' in node)) return 'a subquery in an expression';
-  return mergingConstruct(facts, statement) ?? (mentionsClock({ SelectStmt: { ...statement, fromClause: undefined } }) ? 'the clock' : undefined);
+  return (
+    mergingConstruct(facts, statement) ??
+    (mentionsClock({ SelectStmt: { ...statement, fromClause: undefined } }) ? 'the clock' : undefined)
+  );
 }

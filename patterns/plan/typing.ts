@@ -15,7 +15,10 @@ const describe = (column: string): string => `(
     'collation', CASE WHEN t.typcollation <> 0 THEN NULLIF(pg_catalog.pg_collation_for(CAST(${column} AS pg_catalog.text)), '"default"') END)
   FROM pg_catalog.pg_type t WHERE t.oid = pg_catalog.pg_typeof(COALESCE(${column}, NULL)))`;
 
-async function inBatches(items: readonly string[], select: (some: readonly string[]) => Promise<Text[][]>): Promise<Text[]> {
+async function inBatches(
+  items: readonly string[],
+  select: (some: readonly string[]) => Promise<Text[][]>,
+): Promise<Text[]> {
   const answers: Text[] = [];
   for (let at = 0; at < items.length; at += AT_ONCE) answers.push(...(await select(items.slice(at, at + AT_ONCE)))[0]);
   return answers;
@@ -52,8 +55,13 @@ export class Typing {
       for (const questions of [this.#untyped, this.#unknown]) questions.clear();
       const result = plan();
       const [untyped, unknown] = [[...this.#untyped], [...this.#unknown]];
-      const types = await inBatches(untyped, (some) => select(`SELECT ${some.map((_, i) => describe(`_d.c${i}`)).join(', ')}
-        FROM (SELECT) AS _o LEFT JOIN (SELECT ${some.map((text, i) => `${text} AS c${i}`).join(', ')} FROM ${from} LIMIT 0) AS _d ON true`, some.length));
+      const types = await inBatches(untyped, (some) =>
+        select(
+          `SELECT ${some.map((_, i) => describe(`_d.c${i}`)).join(', ')}
+        FROM (SELECT) AS _o LEFT JOIN (SELECT ${some.map((text, i) => `${text} AS c${i}`).join(', ')} FROM ${from} LIMIT 0) AS _d ON true`,
+          some.length,
+        ),
+      );
       for (const [i, text] of untyped.entries()) {
         const { name, collation, isEnum } = JSON.parse(types[i] ?? '') as SqlType;
         this.#types.set(text, { name, ...(collation && { collation }), ...(isEnum && { isEnum }) });
@@ -67,7 +75,10 @@ export class Typing {
 
   async #compute(select: Select, texts: readonly string[]): Promise<void> {
     const typeOf = (text: string): SqlType => this.#types.get(text) ?? TEXT;
-    const values = await inBatches(texts, (some) => select(`SELECT ${some.map((text) => transport(`(${text})`, typeOf(text))).join(', ')}`, some.length));
-    for (const [i, text] of texts.entries()) this.#values.set(text, values[i] === null ? null : decoder(typeOf(text))(values[i]));
+    const values = await inBatches(texts, (some) =>
+      select(`SELECT ${some.map((text) => transport(`(${text})`, typeOf(text))).join(', ')}`, some.length),
+    );
+    for (const [i, text] of texts.entries())
+      this.#values.set(text, values[i] === null ? null : decoder(typeOf(text))(values[i]));
   }
 }

@@ -9,7 +9,11 @@ export interface InputItem {
 }
 
 /** Passes an input and its alias. `inner` gives the text of a subquery, which may have patterns of its own. */
-export function parseInput(cursor: Cursor, inner: (subquery: Cursor) => Piece[], endings: readonly string[]): InputItem {
+export function parseInput(
+  cursor: Cursor,
+  inner: (subquery: Cursor) => Piece[],
+  endings: readonly string[],
+): InputItem {
   const from = cursor.at;
   let name: string | undefined;
   let pieces: Piece[];
@@ -32,7 +36,8 @@ export function parseInput(cursor: Cursor, inner: (subquery: Cursor) => Piece[],
 /** Spells the input's name before a column as the surrogate does. */
 export function renaming({ name }: InputItem): Rewriter {
   return (cursor) => {
-    if (!cursor.seesName() || cursor.peek()?.value !== name || !cursor.sees('.', 1) || cursor.sees('.', -1)) return undefined;
+    if (!cursor.seesName() || cursor.peek()?.value !== name || !cursor.sees('.', 1) || cursor.sees('.', -1))
+      return undefined;
     cursor.skip();
     return [ROWS];
   };

@@ -11,12 +11,38 @@ import { parseWithin } from './within.js';
 const AFTER_MEASURES = ['one row', 'all rows', 'after match', 'pattern ('];
 const MISSPELT_PATTERN = /^p[aetrn]{3,7}s?$/;
 /** Words that may follow a table, and so are not its alias. */
-const NO_ALIAS = ['where', 'group', 'having', 'window', 'order', 'limit', 'offset', 'fetch', 'for', 'union', 'intersect', 'except', 'join', 'inner', 'left', 'right', 'full', 'cross', 'natural', 'on', 'using'];
+const NO_ALIAS = [
+  'where',
+  'group',
+  'having',
+  'window',
+  'order',
+  'limit',
+  'offset',
+  'fetch',
+  'for',
+  'union',
+  'intersect',
+  'except',
+  'join',
+  'inner',
+  'left',
+  'right',
+  'full',
+  'cross',
+  'natural',
+  'on',
+  'using',
+];
 
 function rowsPerMatch(cursor: Cursor): Pick<Reporting, 'allRows' | 'showsEmpty' | 'showsUnmatched'> {
   const allRows = cursor.accept('all');
   if (allRows || cursor.accept('one')) cursor.expect(allRows ? 'rows per match' : 'row per match');
-  const option = allRows ? ['show empty matches', 'omit empty matches', 'with unmatched rows'].find((phrase) => cursor.sees(phrase.slice(0, 4))) : undefined;
+  const option = allRows
+    ? ['show empty matches', 'omit empty matches', 'with unmatched rows'].find((phrase) =>
+        cursor.sees(phrase.slice(0, 4)),
+      )
+    : undefined;
   if (option) cursor.expect(option);
   return { allRows, showsEmpty: option !== 'omit empty matches', showsUnmatched: option === 'with unmatched rows' };
 }
@@ -28,7 +54,11 @@ function skipMode(cursor: Cursor, navigation: Navigation): Skip {
   if (cursor.sees('past')) cursor.expect('past last row');
   else if (cursor.accept('to next row')) skip = { to: 'next' };
   else if (!cursor.accept('to')) throw cursor.expected('PAST LAST ROW or TO');
-  else skip = { to: (['first', 'last'] as const).find((end) => cursor.seesName(1) && cursor.accept(end)) ?? 'last', names: navigation.members(cursor) };
+  else
+    skip = {
+      to: (['first', 'last'] as const).find((end) => cursor.seesName(1) && cursor.accept(end)) ?? 'last',
+      names: navigation.members(cursor),
+    };
   cursor.expectEnd('PATTERN');
   return skip;
 }
@@ -36,7 +66,11 @@ function skipMode(cursor: Cursor, navigation: Navigation): Skip {
 /** Passes the name of a variable of the pattern itself. */
 function primaryVariable(cursor: Cursor, primaries: ReadonlySet<string>): string {
   const token = cursor.name('a pattern variable');
-  if (!primaries.has(variableOf(token))) throw cursor.fault(`the pattern has no variable ${variableOf(token)}; it has ${[...primaries].join(', ') || 'none'}`, token.from);
+  if (!primaries.has(variableOf(token)))
+    throw cursor.fault(
+      `the pattern has no variable ${variableOf(token)}; it has ${[...primaries].join(', ') || 'none'}`,
+      token.from,
+    );
   return variableOf(token);
 }
 
@@ -44,13 +78,20 @@ function parseSubsets(cursor: Cursor, primaries: ReadonlySet<string>): Map<strin
   const variables = new Map([...primaries].map((name) => [name, [name]]));
   for (const item of cursor.accept('subset') ? cursor.until('define').list('a subset') : []) {
     const token = item.name('a name for the subset');
-    if (variables.has(variableOf(token))) throw item.fault(`there is already a variable ${variableOf(token)}; give the subset another name`, token.from);
+    if (variables.has(variableOf(token)))
+      throw item.fault(`there is already a variable ${variableOf(token)}; give the subset another name`, token.from);
     item.expect('=');
-    variables.set(variableOf(token), item.parentheses().list('a pattern variable').map((member) => {
-      const name = primaryVariable(member, primaries);
-      member.expectEnd('"," or ")"');
-      return name;
-    }));
+    variables.set(
+      variableOf(token),
+      item
+        .parentheses()
+        .list('a pattern variable')
+        .map((member) => {
+          const name = primaryVariable(member, primaries);
+          member.expectEnd('"," or ")"');
+          return name;
+        }),
+    );
     item.expectEnd('"," or DEFINE');
   }
   return variables;
@@ -63,9 +104,14 @@ function parseDefinitions(cursor: Cursor, primaries: ReadonlySet<string>, naviga
   return cursor.list('a definition').map((item) => {
     const { offset } = item;
     const name = primaryVariable(item, primaries);
-    if (defined.size === defined.add(name).size) throw item.fault(`${name} is defined twice; join the two with AND`, offset);
+    if (defined.size === defined.add(name).size)
+      throw item.fault(`${name} is defined twice; join the two with AND`, offset);
     item.expect('as');
-    return navigation.surrogate.mark({ kind: 'condition', anchor: { names: [name], inside: [] } }, ['true AND (', ...navigation.expression(item), ')']);
+    return navigation.surrogate.mark({ kind: 'condition', anchor: { names: [name], inside: [] } }, [
+      'true AND (',
+      ...navigation.expression(item),
+      ')',
+    ]);
   });
 }
 
@@ -75,7 +121,11 @@ function expectPattern(clause: Cursor): void {
   ahead.until('pattern (');
   if (!ahead.isDone) return;
   const word = clause.slice();
-  while (!word.isDone && !(MISSPELT_PATTERN.test(word.peek()?.value ?? '') && (word.sees('(', 1) || word.sees('pattern')))) word.skip();
+  while (
+    !word.isDone &&
+    !(MISSPELT_PATTERN.test(word.peek()?.value ?? '') && (word.sees('(', 1) || word.sees('pattern')))
+  )
+    word.skip();
   word.accept('pattern');
   throw word.expected(word.sees('pattern', -1) ? '"("' : 'PATTERN');
 }
@@ -84,7 +134,12 @@ function parseClause(cursor: Cursor, input: InputItem, surrogate: Surrogate): Pi
   expectPattern(cursor);
   const rename = renaming(input);
   const sorts = (kind: 'partition' | 'order', ...endings: string[]): ReturnType<Surrogate['sort']>[] =>
-    (cursor.accept(`${kind} by`) ? cursor.until(...endings, 'measures', ...AFTER_MEASURES).list('a column').map((item) => surrogate.sort(kind, item, rename)) : []);
+    cursor.accept(`${kind} by`)
+      ? cursor
+          .until(...endings, 'measures', ...AFTER_MEASURES)
+          .list('a column')
+          .map((item) => surrogate.sort(kind, item, rename))
+      : [];
   const [partition, order] = [sorts('partition', 'order by'), sorts('order')];
   const measures = cursor.accept('measures') ? cursor.until(...AFTER_MEASURES).list('a measure') : [];
   const rows = rowsPerMatch(cursor);
@@ -92,17 +147,37 @@ function parseClause(cursor: Cursor, input: InputItem, surrogate: Surrogate): Pi
   cursor.expect('pattern');
   const { offset } = cursor;
   const pattern = group(cursor.parentheses(), 'standard');
-  if (rows.showsUnmatched && nodesOf(pattern).some(({ kind }) => kind === 'exclude')) throw cursor.fault('a pattern with an exclusion cannot be used WITH UNMATCHED ROWS; remove one of them', offset);
+  if (rows.showsUnmatched && nodesOf(pattern).some(({ kind }) => kind === 'exclude'))
+    throw cursor.fault('a pattern with an exclusion cannot be used WITH UNMATCHED ROWS; remove one of them', offset);
 
   const within = parseWithin(cursor, surrogate, order.at(0), ['subset', 'define']);
-  if (rows.showsUnmatched && within.timedOut) throw cursor.fault('TIMED OUT cannot be used WITH UNMATCHED ROWS; remove one of them', offset);
+  if (rows.showsUnmatched && within.timedOut)
+    throw cursor.fault('TIMED OUT cannot be used WITH UNMATCHED ROWS; remove one of them', offset);
   const primaries = new Set(nodesOf(pattern).flatMap((node) => (node.kind === 'variable' ? [node.name] : [])));
   const variables = parseSubsets(cursor, primaries);
-  const [defining, measuring] = [false, true].map((allowsFinal) => new Navigation(surrogate, variables, rename, allowsFinal, order.at(0)?.value));
+  const [defining, measuring] = [false, true].map(
+    (allowsFinal) => new Navigation(surrogate, variables, rename, allowsFinal, order.at(0)?.value),
+  );
   const tests = [...within.tests, ...parseDefinitions(cursor, primaries, defining)];
-  const targets = [...(rows.allRows ? [[`${ROWS}.*`]] : partition.map(({ value }) => value)), ...measures.map((item) => target(item, surrogate, (value) => measuring.expression(value)))];
-  const clause = { ...ONE_ROW, ...rows, skip: skipMode(skip, defining), timedOut: within.timedOut, pattern, elements: [], conditions: [] };
-  return surrogate.stand(clause, { targets, input: input.pieces, tests, sorts: [...partition, ...order].map(({ key }) => key) });
+  const targets = [
+    ...(rows.allRows ? [[`${ROWS}.*`]] : partition.map(({ value }) => value)),
+    ...measures.map((item) => target(item, surrogate, (value) => measuring.expression(value))),
+  ];
+  const clause = {
+    ...ONE_ROW,
+    ...rows,
+    skip: skipMode(skip, defining),
+    timedOut: within.timedOut,
+    pattern,
+    elements: [],
+    conditions: [],
+  };
+  return surrogate.stand(clause, {
+    targets,
+    input: input.pieces,
+    tests,
+    sorts: [...partition, ...order].map(({ key }) => key),
+  });
 }
 
 /** Whether an item of FROM starts here, and is followed by the clause. */
@@ -110,7 +185,8 @@ function seesInput(cursor: Cursor): boolean {
   const starts = ['from', 'join', ',', '(', 'lateral'];
   if (!starts.some((word) => cursor.sees(word, -1)) || cursor.sees('select') || cursor.sees('lateral')) return false;
   const ahead = cursor.slice();
-  const isBoundary = (): boolean => ahead.sees(')') || ahead.sees(']') || ['from', 'join', ','].some((word) => ahead.sees(word));
+  const isBoundary = (): boolean =>
+    ahead.sees(')') || ahead.sees(']') || ['from', 'join', ','].some((word) => ahead.sees(word));
   while (!ahead.isDone && !isBoundary() && !ahead.sees('match_recognize (')) ahead.skip();
   return ahead.sees('match_recognize (') && ahead.at > cursor.at;
 }

@@ -13,13 +13,22 @@ interface Subject {
 
 /** With the names that Snowflake has for them. Before OVER, those are window functions. */
 const NAVIGATIONS = new Map([
-  ['first', 'first'], ['last', 'last'], ['prev', 'prev'], ['next', 'next'], ['first_value', 'first'], ['last_value', 'last'], ['lag', 'prev'], ['lead', 'next'],
+  ['first', 'first'],
+  ['last', 'last'],
+  ['prev', 'prev'],
+  ['next', 'next'],
+  ['first_value', 'first'],
+  ['last_value', 'last'],
+  ['lag', 'prev'],
+  ['lead', 'next'],
 ]);
 
 function navigationAt(cursor: Cursor): string | undefined {
   const { kind, value = '' } = cursor.peek() ?? {};
   if (kind !== 'word' || !cursor.sees('(', 1)) return undefined;
-  return cursor.sees('over', (cursor.partners.get(cursor.at + 1) ?? 0) + 1 - cursor.at) ? undefined : NAVIGATIONS.get(value);
+  return cursor.sees('over', (cursor.partners.get(cursor.at + 1) ?? 0) + 1 - cursor.at)
+    ? undefined
+    : NAVIGATIONS.get(value);
 }
 
 const seesAny = (cursor: Cursor, ...navigations: string[]): boolean => navigations.includes(navigationAt(cursor) ?? '');
@@ -27,7 +36,11 @@ const seesAny = (cursor: Cursor, ...navigations: string[]): boolean => navigatio
 export class Navigation {
   /** `variables` has the members of each variable and subset. `time` is the first key of ORDER BY. */
   constructor(
-    readonly surrogate: Surrogate, readonly variables: ReadonlyMap<string, readonly string[]>, readonly rename: Rewriter, readonly allowsFinal: boolean, readonly time?: Piece[],
+    readonly surrogate: Surrogate,
+    readonly variables: ReadonlyMap<string, readonly string[]>,
+    readonly rename: Rewriter,
+    readonly allowsFinal: boolean,
+    readonly time?: Piece[],
   ) {}
 
   expression(cursor: Cursor): Piece[] {
@@ -38,7 +51,11 @@ export class Navigation {
   members(cursor: Cursor): readonly string[] {
     const token = cursor.name('a pattern variable');
     const names = this.variables.get(variableOf(token));
-    if (!names) throw cursor.fault(`the pattern has no variable ${variableOf(token)}; it has ${[...this.variables.keys()].join(', ')}`, token.from);
+    if (!names)
+      throw cursor.fault(
+        `the pattern has no variable ${variableOf(token)}; it has ${[...this.variables.keys()].join(', ')}`,
+        token.from,
+      );
     return names;
   }
 
@@ -56,7 +73,14 @@ export class Navigation {
       return { names, body: this.surrogate.mark({ kind: 'classifier' }, ['NULL::text']) };
     }
     const token = cursor.peek();
-    if (!token || !cursor.seesName() || !cursor.sees('.', 1) || cursor.sees('(', 3) || !this.variables.has(variableOf(token))) return undefined;
+    if (
+      !token ||
+      !cursor.seesName() ||
+      !cursor.sees('.', 1) ||
+      cursor.sees('(', 3) ||
+      !this.variables.has(variableOf(token))
+    )
+      return undefined;
     const names = this.members(cursor);
     cursor.skip();
     cursor.name('a column');
@@ -69,8 +93,10 @@ export class Navigation {
 
   /** Passes RUNNING or FINAL. */
   #isFinal(cursor: Cursor): boolean {
-    if (!(cursor.sees('running') || cursor.sees('final')) || !this.#seesOperation(cursor.slice(cursor.at + 1))) return false;
-    if (cursor.sees('final') && !this.allowsFinal) throw cursor.fault('FINAL cannot be used in DEFINE, where the match is not finished; remove it');
+    if (!(cursor.sees('running') || cursor.sees('final')) || !this.#seesOperation(cursor.slice(cursor.at + 1)))
+      return false;
+    if (cursor.sees('final') && !this.allowsFinal)
+      throw cursor.fault('FINAL cannot be used in DEFINE, where the match is not finished; remove it');
     return cursor.name('').value === 'final';
   }
 
@@ -78,7 +104,11 @@ export class Navigation {
     if (cursor.accept('match_number ( )')) return this.surrogate.mark({ kind: 'number' }, ['NULL::bigint']);
     if (!cursor.sees('( select') && !cursor.sees('( with')) return this.rename(cursor);
     // A subquery's aggregates are its own.
-    return ['(', ...copy(cursor.parentheses(), (at) => (at.sees('.', -1) ? undefined : this.#reference(at) ?? this.rename(at))), ')'];
+    return [
+      '(',
+      ...copy(cursor.parentheses(), (at) => (at.sees('.', -1) ? undefined : (this.#reference(at) ?? this.rename(at)))),
+      ')',
+    ];
   }
 
   #reference(cursor: Cursor): Piece[] | undefined {
@@ -88,22 +118,32 @@ export class Navigation {
 
   #outside(cursor: Cursor): Piece[] | undefined {
     if (cursor.sees('.', -1)) return undefined;
-    if (cursor.accept('match_sequence_number ( )')) return this.surrogate.aggregate({ kind: 'aggregate', path: [], each: { names: null, inside: [] }, final: false }, ['count(*)']);
+    if (cursor.accept('match_sequence_number ( )'))
+      return this.surrogate.aggregate(
+        { kind: 'aggregate', path: [], each: { names: null, inside: [] }, final: false },
+        ['count(*)'],
+      );
     if (this.time && cursor.accept('match_rowtime ( )')) return this.#pick(newest(null), 0, false, this.time);
     const final = this.#isFinal(cursor);
     if (seesAny(cursor, 'first', 'last')) return this.#logical(cursor, 0, final);
     if (seesAny(cursor, 'prev', 'next')) return this.#physical(cursor);
-    return this.surrogate.seesAggregate(cursor) ? this.#aggregate(cursor, final) : this.#reference(cursor) ?? this.#plain(cursor);
+    return this.surrogate.seesAggregate(cursor)
+      ? this.#aggregate(cursor, final)
+      : (this.#reference(cursor) ?? this.#plain(cursor));
   }
 
   #inside(source: Cursor, subject: Subject): Piece[] {
     return copy(source, (cursor) => {
       if (cursor.sees('.', -1)) return undefined;
-      if (this.#seesOperation(cursor)) throw cursor.fault('navigations and aggregates cannot be nested, except for FIRST or LAST directly inside PREV or NEXT');
+      if (this.#seesOperation(cursor))
+        throw cursor.fault(
+          'navigations and aggregates cannot be nested, except for FIRST or LAST directly inside PREV or NEXT',
+        );
       const { offset } = cursor;
       const leaf = this.#leaf(cursor);
       if (!leaf) return this.#plain(cursor);
-      if (leaf.names && (subject.names ??= leaf.names) !== leaf.names) throw cursor.fault('the columns inside one navigation or aggregate must all be of one variable', offset);
+      if (leaf.names && (subject.names ??= leaf.names) !== leaf.names)
+        throw cursor.fault('the columns inside one navigation or aggregate must all be of one variable', offset);
       return leaf.body;
     });
   }
@@ -124,7 +164,12 @@ export class Navigation {
     const { name, operand, count } = this.#call(cursor, 0);
     const subject: Subject = {};
     const body = this.#inside(operand, subject);
-    return this.#pick({ names: subject.names ?? null, from: name === 'first' ? 'first' : 'last', offset: count }, offset, final, body);
+    return this.#pick(
+      { names: subject.names ?? null, from: name === 'first' ? 'first' : 'last', offset: count },
+      offset,
+      final,
+      body,
+    );
   }
 
   #physical(cursor: Cursor): Piece[] {
@@ -148,10 +193,17 @@ export class Navigation {
     const isOfRows = inside.sees('. *', 1) && inside.end === inside.at + 3;
     if (isOfRows) subject.names = this.members(inside);
     const call = [...name, '(', ...(isOfRows || inside.isDone ? ['*'] : this.#inside(inside, subject)), ')'];
-    if (cursor.sees('within group (')) throw cursor.fault('WITHIN GROUP cannot be used in a pattern; aggregate the output of ALL ROWS PER MATCH instead');
+    if (cursor.sees('within group ('))
+      throw cursor.fault(
+        'WITHIN GROUP cannot be used in a pattern; aggregate the output of ALL ROWS PER MATCH instead',
+      );
     const filter = cursor.sees('filter (') && cursor.accept('filter') ? cursor.parentheses() : undefined;
     filter?.expect('where');
     const test = filter && this.#inside(filter, subject);
-    return this.surrogate.aggregate({ kind: 'aggregate', path: [], each: { names: subject.names ?? null, inside: [] }, final }, call, test);
+    return this.surrogate.aggregate(
+      { kind: 'aggregate', path: [], each: { names: subject.names ?? null, inside: [] }, final },
+      call,
+      test,
+    );
   }
 }

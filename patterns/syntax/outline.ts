@@ -22,7 +22,12 @@ export class Outline {
 
   #visit(node: Pattern, labels: readonly string[], repeats: boolean): void {
     const starts = this.#ticks++;
-    for (const child of childrenOf(node)) this.#visit(child, node.kind === 'label' ? [...labels, node.name] : labels, repeats || (node.kind === 'repeat' && (node.max ?? 2) > 1));
+    for (const child of childrenOf(node))
+      this.#visit(
+        child,
+        node.kind === 'label' ? [...labels, node.name] : labels,
+        repeats || (node.kind === 'repeat' && (node.max ?? 2) > 1),
+      );
     if (!('name' in node)) return;
     if (!this.#spots.has(node.name)) this.#spots.set(node.name, []);
     this.#spots.get(node.name)?.push({ name: node.name, node, labels, starts, ends: this.#ticks++, repeats });
@@ -34,19 +39,29 @@ export class Outline {
 
   /** The spots of a name that are inside some labels, in that order. */
   spots(name: string, inside: Place['inside'] = []): Spot[] {
-    return (this.#spots.get(name) ?? []).filter(({ labels }) => String(labels.filter((label) => inside.includes(label))) === String(inside));
+    return (this.#spots.get(name) ?? []).filter(
+      ({ labels }) => String(labels.filter((label) => inside.includes(label))) === String(inside),
+    );
   }
 
   /** A name that is both a variable and a label, or a label inside itself. */
   get ambiguous(): string | undefined {
-    return [...this.#spots].find(([name, spots]) => spots.some(({ node, labels }) => node.kind !== spots[0].node.kind || labels.includes(name)))?.[0];
+    return [...this.#spots].find(([name, spots]) =>
+      spots.some(({ node, labels }) => node.kind !== spots[0].node.kind || labels.includes(name)),
+    )?.[0];
   }
 
   /** The variables of a name's rows in order, if it is always those. */
   shape(name: string, elements: ReadonlySet<string>): string[] | undefined {
     const rows = (node: Pattern): (string | undefined)[] =>
-      (node.kind === 'variable' ? [elements.has(node.name) ? undefined : node.name] : node.kind === 'label' || node.kind === 'sequence' ? childrenOf(node).flatMap(rows) : [undefined]);
+      node.kind === 'variable'
+        ? [elements.has(node.name) ? undefined : node.name]
+        : node.kind === 'label' || node.kind === 'sequence'
+          ? childrenOf(node).flatMap(rows)
+          : [undefined];
     const [first, ...others] = this.spots(name).map(({ node }) => rows(node));
-    return first.every((row) => row !== undefined) && others.every((other) => String(other) === String(first)) ? first : undefined;
+    return first.every((row) => row !== undefined) && others.every((other) => String(other) === String(first))
+      ? first
+      : undefined;
   }
 }

@@ -19,7 +19,11 @@ export interface Path {
 
 const TOKEN_TYPES = { open: 'open', close: 'close', attribute: 'attr' };
 
-const stepOf = ({ name, how, count }: Hop): Step => ({ names: [name], from: how === 'first' ? 'first' : 'last', offset: count });
+const stepOf = ({ name, how, count }: Hop): Step => ({
+  names: [name],
+  from: how === 'first' ? 'first' : 'last',
+  offset: count,
+});
 const isChosen = ({ how }: Hop): boolean => how === 'first' || how === 'last';
 
 export function placeOf(hops: readonly Hop[]): Place {
@@ -38,16 +42,24 @@ export class Paths {
   /** How many hops of each path in an aggregate lead to the one occurrence that it ranges within. */
   #scope = 0;
 
-  constructor(readonly surrogate: Surrogate, readonly outline: Outline, readonly elements: ReadonlySet<string>, readonly rename: Rewriter) {}
+  constructor(
+    readonly surrogate: Surrogate,
+    readonly outline: Outline,
+    readonly elements: ReadonlySet<string>,
+    readonly rename: Rewriter,
+  ) {}
 
   expression(cursor: Cursor): Piece[] {
     if (cursor.isDone) throw cursor.expected('an expression');
-    return copy(cursor, (at) => (at.sees('.', -1) ? undefined : this.#construct(at) ?? this.rename(at)));
+    return copy(cursor, (at) => (at.sees('.', -1) ? undefined : (this.#construct(at) ?? this.rename(at))));
   }
 
   #seesHop(cursor: Cursor): boolean {
     const token = cursor.peek();
-    return ['first (', 'last (', 'prev ('].some((call) => cursor.sees(call)) || (!!token && cursor.seesName() && !cursor.sees('(', 1) && this.outline.spots(variableOf(token)).length > 0);
+    return (
+      ['first (', 'last (', 'prev ('].some((call) => cursor.sees(call)) ||
+      (!!token && cursor.seesName() && !cursor.sees('(', 1) && this.outline.spots(variableOf(token)).length > 0)
+    );
   }
 
   #hop(cursor: Cursor, before: readonly Hop[]): Hop {
@@ -55,8 +67,18 @@ export class Paths {
     const inside = how === 'plain' ? cursor : cursor.parentheses();
     const token = inside.name('a variable or a label');
     const name = variableOf(token);
-    if (this.outline.spots(name, before.map((hop) => hop.name)).length === 0) {
-      throw cursor.fault(before.length > 0 ? `the pattern has no ${name} inside ${before.map((hop) => hop.name).join('.')}` : `the pattern has no ${name}; it has ${this.outline.names.join(', ')}`, token.from);
+    if (
+      this.outline.spots(
+        name,
+        before.map((hop) => hop.name),
+      ).length === 0
+    ) {
+      throw cursor.fault(
+        before.length > 0
+          ? `the pattern has no ${name} inside ${before.map((hop) => hop.name).join('.')}`
+          : `the pattern has no ${name}; it has ${this.outline.names.join(', ')}`,
+        token.from,
+      );
     }
     const count = (how === 'first' || how === 'last') && inside.accept(',') ? inside.wholeNumber(MAX_REPEAT) : 0;
     if (how !== 'plain') inside.expectEnd('")"');
@@ -78,23 +100,39 @@ export class Paths {
   /** The rows of a fixed-shape name, and which of them the hops after it lead to. */
   position(cursor: Cursor, [whole, ...rest]: readonly Hop[], purpose: string): { rows: string[]; index: number } {
     const rows = this.outline.shape(whole.name, this.elements);
-    if (!rows) throw cursor.fault(`${purpose} needs ${whole.name} to be one row, or a label of unquantified one-row variables; for an earlier occurrence, use LAST(${whole.name}, 1)`, whole.offset);
+    if (!rows)
+      throw cursor.fault(
+        `${purpose} needs ${whole.name} to be one row, or a label of unquantified one-row variables; for an earlier occurrence, use LAST(${whole.name}, 1)`,
+        whole.offset,
+      );
     const { name, how, count, offset } = rest.at(-1) ?? { ...whole, how: 'plain', count: 0 };
     const index = [...rows.keys()].filter((i) => rows[i] === name).at(how === 'first' ? count : -1 - count);
-    if (index === undefined || rest.length > 1 || how === 'prev') throw cursor.fault(`${purpose} needs one variable of ${whole.name} after it`, offset);
+    if (index === undefined || rest.length > 1 || how === 'prev')
+      throw cursor.fault(`${purpose} needs one variable of ${whole.name} after it`, offset);
     return { rows, index };
   }
 
   #column(cursor: Cursor, written: readonly Hop[], column: readonly Piece[]): Piece[] {
     const last = written[written.length - 1];
-    if (this.outline.spots(last.name)[0].node.kind === 'label') throw cursor.fault(`${last.name} is a label, and has no columns; name a variable inside it`, last.offset);
+    if (this.outline.spots(last.name)[0].node.kind === 'label')
+      throw cursor.fault(`${last.name} is a label, and has no columns; name a variable inside it`, last.offset);
     const hops = written.map((hop, i): Hop => (i < this.#scope ? { ...hop, how: 'plain', count: 0 } : hop));
     const body = [`${ROWS}.`, ...column];
     const at = hops.findIndex(({ how }) => how === 'prev');
-    if (at < 0) return this.surrogate.mark({ kind: 'pick', path: hops.map(stepOf), offset: 0, reach: 0, final: false }, body);
+    if (at < 0)
+      return this.surrogate.mark({ kind: 'pick', path: hops.map(stepOf), offset: 0, reach: 0, final: false }, body);
     const { rows, index } = this.position(cursor, hops.slice(at), 'PREV');
     const firstRow: Step[] = at < hops.length - 1 ? [{ names: null, from: 'first', offset: 0 }] : [];
-    return this.surrogate.mark({ kind: 'pick', path: [...hops.slice(0, at).map(stepOf), newest([hops[at].name]), ...firstRow], offset: index - rows.length, reach: -rows.length, final: false }, body);
+    return this.surrogate.mark(
+      {
+        kind: 'pick',
+        path: [...hops.slice(0, at).map(stepOf), newest([hops[at].name]), ...firstRow],
+        offset: index - rows.length,
+        reach: -rows.length,
+        final: false,
+      },
+      body,
+    );
   }
 
   /** Passes `= open(...)` and the like. */
@@ -107,18 +145,33 @@ export class Paths {
     const values = inside.list('a name in quotes');
     const extra = values.at(test === 'attribute' ? 2 : 1);
     if (extra) throw extra.fault(`${test} takes no more arguments`);
-    const tests = values.flatMap((value, i) => [' AND ', ...this.#column(cursor, hops, [i === 0 ? 'token' : 'value']), '= (', ...this.expression(value), ')']);
+    const tests = values.flatMap((value, i) => [
+      ' AND ',
+      ...this.#column(cursor, hops, [i === 0 ? 'token' : 'value']),
+      '= (',
+      ...this.expression(value),
+      ')',
+    ]);
     return [isNegated ? '(NOT (' : '((', ...this.#column(cursor, hops, ['type']), `= '${type}'`, ...tests, '))'];
   }
 
   #seesPath(cursor: Cursor): boolean {
-    const isTest = ['=', '< >', '! ='].some((sign) => Object.keys(TOKEN_TYPES).some((test) => cursor.sees(`${sign} ${test} (`, 1)));
-    return this.#seesHop(cursor) && (isTest || cursor.sees('(', 1) || (cursor.sees('.', 1) && (!cursor.sees('(', 3) || this.#seesHop(cursor.slice(cursor.at + 2)))));
+    const isTest = ['=', '< >', '! ='].some((sign) =>
+      Object.keys(TOKEN_TYPES).some((test) => cursor.sees(`${sign} ${test} (`, 1)),
+    );
+    return (
+      this.#seesHop(cursor) &&
+      (isTest ||
+        cursor.sees('(', 1) ||
+        (cursor.sees('.', 1) && (!cursor.sees('(', 3) || this.#seesHop(cursor.slice(cursor.at + 2)))))
+    );
   }
 
   #construct(cursor: Cursor): Piece[] | undefined {
-    if (cursor.sees('iselement (')) throw cursor.fault('isElement must stand on its own in WHERE, joined to the rest by AND');
-    if (cursor.sees('int (') && cursor.accept('int')) return ['CAST((', ...this.expression(cursor.parentheses()), ') AS integer)'];
+    if (cursor.sees('iselement ('))
+      throw cursor.fault('isElement must stand on its own in WHERE, joined to the rest by AND');
+    if (cursor.sees('int (') && cursor.accept('int'))
+      return ['CAST((', ...this.expression(cursor.parentheses()), ') AS integer)'];
     if (!this.#seesPath(cursor)) return this.surrogate.seesAggregate(cursor) ? this.#aggregate(cursor) : undefined;
     const hops = this.hops(cursor);
     if (!cursor.accept('.')) return this.#tokenTest(cursor, hops);
@@ -151,17 +204,23 @@ export class Paths {
       const [{ hops }] = paths;
       const scope = hops.findLastIndex(isChosen) + 1;
       const prefix = (other: readonly Hop[]): string => JSON.stringify(other.slice(0, scope).map(stepOf));
-      if (scope === hops.length || paths.some((other) => prefix(other.hops) !== prefix(hops))) throw inside.fault('an aggregate needs a variable or label to range over, with no FIRST or LAST around it');
+      if (scope === hops.length || paths.some((other) => prefix(other.hops) !== prefix(hops)))
+        throw inside.fault('an aggregate needs a variable or label to range over, with no FIRST or LAST around it');
       [path, each, this.#scope] = [hops.slice(0, scope).map(stepOf), hops, scope];
       terms = this.#terms(inside);
     }
     [this.#isAggregating, this.#scope] = [false, 0];
-    return this.surrogate.aggregate({ kind: 'aggregate', path, each: each.length > 0 ? placeOf(each) : { names: null, inside: [] }, final: false }, [...name, '(', ...terms, ')']);
+    return this.surrogate.aggregate(
+      { kind: 'aggregate', path, each: each.length > 0 ? placeOf(each) : { names: null, inside: [] }, final: false },
+      [...name, '(', ...terms, ')'],
+    );
   }
 
   /** Of two that are equally deep in the pattern, the later. */
   #isDeeper(hops: readonly Hop[], than: readonly Hop[]): boolean {
-    const [a, b] = [hops, than].map((each) => each.length > 0 && this.outline.spots(each[each.length - 1].name, placeOf(each).inside).at(-1));
+    const [a, b] = [hops, than].map(
+      (each) => each.length > 0 && this.outline.spots(each[each.length - 1].name, placeOf(each).inside).at(-1),
+    );
     return !!a && (!b || a.labels.length > b.labels.length || (a.labels.length === b.labels.length && a.ends > b.ends));
   }
 }

@@ -25,7 +25,8 @@ function bounds(cursor: Cursor, dialect: Dialect): [number, number | null] | und
   const min = cursor.sees(',') ? 0 : cursor.wholeNumber(MAX_REPEAT);
   const max = !cursor.accept(',') ? min : cursor.sees('}') ? null : cursor.wholeNumber(MAX_REPEAT);
   cursor.expect('}');
-  if (max !== null && max < min) throw cursor.fault(`the upper bound ${max} is below the lower bound ${min}; swap them`, offset);
+  if (max !== null && max < min)
+    throw cursor.fault(`the upper bound ${max} is below the lower bound ${min}; swap them`, offset);
   return [min, max];
 }
 
@@ -40,7 +41,8 @@ function primary(cursor: Cursor, dialect: Dialect, depth: number): Pattern {
     if (cursor.accept('^')) return { kind: 'start' };
     if (cursor.accept('$')) return { kind: 'end' };
     if (cursor.accept('{ -')) {
-      if (depth > MAX_DEPTH) throw cursor.fault(`exclusions are nested more than ${MAX_DEPTH} deep; simplify the pattern`);
+      if (depth > MAX_DEPTH)
+        throw cursor.fault(`exclusions are nested more than ${MAX_DEPTH} deep; simplify the pattern`);
       const body = choice(cursor, dialect, depth + 1);
       cursor.expect('- }');
       return { kind: 'exclude', body };

@@ -11,12 +11,21 @@ export const TERM = 'argus_term';
 
 export type Mark =
   /** Its columns are read at `path`, `offset` rows on, provided that the row `reach` rows on exists. */
-  | { readonly kind: 'pick'; readonly path: readonly Step[]; readonly offset: number; readonly reach: number; readonly final: boolean }
+  | {
+      readonly kind: 'pick';
+      readonly path: readonly Step[];
+      readonly offset: number;
+      readonly reach: number;
+      readonly final: boolean;
+    }
   | { readonly kind: 'aggregate'; readonly path: readonly Step[]; readonly each: Place; readonly final: boolean }
   /** With `optional`, it holds if the match has no such occurrence. */
   | { readonly kind: 'condition'; readonly anchor: Place | null; readonly optional?: readonly Step[] }
   | { readonly kind: 'clause'; readonly clause: number }
-  | { readonly kind: 'classifier' | 'number' | 'measure' | 'start' | 'within' | 'deadline' | 'partition' | 'order' | 'column' };
+  | {
+      readonly kind:
+        'classifier' | 'number' | 'measure' | 'start' | 'within' | 'deadline' | 'partition' | 'order' | 'column';
+    };
 
 /** Each outermost `tag` element goes to the partition named by a column of its token at `offset`. */
 export interface Regroup {
@@ -96,16 +105,30 @@ export class Surrogate {
 
   seesAggregate(cursor: Cursor): boolean {
     const length = cursor.sees('.', 1) ? 3 : 1;
-    return cursor.seesName(length - 1) && cursor.sees('(', length) && this.aggregates.has(cursor.peek(length - 1)?.value ?? '');
+    return (
+      cursor.seesName(length - 1) &&
+      cursor.sees('(', length) &&
+      this.aggregates.has(cursor.peek(length - 1)?.value ?? '')
+    );
   }
 
   /** Its filter ties the call to a subquery of its own, whatever its arguments name. */
   aggregate(mark: Mark, call: readonly Piece[], filter: readonly Piece[] = ['true']): Piece[] {
-    return this.mark(mark, ['(SELECT ', ...call, ` FILTER (WHERE ${TERM}.counts AND (`, ...filter, `)) FROM (SELECT true AS counts) AS ${TERM})`]);
+    return this.mark(mark, [
+      '(SELECT ',
+      ...call,
+      ` FILTER (WHERE ${TERM}.counts AND (`,
+      ...filter,
+      `)) FROM (SELECT true AS counts) AS ${TERM})`,
+    ]);
   }
 
   /** PARTITION BY's or ORDER BY's item, as a sort key. */
-  sort(kind: 'partition' | 'order', item: Cursor, rewrite?: Rewriter): { key: Piece[]; value: Piece[]; descending: boolean } {
+  sort(
+    kind: 'partition' | 'order',
+    item: Cursor,
+    rewrite?: Rewriter,
+  ): { key: Piece[]; value: Piece[]; descending: boolean } {
     const rest = item.slice();
     const expression = kind === 'order' ? rest.until('asc', 'desc', 'nulls first', 'nulls last') : rest.until();
     if (expression.isDone) throw rest.expected('a column');
@@ -115,6 +138,15 @@ export class Surrogate {
 
   stand(clause: Clause, { targets, input, tests, sorts }: Stand): Piece[] {
     const own = this.mark({ kind: 'clause', clause: this.clauses.push(clause) - 1 }, ['true']);
-    return ['(SELECT ', ...joined(targets, ', '), ' FROM ', ...input, ' WHERE ', ...joined([own, ...tests], ' AND '), ...(sorts.length > 0 ? [' ORDER BY ', ...joined(sorts, ', ')] : []), ')'];
+    return [
+      '(SELECT ',
+      ...joined(targets, ', '),
+      ' FROM ',
+      ...input,
+      ' WHERE ',
+      ...joined([own, ...tests], ' AND '),
+      ...(sorts.length > 0 ? [' ORDER BY ', ...joined(sorts, ', ')] : []),
+      ')',
+    ];
   }
 }

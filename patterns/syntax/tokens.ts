@@ -12,14 +12,19 @@ export interface Token {
 export const MAX_DEPTH = 200;
 
 /** Operators come a character at a time, since `+?` and `*)` mean something else in a pattern. */
-const TOKEN = new RegExp([
-  /(?<space>\s+|--[^\r\n]*)/,
-  /(?<string>[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*(?:''[^']*)*'|(?<tag>\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$)[^]*?\k<tag>)/,
-  /(?<quoted>"[^"]*(?:""[^"]*)*")/,
-  /(?<word>[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*)/,
-  /(?<number>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)/,
-  /[^]/,
-].map(({ source }) => source).join('|'), 'y');
+const TOKEN = new RegExp(
+  [
+    /(?<space>\s+|--[^\r\n]*)/,
+    /(?<string>[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*(?:''[^']*)*'|(?<tag>\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$)[^]*?\k<tag>)/,
+    /(?<quoted>"[^"]*(?:""[^"]*)*")/,
+    /(?<word>[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*)/,
+    /(?<number>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)/,
+    /[^]/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'y',
+);
 
 function endOfComment(text: string, from: number): number {
   const marks = /\/\*|\*\//g;
@@ -40,10 +45,13 @@ function tokenize(text: string): Token[] {
     TOKEN.lastIndex = from;
     const { 0: value, groups = {} } = TOKEN.exec(text) as RegExpExecArray;
     to = TOKEN.lastIndex;
-    if (value === "'" || value === '"') throw new SyntaxFault(`this quote is never closed; end it with ${value}`, text, from);
-    if (groups.word) tokens.push({ kind: 'word', value: value.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()), from, to });
+    if (value === "'" || value === '"')
+      throw new SyntaxFault(`this quote is never closed; end it with ${value}`, text, from);
+    if (groups.word)
+      tokens.push({ kind: 'word', value: value.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()), from, to });
     else if (groups.quoted) tokens.push({ kind: 'quoted', value: value.slice(1, -1).replaceAll('""', '"'), from, to });
-    else if (!groups.space) tokens.push({ kind: groups.string ? 'string' : groups.number ? 'number' : 'symbol', value, from, to });
+    else if (!groups.space)
+      tokens.push({ kind: groups.string ? 'string' : groups.number ? 'number' : 'symbol', value, from, to });
   }
   return tokens;
 }
@@ -54,19 +62,32 @@ function pair(text: string, tokens: readonly Token[]): Map<number, number> {
   const open: number[] = [];
   for (const [i, { kind, value, from }] of tokens.entries()) {
     if (kind !== 'symbol') continue;
-    if ('(['.includes(value) && open.push(i) > MAX_DEPTH) throw new SyntaxFault(`brackets are nested more than ${MAX_DEPTH} deep; simplify the query`, text, from);
+    if ('(['.includes(value) && open.push(i) > MAX_DEPTH)
+      throw new SyntaxFault(`brackets are nested more than ${MAX_DEPTH} deep; simplify the query`, text, from);
     if (!')]'.includes(value)) continue;
     const partner = open.pop();
-    if (partner === undefined || tokens[partner].value !== (value === ')' ? '(' : '[')) throw new SyntaxFault(`this "${value}" closes nothing; remove it, or open it`, text, from);
+    if (partner === undefined || tokens[partner].value !== (value === ')' ? '(' : '['))
+      throw new SyntaxFault(`this "${value}" closes nothing; remove it, or open it`, text, from);
     partners.set(i, partner).set(partner, i);
   }
-  if (open.length > 0) throw new SyntaxFault('this bracket is never closed; close it, or remove it', text, tokens[open[open.length - 1]].from);
+  if (open.length > 0)
+    throw new SyntaxFault(
+      'this bracket is never closed; close it, or remove it',
+      text,
+      tokens[open[open.length - 1]].from,
+    );
   return partners;
 }
 
 /** A stretch of tokens with balanced brackets, and a position in it. */
 export class Cursor {
-  private constructor(readonly text: string, readonly tokens: readonly Token[], readonly partners: ReadonlyMap<number, number>, public at: number, readonly end: number) {}
+  private constructor(
+    readonly text: string,
+    readonly tokens: readonly Token[],
+    readonly partners: ReadonlyMap<number, number>,
+    public at: number,
+    readonly end: number,
+  ) {}
 
   /** Leaves out final semicolons. */
   static over(text: string): Cursor {
@@ -74,7 +95,8 @@ export class Cursor {
     const isSemicolon = ({ kind, value }: Token): boolean => kind === 'symbol' && value === ';';
     const end = tokens.findLastIndex((token) => !isSemicolon(token)) + 1;
     const second = tokens.slice(0, end).find(isSemicolon);
-    if (second) throw new SyntaxFault('a profile is one statement; remove what follows this semicolon', text, second.from);
+    if (second)
+      throw new SyntaxFault('a profile is one statement; remove what follows this semicolon', text, second.from);
     return new Cursor(text, tokens, pair(text, tokens), 0, end);
   }
 
@@ -97,7 +119,9 @@ export class Cursor {
 
   /** `phrase` is keywords and symbols, with spaces between. */
   sees(phrase: string, ahead = 0): boolean {
-    return phrase.split(' ').every((value, i) => this.peek(ahead + i)?.value === value && this.peek(ahead + i)?.kind !== 'quoted');
+    return phrase
+      .split(' ')
+      .every((value, i) => this.peek(ahead + i)?.value === value && this.peek(ahead + i)?.kind !== 'quoted');
   }
 
   seesName(ahead = 0): boolean {
@@ -111,7 +135,8 @@ export class Cursor {
   }
 
   expect(phrase: string): void {
-    for (const value of phrase.split(' ')) if (!this.accept(value)) throw this.expected(/^\w/.test(value) ? value.toUpperCase() : `"${value}"`);
+    for (const value of phrase.split(' '))
+      if (!this.accept(value)) throw this.expected(/^\w/.test(value) ? value.toUpperCase() : `"${value}"`);
   }
 
   expectEnd(wanted: string): void {
@@ -124,7 +149,9 @@ export class Cursor {
 
   expected(wanted: string): SyntaxFault {
     const token = this.tokens.at(this.at);
-    return this.fault(`expected ${wanted}, but ${token ? `found "${this.text.slice(token.from, Math.min(token.to, token.from + 40))}"` : 'the query ends'}`);
+    return this.fault(
+      `expected ${wanted}, but ${token ? `found "${this.text.slice(token.from, Math.min(token.to, token.from + 40))}"` : 'the query ends'}`,
+    );
   }
 
   name(wanted: string): Token {

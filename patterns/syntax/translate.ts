@@ -29,9 +29,15 @@ function translatePath(cursor: Cursor, surrogate: Surrogate): Piece[] {
   cursor.skip();
   const text = token.value.slice(quote.length, -quote.length);
   const search = parsePath(quote === "'" ? text.replaceAll("''", "'") : text, cursor.text, token.from + quote.length);
-  const stand = surrogate.stand({ ...ONE_ROW, ...search, skip: { to: 'all' }, startless: true }, {
-    targets: TOKEN_COLUMNS.map((column) => [`${ROWS}.${column}`]), input: input.pieces, tests: [], sorts: [surrogate.mark({ kind: 'order' }, [`${ROWS}.idx`])],
-  });
+  const stand = surrogate.stand(
+    { ...ONE_ROW, ...search, skip: { to: 'all' }, startless: true },
+    {
+      targets: TOKEN_COLUMNS.map((column) => [`${ROWS}.${column}`]),
+      input: input.pieces,
+      tests: [],
+      sorts: [surrogate.mark({ kind: 'order' }, [`${ROWS}.idx`])],
+    },
+  );
   return [...head, ' FROM ', ...stand, ' AS node ', ...copy(cursor)];
 }
 
@@ -54,7 +60,13 @@ function checkSyntax(query: string, pieces: readonly Piece[], sql: string): void
   } catch (error) {
     const { message, sqlDetails } = error as Error & { sqlDetails?: { cursorPosition: number } };
     const { last, isOwn } = originOf(pieces, [...sql].slice(0, sqlDetails?.cursorPosition ?? 0).join('').length);
-    throw new SyntaxFault(isOwn || !sqlDetails ? message : 'syntax error: the expression here is not complete, or something is missing after it', query, last);
+    throw new SyntaxFault(
+      isOwn || !sqlDetails
+        ? message
+        : 'syntax error: the expression here is not complete, or something is missing after it',
+      query,
+      last,
+    );
   }
 }
 
@@ -67,9 +79,18 @@ export function translate(query: string, aggregates: ReadonlySet<string>): Trans
   const ahead = cursor.slice();
   ahead.until('from');
   ahead.until('as pattern', 'as path');
-  const pieces = ahead.isDone ? rewriteQuery(cursor, surrogate) : ahead.sees('as pattern') ? translateKsql(cursor, surrogate) : translatePath(cursor, surrogate);
+  const pieces = ahead.isDone
+    ? rewriteQuery(cursor, surrogate)
+    : ahead.sees('as pattern')
+      ? translateKsql(cursor, surrogate)
+      : translatePath(cursor, surrogate);
   const sql = textOf(pieces);
   checkSyntax(query, pieces, sql);
-  if (surrogate.clauses.length === 0) throw cursor.fault('AS PATTERN and AS PATH belong to the outermost query, and MATCH_RECOGNIZE follows a table');
-  return { sql, legend: { marks: surrogate.marks, clauses: surrogate.clauses }, offsetInQuery: (offset) => originOf(pieces, offset).next };
+  if (surrogate.clauses.length === 0)
+    throw cursor.fault('AS PATTERN and AS PATH belong to the outermost query, and MATCH_RECOGNIZE follows a table');
+  return {
+    sql,
+    legend: { marks: surrogate.marks, clauses: surrogate.clauses },
+    offsetInQuery: (offset) => originOf(pieces, offset).next,
+  };
 }

@@ -10,17 +10,26 @@ const OPERATOR = /!=|<=|>=|[=<>]/;
 const CONTENT: Expr = { op: 'content' };
 const FLIPPED: Readonly<Record<string, string>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
-const compare = (operator: string, text: Expr, literal: Expr): Expr => native(`path ${operator === '!=' ? '<>' : operator}`, text, literal);
+const compare = (operator: string, text: Expr, literal: Expr): Expr =>
+  native(`path ${operator === '!=' ? '<>' : operator}`, text, literal);
 
 class Parser {
   #at = 0;
   #depth = 0;
 
   /** The path is `text`, which starts at `base` in `query`. */
-  constructor(readonly text: string, readonly query: string, readonly base: number) {}
+  constructor(
+    readonly text: string,
+    readonly query: string,
+    readonly base: number,
+  ) {}
 
   #fault(complaint: string): SyntaxFault {
-    return new SyntaxFault(complaint, this.query, this.base + this.text.slice(0, this.#at).replaceAll("'", this.query[this.base - 1] === "'" ? "''" : "'").length);
+    return new SyntaxFault(
+      complaint,
+      this.query,
+      this.base + this.text.slice(0, this.#at).replaceAll("'", this.query[this.base - 1] === "'" ? "''" : "'").length,
+    );
   }
 
   #match(form: RegExp): RegExpExecArray | undefined {
@@ -34,12 +43,16 @@ class Parser {
 
   #expect(form: RegExp, wanted: string): RegExpExecArray {
     const found = this.#match(form);
-    if (!found) throw this.#fault(`expected ${wanted} in the path, but ${this.#at < this.text.length ? `found "${this.text.slice(this.#at, this.#at + 20)}"` : 'it ends'}`);
+    if (!found)
+      throw this.#fault(
+        `expected ${wanted} in the path, but ${this.#at < this.text.length ? `found "${this.text.slice(this.#at, this.#at + 20)}"` : 'it ends'}`,
+      );
     return found;
   }
 
   #enclosed<T>(closing: ')' | ']', parse: () => T): T {
-    if (++this.#depth > MAX_DEPTH / 4) throw this.#fault(`the path is nested more than ${MAX_DEPTH / 4} deep; simplify it`);
+    if (++this.#depth > MAX_DEPTH / 4)
+      throw this.#fault(`the path is nested more than ${MAX_DEPTH / 4} deep; simplify it`);
     const result = parse();
     this.#expect(closing === ')' ? /\)/ : /\]/, `"${closing}"`);
     this.#depth--;
@@ -72,7 +85,8 @@ class Parser {
     route.items = [];
     this.#enclosed(')', () => this.#path(route));
     const sign = this.#match(/[*+?]/)?.[0];
-    if (sign && (kind === 'attr' || kind === 'text' || route.kind !== 'open')) throw this.#fault('a repeated group must go from elements to elements');
+    if (sign && (kind === 'attr' || kind === 'text' || route.kind !== 'open'))
+      throw this.#fault('a repeated group must go from elements to elements');
     const body = sequence(...route.items);
     route.items = [...before, sign ? repeat(body, sign === '+' ? 1 : 0, sign === '?' ? 1 : null) : body];
   }
@@ -81,14 +95,26 @@ class Parser {
     const axis = (this.#match(/(child|descendant|following-sibling|next-sibling)\s*::/)?.[1] ?? 'child') as Axis;
     const kind = this.#match(/@|attribute\s*::/) ? 'attr' : this.#match(/text\s*\(\s*\)/) ? 'text' : 'open';
     const name = kind === 'text' || this.#match(/\*/) ? undefined : this.#expect(NAME, 'a name, "*", "@" or text()')[0];
-    if (this.#match(/(?=::|\()(?!\(\s*\/)/)) throw this.#fault(`"${name}" is not supported; the axes are child, descendant, following-sibling and next-sibling`);
+    if (this.#match(/(?=::|\()(?!\(\s*\/)/))
+      throw this.#fault(
+        `"${name}" is not supported; the axes are child, descendant, following-sibling and next-sibling`,
+      );
     let test = all(tokenIs('type', kind), ...(name === undefined ? [] : [tokenIs('token', name)]));
     const later: Expr[] = [];
     let position: number | undefined;
     while (this.#match(/\[/)) {
       const number = this.#match(/(\d+|last\s*\(\s*\))\s*\]/)?.[1];
-      if (number !== undefined && (axis === 'descendant' || position !== undefined || Number(number) > MAX_REPEAT / 100)) throw this.#fault(`a step may have one position, of at most ${MAX_REPEAT / 100}, and not with descendant::`);
-      const predicate = number === undefined ? this.#enclosed(']', () => this.#or(kind)) : /^\d/.test(number) ? constant(Number(number) > 0) : this.#isLast(kind, test);
+      if (
+        number !== undefined &&
+        (axis === 'descendant' || position !== undefined || Number(number) > MAX_REPEAT / 100)
+      )
+        throw this.#fault(`a step may have one position, of at most ${MAX_REPEAT / 100}, and not with descendant::`);
+      const predicate =
+        number === undefined
+          ? this.#enclosed(']', () => this.#or(kind))
+          : /^\d/.test(number)
+            ? constant(Number(number) > 0)
+            : this.#isLast(kind, test);
       if (position === undefined) test = all(test, predicate);
       else later.push(predicate);
       if (/^\d/.test(number ?? '')) position = Math.max(1, Number(number));
@@ -120,7 +146,8 @@ class Parser {
   }
 
   #relative(kind: Kind): Route {
-    if (this.#match(/(?=\/)/)) throw this.#fault('a path inside a predicate starts at the current node; write ./ or .// instead');
+    if (this.#match(/(?=\/)/))
+      throw this.#fault('a path inside a predicate starts at the current node; write ./ or .// instead');
     const route = new Route(kind);
     if (!this.#match(/(?=\))/)) this.#path(route);
     return route;
@@ -128,7 +155,11 @@ class Parser {
 
   /** The text of the first node that a path selects. */
   #text(kind: Kind): Expr {
-    if (this.#match(/normalize-space\s*\(/)) return native('normalize-space', this.#enclosed(')', () => this.#text(kind)));
+    if (this.#match(/normalize-space\s*\(/))
+      return native(
+        'normalize-space',
+        this.#enclosed(')', () => this.#text(kind)),
+      );
     return native('coalesce', this.#relative(kind).first(CONTENT), constant(''));
   }
 

@@ -24,7 +24,8 @@ function parse(value: Operand): Decimal | undefined {
 const POWERS: bigint[] = [];
 
 const abs = (units: bigint): bigint => (units < 0n ? -units : units);
-const unitsAt = ({ units, scale }: Decimal, wanted: number): bigint => units * (POWERS[wanted - scale] ??= 10n ** BigInt(wanted - scale));
+const unitsAt = ({ units, scale }: Decimal, wanted: number): bigint =>
+  units * (POWERS[wanted - scale] ??= 10n ** BigInt(wanted - scale));
 
 function print(units: bigint, scale: number): string {
   const digits = String(abs(units)).padStart(scale + 1, '0');
@@ -35,13 +36,20 @@ function firstGroup(value: Decimal): { weight: number; digits: number } {
   if (value.units === 0n) return { weight: 0, digits: 0 };
   const groups = Math.ceil(value.scale / GROUP);
   const text = String(abs(unitsAt(value, groups * GROUP)));
-  return { weight: Math.ceil(text.length / GROUP) - groups - 1, digits: Number(text.slice(0, text.length % GROUP || GROUP)) };
+  return {
+    weight: Math.ceil(text.length / GROUP) - groups - 1,
+    digits: Number(text.slice(0, text.length % GROUP || GROUP)),
+  };
 }
 
 function divide(a: Decimal, b: Decimal): string | undefined {
   if (b.units === 0n) return undefined;
   const [above, below] = [firstGroup(a), firstGroup(b)];
-  const scale = Math.max(QUOTIENT_DIGITS - GROUP * (above.weight - below.weight - Number(above.digits <= below.digits)), a.scale, b.scale);
+  const scale = Math.max(
+    QUOTIENT_DIGITS - GROUP * (above.weight - below.weight - Number(above.digits <= below.digits)),
+    a.scale,
+    b.scale,
+  );
   const rounded = (2n * abs(unitsAt(a, scale + b.scale)) + abs(b.units)) / (2n * abs(b.units));
   return print(a.units < 0n === b.units < 0n ? rounded : -rounded, scale);
 }

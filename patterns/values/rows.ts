@@ -8,7 +8,8 @@ export const isPackable = (type: SqlType): boolean => SHORT.includes(familyOf(ty
 /** In place. */
 export function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][] {
   const decoders = types.map(decoder);
-  for (const row of rows as Value[][]) for (let i = 0; i < row.length; i++) if (row[i] !== null) row[i] = decoders[i](row[i] as string);
+  for (const row of rows as Value[][])
+    for (let i = 0; i < row.length; i++) if (row[i] !== null) row[i] = decoders[i](row[i] as string);
   return rows;
 }
 
@@ -21,10 +22,14 @@ export function packed(sql: string, types: readonly SqlType[]): string {
 function column(array: Text, type: SqlType): Value[] {
   const list = array?.slice(1, -1);
   if (list === undefined) return [];
-  const numbers = familyOf(type) === 'integer' && !list.includes('N') ? (JSON.parse(`[${list}]`) as number[]) : undefined;
+  const numbers =
+    familyOf(type) === 'integer' && !list.includes('N') ? (JSON.parse(`[${list}]`) as number[]) : undefined;
   if (numbers?.every(Number.isSafeInteger)) return numbers;
   const decode = decoder(type);
-  return list.replaceAll('"', '').split(',').map((text) => (text === 'NULL' ? null : decode(text)));
+  return list
+    .replaceAll('"', '')
+    .split(',')
+    .map((text) => (text === 'NULL' ? null : decode(text)));
 }
 
 /** A copy of a parsed array has no holes, as V8 sees it, and so is quicker to read. */

@@ -28,26 +28,40 @@ function convertJsonAggregate(block: Block, node: Node): Aggregation {
   const [[tag, { constructor, ...rest }]] = Object.entries(node) as [string, JsonArrayAgg][];
   const { agg_filter: condition, ...options } = constructor ?? {};
   if (options.over) throw new Unsupported('an SQL/JSON aggregate as a window function');
-  return { value: convertParts(block, 'agg', { [tag]: { ...rest, constructor: options } } as Node, (text) => text), filter: condition && convert(block, condition, true) };
+  return {
+    value: convertParts(block, 'agg', { [tag]: { ...rest, constructor: options } } as Node, (text) => text),
+    filter: condition && convert(block, condition, true),
+  };
 }
 
 /** `agg:name` and `distinct:name` mark the built-in aggregates of at most one argument, which may keep running state. */
-function convertCall(block: Block, { agg_filter: condition, ...rest }: FuncCall, inputOrder: readonly Sort[]): Aggregation {
+function convertCall(
+  block: Block,
+  { agg_filter: condition, ...rest }: FuncCall,
+  inputOrder: readonly Sort[],
+): Aggregation {
   const { args = [], agg_order: order, agg_distinct: distinct } = rest;
   const name = builtInName(rest) ?? '';
   if (rest.agg_within_group) requireFixed(args);
   const filter = condition && convert(block, condition, true);
   const op = name && args.length <= 1 && !order ? `${distinct ? 'distinct' : 'agg'}:${name}` : 'agg';
-  const value = FOLLOW_INPUT_ORDER.test(name) && !order && !distinct
-    ? orderedCall(name, args.map((arg) => convert(block, arg)), inputOrder)
-    : convertParts(block, op, { FuncCall: rest }, (text) => text);
+  const value =
+    FOLLOW_INPUT_ORDER.test(name) && !order && !distinct
+      ? orderedCall(
+          name,
+          args.map((arg) => convert(block, arg)),
+          inputOrder,
+        )
+      : convertParts(block, op, { FuncCall: rest }, (text) => text);
   return { value, filter };
 }
 
 export function convertAggregate(block: Block, node: Node, inputOrder: readonly Sort[]): Aggregation {
-  const { value, filter } = 'FuncCall' in node ? convertCall(block, node.FuncCall, inputOrder) : convertJsonAggregate(block, node);
+  const { value, filter } =
+    'FuncCall' in node ? convertCall(block, node.FuncCall, inputOrder) : convertJsonAggregate(block, node);
   const read = columnsOf(value, filter ?? TRUE);
-  if (read.length > 0 && !read.some((id) => outputsOf(block.plan).has(id))) throw new Unsupported('an aggregate of the enclosing query inside a subquery');
+  if (read.length > 0 && !read.some((id) => outputsOf(block.plan).has(id)))
+    throw new Unsupported('an aggregate of the enclosing query inside a subquery');
   return { value, filter };
 }
 
@@ -60,11 +74,20 @@ function timeless({ value, filter }: Aggregation): Aggregation & { finish(result
 }
 
 /** An aggregate operator. `values` are its keys, then its results. */
-export function aggregateOf(c: Compilation, input: Plan, by: readonly Expr[], aggregations: readonly Aggregation[], total = false): { plan: Aggregate; values: Expr[] } {
+export function aggregateOf(
+  c: Compilation,
+  input: Plan,
+  by: readonly Expr[],
+  aggregations: readonly Aggregation[],
+  total = false,
+): { plan: Aggregate; values: Expr[] } {
   const groupings = by.map((value) => elapsed(value, false) ?? { instant: value, at: (held: Expr) => held });
   const keys = groupings.map(({ instant }) => ({ id: c.columnFor(instant).id, value: instant }));
   const results = aggregations.map(timeless);
   const calls = results.map(({ value, filter }) => ({ id: c.columnFor(value).id, value, filter }));
-  const values = [...keys.map(({ id }, i) => groupings[i].at(column(id))), ...calls.map(({ id }, i) => results[i].finish(column(id)))];
+  const values = [
+    ...keys.map(({ id }, i) => groupings[i].at(column(id))),
+    ...calls.map(({ id }, i) => results[i].finish(column(id))),
+  ];
   return { plan: { op: 'aggregate', input, keys, calls, total }, values };
 }

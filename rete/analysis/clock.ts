@@ -6,7 +6,11 @@ import { deparse, findNodes, mapNodes, namesOf, parseSelect, targetsOf } from '.
 
 const NOW = ['now', 'transaction_timestamp', 'statement_timestamp'];
 const TYPES: Readonly<Partial<Record<string, string>>> = {
-  CURRENT_DATE: 'date', CURRENT_TIME: 'timetz', CURRENT_TIMESTAMP: 'timestamptz', LOCALTIME: 'time', LOCALTIMESTAMP: 'timestamp',
+  CURRENT_DATE: 'date',
+  CURRENT_TIME: 'timetz',
+  CURRENT_TIMESTAMP: 'timestamptz',
+  LOCALTIME: 'time',
+  LOCALTIMESTAMP: 'timestamp',
 };
 
 /** Spells `now()` and its kin as functions of the one clock. */
@@ -27,7 +31,9 @@ export function clockOf(node: Node, convert: (node: Node) => Expr): Expr | undef
 
 /** `current_user` and its kin are nodes of the same kind as `current_date`. */
 function isClock(node: Node): boolean {
-  return 'SQLValueFunction' in node ? /TIME|DATE/.test(node.SQLValueFunction.op ?? '') : clockOf(node, () => CLOCK) !== undefined;
+  return 'SQLValueFunction' in node
+    ? /TIME|DATE/.test(node.SQLValueFunction.op ?? '')
+    : clockOf(node, () => CLOCK) !== undefined;
 }
 
 export function mentionsClock(tree: Node | undefined): boolean {
@@ -37,7 +43,9 @@ export function mentionsClock(tree: Node | undefined): boolean {
 /** The tree as it would read with the clock stopped at `clock`, which is SQL for a timestamptz. */
 export function stopClock<T>(tree: T, clock: string): T {
   return mapNodes(tree, (node) => {
-    const reading = isClock(node) ? clockOf(node, (argument) => sql`(${deparse(stopClock([argument], clock)[0])})`) : undefined;
+    const reading = isClock(node)
+      ? clockOf(node, (argument) => sql`(${deparse(stopClock([argument], clock)[0])})`)
+      : undefined;
     return reading && targetsOf(parseSelect(`SELECT ${print(reading, { column: String, clock })}`))[0].node;
   });
 }

@@ -2,7 +2,17 @@
 import type { Compilation } from '../compilation.js';
 import { isEquality, readings } from '../expr/comparison.js';
 import { column, columnsOf, type Expr, isCall } from '../expr/expr.js';
-import { type Aggregate, type Definition, idsOf, isOneRow, type Lookup, outputsOf, type Plan, type Source, type Union } from '../plan/plan.js';
+import {
+  type Aggregate,
+  type Definition,
+  idsOf,
+  isOneRow,
+  type Lookup,
+  outputsOf,
+  type Plan,
+  type Source,
+  type Union,
+} from '../plan/plan.js';
 import { INTEGERS, TEXTS } from '../types.js';
 
 /** Each row of a plan is made of one row from each of its parts. */
@@ -28,9 +38,14 @@ export class Dependencies {
   readonly #primary: number[] = [];
   #rows = 0;
 
-  constructor(readonly c: Compilation, plan: Plan) {
+  constructor(
+    readonly c: Compilation,
+    plan: Plan,
+  ) {
     this.parts = this.#dissect(plan);
-    this.#keys.push(...this.#nullableKeys.filter(({ from }) => from.every((id) => this.#equated.has(id) || c.isNotNull(column(id)))));
+    this.#keys.push(
+      ...this.#nullableKeys.filter(({ from }) => from.every((id) => this.#equated.has(id) || c.isNotNull(column(id)))),
+    );
   }
 
   /** Everything that the given columns fix. */
@@ -53,7 +68,8 @@ export class Dependencies {
   #columnIn(value: Expr): number | undefined {
     if (value.kind !== 'call') return value.kind === 'column' ? value.id : undefined;
     const [inner] = value.args;
-    const sources = value.op === 'cast:text' ? TEXTS : /^cast:(integer|bigint|numeric)$/.test(value.op) ? INTEGERS : undefined;
+    const sources =
+      value.op === 'cast:text' ? TEXTS : /^cast:(integer|bigint|numeric)$/.test(value.op) ? INTEGERS : undefined;
     return value.op === 'boxed' || sources?.includes(this.c.typeOf(inner).name) ? this.#columnIn(inner) : undefined;
   }
 
@@ -85,7 +101,8 @@ export class Dependencies {
   }
 
   #source({ table, columns }: Source): Part {
-    const idsFor = (names: readonly string[]): number[] => names.map((name) => columns[table.columns.findIndex((each) => each.name === name)]);
+    const idsFor = (names: readonly string[]): number[] =>
+      names.map((name) => columns[table.columns.findIndex((each) => each.name === name)]);
     const row = this.#part(columns, table.primaryKey.length > 0 ? idsFor(table.primaryKey) : undefined);
     this.#primary.push(...idsFor(table.primaryKey));
     this.#nullableKeys.push(...table.uniqueKeys.map((names) => ({ from: idsFor(names), to: [row] })));
@@ -131,7 +148,9 @@ export class Dependencies {
   /** Within a partition, a row is fixed by its number, or by being the only one. */
   #numbered(input: Plan, partition: readonly Expr[], numbers: readonly (readonly number[])[]): Part[] {
     const parts = this.#dissect(input);
-    this.#keys.push(...numbers.map((number) => ({ from: [...columnsOf(...partition), ...number], to: parts.map(({ row }) => row) })));
+    this.#keys.push(
+      ...numbers.map((number) => ({ from: [...columnsOf(...partition), ...number], to: parts.map(({ row }) => row) })),
+    );
     return parts;
   }
 
@@ -153,7 +172,11 @@ export class Dependencies {
       case 'limit':
         return this.#numbered(plan.input, plan.partition, plan.cut.count === 1 && !plan.cut.ties ? [[]] : []);
       case 'window':
-        return this.#numbered(plan.input, plan.partition, plan.calls.filter(({ value }) => isCall(value, 'window:row_number')).map(({ id }) => [id]));
+        return this.#numbered(
+          plan.input,
+          plan.partition,
+          plan.calls.filter(({ value }) => isCall(value, 'window:row_number')).map(({ id }) => [id]),
+        );
       case 'crossing':
         return this.#dissect(plan.input);
       case 'clock':

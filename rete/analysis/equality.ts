@@ -14,7 +14,8 @@ export function boxed(c: Compilation, value: Expr): Expr {
 /** The operands of syntax that finds its `=` through the search path: USING, IS DISTINCT FROM, NULLIF, `CASE x WHEN`. */
 function comparable(c: Compilation, left: Expr, right: Expr): [Expr, Expr] {
   const [type, other] = [c.typeOf(left), c.typeOf(right)];
-  if (type.equality === '' || (type.equality && type.name !== other.name)) throw new Unsupported(`an implied equality on type ${type.name}`);
+  if (type.equality === '' || (type.equality && type.name !== other.name))
+    throw new Unsupported(`an implied equality on type ${type.name}`);
   return type.equality ? [boxed(c, left), boxed(c, right)] : [left, right];
 }
 
@@ -31,5 +32,7 @@ export function applyOperator(c: Compilation, names: readonly string[], left: Ex
   if (names.length === 1) return binary(names[0], left, right);
   const operator = operatorName(names[0], names[1]);
   const [type, other] = [c.typeOf(left), c.typeOf(right)];
-  return type.equality === operator && type.name === other.name ? impliedEqual(c, left, right) : call('sql')`(${left} ${operator} ${right})`;
+  return type.equality === operator && type.name === other.name
+    ? impliedEqual(c, left, right)
+    : call('sql')`(${left} ${operator} ${right})`;
 }

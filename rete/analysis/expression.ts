@@ -2,7 +2,21 @@ import type { A_Expr, CaseExpr, FuncCall, Node } from '@pgsql/types';
 import { remember, required } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
-import { and, binary, call, caseOf, CLOCK, conjuncts, type Expr, isCall, sizeOf, mentions, not, NULL, or } from '../expr/expr.js';
+import {
+  and,
+  binary,
+  call,
+  caseOf,
+  CLOCK,
+  conjuncts,
+  type Expr,
+  isCall,
+  sizeOf,
+  mentions,
+  not,
+  NULL,
+  or,
+} from '../expr/expr.js';
 import { select, type Sort } from '../plan/plan.js';
 import { FLOAT, INSTANTS, NUMBERS } from '../types.js';
 import { uncoverComparisons } from './clock-comparison.js';
@@ -16,9 +30,28 @@ import { findNodes, namesOf, syntaxKey, toCall } from './syntax.js';
 const MAX_EXPRESSION_SIZE = 20_000;
 
 /** The nodes that hold parts of an expression without being one. */
-const STRUCTURE = ['String', 'Integer', 'A_Star', 'List', 'CaseWhen', 'NamedArgExpr', 'A_Indices', 'SortBy', 'ResTarget', 'JsonValueExpr', 'JsonKeyValue', 'JsonArgument'];
+const STRUCTURE = [
+  'String',
+  'Integer',
+  'A_Star',
+  'List',
+  'CaseWhen',
+  'NamedArgExpr',
+  'A_Indices',
+  'SortBy',
+  'ResTarget',
+  'JsonValueExpr',
+  'JsonKeyValue',
+  'JsonArgument',
+];
 const OPS: Readonly<Partial<Record<string, string>>> = {
-  NullTest: 'test', BooleanTest: 'test', CaseExpr: 'case', CoalesceExpr: 'coalesce', MinMaxExpr: 'extreme', A_Const: 'value', RowExpr: 'row',
+  NullTest: 'test',
+  BooleanTest: 'test',
+  CaseExpr: 'case',
+  CoalesceExpr: 'coalesce',
+  MinMaxExpr: 'extreme',
+  A_Const: 'value',
+  RowExpr: 'row',
 };
 
 /** The name of a function in pg_catalog. Definitions qualify every other one. */
@@ -40,7 +73,10 @@ export function convertParts(block: Block, op: string, node: Node, wrap?: (text:
   const defaults = 'JsonFuncExpr' in node ? [node.JsonFuncExpr.on_empty, node.JsonFuncExpr.on_error] : [];
   requireFixed(defaults);
   const isDefault = (child: Node): boolean => findNodes(defaults, (each) => each === child).length > 0;
-  const isPart = (child: Node): boolean => !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') && !('A_Const' in child && child.A_Const.sval) && !isDefault(child);
+  const isPart = (child: Node): boolean =>
+    !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') &&
+    !('A_Const' in child && child.A_Const.sval) &&
+    !isDefault(child);
   return toCall(op, node, (child) => (isPart(child) ? convert(block, child) : undefined), wrap);
 }
 
@@ -48,7 +84,8 @@ function convertOperator(block: Block, node: Node, { kind, name, lexpr, rexpr }:
   const { c } = block.analyzer;
   const names = namesOf(name);
   const [op, isBuiltIn] = [names[0], names.length === 1];
-  if (!lexpr || !rexpr || (!isBuiltIn && (kind !== 'AEXPR_OP' || 'RowExpr' in lexpr))) return convertParts(block, lexpr || !isBuiltIn ? 'sql' : `prefix:${op}`, node);
+  if (!lexpr || !rexpr || (!isBuiltIn && (kind !== 'AEXPR_OP' || 'RowExpr' in lexpr)))
+    return convertParts(block, lexpr || !isBuiltIn ? 'sql' : `prefix:${op}`, node);
   const [left, right] = [convert(block, lexpr), convert(block, rexpr)];
   switch (kind) {
     case 'AEXPR_OP':
@@ -61,7 +98,9 @@ function convertOperator(block: Block, node: Node, { kind, name, lexpr, rexpr }:
     case 'AEXPR_DISTINCT':
       return not(impliedSame(c, left, right));
     case 'AEXPR_NULLIF':
-      return c.typeOf(left).equality === undefined ? call('nullif')`nullif(${left}, ${right})` : caseOf([[impliedEqual(c, left, right), NULL]], left);
+      return c.typeOf(left).equality === undefined
+        ? call('nullif')`nullif(${left}, ${right})`
+        : caseOf([[impliedEqual(c, left, right), NULL]], left);
     default:
       return convertParts(block, 'sql', node);
   }
@@ -75,15 +114,24 @@ function quotient(op: string, left: Expr, right: Expr): Expr {
 /** PostgreSQL adds casts to compare unlike numbers or times. They must not keep a condition from being moved or indexed. */
 function convertCast({ c }: Analyzer, value: Expr, type: string): Expr {
   const result = castLiteral(value, type);
-  const sources = ['bigint', 'numeric', FLOAT].includes(type) ? NUMBERS : /^(date|timestamp[\w ]*)$/.test(type) ? INSTANTS : undefined;
-  return result.kind === 'call' && mentions(value, 'column') && sources?.includes(c.typeOf(value).name) ? { ...result, infallible: true } : result;
+  const sources = ['bigint', 'numeric', FLOAT].includes(type)
+    ? NUMBERS
+    : /^(date|timestamp[\w ]*)$/.test(type)
+      ? INSTANTS
+      : undefined;
+  return result.kind === 'call' && mentions(value, 'column') && sources?.includes(c.typeOf(value).name)
+    ? { ...result, infallible: true }
+    : result;
 }
 
 /** `CASE x WHEN ...`, for a type with its own equality. */
 function convertSimpleCase(block: Block, subject: Expr, { args = [], defresult }: CaseExpr): Expr {
   const part = (node: Node | undefined): Expr => (node ? convert(block, node) : NULL);
   const arms = args.flatMap((arm) => ('CaseWhen' in arm ? [arm.CaseWhen] : []));
-  return caseOf(arms.map(({ expr, result }) => [impliedEqual(block.analyzer.c, subject, part(expr)), part(result)]), part(defresult));
+  return caseOf(
+    arms.map(({ expr, result }) => [impliedEqual(block.analyzer.c, subject, part(expr)), part(result)]),
+    part(defresult),
+  );
 }
 
 function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
@@ -96,13 +144,17 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
     return value;
   }
   if ('TypeCast' in node) {
-    const [arg, type] = [required(node.TypeCast.arg, 'the operand'), typeText(required(node.TypeCast.typeName, 'the type'))];
+    const [arg, type] = [
+      required(node.TypeCast.arg, 'the operand'),
+      typeText(required(node.TypeCast.typeName, 'the type')),
+    ];
     if ('A_ArrayExpr' in arg && !arg.A_ArrayExpr.elements) return call('value')`CAST('{}' AS ${type})`;
     return convertCast(analyzer, literalOf(analyzer, arg, type) ?? part(arg), type);
   }
   if ('BoolExpr' in node) {
     const { boolop, args = [] } = node.BoolExpr;
-    if (boolop !== 'NOT_EXPR') return (boolop === 'AND_EXPR' ? and : or)(args.map((arg) => convert(block, arg, onlyTruth)));
+    if (boolop !== 'NOT_EXPR')
+      return (boolop === 'AND_EXPR' ? and : or)(args.map((arg) => convert(block, arg, onlyTruth)));
     const inner = part(args[0]);
     return inner.kind === 'call' && inner.op === 'not' ? inner.args[0] : not(inner);
   }
@@ -111,7 +163,10 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
     return arrayLiteral(analyzer, elements) ?? call('array')`(ARRAY[${elements}])`;
   }
   if ('A_Expr' in node) return uncoverComparisons(analyzer.c, convertOperator(block, node, node.A_Expr));
-  if ('SubLink' in node) return remember(block.computed, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () => analyzer.subquery(block, node.SubLink, onlyTruth));
+  if ('SubLink' in node)
+    return remember(block.computed, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () =>
+      analyzer.subquery(block, node.SubLink, onlyTruth),
+    );
   if ('CaseExpr' in node && node.CaseExpr.arg) {
     const subject = part(node.CaseExpr.arg);
     if (analyzer.c.typeOf(subject).equality !== undefined) return convertSimpleCase(block, subject, node.CaseExpr);
@@ -119,19 +174,33 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   const known = literalOf(analyzer, node) ?? outerAggregate(block.scope, node) ?? clockOf(node, part);
   if (known) return known;
   const [tag] = Object.keys(node);
-  if (tag === 'GroupingFunc' || functionKind(analyzer.c, node) !== 'plain') throw new Unsupported('an aggregate or window function in this position');
+  if (tag === 'GroupingFunc' || functionKind(analyzer.c, node) !== 'plain')
+    throw new Unsupported('an aggregate or window function in this position');
   if (!('FuncCall' in node)) return uncoverComparisons(analyzer.c, convertParts(block, OPS[tag] ?? 'sql', node));
   const name = builtInName(node.FuncCall);
   const [first] = node.FuncCall.args ?? [];
   const field = name === 'extract' && 'A_Const' in first ? first.A_Const.sval?.sval?.toLowerCase() : undefined;
-  return uncoverComparisons(analyzer.c, convertParts(block, name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'sql', node));
+  return uncoverComparisons(
+    analyzer.c,
+    convertParts(
+      block,
+      name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'sql',
+      node,
+    ),
+  );
 }
 
 /** With `onlyTruth`, the caller treats NULL as false, which spares IN and ANY their search for NULLs. */
 export function convert(block: Block, node: Node, onlyTruth = false): Expr {
-  const expr = (block.computed.size > 0 ? block.computed.get(syntaxKey(node)) : undefined)
-    ?? leniently(block.analyzer, () => convertNode(block, node, onlyTruth), () => (mentionsClock(node) ? CLOCK : NULL));
-  if (sizeOf(expr) > MAX_EXPRESSION_SIZE) throw new Unsupported('an expression that is too large once its views are expanded');
+  const expr =
+    (block.computed.size > 0 ? block.computed.get(syntaxKey(node)) : undefined) ??
+    leniently(
+      block.analyzer,
+      () => convertNode(block, node, onlyTruth),
+      () => (mentionsClock(node) ? CLOCK : NULL),
+    );
+  if (sizeOf(expr) > MAX_EXPRESSION_SIZE)
+    throw new Unsupported('an expression that is too large once its views are expanded');
   return expr;
 }
 
@@ -142,12 +211,16 @@ export function filter(block: Block, condition: Node | undefined): void {
 }
 
 export function convertOrder(nodes: readonly Node[] | undefined, value: (node: Node) => Expr): Sort[] {
-  return (nodes ?? []).flatMap((node) => ('SortBy' in node ? [node.SortBy] : [])).map(({ node, sortby_dir, sortby_nulls }) => {
-    if (sortby_dir === 'SORTBY_USING') throw new Unsupported('ORDER BY ... USING');
-    const descending = sortby_dir === 'SORTBY_DESC';
-    const nullsFirst = sortby_nulls === 'SORTBY_NULLS_DEFAULT' ? descending : sortby_nulls === 'SORTBY_NULLS_FIRST';
-    const key = value(required(node, 'the sort key'));
-    const since = elapsed(key, false);
-    return since ? { value: since.instant, descending: descending !== since.falls, nullsFirst } : { value: key, descending, nullsFirst };
-  });
+  return (nodes ?? [])
+    .flatMap((node) => ('SortBy' in node ? [node.SortBy] : []))
+    .map(({ node, sortby_dir, sortby_nulls }) => {
+      if (sortby_dir === 'SORTBY_USING') throw new Unsupported('ORDER BY ... USING');
+      const descending = sortby_dir === 'SORTBY_DESC';
+      const nullsFirst = sortby_nulls === 'SORTBY_NULLS_DEFAULT' ? descending : sortby_nulls === 'SORTBY_NULLS_FIRST';
+      const key = value(required(node, 'the sort key'));
+      const since = elapsed(key, false);
+      return since
+        ? { value: since.instant, descending: descending !== since.falls, nullsFirst }
+        : { value: key, descending, nullsFirst };
+    });
 }

@@ -27,12 +27,23 @@ function exposed({ fields, tables, merged }: Item): Expr[] {
 /** The item as seen above an operator that gives `values` in place of its exposed ones. */
 function through(item: Item, { plan, values }: Joined): Item {
   const replacements = new Map(exposed(item).map((value, i) => [keyOf(value), values[i]]));
-  const map = (fields: readonly Field[]): Field[] => fields.map(({ name, value }) => ({ name, value: replacements.get(keyOf(value)) ?? value }));
-  return { plan, fields: map(item.fields), merged: map(item.merged), tables: new Map([...item.tables].map(([alias, fields]) => [alias, map(fields)])) };
+  const map = (fields: readonly Field[]): Field[] =>
+    fields.map(({ name, value }) => ({ name, value: replacements.get(keyOf(value)) ?? value }));
+  return {
+    plan,
+    fields: map(item.fields),
+    merged: map(item.merged),
+    tables: new Map([...item.tables].map(([alias, fields]) => [alias, map(fields)])),
+  };
 }
 
 function beside(left: Item, right: Item, plan: Plan): Item {
-  return { plan, fields: [...left.fields, ...right.fields], tables: new Map([...left.tables, ...right.tables]), merged: [...left.merged, ...right.merged] };
+  return {
+    plan,
+    fields: [...left.fields, ...right.fields],
+    tables: new Map([...left.tables, ...right.tables]),
+    merged: [...left.merged, ...right.merged],
+  };
 }
 
 export function scopeOf({ tables, merged }: Item, parent: Scope | undefined): Scope {
@@ -40,7 +51,10 @@ export function scopeOf({ tables, merged }: Item, parent: Scope | undefined): Sc
 }
 
 function fieldOf(item: Item, name: string): Expr {
-  return required(item.fields.find((field) => field.name === name), `column ${name}`).value;
+  return required(
+    item.fields.find((field) => field.name === name),
+    `column ${name}`,
+  ).value;
 }
 
 function crossJoin({ c }: Analyzer, left: Item, right: Item): Item {
@@ -52,10 +66,13 @@ function crossJoin({ c }: Analyzer, left: Item, right: Item): Item {
 function matching(analyzer: Analyzer, join: JoinExpr, left: Item, right: Item, plan: Plan, outer: Scope): Plan {
   const block = newBlock(analyzer, scopeOf(beside(left, right, plan), outer), plan);
   filter(block, join.quals);
-  return select([block.plan], namesOf(join.usingClause).map((name) => {
-    const [a, b] = usingSides(analyzer, left, right, name);
-    return impliedEqual(analyzer.c, a, b);
-  }));
+  return select(
+    [block.plan],
+    namesOf(join.usingClause).map((name) => {
+      const [a, b] = usingSides(analyzer, left, right, name);
+      return impliedEqual(analyzer.c, a, b);
+    }),
+  );
 }
 
 /** The two sides of a USING column, in their common type. */
@@ -82,9 +99,14 @@ function joinSides(analyzer: Analyzer, join: JoinExpr, left: Item, right: Item, 
   const lonely = joinExists(c, right.plan, filtered(left.plan));
   const { plan: union, values } = unionOf(c, [
     { input: joined.plan, values: [...exposed(left), ...joined.values] },
-    { input: select([lonely.plan], [not(lonely.found)]), values: [...exposed(left).map(() => NULL), ...exposed(right)] },
+    {
+      input: select([lonely.plan], [not(lonely.found)]),
+      values: [...exposed(left).map(() => NULL), ...exposed(right)],
+    },
   ]);
-  const origins = [...exposed(left), ...exposed(right)].flatMap((origin, i) => (origin.kind === 'column' ? [{ id: origin.id, value: values[i] }] : []));
+  const origins = [...exposed(left), ...exposed(right)].flatMap((origin, i) =>
+    origin.kind === 'column' ? [{ id: origin.id, value: values[i] }] : [],
+  );
   const plan = { ...union, fullJoin: { sides: [left.plan, right.plan], origins } };
   return [through(left, { plan, values }), through(right, { plan, values: values.slice(exposed(left).length) }), plan];
 }
@@ -96,24 +118,50 @@ function analyzeJoin(analyzer: Analyzer, join: JoinExpr, outer: Scope): Item {
   const names = namesOf(join.usingClause);
   const merged = names.map((name) => {
     const sides = usingSides(analyzer, left, right, name);
-    return { name, value: join.jointype === 'JOIN_FULL' ? call('coalesce')`coalesce(${sides})` : sides[join.jointype === 'JOIN_RIGHT' ? 1 : 0] };
+    return {
+      name,
+      value:
+        join.jointype === 'JOIN_FULL'
+          ? call('coalesce')`coalesce(${sides})`
+          : sides[join.jointype === 'JOIN_RIGHT' ? 1 : 0],
+    };
   });
   const both = beside(left, right, plan);
   const fields = renamed([...merged, ...both.fields.filter(({ name }) => !names.includes(name))], join.alias?.colnames);
-  if (join.alias?.aliasname) return { plan, fields, merged: [], tables: new Map([[join.alias.aliasname, [...fields, { name: '*', value: wholeRow(fields) }]]]) };
+  if (join.alias?.aliasname)
+    return {
+      plan,
+      fields,
+      merged: [],
+      tables: new Map([[join.alias.aliasname, [...fields, { name: '*', value: wholeRow(fields) }]]]),
+    };
   const usingAlias = join.join_using_alias?.aliasname;
-  return { plan, fields, merged: [...both.merged, ...merged], tables: new Map([...both.tables, ...(usingAlias ? [[usingAlias, merged] as const] : [])]) };
+  return {
+    plan,
+    fields,
+    merged: [...both.merged, ...merged],
+    tables: new Map([...both.tables, ...(usingAlias ? [[usingAlias, merged] as const] : [])]),
+  };
 }
 
 function analyzeItem(analyzer: Analyzer, node: Node, outer: Scope): Item {
   if ('JoinExpr' in node) return analyzeJoin(analyzer, node.JoinExpr, outer);
   const { plan, fields, alias, rowType, order } = analyzeRelation(analyzer, node, outer);
-  return { plan, fields, order, merged: [], tables: new Map([[alias, [...fields, { name: '*', value: wholeRow(fields, rowType) }]]]) };
+  return {
+    plan,
+    fields,
+    order,
+    merged: [],
+    tables: new Map([[alias, [...fields, { name: '*', value: wholeRow(fields, rowType) }]]]),
+  };
 }
 
 /** Each item sees the ones before it, as LATERAL allows. PostgreSQL has checked that the others do not use them. */
 export function analyzeFrom(analyzer: Analyzer, nodes: readonly Node[], outer: Scope): Item {
   if (nodes.length === 1) return analyzeItem(analyzer, nodes[0], outer);
   const nothing: Item = { plan: UNIT, fields: [], tables: new Map(), merged: [] };
-  return nodes.reduce((left, node) => crossJoin(analyzer, left, analyzeItem(analyzer, node, scopeOf(left, outer))), nothing);
+  return nodes.reduce(
+    (left, node) => crossJoin(analyzer, left, analyzeItem(analyzer, node, scopeOf(left, outer))),
+    nothing,
+  );
 }

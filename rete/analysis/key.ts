@@ -18,12 +18,22 @@ function naturalKey(c: Compilation, { plan, fields }: Relation): Field[] | undef
   const hidden = (id: number): Field => ({ name: unqualified(c.info(id).name), value: column(id) });
   for (const { groups = [] } of parts) {
     const before = key.length > 0 ? known() : new Set<number>();
-    key.push(...groups.filter((id) => !before.has(id)).map((id) => fields.find(({ value }) => keyOf(value) === keyOf(column(id))) ?? hidden(id)));
+    key.push(
+      ...groups
+        .filter((id) => !before.has(id))
+        .map((id) => fields.find(({ value }) => keyOf(value) === keyOf(column(id))) ?? hidden(id)),
+    );
   }
   return isUnique() && (key.length > 0 || (parts.length > 0 && parts.every(({ groups }) => groups))) ? key : undefined;
 }
 
 export function keyFor(c: Compilation, relation: Relation, declared: readonly string[] | null): Field[] {
-  if (declared) return declared.map((name) => required(relation.fields.find((field) => field.name === name), `key column "${name}"`));
+  if (declared)
+    return declared.map((name) =>
+      required(
+        relation.fields.find((field) => field.name === name),
+        `key column "${name}"`,
+      ),
+    );
   return naturalKey(c, relation) ?? relation.fields.filter(({ value }) => !c.isTimed(value));
 }

@@ -6,7 +6,12 @@ import { FLOAT } from '../types.js';
 import type { Analyzer } from './scope.js';
 import { deparse, findNodes, namesOf } from './syntax.js';
 
-const SPELLED: Readonly<Partial<Record<string, string>>> = { int4: 'integer', int8: 'bigint', int2: 'smallint', float8: FLOAT };
+const SPELLED: Readonly<Partial<Record<string, string>>> = {
+  int4: 'integer',
+  int8: 'bigint',
+  int2: 'smallint',
+  float8: FLOAT,
+};
 const WIDER: Readonly<Partial<Record<string, readonly string[]>>> = {
   integer: ['bigint', 'numeric', FLOAT],
   numeric: [FLOAT],
@@ -15,7 +20,9 @@ const WIDER: Readonly<Partial<Record<string, readonly string[]>>> = {
 
 /** Refuses parameters where the plan needs to know the value. */
 export function requireFixed(tree: unknown): void {
-  const params = findNodes([tree], (node) => 'ParamRef' in node).flatMap((node) => ('ParamRef' in node ? [(node.ParamRef.number ?? 0) - 1] : []));
+  const params = findNodes([tree], (node) => 'ParamRef' in node).flatMap((node) =>
+    'ParamRef' in node ? [(node.ParamRef.number ?? 0) - 1] : [],
+  );
   if (params.length > 0) throw new Inseparable(params);
 }
 
@@ -42,7 +49,9 @@ export function literalOf({ paramKinds }: Analyzer, node: Node, castTo?: string)
 /** A cast, dropped where it only widens a literal, so that rules and the predicate index see the literal. */
 export function castLiteral(value: Expr, type: string): Expr {
   const isLiteral = value.kind === 'constant' || value.kind === 'param';
-  return isLiteral && (value.type === type || WIDER[value.type]?.includes(type)) ? { ...value, type } : cast(value, type);
+  return isLiteral && (value.type === type || WIDER[value.type]?.includes(type))
+    ? { ...value, type }
+    : cast(value, type);
 }
 
 /** `ARRAY[...]` of literals as one literal, so that an IN list of any length is one parameter. */
@@ -51,7 +60,10 @@ export function arrayLiteral({ c }: Analyzer, elements: readonly Expr[]): Expr |
   const types = new Set(elements.map((element) => ('type' in element ? element.type : undefined)));
   if (types.size !== 1 || !('type' in first) || first.type.endsWith(']') || first.type === 'box') return undefined;
   const vectors = elements.map((element) => c.valuesOf(element) ?? []);
-  return c.literalOf(vectors[0].map((_, member) => arrayText(vectors.map((vector) => vector[member]))), `${first.type}[]`);
+  return c.literalOf(
+    vectors[0].map((_, member) => arrayText(vectors.map((vector) => vector[member]))),
+    `${first.type}[]`,
+  );
 }
 
 export function fixedNumber(node: Node | undefined): number | null | undefined {

@@ -23,7 +23,9 @@ export function renamed(fields: readonly Field[], names: readonly Node[] | undef
 
 export function wholeRow(fields: readonly Field[], rowType?: string): Expr {
   if (rowType) return cast(call('row')`ROW(${valuesOf(fields)})`, rowType);
-  return call('record')`(SELECT _r FROM (SELECT ${fields.map(({ name, value }) => sql`${value} AS ${identifier(name)}`)}) AS _r)`;
+  return call(
+    'record',
+  )`(SELECT _r FROM (SELECT ${fields.map(({ name, value }) => sql`${value} AS ${identifier(name)}`)}) AS _r)`;
 }
 
 function commonTable(analyzer: Analyzer, name: string, scope: Scope | undefined): Relation {
@@ -31,18 +33,29 @@ function commonTable(analyzer: Analyzer, name: string, scope: Scope | undefined)
   const cte = scope.ctes?.get(name);
   if (!cte) return commonTable(analyzer, name, scope.parent);
   if (scope.expanding?.includes(name)) throw new Unsupported('WITH RECURSIVE');
-  const relation = analyzer.select(selectOf(cte.ctequery), scope.expanding ? { ...scope, expanding: [...scope.expanding, name] } : scope.parent);
+  const relation = analyzer.select(
+    selectOf(cte.ctequery),
+    scope.expanding ? { ...scope, expanding: [...scope.expanding, name] } : scope.parent,
+  );
   return { ...relation, fields: renamed(relation.fields, cte.aliascolnames) };
 }
 
-function tableOrView(analyzer: Analyzer, { schemaname, relname = '', inh }: RangeVar, alias: string, scope: Scope): Named {
+function tableOrView(
+  analyzer: Analyzer,
+  { schemaname, relname = '', inh }: RangeVar,
+  alias: string,
+  scope: Scope,
+): Named {
   const { c } = analyzer;
   if (!schemaname && hasCommonTable(scope, relname)) return { ...commonTable(analyzer, relname, scope), alias };
   const found = c.facts.relation(`${identifier(schemaname ?? 'pg_catalog')}.${identifier(relname)}`);
   if (!found) throw new Unsupported(`${relname}, whose changes are not captured`);
   if (found.kind === 'view') return { ...analyzer.select(found.statement), alias, rowType: found.name };
   if (!inh && found.hasChildren) throw new Unsupported(`ONLY ${relname}`);
-  const columns = found.columns.map(({ name, type, notNull }) => c.newColumn({ name: `${alias}.${name}`, like: type, notNull, distinct: found.distinct[name] }).id);
+  const columns = found.columns.map(
+    ({ name, type, notNull }) =>
+      c.newColumn({ name: `${alias}.${name}`, like: type, notNull, distinct: found.distinct[name] }).id,
+  );
   const fields = found.columns.map(({ name }, i) => ({ name, value: column(columns[i]) }));
   return { plan: { op: 'source', table: found, columns }, fields, alias, rowType: found.name };
 }
@@ -55,7 +68,10 @@ function hasCommonTable(scope: Scope | undefined, name: string): boolean {
 export function rowsOf({ c }: Analyzer, input: Plan, from: Expr, alias: string): Relation {
   const described = c.describe(from, (text, standIns) => `SELECT _f.* FROM ${standIns}, LATERAL ${text} AS _f`);
   const columns = described.map(({ name, type }) => c.newColumn({ name: `${alias}.${name}`, like: type }).id);
-  return { plan: { op: 'expand', input, from, columns }, fields: described.map(({ name }, i) => ({ name, value: column(columns[i]) })) };
+  return {
+    plan: { op: 'expand', input, from, columns },
+    fields: described.map(({ name }, i) => ({ name, value: column(columns[i]) })),
+  };
 }
 
 /** The rows of VALUES or of a function. */
@@ -68,9 +84,13 @@ export function rowsAsWritten(analyzer: Analyzer, statement: SelectStmt, scope: 
 function unaliased(analyzer: Analyzer, node: Node, alias: Alias | undefined, scope: Scope): Named {
   const name = alias?.aliasname ?? ('RangeVar' in node ? (node.RangeVar.relname ?? '') : '');
   if ('RangeVar' in node) return tableOrView(analyzer, node.RangeVar, name, scope);
-  if ('RangeSubselect' in node) return { ...analyzer.select(selectOf(node.RangeSubselect.subquery), scope), alias: name };
+  if ('RangeSubselect' in node)
+    return { ...analyzer.select(selectOf(node.RangeSubselect.subquery), scope), alias: name };
   const everything = { ResTarget: { val: { ColumnRef: { fields: [{ A_Star: {} }] } } } };
-  return { ...rowsAsWritten(analyzer, { targetList: [everything], fromClause: [node], op: 'SETOP_NONE' }, scope, name), alias: name };
+  return {
+    ...rowsAsWritten(analyzer, { targetList: [everything], fromClause: [node], op: 'SETOP_NONE' }, scope, name),
+    alias: name,
+  };
 }
 
 export function analyzeRelation(analyzer: Analyzer, node: Node, scope: Scope): Named {

@@ -68,7 +68,10 @@ export function newBlock(analyzer: Analyzer, scope: Scope, plan: Plan): Block {
 /** Looks a name up at one level only. */
 export function resolveHere(scope: Scope, names: readonly string[]): Expr | undefined {
   const name = names.at(-1);
-  const candidates = names.length > 1 ? (scope.tables.get(names[names.length - 2]) ?? []) : [...scope.merged.toReversed(), ...[...scope.tables.values()].flat()];
+  const candidates =
+    names.length > 1
+      ? (scope.tables.get(names[names.length - 2]) ?? [])
+      : [...scope.merged.toReversed(), ...[...scope.tables.values()].flat()];
   const value = candidates.find((field) => field.name === name)?.value;
   return value && (scope.regroup?.(value, name) ?? value);
 }
@@ -79,7 +82,9 @@ export function resolve(scope: Scope | undefined, names: readonly string[]): Exp
 
 /** An aggregate that reads only the columns of an enclosing query belongs to that query, and is a constant here. */
 export function outerAggregate(scope: Scope | undefined, node: Node): Expr | undefined {
-  return scope && 'FuncCall' in node ? (scope.aggregates?.get(syntaxKey(node)) ?? outerAggregate(scope.parent, node)) : undefined;
+  return scope && 'FuncCall' in node
+    ? (scope.aggregates?.get(syntaxKey(node)) ?? outerAggregate(scope.parent, node))
+    : undefined;
 }
 
 export function isSubquery(node: Node): boolean {

@@ -22,16 +22,25 @@ import { addWindows } from './window.js';
 function withScope({ withClause }: SelectStmt, outer: Scope | undefined): Scope {
   const ctes = (withClause?.ctes ?? []).flatMap((node) => ('CommonTableExpr' in node ? [node.CommonTableExpr] : []));
   const level = (parent: Scope | undefined): Scope => ({ parent, tables: new Map(), merged: [] });
-  if (withClause?.recursive) return { ...level(outer), ctes: new Map(ctes.map((cte) => [cte.ctename ?? '', cte])), expanding: [] };
+  if (withClause?.recursive)
+    return { ...level(outer), ctes: new Map(ctes.map((cte) => [cte.ctename ?? '', cte])), expanding: [] };
   return ctes.reduce((parent, cte) => ({ ...level(parent), ctes: new Map([[cte.ctename ?? '', cte]]) }), level(outer));
 }
 
 function addSetReturning(block: Block, statement: SelectStmt): void {
   const { analyzer } = block;
   const isSet = (node: Node): boolean => functionKind(analyzer.c, node) === 'set';
-  const nodes = uniqueBy(findNodes(lateClauses(statement), isSet, (node) => isSubquery(node) || block.computed.has(syntaxKey(node))), syntaxKey);
+  const nodes = uniqueBy(
+    findNodes(lateClauses(statement), isSet, (node) => isSubquery(node) || block.computed.has(syntaxKey(node))),
+    syntaxKey,
+  );
   if (nodes.length === 0) return;
-  const { plan, fields } = rowsOf(analyzer, UNIT, sql`(SELECT ${nodes.map((node) => convertParts(block, 'sql', node))})`, 'set');
+  const { plan, fields } = rowsOf(
+    analyzer,
+    UNIT,
+    sql`(SELECT ${nodes.map((node) => convertParts(block, 'sql', node))})`,
+    'set',
+  );
   block.plan = joinInner(analyzer.c, block.plan, plan, []).plan;
   nodes.forEach((node, i) => block.computed.set(syntaxKey(node), fields[i].value));
 }
@@ -56,11 +65,18 @@ function analyzePlain(analyzer: Analyzer, statement: SelectStmt, outer: Scope): 
   if (!on) return { plan: block.plan, fields, order };
   if (on.length > 0) {
     const rest = order.filter((sort) => !on.some((key) => keyOf(key) === keyOf(sort.value)));
-    return { plan: { op: 'limit', input: block.plan, partition: on, cut: { order: rest, count: 1, offset: 0, ties: false } }, fields, order };
+    return {
+      plan: { op: 'limit', input: block.plan, partition: on, cut: { order: rest, count: 1, offset: 0, ties: false } },
+      fields,
+      order,
+    };
   }
   const unique = distinct(analyzer.c, { plan: block.plan, fields });
   const held = new Map(valuesOf(fields).map((each, i) => [keyOf(each), unique.fields[i].value]));
-  return { ...unique, order: convertOrder(statement.sortClause, (node) => required(held.get(keyOf(value(node))), 'the sort key')) };
+  return {
+    ...unique,
+    order: convertOrder(statement.sortClause, (node) => required(held.get(keyOf(value(node))), 'the sort key')),
+  };
 }
 
 /** After a set operation, ORDER BY names columns by position. */
@@ -75,8 +91,15 @@ function orderByPosition({ sortClause }: SelectStmt, { fields }: Relation): Sort
 
 function branchesOf(statement: SelectStmt): SelectStmt[] {
   const isSameUnion = (side: SelectStmt): boolean =>
-    side.op === 'SETOP_UNION' && statement.op === side.op && side.all === statement.all && !side.withClause && !side.limitCount && !side.limitOffset;
-  return [statement.larg ?? {}, statement.rarg ?? {}].flatMap((side) => (isSameUnion(side) ? branchesOf(side) : [side]));
+    side.op === 'SETOP_UNION' &&
+    statement.op === side.op &&
+    side.all === statement.all &&
+    !side.withClause &&
+    !side.limitCount &&
+    !side.limitOffset;
+  return [statement.larg ?? {}, statement.rarg ?? {}].flatMap((side) =>
+    isSameUnion(side) ? branchesOf(side) : [side],
+  );
 }
 
 /** Undefined if it is not a constant; null for no limit. */
@@ -93,7 +116,12 @@ function limited(block: Block, relation: Relation, { limitCount, limitOffset, li
   if ((count === undefined || offset === undefined) && block.analyzer.isLenient) return relation;
   if (count === undefined || offset === undefined) throw new Unsupported('LIMIT or OFFSET that is not a constant');
   if (count === null && !offset) return relation;
-  const cut = { order: relation.order ?? [], count, offset: offset ?? 0, ties: limitOption === 'LIMIT_OPTION_WITH_TIES' };
+  const cut = {
+    order: relation.order ?? [],
+    count,
+    offset: offset ?? 0,
+    ties: limitOption === 'LIMIT_OPTION_WITH_TIES',
+  };
   return { ...relation, plan: { op: 'limit', input: relation.plan, partition: [], cut } };
 }
 
@@ -102,19 +130,29 @@ function analyzeSelect(analyzer: Analyzer, statement: SelectStmt, outer: Scope |
   const block = newBlock(analyzer, scope, UNIT);
   if (statement.valuesLists?.length === 1 && !statement.limitCount && !statement.limitOffset) {
     // One row of VALUES is a way to name constants, which the rules should see.
-    const fields = itemsOf(statement.valuesLists[0]).map((node, i) => ({ name: `column${i + 1}`, value: convert(block, node) }));
+    const fields = itemsOf(statement.valuesLists[0]).map((node, i) => ({
+      name: `column${i + 1}`,
+      value: convert(block, node),
+    }));
     return { plan: block.plan, fields };
   }
   if (statement.valuesLists) return rowsAsWritten(analyzer, statement, scope, 'values');
   if (!statement.larg) return limited(block, analyzePlain(analyzer, statement, scope), statement);
-  const combined = combine(analyzer.c, statement, branchesOf(statement).map((side) => analyzeSelect(analyzer, side, scope)));
+  const combined = combine(
+    analyzer.c,
+    statement,
+    branchesOf(statement).map((side) => analyzeSelect(analyzer, side, scope)),
+  );
   return limited(block, { ...combined, order: orderByPosition(statement, combined) }, statement);
 }
 
 /** A query of which only the names of its columns are known. */
 function unknownRows(c: Compilation, statement: SelectStmt): Relation {
   if (statement.larg) return unknownRows(c, statement.larg);
-  const fields = targetsOf(statement).map((target) => ({ name: nameOf(target), value: c.columnFor(mentionsClock(target.node) ? CLOCK : NULL) }));
+  const fields = targetsOf(statement).map((target) => ({
+    name: nameOf(target),
+    value: c.columnFor(mentionsClock(target.node) ? CLOCK : NULL),
+  }));
   return { plan: { op: 'expand', input: UNIT, from: NULL, columns: fields.map(({ value }) => value.id) }, fields };
 }
 
@@ -123,7 +161,12 @@ export function analyze(c: Compilation, template: Parameterized, isLenient = fal
     c,
     isLenient,
     paramKinds: template.kinds,
-    select: (inner, outer) => leniently(analyzer, () => analyzeSelect(analyzer, inner, outer), () => unknownRows(c, inner)),
+    select: (inner, outer) =>
+      leniently(
+        analyzer,
+        () => analyzeSelect(analyzer, inner, outer),
+        () => unknownRows(c, inner),
+      ),
     subquery: convertSubquery,
   };
   return analyzeSelect(analyzer, template.statement(), undefined);

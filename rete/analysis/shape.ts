@@ -6,7 +6,8 @@ import { Inseparable } from '../errors.js';
 import { literal } from '../text.js';
 import { parseSelect } from './syntax.js';
 
-const TOKEN = /"(?:[^"]|"")*"|[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|'(?:[^']|'')*'(::)?|\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
+const TOKEN =
+  /"(?:[^"]|"")*"|[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|'(?:[^']|'')*'(::)?|\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
 
 type LiteralKind = 'string' | 'integer' | 'numeric';
 

@@ -3,7 +3,21 @@ import type { SubLink } from '@pgsql/types';
 import { required } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
-import { and, call, caseOf, cast, conjuncts, type Expr, FALSE, isNull, not, NULL, or, sql, TRUE } from '../expr/expr.js';
+import {
+  and,
+  call,
+  caseOf,
+  cast,
+  conjuncts,
+  type Expr,
+  FALSE,
+  isNull,
+  not,
+  NULL,
+  or,
+  sql,
+  TRUE,
+} from '../expr/expr.js';
 import { joinExists, joinOuter } from '../plan/correlate.js';
 import { asSelect, type Plan, select } from '../plan/plan.js';
 import { operatorName } from '../text.js';
@@ -17,7 +31,14 @@ import { valuesOf } from './set-operation.js';
 import { findNodes, namesOf, selectOf } from './syntax.js';
 import { readsTables, verbatim } from './table-free.js';
 
-const NEGATED: Readonly<Partial<Record<string, string>>> = { '=': '<>', '<>': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' };
+const NEGATED: Readonly<Partial<Record<string, string>>> = {
+  '=': '<>',
+  '<>': '=',
+  '<': '>=',
+  '<=': '>',
+  '>': '<=',
+  '>=': '<',
+};
 
 function exists(block: Block, subquery: Plan): Expr {
   const { plan, found } = joinExists(block.analyzer.c, block.plan, subquery);
@@ -32,12 +53,22 @@ function lookUp(block: Block, subquery: Plan, values: readonly Expr[]): readonly
 }
 
 function aggregated(block: Block, input: Plan, calls: readonly Expr[]): readonly Expr[] {
-  const { plan, values } = aggregateOf(block.analyzer.c, input, [], calls.map((value) => ({ value })), true);
+  const { plan, values } = aggregateOf(
+    block.analyzer.c,
+    input,
+    [],
+    calls.map((value) => ({ value })),
+    true,
+  );
   return lookUp(block, plan, values);
 }
 
 function hasAtMostOneRow(plan: Plan): boolean {
-  return asSelect(plan).inputs.every((input) => (input.op === 'aggregate' && input.total) || (input.op === 'limit' && input.partition.length === 0 && input.cut.count === 1 && !input.cut.ties));
+  return asSelect(plan).inputs.every(
+    (input) =>
+      (input.op === 'aggregate' && input.total) ||
+      (input.op === 'limit' && input.partition.length === 0 && input.cut.count === 1 && !input.cut.ties),
+  );
 }
 
 /** The columns of a subquery that may return one row at most. As in PostgreSQL, a second row is an error only where the value is used. */
@@ -47,8 +78,16 @@ function scalars(block: Block, { plan, fields }: Relation): readonly Expr[] {
   if (plan.op === 'select' && plan.inputs.length + plan.where.length === 0) return values;
   if (hasAtMostOneRow(plan)) return lookUp(block, plan, values);
   const images = values.map((value) => c.image(value));
-  const [count, ...texts] = aggregated(block, plan, [call('agg:count')`count(*)`, ...images.map(({ image }) => call('agg:only')`min(${cast(image, 'text')})`)]);
-  return images.map((each, i) => call('only')`(SELECT ${each.restore(cast(texts[i], c.typeOf(each.image).name))} FROM generate_series(1, least(${count}, 2)))`);
+  const [count, ...texts] = aggregated(block, plan, [
+    call('agg:count')`count(*)`,
+    ...images.map(({ image }) => call('agg:only')`min(${cast(image, 'text')})`),
+  ]);
+  return images.map(
+    (each, i) =>
+      call(
+        'only',
+      )`(SELECT ${each.restore(cast(texts[i], c.typeOf(each.image).name))} FROM generate_series(1, least(${count}, 2)))`,
+  );
 }
 
 /** A comparison of a row with a subquery's rows. `op` is set if it is a built-in operator. */
@@ -61,12 +100,16 @@ function testOf(c: Compilation, left: readonly Expr[], names: readonly string[])
   const op = names[names.length - 1];
   const apply = (right: readonly Expr[]): Expr => {
     // Of a row's operators, the definition names only the first.
-    const pairs = left.map((value, i) => (op === '=' && left.length > 1 ? impliedEqual(c, value, right[i]) : applyOperator(c, names, value, right[i])));
+    const pairs = left.map((value, i) =>
+      op === '=' && left.length > 1 ? impliedEqual(c, value, right[i]) : applyOperator(c, names, value, right[i]),
+    );
     if (pairs.length === 1 || op === '=') return and(pairs.map((pair) => uncoverComparisons(c, pair)));
-    if (left.some((value) => c.typeOf(value).equality !== undefined)) throw new Unsupported(`a row comparison by ${op} on a type that is not built in`);
+    if (left.some((value) => c.typeOf(value).equality !== undefined))
+      throw new Unsupported(`a row comparison by ${op} on a type that is not built in`);
     return op === '<>' ? or(pairs) : sql`(ROW(${left}) ${op} ROW(${right}))`;
   };
-  const isEquality = op === '=' && left.every((value) => names.length === 1 || c.typeOf(value).equality === operatorName(names[0], op));
+  const isEquality =
+    op === '=' && left.every((value) => names.length === 1 || c.typeOf(value).equality === operatorName(names[0], op));
   return { op: names.length === 1 || isEquality ? op : undefined, apply };
 }
 
@@ -82,7 +125,11 @@ function any(block: Block, left: readonly Expr[], test: Test, analyze: () => Rel
     return exists(block, select([copy.plan], conditions(valuesOf(copy.fields))));
   };
   const type = comparedAs(c.typeOf(left[0]), c.typeOf(right[0]));
-  const hasExtremes = left.length === 1 && /^[<>]=?$/.test(op) && type !== undefined && [...NUMBERS, ...INSTANTS, ...TEXTS].includes(type.name);
+  const hasExtremes =
+    left.length === 1 &&
+    /^[<>]=?$/.test(op) &&
+    type !== undefined &&
+    [...NUMBERS, ...INSTANTS, ...TEXTS].includes(type.name);
   const extreme = op.startsWith('>') ? 'min' : 'max';
   const found = hasExtremes
     ? call('test')`(${test.apply(aggregated(block, plan, [call(`agg:${extreme}`)`${extreme}(${right[0]})`]))} IS TRUE)`
@@ -93,24 +140,42 @@ function any(block: Block, left: readonly Expr[], test: Test, analyze: () => Rel
   const nulls = (values: readonly Expr[]): Expr[] => values.filter((value) => !c.isNotNull(value)).map(isNull);
   // Only a NULL on one side or the other makes a comparison NULL, so the two searches cover few rows.
   const doubts = NEGATED[op]
-    ? [right, left].filter((side) => nulls(side).length > 0)
-      .map((side) => some((values) => [or(nulls(side === left ? left : values)), ...(left.length === 1 ? [] : [isUnknown(values)])]))
+    ? [right, left]
+        .filter((side) => nulls(side).length > 0)
+        .map((side) =>
+          some((values) => [
+            or(nulls(side === left ? left : values)),
+            ...(left.length === 1 ? [] : [isUnknown(values)]),
+          ]),
+        )
     : [some((values) => [isUnknown(values)])];
-  return doubts.length === 0 ? found : caseOf([[found, TRUE], [not(or(doubts)), FALSE]], NULL);
+  return doubts.length === 0
+    ? found
+    : caseOf(
+        [
+          [found, TRUE],
+          [not(or(doubts)), FALSE],
+        ],
+        NULL,
+      );
 }
 
 export function convertSubquery(block: Block, link: SubLink, onlyTruth: boolean): Expr {
   const { c } = block.analyzer;
   const { subLinkType, testexpr, operName } = link;
   const subselect = required(link.subselect, 'the subquery');
-  const left = (testexpr && 'RowExpr' in testexpr ? (testexpr.RowExpr.args ?? []) : [testexpr ?? []].flat()).map((node) => convert(block, node));
+  const left = (testexpr && 'RowExpr' in testexpr ? (testexpr.RowExpr.args ?? []) : [testexpr ?? []].flat()).map(
+    (node) => convert(block, node),
+  );
   const names = operName ? namesOf(operName) : ['='];
   const op = names.length > 1 ? operatorName(names[0], names[1]) : names[0];
 
   const bare = selectOf(subselect);
   // `(SELECT now() - interval '1 hour')` is a habit among those who tune queries. It must not hide the clock's motion.
-  const isOneValue = subLinkType === 'EXPR_SUBLINK' && Object.keys(bare).every((clause) => ['targetList', 'limitOption', 'op'].includes(clause))
-    && findNodes(bare, (node) => 'ColumnRef' in node).length === 0;
+  const isOneValue =
+    subLinkType === 'EXPR_SUBLINK' &&
+    Object.keys(bare).every((clause) => ['targetList', 'limitOption', 'op'].includes(clause)) &&
+    findNodes(bare, (node) => 'ColumnRef' in node).length === 0;
   if (!readsTables(subselect) && !isOneValue && left.every((value) => c.typeOf(value).equality === undefined)) {
     const inner = verbatim(block, subselect, (text) => `(${text})`);
     if (testexpr) return sql`((${left}) ${op} ${subLinkType === 'ALL_SUBLINK' ? 'ALL' : 'ANY'} ${inner})`;
@@ -125,12 +190,16 @@ export function convertSubquery(block: Block, link: SubLink, onlyTruth: boolean)
       return any(block, left, testOf(c, left, names), analyze, onlyTruth);
     case 'ALL_SUBLINK': {
       const negated = NEGATED[op];
-      const fails = negated ? testOf(c, left, [negated]) : { apply: (right: readonly Expr[]) => not(testOf(c, left, names).apply(right)) };
+      const fails = negated
+        ? testOf(c, left, [negated])
+        : { apply: (right: readonly Expr[]) => not(testOf(c, left, names).apply(right)) };
       return not(any(block, left, fails, analyze, false));
     }
     case 'ARRAY_SUBLINK': {
       const { plan, fields, order = [] } = analyze();
-      return call('coalesce')`coalesce(${aggregated(block, plan, [orderedCall('array_agg', [fields[0].value], order)])[0]}, '{}')`;
+      return call(
+        'coalesce',
+      )`coalesce(${aggregated(block, plan, [orderedCall('array_agg', [fields[0].value], order)])[0]}, '{}')`;
     }
     default: {
       const values = scalars(block, analyze());

@@ -22,7 +22,12 @@ function bareOperands(node: Node): (Node | undefined)[] {
   if ('NullTest' in node) return [node.NullTest.arg];
   if ('CollateClause' in node) return [node.CollateClause.arg];
   if ('SubLink' in node) return [node.SubLink.testexpr];
-  if ('A_Expr' in node) return node.A_Expr.lexpr ? (/_(ANY|ALL)$/.test(node.A_Expr.kind ?? '') ? [node.A_Expr.lexpr] : []) : [node.A_Expr.rexpr];
+  if ('A_Expr' in node)
+    return node.A_Expr.lexpr
+      ? /_(ANY|ALL)$/.test(node.A_Expr.kind ?? '')
+        ? [node.A_Expr.lexpr]
+        : []
+      : [node.A_Expr.rexpr];
   return isAtTimeZone(node) && 'FuncCall' in node ? (node.FuncCall.args ?? []) : [];
 }
 
@@ -35,7 +40,8 @@ class Printer extends Deparser {
 
   override visit(node: Node, context?: Parameters<Deparser['visit']>[1]): string {
     for (const operand of bareOperands(node)) {
-      if (operand && ('BoolExpr' in operand || 'A_Expr' in operand || bareOperands(operand).some(Boolean))) this.#bracketed.add(operand);
+      if (operand && ('BoolExpr' in operand || 'A_Expr' in operand || bareOperands(operand).some(Boolean)))
+        this.#bracketed.add(operand);
     }
     const text = super.visit(node, context);
     return this.#bracketed.has(node) ? `(${text})` : text;
@@ -62,7 +68,9 @@ export function itemsOf(node: Node): Node[] {
 }
 
 export function targetsOf(statement: SelectStmt): { name?: string; node: Node }[] {
-  return (statement.targetList ?? []).flatMap((target) => ('ResTarget' in target && target.ResTarget.val ? [{ name: target.ResTarget.name, node: target.ResTarget.val }] : []));
+  return (statement.targetList ?? []).flatMap((target) =>
+    'ResTarget' in target && target.ResTarget.val ? [{ name: target.ResTarget.name, node: target.ResTarget.val }] : [],
+  );
 }
 
 function isNode(value: object): value is Node {
@@ -73,12 +81,21 @@ function isNode(value: object): value is Node {
 /** Copies a parse tree, replacing each outermost node below `tree` for which `replace` has an answer. */
 export function mapNodes<T>(tree: T, replace: (node: Node) => Node | undefined): T {
   if (typeof tree !== 'object' || tree === null) return tree;
-  const copy = (child: unknown): unknown => (typeof child === 'object' && child !== null && isNode(child) && replace(child)) || mapNodes(child, replace);
-  return (Array.isArray(tree) ? tree.map(copy) : Object.fromEntries(Object.entries(tree).map(([name, child]) => [name, copy(child)]))) as T;
+  const copy = (child: unknown): unknown =>
+    (typeof child === 'object' && child !== null && isNode(child) && replace(child)) || mapNodes(child, replace);
+  return (
+    Array.isArray(tree)
+      ? tree.map(copy)
+      : Object.fromEntries(Object.entries(tree).map(([name, child]) => [name, copy(child)]))
+  ) as T;
 }
 
 /** The outermost nodes below `tree` that pass `test`, not looking inside those that pass `skip`. */
-export function findNodes(tree: unknown, test: (node: Node) => boolean, skip: (node: Node) => boolean = () => false): Node[] {
+export function findNodes(
+  tree: unknown,
+  test: (node: Node) => boolean,
+  skip: (node: Node) => boolean = () => false,
+): Node[] {
   const found: Node[] = [];
   const visit = (parent: object): void => {
     for (const child of Object.values(parent) as unknown[]) {
@@ -95,14 +112,21 @@ const keys = new WeakMap<Node, string>();
 
 /** Equal for nodes that were written alike. */
 export function syntaxKey(node: Node): string {
-  return remember(keys, node, () => JSON.stringify(node, (name, value: unknown) => (/^location$|list_(start|end)$/.test(name) ? undefined : value)));
+  return remember(keys, node, () =>
+    JSON.stringify(node, (name, value: unknown) => (/^location$|list_(start|end)$/.test(name) ? undefined : value)),
+  );
 }
 
 // Random, so that no identifier or string in a user's query can pass for a hole.
 const HOLE = `hole${randomBytes(8).toString('hex')}_`;
 
 /** Turns a parse tree into a call: the nodes that `argument` converts become its arguments, and the rest is printed. */
-export function toCall(op: string, node: Node, argument: (child: Node) => Expr | undefined, wrap: (text: string) => string = (text) => `(${text})`): Call {
+export function toCall(
+  op: string,
+  node: Node,
+  argument: (child: Node) => Expr | undefined,
+  wrap: (text: string) => string = (text) => `(${text})`,
+): Call {
   const args: Expr[] = [];
   const holed = mapNodes(node, (child) => {
     const arg = argument(child);

@@ -24,7 +24,8 @@ function isMerged(scope: Scope | undefined, name: string): boolean {
 /** Whether a node is a function of the clock and the enclosing row. It is taken whole, since it may change far less often than the clock. */
 function isTime({ analyzer }: Block, node: Node, isOuter: (part: Node) => boolean): boolean {
   const isExpression = 'FuncCall' in node || 'A_Expr' in node || 'TypeCast' in node;
-  const isOther = (part: Node): boolean => ('ColumnRef' in part && !isOuter(part)) || 'SubLink' in part || functionKind(analyzer.c, part) !== 'plain';
+  const isOther = (part: Node): boolean =>
+    ('ColumnRef' in part && !isOuter(part)) || 'SubLink' in part || functionKind(analyzer.c, part) !== 'plain';
   return isExpression && mentionsClock(node) && findNodes([node], isOther).length === 0;
 }
 
@@ -40,10 +41,13 @@ function withColumnNames<T>(tree: T): T {
 /** The node's text, with the enclosing query's columns, the parameters, the clock and any subqueries that do read tables as arguments. */
 export function verbatim(block: Block, node: Node, wrap: (text: string) => string): Expr {
   const aliases = aliasesIn(node);
-  if (aliases.some((alias) => /^_\w$|^_\d+$/.test(alias))) throw new Unsupported('a table alias that Argus uses itself');
+  if (aliases.some((alias) => /^_\w$|^_\d+$/.test(alias)))
+    throw new Unsupported('a table alias that Argus uses itself');
   const isOuter = (part: Node): boolean => {
     const names = 'ColumnRef' in part ? namesOf(part.ColumnRef.fields) : [];
-    return names.length === 1 ? isMerged(block.scope, names[0]) : names.length > 1 && !aliases.includes(names[0]) && resolve(block.scope, names) !== undefined;
+    return names.length === 1
+      ? isMerged(block.scope, names[0])
+      : names.length > 1 && !aliases.includes(names[0]) && resolve(block.scope, names) !== undefined;
   };
   const argument = (part: Node): Expr | undefined => {
     if ('SubLink' in part && readsTables(part)) return convert(block, part);
@@ -52,9 +56,16 @@ export function verbatim(block: Block, node: Node, wrap: (text: string) => strin
     const aggregate = outerAggregate(block.scope, part);
     if (aggregate) return aggregate;
     // A parameter may become an outer column, and an aggregate of nothing else would then belong to the outer query.
-    if (functionKind(block.analyzer.c, part) === 'aggregate' && findNodes(part, (inner) => 'ColumnRef' in inner).length === 0) requireFixed(part);
-    const isParam = 'ParamRef' in part || ('TypeCast' in part && part.TypeCast.arg !== undefined && 'ParamRef' in part.TypeCast.arg);
-    return isParam || isOuter(part) || isTime(block, part, isOuter) ? convert(block, part) : clockOf(part, (inner) => argument(inner) ?? toCall('sql', inner, argument));
+    if (
+      functionKind(block.analyzer.c, part) === 'aggregate' &&
+      findNodes(part, (inner) => 'ColumnRef' in inner).length === 0
+    )
+      requireFixed(part);
+    const isParam =
+      'ParamRef' in part || ('TypeCast' in part && part.TypeCast.arg !== undefined && 'ParamRef' in part.TypeCast.arg);
+    return isParam || isOuter(part) || isTime(block, part, isOuter)
+      ? convert(block, part)
+      : clockOf(part, (inner) => argument(inner) ?? toCall('sql', inner, argument));
   };
   return toCall('sql', withColumnNames(node), argument, wrap);
 }

@@ -25,14 +25,28 @@ const PARTITION: Reach = { by: 'partition' };
 
 /** A window with the clauses that it inherits filled in. */
 function completed(window: WindowDef, named: readonly WindowDef[], isUse: boolean): WindowDef {
-  const find = (name: string): WindowDef => completed(required(named.find((each) => each.name === name), `window ${name}`), named, false);
+  const find = (name: string): WindowDef =>
+    completed(
+      required(
+        named.find((each) => each.name === name),
+        `window ${name}`,
+      ),
+      named,
+      false,
+    );
   if (isUse && window.name) return find(window.name);
   const base = window.refname ? find(window.refname) : {};
-  return { ...window, partitionClause: base.partitionClause ?? window.partitionClause, orderClause: window.orderClause ?? base.orderClause };
+  return {
+    ...window,
+    partitionClause: base.partitionClause ?? window.partitionClause,
+    orderClause: window.orderClause ?? base.orderClause,
+  };
 }
 
 function rowsReach(offsets: readonly (number | null | undefined)[]): Reach {
-  return offsets.every((offset) => typeof offset === 'number') ? { by: 'rows', span: offsets.reduce((all, offset) => all + Math.abs(offset), 0) } : PARTITION;
+  return offsets.every((offset) => typeof offset === 'number')
+    ? { by: 'rows', span: offsets.reduce((all, offset) => all + Math.abs(offset), 0) }
+    : PARTITION;
 }
 
 function reachOf(block: Block, call: FuncCall, { frameOptions = 0, startOffset, endOffset }: WindowDef): Reach {
@@ -69,7 +83,8 @@ function convertUse(block: Block, node: Node, named: readonly WindowDef[]): Use 
   const call = required('FuncCall' in node ? node.FuncCall : undefined, 'the window function');
   const window = completed(call.over ?? {}, named, true);
   const { frameOptions = 0, startOffset, endOffset } = window;
-  const over = (definition: WindowDef): Expr => convertParts(block, `window:${builtInName(call) ?? ''}`, { FuncCall: { ...call, over: definition } });
+  const over = (definition: WindowDef): Expr =>
+    convertParts(block, `window:${builtInName(call) ?? ''}`, { FuncCall: { ...call, over: definition } });
   return {
     node,
     partition: (window.partitionClause ?? []).map((key) => convert(block, key)),
@@ -93,11 +108,19 @@ function withoutTimedDefault(node: Node): Record<'node' | 'isThere' | 'value' | 
 export function addWindows(block: Block, statement: SelectStmt): void {
   const { c } = block.analyzer;
   const named = (statement.windowClause ?? []).flatMap((node) => ('WindowDef' in node ? [node.WindowDef] : []));
-  const nodes = uniqueBy(findNodes(lateClauses(statement), (node) => functionKind(c, node) === 'window', isSubquery), syntaxKey);
+  const nodes = uniqueBy(
+    findNodes(lateClauses(statement), (node) => functionKind(c, node) === 'window', isSubquery),
+    syntaxKey,
+  );
   const defaulted = nodes.flatMap((node) => withoutTimedDefault(node) ?? []);
-  const plain = [...nodes.filter((node) => !withoutTimedDefault(node)), ...defaulted.flatMap(({ isThere, value }) => [isThere, value])];
+  const plain = [
+    ...nodes.filter((node) => !withoutTimedDefault(node)),
+    ...defaulted.flatMap(({ isThere, value }) => [isThere, value]),
+  ];
   const uses = uniqueBy(plain, syntaxKey).map((node) => convertUse(block, node, named));
-  for (const alike of groupBy(uses, ({ partition, order, reach }) => JSON.stringify([keyOf(sql`${partition}`), order, reach.by])).values()) {
+  for (const alike of groupBy(uses, ({ partition, order, reach }) =>
+    JSON.stringify([keyOf(sql`${partition}`), order, reach.by]),
+  ).values()) {
     const [{ partition, order, reach }] = alike;
     const calls = alike.map(({ node, value, like }) => {
       const result = c.columnFor(like);
@@ -106,9 +129,19 @@ export function addWindows(block: Block, statement: SelectStmt): void {
     });
     // A lag and a lead in one operator look both ways, so their spans add up.
     const span = alike.reduce((all, use) => all + ('span' in use.reach ? use.reach.span : 0), 0);
-    block.plan = { op: 'window', input: block.plan, partition, order, calls, reach: 'span' in reach ? { ...reach, span } : reach };
+    block.plan = {
+      op: 'window',
+      input: block.plan,
+      partition,
+      order,
+      calls,
+      reach: 'span' in reach ? { ...reach, span } : reach,
+    };
   }
   for (const { node, isThere, value, otherwise } of defaulted) {
-    block.computed.set(syntaxKey(node), caseOf([[convert(block, isThere), convert(block, value)]], convert(block, otherwise)));
+    block.computed.set(
+      syntaxKey(node),
+      caseOf([[convert(block, isThere), convert(block, value)]], convert(block, otherwise)),
+    );
   }
 }

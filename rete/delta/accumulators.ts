@@ -31,7 +31,10 @@ export class Accumulators {
   readonly finals: readonly Final[];
   readonly #byNext = new Map<string, Accumulator>();
 
-  constructor(node: AggregateNode, readonly groupRows: GroupRows) {
+  constructor(
+    node: AggregateNode,
+    readonly groupRows: GroupRows,
+  ) {
     this.rows = this.#count('true');
     this.finals = node.results.map((result, i) => this.#final(result, node.columns[node.keys.length + i]));
   }
@@ -64,14 +67,29 @@ export class Accumulators {
     const isNumeric = type.name === 'numeric';
     const wide = type.name === 'interval' ? type.name : isNumeric || type.name === 'bigint' ? 'numeric' : 'bigint';
     // NaN and the infinities cannot be subtracted again, so they are counted apart.
-    const odd = (isNumeric ? ['NaN', ...(type.fixedScale ? [] : ['Infinity', '-Infinity'])] : []).map((each) => ({ each, count: this.#count(`${value} = '${each}'`) }));
+    const odd = (isNumeric ? ['NaN', ...(type.fixedScale ? [] : ['Infinity', '-Infinity'])] : []).map((each) => ({
+      each,
+      count: this.#count(`${value} = '${each}'`),
+    }));
     const finite = odd.map(({ each }) => `${value} <> '${each}'`).join(' AND ') || 'true';
-    const sum = this.#sum(wide, `CASE WHEN _0.w > 0 THEN CAST(${value} AS ${wide}) ELSE -CAST(${value} AS ${wide}) END`, finite);
+    const sum = this.#sum(
+      wide,
+      `CASE WHEN _0.w > 0 THEN CAST(${value} AS ${wide}) ELSE -CAST(${value} AS ${wide}) END`,
+      finite,
+    );
     // A sum has the greatest scale among its terms. One numeric counts the terms of each scale, twelve digits to a count.
-    const scales = isNumeric && !type.fixedScale ? this.#sum('numeric', `_0.w * CAST('1e' || ${SCALE_DIGITS} * scale(${value}) AS numeric)`, finite) : undefined;
+    const scales =
+      isNumeric && !type.fixedScale
+        ? this.#sum('numeric', `_0.w * CAST('1e' || ${SCALE_DIGITS} * scale(${value}) AS numeric)`, finite)
+        : undefined;
     return (read) => {
-      const plain = scales ? `round(${read(sum)}, (length(CAST(${read(scales)} AS text)) - 1) / ${SCALE_DIGITS})` : read(sum);
-      const whole = odd.reduce((all, { each, count }) => `CASE WHEN ${read(count)} > 0 THEN '${each}' ELSE CAST(0 AS numeric) END + ${all}`, plain);
+      const plain = scales
+        ? `round(${read(sum)}, (length(CAST(${read(scales)} AS text)) - 1) / ${SCALE_DIGITS})`
+        : read(sum);
+      const whole = odd.reduce(
+        (all, { each, count }) => `CASE WHEN ${read(count)} > 0 THEN '${each}' ELSE CAST(0 AS numeric) END + ${all}`,
+        plain,
+      );
       const exact = `CAST(${odd.length > 0 ? `CASE WHEN ${odd.map(({ count }) => read(count)).join(' + ')} = 0 THEN ${plain} ELSE ${whole} END` : plain} AS ${result.name})`;
       return `CASE WHEN ${read(present)} > 0 THEN ${kind === 'avg' ? `${exact} / ${read(present)}` : exact} END`;
     };
@@ -82,9 +100,13 @@ export class Accumulators {
     const value = spell(argument);
     const [added, removed] = ['>', '<'].map((sign) => this.#change(`${kind}(${value}) FILTER (WHERE _0.w ${sign} 0)`));
     const order = kind === 'min' ? 'ASC' : 'DESC';
-    const search = memory && `(SELECT ${value} FROM ${this.groupRows(memory)} ORDER BY _0.o ${order}, ${value} ${order} LIMIT 1)`;
-    const accumulator = this.#add(result, (stored) =>
-      `CASE WHEN ${removed} ${kind === 'min' ? '<=' : '>='} ${stored} THEN ${search ?? 'NULL'} ELSE ${kind === 'min' ? 'least' : 'greatest'}(${stored}, ${added}) END`);
+    const search =
+      memory && `(SELECT ${value} FROM ${this.groupRows(memory)} ORDER BY _0.o ${order}, ${value} ${order} LIMIT 1)`;
+    const accumulator = this.#add(
+      result,
+      (stored) =>
+        `CASE WHEN ${removed} ${kind === 'min' ? '<=' : '>='} ${stored} THEN ${search ?? 'NULL'} ELSE ${kind === 'min' ? 'least' : 'greatest'}(${stored}, ${added}) END`,
+    );
     return (read) => read(accumulator);
   }
 
@@ -101,6 +123,7 @@ export class Accumulators {
     const present = this.#count(`${value} IS NOT NULL`);
     if (result.kind === 'count') return (read) => read(present);
     const yes = this.#count(value);
-    return (read) => `CASE WHEN ${read(present)} > 0 THEN ${read(yes)} ${result.kind === 'bool_or' ? '> 0' : `= ${read(present)}`} END`;
+    return (read) =>
+      `CASE WHEN ${read(present)} > 0 THEN ${read(yes)} ${result.kind === 'bool_or' ? '> 0' : `= ${read(present)}`} END`;
   }
 }

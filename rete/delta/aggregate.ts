@@ -8,7 +8,10 @@ import type { Reader } from './reader.js';
 
 function accumulatorsOf(reader: Reader, node: AggregateNode): Accumulators {
   const same = node.keys.map((at, i) => sameSql(`_0.c${at}`, `_d.c${at}`, node.columns[i])).join(' AND ') || 'true';
-  return new Accumulators(node, (memory: Memory) => `(${memoryRows(reader, memory, 'new', ['_m.k = _d.k'])}) AS _0 WHERE ${same}`);
+  return new Accumulators(
+    node,
+    (memory: Memory) => `(${memoryRows(reader, memory, 'new', ['_m.k = _d.k'])}) AS _0 WHERE ${same}`,
+  );
 }
 
 export function createAggregate(reader: Reader, node: AggregateNode): string {
@@ -21,7 +24,11 @@ export function indexAggregate(table: string): string {
   return `CREATE INDEX ON ${table} (k)`;
 }
 
-function resultsSql(node: AggregateNode, { finals }: Accumulators, read: (accumulator: Accumulator) => string): string[] {
+function resultsSql(
+  node: AggregateNode,
+  { finals }: Accumulators,
+  read: (accumulator: Accumulator) => string,
+): string[] {
   return [...node.keys.map((_, i) => unpack(`_g.g${i}`, node.columns[i])), ...finals.map((final) => final(read))];
 }
 
@@ -34,13 +41,21 @@ export function aggregateRows(reader: Reader, node: AggregateNode): string {
 function changedGroups(reader: Reader, node: AggregateNode, accumulators: Accumulators): string {
   const { all, changes, recomputed, groupRows } = accumulators;
   const by = [...new Set(node.keys)].map((at) => `_0.c${at}`);
-  const sums = [...by, `${spell(node.hash)} AS k`, ...[...changes].map(([aggregate, name]) => `${aggregate} AS ${name}`)];
-  const same = node.keys.map((at, i) => ` AND ${sameSql(unpack(`_s.g${i}`, node.columns[i]), `_d.c${at}`, node.columns[i])}`);
+  const sums = [
+    ...by,
+    `${spell(node.hash)} AS k`,
+    ...[...changes].map(([aggregate, name]) => `${aggregate} AS ${name}`),
+  ];
+  const same = node.keys.map(
+    (at, i) => ` AND ${sameSql(unpack(`_s.g${i}`, node.columns[i]), `_d.c${at}`, node.columns[i])}`,
+  );
   const keys = node.keys.map((at, i) => `coalesce(_s.g${i}, ${pack(`_d.c${at}`, node.columns[i])}) AS g${i}`);
   const values = all.flatMap(({ name, type, next }) => [`_s.${name} AS old_${name}`, `${pack(next, type)} AS ${name}`]);
   const memory = node.results.find((result) => result.kind === 'other')?.memory;
   // Rows in the order stored are mostly in the order of arrival, which is what an unordered string_agg is expected to show.
-  const again = memory ? `, LATERAL (SELECT ${named(recomputed).join(', ')} FROM (SELECT * FROM ${groupRows(memory)} ORDER BY _0.tid) AS _0) AS _r` : '';
+  const again = memory
+    ? `, LATERAL (SELECT ${named(recomputed).join(', ')} FROM (SELECT * FROM ${groupRows(memory)} ORDER BY _0.tid) AS _0) AS _r`
+    : '';
   const stored = reader.building ? 'false' : `_s.k = _d.k${same.join('')}`;
   return `SELECT ${['_s.tid', '_d.k', ...keys, ...values].join(', ')}
     FROM (SELECT ${sums.join(', ')} FROM (${reader.rows(node.inputs[0])}) AS _0${clause('GROUP BY', by)}${node.total || by.length > 0 ? '' : ' HAVING count(*) > 0'}) AS _d
@@ -62,11 +77,15 @@ export function aggregateStep(reader: Reader, node: AggregateNode): { writes: st
   const accumulators = accumulatorsOf(reader, node);
   const table = reader.table(node.id);
   const lives = node.total ? 'true' : `_g.${accumulators.rows.name} > 0`;
-  const [before, after] = ['old_', ''].map((prefix) => resultsSql(node, accumulators, ({ name, type }) => unpack(`_g.${prefix}${name}`, type)));
-  const differs = node.results.map((_, i) => node.keys.length + i).map((at) => {
-    const [a, b] = [before, after].map((results) => image(pack(results[at], node.columns[at]), node.columns[at]));
-    return `${a} IS DISTINCT FROM ${b}`;
-  });
+  const [before, after] = ['old_', ''].map((prefix) =>
+    resultsSql(node, accumulators, ({ name, type }) => unpack(`_g.${prefix}${name}`, type)),
+  );
+  const differs = node.results
+    .map((_, i) => node.keys.length + i)
+    .map((at) => {
+      const [a, b] = [before, after].map((results) => image(pack(results[at], node.columns[at]), node.columns[at]));
+      return `${a} IS DISTINCT FROM ${b}`;
+    });
   const changed = `CASE WHEN _g.tid IS NULL OR NOT ${lives} THEN true ELSE ${differs.join(' OR ') || 'false'} END`;
   return {
     writes: `WITH _g AS MATERIALIZED (${changedGroups(reader, node, accumulators)}),

@@ -36,18 +36,37 @@ export function planBuild(network: Network, options: BuildOptions): { fills: Fil
       if (node.op === 'source') return tableAsOf(node, options.later(node));
       if (node.op === 'aggregate') return filled.get(id) ?? aggregateRows(reader, node);
       // As in a step, whoever searches a node may count on its rows not cancelling one another.
-      return filled.get(id) ?? (mayCancel && network.memoriesOn(id).length > 0 ? consolidate(operatorSql(reader, node), node.columns) : operatorSql(reader, node));
+      return (
+        filled.get(id) ??
+        (mayCancel && network.memoriesOn(id).length > 0
+          ? consolidate(operatorSql(reader, node), node.columns)
+          : operatorSql(reader, node))
+      );
     },
   };
 
-  const fillMemories = (node: Node): Fill[] => network.memoriesOn(node.id).map((memory) => {
-    const table = options.table(memory.id);
-    const rows = reader.rows(node.id);
-    if (memory.where.length === 0 && !memory.expires && !filled.has(node.id)) filled.set(node.id, memoryRows(reader, memory, 'new', []));
-    return { create: createMemory(table, node), insert: insertRows(reader, memory, rows, horizonOf(reader, memory)), index: indexMemory(table) };
-  });
+  const fillMemories = (node: Node): Fill[] =>
+    network.memoriesOn(node.id).map((memory) => {
+      const table = options.table(memory.id);
+      const rows = reader.rows(node.id);
+      if (memory.where.length === 0 && !memory.expires && !filled.has(node.id))
+        filled.set(node.id, memoryRows(reader, memory, 'new', []));
+      return {
+        create: createMemory(table, node),
+        insert: insertRows(reader, memory, rows, horizonOf(reader, memory)),
+        index: indexMemory(table),
+      };
+    });
   const fills = network.nodes.flatMap((node) => [
-    ...(node.op === 'aggregate' ? [{ create: createAggregate(reader, node), insert: fillAggregate(reader, node), index: indexAggregate(options.table(node.id)) }] : []),
+    ...(node.op === 'aggregate'
+      ? [
+          {
+            create: createAggregate(reader, node),
+            insert: fillAggregate(reader, node),
+            index: indexAggregate(options.table(node.id)),
+          },
+        ]
+      : []),
     ...fillMemories(node),
   ]);
 

@@ -81,6 +81,9 @@ export function consolidate(rows: string, columns: readonly Type[]): string {
   const images = imagesOf('_0', columns);
   const restored = columns.map((type, i) => collated(`CAST(_s.c${i} AS ${type.name})`, type));
   return `SELECT ${[...named(restored), 'CASE WHEN _s.n > 0 THEN 1 ELSE -1 END AS w'].join(', ')}
-    FROM (SELECT ${[...named(images), 'sum(_0.w) AS n'].join(', ')} FROM (${rows}) AS _0${clause('GROUP BY', images.map((_, i) => String(i + 1)))} HAVING sum(_0.w) <> 0) AS _s,
+    FROM (SELECT ${[...named(images), 'sum(_0.w) AS n'].join(', ')} FROM (${rows}) AS _0${clause(
+      'GROUP BY',
+      images.map((_, i) => String(i + 1)),
+    )} HAVING sum(_0.w) <> 0) AS _s,
       LATERAL (SELECT generate_series(1, abs(_s.n))) AS _c`;
 }

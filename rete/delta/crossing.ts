@@ -18,11 +18,14 @@ export function crossingSql(reader: Reader, node: CrossingNode): string {
   if (reader.building) return tested(changes, 'new', '_0.w');
 
   const bound = spell(node.bound);
-  const end = (extreme: string, sign: string, open: string): string => `CASE WHEN bool_or(${bound} IS NULL) THEN '${open}' ELSE least(${extreme}(${bound}) ${sign} ${node.slack}, 'Infinity') END`;
+  const end = (extreme: string, sign: string, open: string): string =>
+    `CASE WHEN bool_or(${bound} IS NULL) THEN '${open}' ELSE least(${extreme}(${bound}) ${sign} ${node.slack}, 'Infinity') END`;
   const path = `SELECT ${end('min', '-', '-Infinity')} AS low, ${end('max', '+', 'Infinity')} AS high FROM (${reader.rows(node.inputs[1])}) AS _1 HAVING count(*) > 0`;
   const passed = memoryRows(reader, node.memory, 'stable', ['_m.k = 0', '_m.o >= _p.low', '_m.o <= _p.high']);
   const result = (age: Age): string => `(SELECT ${spell(node.test)} FROM ${mover(age)})`;
-  const own = reader.network.node(node.inputs[0]).still ? [] : [`${tested(changes, 'old', '-1')} WHERE _0.w < 0`, `${tested(changes, 'new', '1')} WHERE _0.w > 0`];
+  const own = reader.network.node(node.inputs[0]).still
+    ? []
+    : [`${tested(changes, 'old', '-1')} WHERE _0.w < 0`, `${tested(changes, 'new', '1')} WHERE _0.w > 0`];
   return `WITH _flipped AS (SELECT _0.* FROM (${path}) AS _p, LATERAL (${passed} OFFSET 0) AS _0 WHERE ${result('old')} IS DISTINCT FROM ${result('new')})
     ${unionAll([...own, tested('_flipped', 'old', '-1'), tested('_flipped', 'new', '1')])}`;
 }

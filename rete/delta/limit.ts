@@ -19,7 +19,12 @@ export function partitionSql({ partition }: LimitNode | WindowNode): string[] {
 }
 
 /** The rows of partition `_g` that pass conditions on their coordinate. */
-export function partitionRows(reader: Reader, node: LimitNode | WindowNode, age: Age | 'any', conditions: readonly string[] = []): string {
+export function partitionRows(
+  reader: Reader,
+  node: LimitNode | WindowNode,
+  age: Age | 'any',
+  conditions: readonly string[] = [],
+): string {
   const { columns } = reader.network.node(node.inputs[0]);
   const same = node.partition.map((at) => sameSql(`_0.c${at}`, `_g.c${at}`, columns[at]));
   return `(${memoryRows(reader, node.memory, age, ['_m.k = _g.k', ...conditions])}) AS _0 WHERE ${same.join(' AND ') || 'true'}`;

@@ -17,7 +17,8 @@ function valuesSql({ values }: LookupNode): string {
 
 function found(reader: Reader, node: LookupNode, age: Age): string {
   const { take } = node;
-  const tail = take === 'all' ? ' OFFSET 0' : take === 'aggregate' ? ' ORDER BY _1.h' : cutSql(take, '_1', node.presorted);
+  const tail =
+    take === 'all' ? ' OFFSET 0' : take === 'aggregate' ? ' ORDER BY _1.h' : cutSql(take, '_1', node.presorted);
   return `SELECT ${valuesSql(node)} FROM (SELECT * FROM ${matches(reader, node, age)}${tail}) AS _1 OFFSET 0`;
 }
 
@@ -33,9 +34,16 @@ export function lookupSql(reader: Reader, node: LookupNode): string {
   // In an outer join, a change adds or removes only its own pairs, and perhaps the row of NULLs.
   const padding = (age: Age, weight: string): string =>
     `${evaluate('_affected', age, weight, `SELECT ${[valuesSql(node), 'true AS matched'].filter(Boolean).join(', ')} FROM ${matches(reader, node, age)} LIMIT 1`)} WHERE _${OWN}.matched IS NULL`;
-  const revisited = node.take === 'all'
-    ? [`SELECT ${rowSql(outputs, '_1.w')} FROM ${pairs}, LATERAL (SELECT ${valuesSql(node)}) AS _${OWN}`, padding('old', '-1'), padding('new', '1')]
-    : [evaluate('_affected', 'old', '-1'), evaluate('_affected', 'new', '1')];
-  const own = reader.network.node(node.inputs[0]).still ? [] : [`${evaluate(left, 'old', '-1')} WHERE _0.w < 0`, `${evaluate(left, 'new', '1')} WHERE _0.w > 0`];
+  const revisited =
+    node.take === 'all'
+      ? [
+          `SELECT ${rowSql(outputs, '_1.w')} FROM ${pairs}, LATERAL (SELECT ${valuesSql(node)}) AS _${OWN}`,
+          padding('old', '-1'),
+          padding('new', '1'),
+        ]
+      : [evaluate('_affected', 'old', '-1'), evaluate('_affected', 'new', '1')];
+  const own = reader.network.node(node.inputs[0]).still
+    ? []
+    : [`${evaluate(left, 'old', '-1')} WHERE _0.w < 0`, `${evaluate(left, 'new', '1')} WHERE _0.w > 0`];
   return `WITH _affected AS (SELECT DISTINCT ON (_0.tid) _0.* FROM ${pairs}) ${unionAll([...own, ...revisited])}`;
 }

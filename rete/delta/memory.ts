@@ -55,11 +55,20 @@ export function memoryRows(reader: Reader, memory: Memory, age: Age | 'any', con
 
 export function ageConditions(reader: Reader, age: Age | 'any', alias: string): string[] {
   if (reader.building || age === 'any') return [];
-  return [...(age === 'old' ? [] : [`${alias}.born >= 0`]), ...(age === 'new' ? [] : [`${alias}.born <> ${reader.stamp}`])];
+  return [
+    ...(age === 'old' ? [] : [`${alias}.born >= 0`]),
+    ...(age === 'new' ? [] : [`${alias}.born <> ${reader.stamp}`]),
+  ];
 }
 
 /** The rows that a probe finds, which may be more than match. `column` spells the rows in hand. */
-export function probeRows(reader: Reader, owner: Node, probe: Probe, age: Age, column: (id: number) => string = columnSql): string {
+export function probeRows(
+  reader: Reader,
+  owner: Node,
+  probe: Probe,
+  age: Age,
+  column: (id: number) => string = columnSql,
+): string {
   const input = reader.network.node(owner.inputs[probe.input]);
   if (input.op === 'clock') return clockRow(reader, input, age);
   if (!probe.memory) throw new Error('a probe without a memory');

@@ -32,6 +32,8 @@ export function operatorSql(reader: Reader, node: Exclude<Node, SourceNode | Agg
 }
 
 export function horizonOf(reader: Reader, memory: Memory): string | undefined {
-  const owner = memory.expires ? reader.network.nodes.find((node): node is CrossingNode => node.op === 'crossing' && node.memory.id === memory.id) : undefined;
+  const owner = memory.expires
+    ? reader.network.nodes.find((node): node is CrossingNode => node.op === 'crossing' && node.memory.id === memory.id)
+    : undefined;
   return owner && horizonSql(reader, owner);
 }

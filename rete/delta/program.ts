@@ -48,12 +48,18 @@ class Program implements Reader {
   readonly #names = new Map<string, string>();
   readonly #readers: ReadonlyMap<string, string[]>;
 
-  constructor(readonly network: Network, readonly options: ProgramOptions) {
+  constructor(
+    readonly network: Network,
+    readonly options: ProgramOptions,
+  ) {
     const roots = new Set(network.productions.map(({ root }) => root));
-    const reads = network.nodes.flatMap((node) => node.inputs.flatMap((id) => (node.inputs.length > 1 && node.op !== 'union' ? [id, id] : [id])));
+    const reads = network.nodes.flatMap((node) =>
+      node.inputs.flatMap((id) => (node.inputs.length > 1 && node.op !== 'union' ? [id, id] : [id])),
+    );
     this.#readers = groupBy([...reads, ...roots], (id) => id);
     for (const node of network.nodes) this.#addNode(node);
-    for (const [root, productions] of groupBy(network.productions, (production) => production.root)) this.#addProductions(root, productions);
+    for (const [root, productions] of groupBy(network.productions, (production) => production.root))
+      this.#addProductions(root, productions);
   }
 
   table(state: string): string {
@@ -90,8 +96,12 @@ class Program implements Reader {
     const node = this.network.node(id);
     if (node.op === 'source') return logRows(node, spanSql(`_span${node.source}`));
     if (node.op !== 'aggregate' && !node.still && this.#isInlined(node)) return operatorSql(this, node);
-    const array = (suffix: number | string, type: string): string => `unnest(${node.still ? `CAST(NULL AS ${type}[])` : `${this.#name(id)}_${suffix}`})`;
-    const arrays = [...named(node.columns.map((type, i) => array(i, storedType(type)))), `${array('w', 'integer')} AS w`];
+    const array = (suffix: number | string, type: string): string =>
+      `unnest(${node.still ? `CAST(NULL AS ${type}[])` : `${this.#name(id)}_${suffix}`})`;
+    const arrays = [
+      ...named(node.columns.map((type, i) => array(i, storedType(type)))),
+      `${array('w', 'integer')} AS w`,
+    ];
     return `SELECT ${[...named(node.columns.map((type, i) => unpack(`_a.c${i}`, type))), '_a.w'].join(', ')} FROM (SELECT ${arrays.join(', ')}) AS _a`;
   }
 
@@ -104,56 +114,93 @@ class Program implements Reader {
   }
 
   #remember(memory: Memory): string {
-    const [name, removed, rows, table] = [this.#name(memory.node), this.#name(memory.id), this.rows(memory.node), this.table(memory.id)];
+    const [name, removed, rows, table] = [
+      this.#name(memory.node),
+      this.#name(memory.id),
+      this.rows(memory.node),
+      this.table(memory.id),
+    ];
     const horizon = horizonOf(this, memory);
     this.variables.push(`${removed} tid[]`);
     this.cleanUps.push(`IF ${removed} IS NOT NULL THEN DELETE FROM ${table} WHERE ctid = ANY (${removed}); END IF;`);
-    if (horizon) this.cleanUps.push(`IF _now <> _was THEN DELETE FROM ${table} WHERE k = 0 AND o < ${horizon}; END IF;`);
-    const check = horizon ? '' : `IF cardinality(${removed}) <> _expected THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'a removed row was not in its memory'; END IF;`;
+    if (horizon)
+      this.cleanUps.push(`IF _now <> _was THEN DELETE FROM ${table} WHERE k = 0 AND o < ${horizon}; END IF;`);
+    const check = horizon
+      ? ''
+      : `IF cardinality(${removed}) <> _expected THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'a removed row was not in its memory'; END IF;`;
     return `IF ${name}_least < 0 THEN ${markRemoved(this, memory, rows)} INTO ${removed}, _expected; ${check} END IF;
       ${insertRows(this, memory, rows, horizon)};`;
   }
 
   #addSource({ source, id }: SourceNode): void {
-    const spans = [[`_span${source}`, '_after, _upto'], ...(this.network.directSources.some((each) => each.id === id) ? [[`_later${source}`, '_upto, NULL']] : [])];
+    const spans = [
+      [`_span${source}`, '_after, _upto'],
+      ...(this.network.directSources.some((each) => each.id === id) ? [[`_later${source}`, '_upto, NULL']] : []),
+    ];
     const fresh = spans.filter(([span]) => !this.variables.includes(`${span} argus_private.span`));
     this.variables.push(...fresh.map(([span]) => `${span} argus_private.span`));
-    this.blocks.push({ id, text: fresh.map(([span, steps]) => `${span} := argus_private.span_of(${source}, ${steps});`).join('\n') });
+    this.blocks.push({
+      id,
+      text: fresh.map(([span, steps]) => `${span} := argus_private.span_of(${source}, ${steps});`).join('\n'),
+    });
   }
 
   #addNode(node: Node): void {
     if (node.op === 'source') this.#addSource(node);
     if (node.op === 'source' || node.still || this.#isInlined(node)) return;
     const name = this.#name(node.id);
-    this.variables.push(...node.columns.map((type, i) => `${name}_${i} ${storedType(type)}[]`), `${name}_w integer[]`, `${name}_count integer := 0`, `${name}_least integer`);
-    const { rows, writes } = node.op === 'aggregate' ? aggregateStep(this, node) : { rows: operatorSql(this, node), writes: undefined };
+    this.variables.push(
+      ...node.columns.map((type, i) => `${name}_${i} ${storedType(type)}[]`),
+      `${name}_w integer[]`,
+      `${name}_count integer := 0`,
+      `${name}_least integer`,
+    );
+    const { rows, writes } =
+      node.op === 'aggregate' ? aggregateStep(this, node) : { rows: operatorSql(this, node), writes: undefined };
     const text = `IF ${node.op === 'clock' ? '_now <> _was' : `${this.#inputCount(node)} > 0`} THEN
       ${this.#collect(node, rows, writes)}
       ${refuseMany(`${name}_count`)}
       ${writes ? '' : `IF ${name}_least < 0 THEN ${this.#collect(node, consolidate(this.rows(node.id), node.columns))} END IF;`}
-      ${this.network.memoriesOn(node.id).map((memory) => this.#remember(memory)).join('\n')}
+      ${this.network
+        .memoriesOn(node.id)
+        .map((memory) => this.#remember(memory))
+        .join('\n')}
       END IF;`;
     this.blocks.push({ id: node.id, text });
   }
 
   #emit(queries: readonly string[], into = '_matches'): string {
-    return queries.map((query) => `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match))
+    return queries
+      .map(
+        (query) => `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match))
       FROM (SELECT * FROM (${query}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO _found;
-      IF _found IS NOT NULL THEN ${into} := ${into} || _found; ${refuseMany(`cardinality(${into})`)} END IF;`).join('\n');
+      IF _found IS NOT NULL THEN ${into} := ${into} || _found; ${refuseMany(`cardinality(${into})`)} END IF;`,
+      )
+      .join('\n');
   }
 
   #addProductions(root: string, productions: readonly Production[]): void {
     const { lane, extents } = this.options;
-    const audience = { productions, extents, clock: '_now', members: `_m.lane = ${lane} AND _m.profile BETWEEN _first AND _last` };
+    const audience = {
+      productions,
+      extents,
+      clock: '_now',
+      members: `_m.lane = ${lane} AND _m.profile BETWEEN _first AND _last`,
+    };
     const rows = this.rows(root);
     const [many, few] = [true, false].map((each) => this.#emit(indexedSql(rows, audience, each)));
-    const indexed = many === few ? many : `IF (${this.#count(root)}) * ${SEARCHES_PER_LOAD} > _size THEN ${many} ELSE ${few} END IF;`;
+    const indexed =
+      many === few ? many : `IF (${this.#count(root)}) * ${SEARCHES_PER_LOAD} > _size THEN ${many} ELSE ${few} END IF;`;
     const changes = `IF ${this.#count(root)} > 0 THEN ${indexed} ${this.#emit(scanSql(rows, audience))} END IF;`;
 
     const showing = { ...audience, productions: productions.filter(({ refresh }) => refresh) };
     const memory = showing.productions.at(0)?.refresh;
-    const current = memory && `SELECT ${[...this.network.node(root).columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ')} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
-    const refresh = current ? `\nIF _refresh THEN ${this.#emit([...indexedSql(current, audience, true), ...scanSql(current, showing)], '_restated')} END IF;` : '';
+    const current =
+      memory &&
+      `SELECT ${[...this.network.node(root).columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ')} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
+    const refresh = current
+      ? `\nIF _refresh THEN ${this.#emit([...indexedSql(current, audience, true), ...scanSql(current, showing)], '_restated')} END IF;`
+      : '';
     this.blocks.push({ id: `profiles ${root}`, text: changes + refresh });
   }
 }

@@ -21,17 +21,27 @@ class Chain {
   readonly #joined: number[];
   #sql: string;
 
-  constructor(readonly reader: Reader, readonly node: SelectNode, start: number) {
+  constructor(
+    readonly reader: Reader,
+    readonly node: SelectNode,
+    start: number,
+  ) {
     this.#joined = [start];
     this.#sql = `SELECT ${this.#list(start, '_0')} FROM (${reader.rows(node.inputs[start])}) AS _0`;
   }
 
   #ids(input: number): number[] {
-    return this.reader.network.node(this.node.inputs[input]).columns.map((_, position) => reference(input, position).id);
+    return this.reader.network
+      .node(this.node.inputs[input])
+      .columns.map((_, position) => reference(input, position).id);
   }
 
   #list(input: number, alias: string, before: readonly string[] = [], weight = `${alias}.w`): string {
-    return [...before, ...this.#ids(input).map((id, position) => `${alias}.c${position} AS c${id}`), `${weight} AS w`].join(', ');
+    return [
+      ...before,
+      ...this.#ids(input).map((id, position) => `${alias}.c${position} AS c${id}`),
+      `${weight} AS w`,
+    ].join(', ');
   }
 
   /** What must be added to a table's present rows to get the rows of this age. */
@@ -39,16 +49,30 @@ class Chain {
     const source = this.reader.network.node(filter.inputs[0]);
     const later = source.op === 'source' ? this.reader.later(source) : undefined;
     const undone = `SELECT ${[...named(filter.columns.map((_, i) => `_0.c${i}`)), '-_0.w AS w'].join(', ')} FROM (${this.reader.rows(filter.id)}) AS _0`;
-    return [...(later && source.op === 'source' ? [filterSql(filter, logRows(source, later, '-'))] : []), ...(age === 'old' ? [undone] : [])];
+    return [
+      ...(later && source.op === 'source' ? [filterSql(filter, logRows(source, later, '-'))] : []),
+      ...(age === 'old' ? [undone] : []),
+    ];
   }
 
   join(probe: Probe, age: Age): void {
     const { input } = probe;
     const alias = `_${input}`;
     const column = (id: number): string => (inputOf(id) === input ? columnSql(id) : `_p.c${id}`);
-    const isReady = (condition: Expr, inputs: readonly number[]): boolean => columnsOf(condition).every((id) => inputs.includes(inputOf(id)));
-    const due = guarded(this.node.where.filter((each) => isReady(each, [...this.#joined, input]) && (this.#joined.length === 1 || !isReady(each, this.#joined))));
-    const list = this.#list(input, alias, this.#joined.flatMap((each) => this.#ids(each)).map((id) => `_p.c${id}`), `_p.w * ${alias}.w`);
+    const isReady = (condition: Expr, inputs: readonly number[]): boolean =>
+      columnsOf(condition).every((id) => inputs.includes(inputOf(id)));
+    const due = guarded(
+      this.node.where.filter(
+        (each) =>
+          isReady(each, [...this.#joined, input]) && (this.#joined.length === 1 || !isReady(each, this.#joined)),
+      ),
+    );
+    const list = this.#list(
+      input,
+      alias,
+      this.#joined.flatMap((each) => this.#ids(each)).map((id) => `_p.c${id}`),
+      `_p.w * ${alias}.w`,
+    );
     const search = (rows: string, from: string): string =>
       `SELECT ${list} FROM ${from}, LATERAL (SELECT * FROM (${rows}) AS ${alias} WHERE ${print(due, { column })} OFFSET 0) AS ${alias}`;
     this.#joined.push(input);
@@ -74,10 +98,13 @@ class Chain {
 }
 
 export function selectSql(reader: Reader, node: SelectNode): string {
-  if (node.inputs.length <= 1) return `${filterSql(node, node.inputs.length === 1 ? reader.rows(node.inputs[0]) : 'SELECT 1 AS w')} OFFSET 0`;
-  return unionAll((reader.building ? node.paths.slice(0, 1) : node.paths).map(({ start, probes }) => {
-    const chain = new Chain(reader, node, start);
-    for (const probe of probes) chain.join(probe, reader.building || probe.input < start ? 'new' : 'old');
-    return chain.finish();
-  }));
+  if (node.inputs.length <= 1)
+    return `${filterSql(node, node.inputs.length === 1 ? reader.rows(node.inputs[0]) : 'SELECT 1 AS w')} OFFSET 0`;
+  return unionAll(
+    (reader.building ? node.paths.slice(0, 1) : node.paths).map(({ start, probes }) => {
+      const chain = new Chain(reader, node, start);
+      for (const probe of probes) chain.join(probe, reader.building || probe.input < start ? 'new' : 'old');
+      return chain.finish();
+    }),
+  );
 }

@@ -14,12 +14,18 @@ function typed({ columns }: SourceNode, values: readonly string[]): string[] {
 }
 
 export function logRows(node: SourceNode, condition: string, sign = ''): string {
-  const values = typed(node, node.fields.map(({ slot }) => (slot > 0 ? `_l.c${slot}` : 'NULL')));
+  const values = typed(
+    node,
+    node.fields.map(({ slot }) => (slot > 0 ? `_l.c${slot}` : 'NULL')),
+  );
   return `SELECT ${[...values, `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l WHERE ${condition}`;
 }
 
 export function tableRows(node: SourceNode): string {
-  const values = typed(node, node.fields.map(({ name }) => `_t.${identifier(name)}`));
+  const values = typed(
+    node,
+    node.fields.map(({ name }) => `_t.${identifier(name)}`),
+  );
   return `SELECT ${[...values, '1 AS w'].join(', ')} FROM ${node.table} AS _t`;
 }
 
@@ -29,10 +35,14 @@ export function tableAsOf(node: SourceNode, later: string | undefined): string {
 }
 
 export function clockRow(reader: Reader, { outputs }: ClockNode, age: Age, weight = 1): string {
-  const values = outputs.map((output) => print(output, { column: String, clock: reader.clock[age === 'old' ? 'old' : 'new'] }));
+  const values = outputs.map((output) =>
+    print(output, { column: String, clock: reader.clock[age === 'old' ? 'old' : 'new'] }),
+  );
   return `SELECT ${[...named(values), `${weight} AS w`].join(', ')}`;
 }
 
 export function clockSql(reader: Reader, node: ClockNode): string {
-  return reader.building ? clockRow(reader, node, 'new') : unionAll([clockRow(reader, node, 'old', -1), clockRow(reader, node, 'new')]);
+  return reader.building
+    ? clockRow(reader, node, 'new')
+    : unionAll([clockRow(reader, node, 'old', -1), clockRow(reader, node, 'new')]);
 }

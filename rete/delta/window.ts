@@ -43,19 +43,30 @@ function rowsNearChanges(reader: Reader, node: WindowNode): string {
   const { reach } = node;
   const within = (groups: string, conditions: readonly string[]): string =>
     `(${groups}) AS _g, LATERAL (SELECT * FROM ${partitionRows(reader, node, 'any', conditions)} OFFSET 0) AS _0`;
-  if (reach.by === 'partition') return `SELECT _0.*, true AS reached FROM ${within(changedPartitions(reader, node), [])}`;
+  if (reach.by === 'partition')
+    return `SELECT _0.*, true AS reached FROM ${within(changedPartitions(reader, node), [])}`;
   if (reach.by === 'prefix') {
     // The rows before the first change are read, but their values stay as they were.
     const [first, side] = node.order[0].descending ? ['max', '<='] : ['min', '>='];
     const partitions = `SELECT ${groupKeys(node)}, ${first}(_g.o) AS o FROM (${changedPlaces(reader, node)}) AS _g GROUP BY ${groupKeys(node)}`;
     return `SELECT _0.*, _0.o ${side} _g.o AS reached FROM ${within(partitions, [])}`;
   }
-  const unchanged = (...conditions: string[]): string => `SELECT _0.o FROM ${partitionRows(reader, node, 'stable', conditions)}`;
+  const unchanged = (...conditions: string[]): string =>
+    `SELECT _0.o FROM ${partitionRows(reader, node, 'stable', conditions)}`;
   const edge = (condition: string, order: string, end: string): string =>
     `coalesce((${unchanged(condition)} ORDER BY _0.o ${order} OFFSET ${Math.max(0, reach.span - 1)} LIMIT 1), '${end}')`;
-  const [isApart, low, high] = reach.by === 'rows'
-    ? [`(${unchanged('_m.o > _g.before', '_m.o < _g.o')} OFFSET ${2 * reach.span} LIMIT 1) IS NOT NULL`, edge('_m.o < _g.low', 'DESC', '-Infinity'), edge('_m.o > _g.high', 'ASC', 'Infinity')]
-    : [`_g.o - _g.before > ${2 * reach.span}`, `_g.low - ${reach.span} - least(abs(_g.low), 1e300) * 1e-12`, `_g.high + ${reach.span} + least(abs(_g.high), 1e300) * 1e-12`];
+  const [isApart, low, high] =
+    reach.by === 'rows'
+      ? [
+          `(${unchanged('_m.o > _g.before', '_m.o < _g.o')} OFFSET ${2 * reach.span} LIMIT 1) IS NOT NULL`,
+          edge('_m.o < _g.low', 'DESC', '-Infinity'),
+          edge('_m.o > _g.high', 'ASC', 'Infinity'),
+        ]
+      : [
+          `_g.o - _g.before > ${2 * reach.span}`,
+          `_g.low - ${reach.span} - least(abs(_g.low), 1e300) * 1e-12`,
+          `_g.high + ${reach.span} + least(abs(_g.high), 1e300) * 1e-12`,
+        ];
   const widened = `SELECT _g.*, ${low} AS first, ${high} AS last FROM (${runsOfChanges(reader, node, isApart)}) AS _g OFFSET 0`;
   return `SELECT DISTINCT ON (_0.tid) _0.*, true AS reached FROM ${within(widened, ['_m.o >= _g.first', '_m.o <= _g.last'])}`;
 }

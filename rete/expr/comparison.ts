@@ -6,7 +6,15 @@ export interface Comparison {
   readonly right: Expr;
 }
 
-const MIRRORED: Readonly<Partial<Record<string, string>>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '=': '=', '<>': '<>', same: 'same' };
+const MIRRORED: Readonly<Partial<Record<string, string>>> = {
+  '<': '>',
+  '<=': '>=',
+  '>': '<',
+  '>=': '<=',
+  '=': '=',
+  '<>': '<>',
+  same: 'same',
+};
 
 export function isComparison(op: string): boolean {
   return Object.hasOwn(MIRRORED, op);
@@ -16,11 +24,18 @@ export function isComparison(op: string): boolean {
 export function readings(expr: Expr): Comparison[] {
   if (expr.kind !== 'call' || !isComparison(expr.op)) return [];
   const [left, right] = expr.args;
-  return [{ op: expr.op, left, right }, { op: MIRRORED[expr.op] ?? expr.op, left: right, right: left }];
+  return [
+    { op: expr.op, left, right },
+    { op: MIRRORED[expr.op] ?? expr.op, left: right, right: left },
+  ];
 }
 
 /** The reading of a comparison whose sides pass the two tests. */
-export function oriented(expr: Expr, left: (side: Expr) => boolean, right: (side: Expr) => boolean): Comparison | undefined {
+export function oriented(
+  expr: Expr,
+  left: (side: Expr) => boolean,
+  right: (side: Expr) => boolean,
+): Comparison | undefined {
   return readings(expr).find((reading) => left(reading.left) && right(reading.right));
 }
 

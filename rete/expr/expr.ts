@@ -109,7 +109,13 @@ export function when(conditions: readonly Expr[], value: Expr): Expr {
 }
 
 export function caseOf(arms: readonly (readonly [condition: Expr, value: Expr])[], otherwise: Expr): Call {
-  const form = ['CASE', ...arms.flatMap((_, i) => [' WHEN ', 2 * i, ' THEN ', 2 * i + 1]), ' ELSE ', 2 * arms.length, ' END'];
+  const form = [
+    'CASE',
+    ...arms.flatMap((_, i) => [' WHEN ', 2 * i, ' THEN ', 2 * i + 1]),
+    ' ELSE ',
+    2 * arms.length,
+    ' END',
+  ];
   return { kind: 'call', op: 'case', form, args: [...arms.flat(), otherwise] };
 }
 
@@ -174,7 +180,9 @@ const sizeCache = new WeakMap<Expr, number>();
 
 /** How many parts it has when written out, which can be far more than it has in memory. */
 export function sizeOf(expr: Expr): number {
-  return expr.kind === 'call' ? remember(sizeCache, expr, () => expr.args.reduce((size, arg) => size + sizeOf(arg), 1)) : 1;
+  return expr.kind === 'call'
+    ? remember(sizeCache, expr, () => expr.args.reduce((size, arg) => size + sizeOf(arg), 1))
+    : 1;
 }
 
 const keyCache = new WeakMap<Expr, string>();
@@ -185,7 +193,9 @@ export function keyOf(expr: Expr): string {
   if (expr.kind === 'constant') return `«${expr.value.length} ${expr.value} ${expr.type}»`;
   if (expr.kind === 'param') return `«$${expr.index} ${expr.type}»`;
   if (expr.kind === 'clock') return '«now»';
-  return remember(keyCache, expr, () => expr.form.map((part) => (typeof part === 'string' ? part : keyOf(expr.args[part]))).join(''));
+  return remember(keyCache, expr, () =>
+    expr.form.map((part) => (typeof part === 'string' ? part : keyOf(expr.args[part]))).join(''),
+  );
 }
 
 export function uniqueExprs(exprs: readonly Expr[]): Expr[] {

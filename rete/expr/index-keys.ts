@@ -25,7 +25,9 @@ export function hashOf(keys: readonly Typed[]): Expr {
   const only = usable.length === 1 ? usable[0] : undefined;
   if (only && INTEGERS.includes(only.type.name)) return sql`coalesce(${cast(only.value, 'bigint')}, 0)`;
   const time = usable.find(({ type }) => INSTANTS.includes(type.name));
-  const hashes = usable.filter((key) => key !== time || key.type.name !== 'date').map((key, i): Expr => sql`coalesce(${hashOne(key, String(i + 1))}, 0)`);
+  const hashes = usable
+    .filter((key) => key !== time || key.type.name !== 'date')
+    .map((key, i): Expr => sql`coalesce(${hashOne(key, String(i + 1))}, 0)`);
   const hash = hashes.length === 0 ? constant(0, 'bigint') : hashes.reduce((all, each) => sql`(${all} # ${each})`);
   return time ? sql`(${dayBits(time)} | (${hash} & 4398046511103))` : hash;
 }

@@ -41,11 +41,19 @@ export function readable(expr: Expr, name: (id: number) => string, isOperand = f
   const { op, form, args } = expr;
   const [first] = args;
   if (INVISIBLE.test(op)) return readable(first, name, isOperand);
-  if (op === 'not' && first.kind === 'call' && first.form.at(-1) === ' IS NOT NULL)') return readable(isNull(first.args[0]), name, isOperand);
+  if (op === 'not' && first.kind === 'call' && first.form.at(-1) === ' IS NOT NULL)')
+    return readable(isNull(first.args[0]), name, isOperand);
   if (op.startsWith('cast:')) return `${readable(first, name, true)}::${op.slice('cast:'.length)}`;
   const isFunction = /^(fn|agg|distinct|window)\b/.test(op);
-  const needsBrackets = (arg: Expr): boolean => !isFunction && op !== 'case' && !(arg.kind === 'call' && precedence(arg.op) > precedence(op));
-  const text = form.map((part) => (typeof part === 'string' ? part.replace(/ OVER (_w|\(\))|(?<=OVER \()_w /, '') : readable(args[part], name, needsBrackets(args[part])))).join('');
+  const needsBrackets = (arg: Expr): boolean =>
+    !isFunction && op !== 'case' && !(arg.kind === 'call' && precedence(arg.op) > precedence(op));
+  const text = form
+    .map((part) =>
+      typeof part === 'string'
+        ? part.replace(/ OVER (_w|\(\))|(?<=OVER \()_w /, '')
+        : readable(args[part], name, needsBrackets(args[part])),
+    )
+    .join('');
   return (isFunction || !isOperand) && isBracketed(form) && !text.startsWith('(SELECT') ? text.slice(1, -1) : text;
 }
 
@@ -55,6 +63,8 @@ function isBracketed(form: Call['form']): boolean {
 
 /** NaN, which is neither more nor less than any other, for the rest. */
 function precedence(op: string): number {
-  const level = [/^or$/, /^and$/, /^([<>=]+|same|test|(any|all):.*)$/, /^[-+]$/, /^[*/%]$/].findIndex((ops) => ops.test(op));
+  const level = [/^or$/, /^and$/, /^([<>=]+|same|test|(any|all):.*)$/, /^[-+]$/, /^[*/%]$/].findIndex((ops) =>
+    ops.test(op),
+  );
   return level < 0 ? NaN : level;
 }

@@ -3,9 +3,48 @@ import { isComparison } from './comparison.js';
 import { and, type Expr, mentions, sql } from './expr.js';
 
 const SAFE = new Set([
-  'and', 'or', 'not', 'test', 'value', 'case', 'coalesce', 'extreme', 'array', 'boxed', 'nullif', 'any:=', 'all:<>',
-  '+', '-', '*', '||', '~~', '!~~', '~~*', '!~~*', '->', '->>', '#>', '#>>', '@>', '<@', '&&', '?',
-  'cast:text', 'fn:lower', 'fn:upper', 'fn:abs', 'fn:round', 'fn:length', 'fn:extract', 'fn:extract:epoch', 'fn:extract:day', 'fn:extract:year', 'prefix:-', 'fn:date_trunc', 'fn:timezone',
+  'and',
+  'or',
+  'not',
+  'test',
+  'value',
+  'case',
+  'coalesce',
+  'extreme',
+  'array',
+  'boxed',
+  'nullif',
+  'any:=',
+  'all:<>',
+  '+',
+  '-',
+  '*',
+  '||',
+  '~~',
+  '!~~',
+  '~~*',
+  '!~~*',
+  '->',
+  '->>',
+  '#>',
+  '#>>',
+  '@>',
+  '<@',
+  '&&',
+  '?',
+  'cast:text',
+  'fn:lower',
+  'fn:upper',
+  'fn:abs',
+  'fn:round',
+  'fn:length',
+  'fn:extract',
+  'fn:extract:epoch',
+  'fn:extract:day',
+  'fn:extract:year',
+  'prefix:-',
+  'fn:date_trunc',
+  'fn:timezone',
 ]);
 
 /**
@@ -30,5 +69,7 @@ export function inOrder(conditions: readonly Expr[]): Expr {
 /** A WHERE condition in which each part that can raise an error sees only rows that passed the parts before it. */
 export function guarded(conditions: readonly Expr[]): Expr {
   const safe = conditions.filter(isSafe);
-  return safe.length === conditions.length || conditions.length === 1 ? and(conditions) : and([...safe, inOrder(safeFirst(conditions))]);
+  return safe.length === conditions.length || conditions.length === 1
+    ? and(conditions)
+    : and([...safe, inOrder(safeFirst(conditions))]);
 }

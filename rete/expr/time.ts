@@ -1,7 +1,8 @@
 import { isComparison } from './comparison.js';
 import { type Expr, keyOf, mentions, touches } from './expr.js';
 
-const COARSE = /^(and|or|not|test|cast:date|fn:(date|date_trunc|date_bin|to_char|floor|ceil|round|trunc|extract|extract:(?!epoch).*))$/;
+const COARSE =
+  /^(and|or|not|test|cast:date|fn:(date|date_trunc|date_bin|to_char|floor|ceil|round|trunc|extract|extract:(?!epoch).*))$/;
 
 /** Whether the clock changes a value at every tick, and not just now and then as it does today's date or a comparison. */
 export function isRestless(expr: Expr): boolean {
@@ -15,6 +16,7 @@ export function isRestless(expr: Expr): boolean {
 /** Whether some one comparison in a condition reads the running clock, and a column from each of the sets. */
 export function timesColumns(condition: Expr, sets: readonly ReadonlySet<number>[]): boolean {
   if (condition.kind !== 'call') return false;
-  const isTimed = isComparison(condition.op) && condition.args.some(isRestless) && sets.every((ids) => touches(condition, ids));
+  const isTimed =
+    isComparison(condition.op) && condition.args.some(isRestless) && sets.every((ids) => touches(condition, ids));
   return isTimed || condition.args.some((arg) => timesColumns(arg, sets));
 }

@@ -2,7 +2,18 @@
 import { groupBy, sortBy, split, uniqueBy } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { boundsAbove, boundsBelow, type Comparison, isEquality, oriented } from '../expr/comparison.js';
-import { binary, columnsOf, constant, type Expr, isNotNull, keyOf, sql, touches, uniqueExprs, within } from '../expr/expr.js';
+import {
+  binary,
+  columnsOf,
+  constant,
+  type Expr,
+  isNotNull,
+  keyOf,
+  sql,
+  touches,
+  uniqueExprs,
+  within,
+} from '../expr/expr.js';
 import { capped, type Typed } from '../expr/index-keys.js';
 import { isSafe } from '../expr/safety.js';
 import { difference, isOffset, total } from '../plan/linear.js';
@@ -38,36 +49,58 @@ function bandOf(c: Compilation, comparison: Comparison, own: ReadonlySet<number>
   const [[term, ...more], rest] = split(sum?.terms ?? [], ({ value }) => touches(value, own));
   if (!sum || more.length > 0 || term.factor <= 0) return [];
   const bound = total(rest, -1 / term.factor);
-  const sizes = rest.map(({ coordinate, factor }): Expr => sql`abs(${coordinate}) * ${constant(Math.abs(factor / term.factor) * 1e-12, FLOAT)}`);
+  const sizes = rest.map(
+    ({ coordinate, factor }): Expr =>
+      sql`abs(${coordinate}) * ${constant(Math.abs(factor / term.factor) * 1e-12, FLOAT)}`,
+  );
   const error = sizes.reduce((all, size) => binary('+', all, size), constant(sum.slack / term.factor, FLOAT));
   const widened = (sign: string): Expr => capped(sum.terms.length > 2 ? binary(sign, bound, error) : bound);
-  return [{
-    value: term.value,
-    coordinate: capped(term.coordinate),
-    low: boundsBelow(comparison) ? widened('-') : undefined,
-    high: boundsAbove(comparison) ? widened('+') : undefined,
-  }];
+  return [
+    {
+      value: term.value,
+      coordinate: capped(term.coordinate),
+      low: boundsBelow(comparison) ? widened('-') : undefined,
+      high: boundsAbove(comparison) ? widened('+') : undefined,
+    },
+  ];
 }
 
 function narrowest(bands: readonly Band[]): Band | undefined {
   const merged = [...groupBy(bands, ({ coordinate }) => keyOf(coordinate)).values()].map((alike) => {
     const [lows, highs] = [alike.flatMap(({ low }) => low ?? []), alike.flatMap(({ high }) => high ?? [])];
-    return { ...alike[0], low: lows.length > 1 ? sql`greatest(${lows})` : lows.at(0), high: highs.length > 1 ? sql`least(${highs})` : highs.at(0) };
+    return {
+      ...alike[0],
+      low: lows.length > 1 ? sql`greatest(${lows})` : lows.at(0),
+      high: highs.length > 1 ? sql`least(${highs})` : highs.at(0),
+    };
   });
   return sortBy(merged, ({ low, high }) => (low && high ? 0 : 1)).at(0);
 }
 
-export function chooseAccess(c: Compilation, conditions: readonly Expr[], own: ReadonlySet<number>, inHand: ReadonlySet<number>): Access {
-  const isFrom = (ids: ReadonlySet<number>) => (side: Expr): boolean => columnsOf(side).length > 0 && within(side, ids);
+export function chooseAccess(
+  c: Compilation,
+  conditions: readonly Expr[],
+  own: ReadonlySet<number>,
+  inHand: ReadonlySet<number>,
+): Access {
+  const isFrom =
+    (ids: ReadonlySet<number>) =>
+    (side: Expr): boolean =>
+      columnsOf(side).length > 0 && within(side, ids);
   const comparisons = conditions.flatMap((condition) => oriented(condition, isFrom(own), isFrom(inHand)) ?? []);
   const keys = comparisons.filter(isEquality).flatMap(({ op, left, right }) => {
     const type = comparedAs(c.typeOf(left), c.typeOf(right));
     return type?.hashable ? [{ own: left, other: right, type, nullSafe: op === 'same' }] : [];
   });
   const ranges = comparisons.filter(({ op, left, right }) => /^(<|>)=?$/.test(op) && isSafe(left) && isSafe(right));
-  const strict = [...comparisons.filter(({ op }) => op === '='), ...ranges].map(({ right }) => right).filter((side) => !c.isNotNull(side) && isSafe(side));
+  const strict = [...comparisons.filter(({ op }) => op === '='), ...ranges]
+    .map(({ right }) => right)
+    .filter((side) => !c.isNotNull(side) && isSafe(side));
   return {
-    keys: sortBy(uniqueBy(keys, (key) => keyOf(key.own)), (key) => c.show(key.own).replace(/^\w+\./, '')),
+    keys: sortBy(
+      uniqueBy(keys, (key) => keyOf(key.own)),
+      (key) => c.show(key.own).replace(/^\w+\./, ''),
+    ),
     band: narrowest(ranges.flatMap((range) => bandOf(c, range, own))),
     guards: uniqueExprs(strict).map(isNotNull),
   };

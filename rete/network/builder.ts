@@ -35,11 +35,16 @@ const MAX_NODES = 300;
 /** Rewrites logical expressions over a node's inputs and its own columns. */
 export function placer(inputs: readonly Lowered[], own: readonly number[] = []): (expr: Expr) => Expr {
   const places = new Map<string, Expr>(own.map((id, position) => [keyOf(column(id)), reference(OWN, position)]));
-  inputs.forEach(({ holds }, input) => holds.forEach((held, position) => places.set(keyOf(held), reference(input, position))));
-  return (expr) => canonical(rewrite(expr, (part) => {
-    const place = columnsOf(part).length > 0 ? places.get(keyOf(part)) : undefined;
-    return part.kind === 'column' ? required(place, `column ${part.id}`) : place;
-  }));
+  inputs.forEach(({ holds }, input) =>
+    holds.forEach((held, position) => places.set(keyOf(held), reference(input, position))),
+  );
+  return (expr) =>
+    canonical(
+      rewrite(expr, (part) => {
+        const place = columnsOf(part).length > 0 ? places.get(keyOf(part)) : undefined;
+        return part.kind === 'column' ? required(place, `column ${part.id}`) : place;
+      }),
+    );
 }
 
 export function positionIn({ holds }: Lowered, expr: Expr): number {
@@ -48,7 +53,9 @@ export function positionIn({ holds }: Lowered, expr: Expr): number {
 
 /** The columns of `plan` that some expressions read. */
 export function demand(plan: Plan, exprs: readonly Expr[]): Expr[] {
-  return columnsOf(...exprs).filter((id) => outputsOf(plan).has(id)).map(column);
+  return columnsOf(...exprs)
+    .filter((id) => outputsOf(plan).has(id))
+    .map(column);
 }
 
 export class Builder {
@@ -70,7 +77,10 @@ export class Builder {
     const meaning = JSON.stringify(body, (name, value: unknown) => (STRATEGY.includes(name) ? undefined : value));
     const id = digest([meaning, ids, columns, this.salt]);
     const still = body.op !== 'source' && body.op !== 'clock' && inputs.every(({ node }) => node.still);
-    return this.adopt({ ...body, id, inputs: ids, columns, labels: holds.map((held) => this.c.show(held)), rows, still }, holds);
+    return this.adopt(
+      { ...body, id, inputs: ids, columns, labels: holds.map((held) => this.c.show(held)), rows, still },
+      holds,
+    );
   }
 
   adopt(node: Node, holds: readonly Expr[]): Lowered {
@@ -87,18 +97,42 @@ export class Builder {
 
   memory(of: Lowered, { keys, coordinate, along, where = [] }: Index, reason: string, expiry?: unknown): Memory {
     const place = placer([of]);
-    const index = { node: of.node.id, where: where.map(place), hash: place(hashOf(keys)), coordinate: coordinate ? place(coordinate) : constant(0, FLOAT) };
-    const by = [...keys.map(({ value }) => value), ...(along ? [along] : [])].map((value) => unqualified(this.c.show(value)));
-    return { ...index, id: digest([index, expiry]), expires: expiry !== undefined, reason: by.length > 0 ? `${reason}, by (${by.join(', ')})` : reason };
+    const index = {
+      node: of.node.id,
+      where: where.map(place),
+      hash: place(hashOf(keys)),
+      coordinate: coordinate ? place(coordinate) : constant(0, FLOAT),
+    };
+    const by = [...keys.map(({ value }) => value), ...(along ? [along] : [])].map((value) =>
+      unqualified(this.c.show(value)),
+    );
+    return {
+      ...index,
+      id: digest([index, expiry]),
+      expires: expiry !== undefined,
+      reason: by.length > 0 ? `${reason}, by (${by.join(', ')})` : reason,
+    };
   }
 
   /** A search of input `input`, with `index` overriding what the access path would store. */
-  probe(inputs: readonly Lowered[], input: number, { keys, band, guards }: Access, reason: string | undefined, index: Partial<Index> = {}): Probe {
+  probe(
+    inputs: readonly Lowered[],
+    input: number,
+    { keys, band, guards }: Access,
+    reason: string | undefined,
+    index: Partial<Index> = {},
+  ): Probe {
     const place = placer(inputs);
     const stored = reason !== undefined && inputs[input].node.op !== 'clock';
     return {
       input,
-      memory: stored ? this.memory(inputs[input], { keys: sidesOf(keys, 'own'), coordinate: band?.coordinate, along: band?.value, ...index }, reason) : undefined,
+      memory: stored
+        ? this.memory(
+            inputs[input],
+            { keys: sidesOf(keys, 'own'), coordinate: band?.coordinate, along: band?.value, ...index },
+            reason,
+          )
+        : undefined,
       guards: guards.map(place),
       hash: place(hashOf(sidesOf(keys, 'other'))),
       ownHash: stored ? undefined : place(hashOf(sidesOf(keys, 'own'))),

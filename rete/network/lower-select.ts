@@ -27,10 +27,26 @@ export function placeConditions(where: readonly Expr[], place: (expr: Expr) => E
 }
 
 /** A select of one input, or of none. */
-export function filtered(b: Builder, inputs: readonly Lowered[], where: readonly Expr[], wanted: readonly Expr[], rows: number): Lowered {
+export function filtered(
+  b: Builder,
+  inputs: readonly Lowered[],
+  where: readonly Expr[],
+  wanted: readonly Expr[],
+  rows: number,
+): Lowered {
   const place = placer(inputs);
   const { holds, outputs } = b.outputs(wanted, place);
-  return b.add({ op: 'select', where: placeConditions(where, place), outputs, paths: inputs.map(() => ({ start: 0, probes: [] })) }, inputs, holds, rows);
+  return b.add(
+    {
+      op: 'select',
+      where: placeConditions(where, place),
+      outputs,
+      paths: inputs.map(() => ({ start: 0, probes: [] })),
+    },
+    inputs,
+    holds,
+    rows,
+  );
 }
 
 interface Side extends Lowered {
@@ -44,7 +60,13 @@ function lowerSide(b: Builder, input: Plan, written: number, local: readonly Exp
   const plan = select([input], local);
   if (input.op !== 'source') return { ...b.lower(plan, demand(input, above)), plan, written, untested: [] };
   // Columns that a range tests are kept, so that a stronger range can be served from this node later.
-  const own = b.lower(plan, demand(input, [...above, ...local.filter((condition) => condition.kind === 'call' && /^[<>]=?$/.test(condition.op))]));
+  const own = b.lower(
+    plan,
+    demand(input, [
+      ...above,
+      ...local.filter((condition) => condition.kind === 'call' && /^[<>]=?$/.test(condition.op)),
+    ]),
+  );
   const weaker = own.node.op === 'select' ? weakerFilter(b.c, own.node, b.stored) : undefined;
   if (!weaker || weaker.id === own.node.id) return { ...own, plan, written, untested: [] };
   const holds = weaker.outputs.map((output) => rewriteColumns(output, (id) => column(input.columns[positionOf(id)])));
@@ -55,15 +77,27 @@ function lowerSide(b: Builder, input: Plan, written: number, local: readonly Exp
 
 function lowerJoin(b: Builder, plans: readonly Plan[], conditions: readonly Expr[], wanted: readonly Expr[]): Lowered {
   if (plans.length > MAX_JOIN_INPUTS) throw new Unsupported(`a join of more than ${MAX_JOIN_INPUTS} tables`);
-  const isLocal = (condition: Expr, input: Plan): boolean => columnsOf(condition).length > 0 && within(condition, outputsOf(input));
+  const isLocal = (condition: Expr, input: Plan): boolean =>
+    columnsOf(condition).length > 0 && within(condition, outputsOf(input));
   const joining = conditions.filter((condition) => !plans.some((input) => isLocal(condition, input)));
   const sides = sortBy(
-    plans.map((input, i) => lowerSide(b, input, i, conditions.filter((condition) => isLocal(condition, input)), [...wanted, ...joining])),
+    plans.map((input, i) =>
+      lowerSide(
+        b,
+        input,
+        i,
+        conditions.filter((condition) => isLocal(condition, input)),
+        [...wanted, ...joining],
+      ),
+    ),
     ({ node }) => node.id,
   );
   const inputs = sides.map(({ plan, node, written }) => ({ columns: outputsOf(plan), rows: node.rows, written }));
   const starts = sortBy(sides.keys(), (i) => sides[i].node.rows).filter((i) => !sides[i].node.still);
-  const routes = (starts.length > 0 ? starts : [0]).map((start) => ({ start, hops: orderJoin(b.c, inputs, joining, start) }));
+  const routes = (starts.length > 0 ? starts : [0]).map((start) => ({
+    start,
+    hops: orderJoin(b.c, inputs, joining, start),
+  }));
   const paths = routes.map(({ start, hops }) => ({
     start,
     probes: hops.map(({ input, access }) => {
@@ -75,7 +109,17 @@ function lowerJoin(b: Builder, plans: readonly Plan[], conditions: readonly Expr
   const place = placer(sides);
   const { holds, outputs } = b.outputs(wanted, place);
   const rows = routes[0].hops.reduce((all, { fanOut }) => all * fanOut, sides[routes[0].start].node.rows);
-  return b.add({ op: 'select', where: placeConditions([...sides.flatMap(({ untested }) => untested), ...joining], place), outputs, paths }, sides, holds, Math.max(1, rows));
+  return b.add(
+    {
+      op: 'select',
+      where: placeConditions([...sides.flatMap(({ untested }) => untested), ...joining], place),
+      outputs,
+      paths,
+    },
+    sides,
+    holds,
+    Math.max(1, rows),
+  );
 }
 
 export function lowerSelect(b: Builder, { inputs, where }: Select, wanted: readonly Expr[]): Lowered {
@@ -92,7 +136,18 @@ export function lowerSelect(b: Builder, { inputs, where }: Select, wanted: reado
 
 export function sourceNode({ name: table, source, columns }: Table, rows = 0): SourceNode {
   const [fields, types] = [columns.map(({ name, slot }) => ({ name, slot })), columns.map(({ type }) => type)];
-  return { op: 'source', id: digest([source, table, fields, types]), source, table, fields, inputs: [], columns: types, labels: fields.map(({ name }) => name), rows, still: false };
+  return {
+    op: 'source',
+    id: digest([source, table, fields, types]),
+    source,
+    table,
+    fields,
+    inputs: [],
+    columns: types,
+    labels: fields.map(({ name }) => name),
+    rows,
+    still: false,
+  };
 }
 
 export function lowerSource(b: Builder, source: Source): Lowered {

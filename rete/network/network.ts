@@ -10,7 +10,10 @@ export class Network {
   readonly #byId = new Map<string, Node>();
   readonly #memoriesOn: ReadonlyMap<string, Memory[]>;
 
-  constructor(available: ReadonlyMap<string, Node>, readonly productions: readonly Production[]) {
+  constructor(
+    available: ReadonlyMap<string, Node>,
+    readonly productions: readonly Production[],
+  ) {
     const visit = (id: string): void => {
       if (this.#byId.has(id)) return;
       const node = required(available.get(id), `node ${id}`);
@@ -19,7 +22,10 @@ export class Network {
       this.nodes.push(node);
     };
     for (const { root } of productions) visit(root);
-    this.memories = uniqueBy([...this.nodes.flatMap(memoriesOf), ...productions.flatMap(({ refresh }) => refresh ?? [])], ({ id }) => id);
+    this.memories = uniqueBy(
+      [...this.nodes.flatMap(memoriesOf), ...productions.flatMap(({ refresh }) => refresh ?? [])],
+      ({ id }) => id,
+    );
     this.#memoriesOn = groupBy(this.memories, ({ node }) => node);
   }
 
@@ -46,7 +52,13 @@ export class Network {
 
   /** The tables that joins read in place of a memory. */
   get directSources(): SourceNode[] {
-    const probed = this.nodes.flatMap((node) => (node.op === 'select' ? node.paths.flatMap(({ probes }) => probes.filter(({ memory }) => !memory).map(({ input }) => this.node(node.inputs[input]))) : []));
+    const probed = this.nodes.flatMap((node) =>
+      node.op === 'select'
+        ? node.paths.flatMap(({ probes }) =>
+            probes.filter(({ memory }) => !memory).map(({ input }) => this.node(node.inputs[input])),
+          )
+        : [],
+    );
     return this.sources.filter(({ id }) => probed.some(({ inputs }) => inputs[0] === id));
   }
 

@@ -152,11 +152,22 @@ export interface CrossingNode extends Common {
   readonly outputs: readonly Expr[];
 }
 
-export type Node = SourceNode | ClockNode | SelectNode | ExpandNode | UnionNode | AggregateNode | WindowNode | LimitNode | LookupNode | CrossingNode;
+export type Node =
+  | SourceNode
+  | ClockNode
+  | SelectNode
+  | ExpandNode
+  | UnionNode
+  | AggregateNode
+  | WindowNode
+  | LimitNode
+  | LookupNode
+  | CrossingNode;
 
 /** The memories that a node reads. */
 export function memoriesOf(node: Node): Memory[] {
-  const of = (...holders: readonly (object | undefined)[]): Memory[] => holders.flatMap((holder) => (holder as { memory?: Memory } | undefined)?.memory ?? []);
+  const of = (...holders: readonly (object | undefined)[]): Memory[] =>
+    holders.flatMap((holder) => (holder as { memory?: Memory } | undefined)?.memory ?? []);
   switch (node.op) {
     case 'select':
       return of(...node.paths.flatMap(({ probes }) => probes));

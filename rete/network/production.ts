@@ -11,8 +11,22 @@ export interface Template {
 
 /** Where members are filed in the predicate index. `probe` reads a row; the rest read a member's arguments. */
 export type Filing =
-  | { readonly kind: 'equal'; readonly id: string; readonly label: string; readonly probe: Expr; readonly hash: Expr; readonly list?: Expr }
-  | { readonly kind: 'range'; readonly id: string; readonly label: string; readonly probe: Expr; readonly low: Expr; readonly high: Expr };
+  | {
+      readonly kind: 'equal';
+      readonly id: string;
+      readonly label: string;
+      readonly probe: Expr;
+      readonly hash: Expr;
+      readonly list?: Expr;
+    }
+  | {
+      readonly kind: 'range';
+      readonly id: string;
+      readonly label: string;
+      readonly probe: Expr;
+      readonly low: Expr;
+      readonly high: Expr;
+    };
 
 /** One way for a row to match. A condition with an OR may have several, which no row satisfies together. */
 export interface Arm {

@@ -2,13 +2,39 @@
 import { split } from '../collections.js';
 import type { Compilation } from '../compilation.js';
 import { compare } from '../expr/comparison.js';
-import { call, column, columnsOf, type Expr, isCall, isNotNull, keyOf, same, touches, TRUE, uniqueExprs, when, within } from '../expr/expr.js';
+import {
+  call,
+  column,
+  columnsOf,
+  type Expr,
+  isCall,
+  isNotNull,
+  keyOf,
+  same,
+  touches,
+  TRUE,
+  uniqueExprs,
+  when,
+  within,
+} from '../expr/expr.js';
 import { hasCoordinate } from '../expr/index-keys.js';
 import { timesColumns } from '../expr/time.js';
 import { bindDomain } from './domain.js';
 import { asKeyMatch, lift, type Lifted, type Lifting } from './lift.js';
 import {
-  type Aggregate, type AggregateCall, asSelect, type Cut, dependsOn, type Expand, exprsOf, freeLeaves, type Lookup, outputsOf, type Plan, select, UNIT,
+  type Aggregate,
+  type AggregateCall,
+  asSelect,
+  type Cut,
+  dependsOn,
+  type Expand,
+  exprsOf,
+  freeLeaves,
+  type Lookup,
+  outputsOf,
+  type Plan,
+  select,
+  UNIT,
 } from './plan.js';
 import { carriedFor, mustPostpone, resumer } from './postpone.js';
 
@@ -34,10 +60,15 @@ function separate(c: Compilation, left: Plan, subquery: Plan): Lifted {
   const timesPairs = lifted.conditions.some((condition) => timesColumns(condition, [outer, outputsOf(lifted.plan)]));
   if (!dependsOn(lifted.plan, outer) && !timesPairs) return lifted;
   // All or nothing: an equality that was lifted would no longer narrow the join with the domain.
-  const read = columnsOf(...freeLeaves(subquery)).filter((id) => outer.has(id)).map((id, at) => ({ leaf: column(id), at, ...c.image(column(id)) }));
+  const read = columnsOf(...freeLeaves(subquery))
+    .filter((id) => outer.has(id))
+    .map((id, at) => ({ leaf: column(id), at, ...c.image(column(id)) }));
   const instance = (): ReturnType<typeof bindDomain> => {
     const keys = read.map(({ image }) => ({ id: c.columnFor(image).id, value: image }));
-    return { plan: { op: 'aggregate', input: left, keys, calls: [], total: false }, columns: keys.map(({ id }) => column(id)) };
+    return {
+      plan: { op: 'aggregate', input: left, keys, calls: [], total: false },
+      columns: keys.map(({ id }) => column(id)),
+    };
   };
   const { plan, columns } = bindDomain(c, { values: read, instance }, subquery);
   return { plan, conditions: read.map(({ image }, i) => same(image, columns[i])) };
@@ -60,8 +91,14 @@ function groupedByKeys(c: Compilation, left: Plan, right: Lifted, calls: readonl
 
 function lookUp(c: Compilation, left: Plan, right: Lifted, values: readonly Expr[], take: Lookup['take']): Joined {
   const carried = carriedFor([TRUE, ...values]);
-  const defined = carried.map((value) => ({ id: (value === TRUE ? c.newColumn({ name: 'match', like: value }) : c.columnFor(value, true)).id, value }));
-  const resume = resumer(carried, defined.map(({ id }) => column(id)));
+  const defined = carried.map((value) => ({
+    id: (value === TRUE ? c.newColumn({ name: 'match', like: value }) : c.columnFor(value, true)).id,
+    value,
+  }));
+  const resume = resumer(
+    carried,
+    defined.map(({ id }) => column(id)),
+  );
   return {
     plan: { op: 'lookup', left, right: right.plan, on: right.conditions, values: defined, take },
     values: values.map((value) => when(mustPostpone(value) ? [isNotNull(resume(TRUE))] : [], resume(value))),
@@ -69,31 +106,64 @@ function lookUp(c: Compilation, left: Plan, right: Lifted, values: readonly Expr
 }
 
 /** A lone min or max is the first match in its order, which an index finds without reading the others: "the time of the previous row". */
-function firstOfMatches(c: Compilation, left: Plan, right: Lifted, calls: readonly AggregateCall[]): Lookup | undefined {
+function firstOfMatches(
+  c: Compilation,
+  left: Plan,
+  right: Lifted,
+  calls: readonly AggregateCall[],
+): Lookup | undefined {
   const only = calls.length === 1 && !calls[0].filter ? calls[0] : undefined;
   if (!only || !isCall(only.value, 'agg:min', 'agg:max')) return undefined;
   const [value] = only.value.args;
-  if (value.kind !== 'column' || !outputsOf(right.plan).has(value.id) || !hasCoordinate(c.typeOf(value))) return undefined;
+  if (value.kind !== 'column' || !outputsOf(right.plan).has(value.id) || !hasCoordinate(c.typeOf(value)))
+    return undefined;
   const order = [{ value, descending: only.value.op === 'agg:max', nullsFirst: false }];
-  return { op: 'lookup', left, right: right.plan, on: right.conditions, values: [{ id: only.id, value }], take: { ...FIRST, order } };
+  return {
+    op: 'lookup',
+    left,
+    right: right.plan,
+    on: right.conditions,
+    values: [{ id: only.id, value }],
+    take: { ...FIRST, order },
+  };
 }
 
 /** Adds the one row of an aggregate without GROUP BY to each left row, under the aggregate's own column ids. */
 function joinTotal(c: Compilation, left: Plan, total: Aggregate): Plan {
   if (!dependsOn(total, outputsOf(left))) return select([left, total]);
   const right = separate(c, left, total.input);
-  const hasKnownEmpty = total.calls.every(({ value }) => isCall(value, ...['count', ...NULL_WHEN_EMPTY].flatMap((name) => [`agg:${name}`, `distinct:${name}`])));
+  const hasKnownEmpty = total.calls.every(({ value }) =>
+    isCall(value, ...['count', ...NULL_WHEN_EMPTY].flatMap((name) => [`agg:${name}`, `distinct:${name}`])),
+  );
   const inner = total.calls.map((each) => ({ ...each, id: c.columnFor(column(each.id)).id }));
   const canGroup = hasKnownEmpty && !exprsOf(total).some((expr) => touches(expr, outputsOf(left)));
   const grouped = canGroup ? groupedByKeys(c, left, right, inner) : undefined;
-  if (!grouped) return firstOfMatches(c, left, right, total.calls) ?? { op: 'lookup', left, right: right.plan, on: right.conditions, values: total.calls, take: 'aggregate' };
+  if (!grouped)
+    return (
+      firstOfMatches(c, left, right, total.calls) ?? {
+        op: 'lookup',
+        left,
+        right: right.plan,
+        on: right.conditions,
+        values: total.calls,
+        take: 'aggregate',
+      }
+    );
   // At most one group matches, so max() just reads it, and gives the NULL of an empty input if there is none.
   const values = total.calls.map(({ id, value }, i) => {
     const found = column(inner[i].id);
     const read = call('agg:only')`${c.typeOf(found).name === 'boolean' ? 'bool_or' : 'max'}(${found})`;
     return { id, value: isCall(value, 'agg:count', 'distinct:count') ? call('agg')`coalesce(${read}, 0)` : read };
   });
-  return { op: 'lookup', left, right: grouped.plan, on: grouped.conditions, values, take: 'aggregate', readsOneGroup: true };
+  return {
+    op: 'lookup',
+    left,
+    right: grouped.plan,
+    on: grouped.conditions,
+    values,
+    take: 'aggregate',
+    readsOneGroup: true,
+  };
 }
 
 /** Reads a subquery as a filter over one operator. */
@@ -109,17 +179,37 @@ function isFunctionCall(plan: Plan | undefined): plan is Expand {
 /** A limit whose correlation is more than equality cannot be kept for each key. It is looked up for each left row. */
 function needsLookup(c: Compilation, left: Plan, top: Plan): boolean {
   const outer = outputsOf(left);
-  return top.op === 'limit' && top.partition.length === 0 && dependsOn(top, outer) && dependsOn(lift(c, liftingOf(left), top).plan, outer);
+  return (
+    top.op === 'limit' &&
+    top.partition.length === 0 &&
+    dependsOn(top, outer) &&
+    dependsOn(lift(c, liftingOf(left), top).plan, outer)
+  );
 }
 
 /** LEFT JOIN LATERAL. The result's `values` are the subquery's, or NULL where it has no row. */
 export function joinOuter(c: Compilation, left: Plan, subquery: Plan, values: readonly Expr[]): Joined {
   const { top, where } = topOf(subquery);
-  if (top?.op === 'aggregate' && top.total) return { plan: joinTotal(c, left, top), values: values.map((value) => when(where, value)) };
-  if (top?.op === 'limit' && (where.length === 0 || (top.cut.count === 1 && !top.cut.ties)) && needsLookup(c, left, top)) {
-    return lookUp(c, left, separate(c, left, top.input), values.map((value) => when(where, value)), top.cut);
+  if (top?.op === 'aggregate' && top.total)
+    return { plan: joinTotal(c, left, top), values: values.map((value) => when(where, value)) };
+  if (
+    top?.op === 'limit' &&
+    (where.length === 0 || (top.cut.count === 1 && !top.cut.ties)) &&
+    needsLookup(c, left, top)
+  ) {
+    return lookUp(
+      c,
+      left,
+      separate(c, left, top.input),
+      values.map((value) => when(where, value)),
+      top.cut,
+    );
   }
-  if (isFunctionCall(top) && dependsOn(top, outputsOf(left)) && values.every((value) => value.kind === 'column' && top.columns.includes(value.id))) {
+  if (
+    isFunctionCall(top) &&
+    dependsOn(top, outputsOf(left)) &&
+    values.every((value) => value.kind === 'column' && top.columns.includes(value.id))
+  ) {
     return { plan: { ...top, input: left, outer: where }, values };
   }
   return lookUp(c, left, separate(c, left, subquery), values, 'all');
@@ -132,7 +222,10 @@ export function joinInner(c: Compilation, left: Plan, subquery: Plan, values: re
   if (top?.op === 'aggregate' && top.total) return { plan: select([joinTotal(c, left, top)], where), values };
   if (isFunctionCall(top)) return { plan: select([{ ...top, input: left }], where), values };
   if (top && where.length === 0 && needsLookup(c, left, top)) {
-    const { plan, values: [found, ...rest] } = joinOuter(c, left, top, [TRUE, ...values]);
+    const {
+      plan,
+      values: [found, ...rest],
+    } = joinOuter(c, left, top, [TRUE, ...values]);
     return { plan: select([plan], [isNotNull(found)]), values: rest };
   }
   const right = separate(c, left, subquery);
@@ -141,7 +234,8 @@ export function joinInner(c: Compilation, left: Plan, subquery: Plan, values: re
 
 /** Adds to each left row whether the subquery has a row for it. */
 export function joinExists(c: Compilation, left: Plan, subquery: Plan): { plan: Plan; found: Expr } {
-  if (subquery.op === 'limit' && subquery.cut.offset === 0 && subquery.cut.count !== 0) return joinExists(c, left, subquery.input);
+  if (subquery.op === 'limit' && subquery.cut.offset === 0 && subquery.cut.count !== 0)
+    return joinExists(c, left, subquery.input);
   const right = separate(c, left, subquery);
   const { plan, values } = lookUp(c, left, groupedByKeys(c, left, right, []) ?? right, [TRUE], FIRST);
   return { plan, found: isNotNull(values[0]) };

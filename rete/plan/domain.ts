@@ -2,8 +2,31 @@
 // at the bottom, and carry it upwards as extra grouping keys. The plan is then evaluated once for each combination.
 import { remember } from '../collections.js';
 import type { Compilation } from '../compilation.js';
-import { and, call, type Column, column, type Expr, FALSE, keyOf, nullOf, rewrite, same, TRUE, columnsOf, rewriteColumns } from '../expr/expr.js';
-import { type Aggregate, exprsOf, freeLeaves, mapDefinitions, mapExprs, type Plan, select, type Select } from './plan.js';
+import {
+  and,
+  call,
+  type Column,
+  column,
+  type Expr,
+  FALSE,
+  keyOf,
+  nullOf,
+  rewrite,
+  same,
+  TRUE,
+  columnsOf,
+  rewriteColumns,
+} from '../expr/expr.js';
+import {
+  type Aggregate,
+  exprsOf,
+  freeLeaves,
+  mapDefinitions,
+  mapExprs,
+  type Plan,
+  select,
+  type Select,
+} from './plan.js';
 
 export interface Bound {
   readonly plan: Plan;
@@ -21,7 +44,10 @@ export interface Domain {
 class Binder {
   readonly #bound = new Map<Plan, Bound>();
 
-  constructor(readonly c: Compilation, readonly domain: Domain) {}
+  constructor(
+    readonly c: Compilation,
+    readonly domain: Domain,
+  ) {}
 
   #position(leaf: Expr): number {
     return leaf.kind === 'call' ? -1 : this.domain.values.findIndex((value) => keyOf(value.leaf) === keyOf(leaf));
@@ -50,13 +76,19 @@ class Binder {
     const needing = plan.inputs.filter((input) => this.needs(input)).map((input) => this.bind(input));
     const [first, ...others] = needing.length > 0 ? needing : [this.domain.instance()];
     const links = others.flatMap((other) => other.columns.map((held, i) => same(first.columns[i], held)));
-    const inputs = [...plan.inputs.filter((input) => !this.needs(input)), first.plan, ...others.map((other) => other.plan)];
+    const inputs = [
+      ...plan.inputs.filter((input) => !this.needs(input)),
+      first.plan,
+      ...others.map((other) => other.plan),
+    ];
     return { plan: select(inputs, [...links, ...this.#own(plan, first.columns).where]), columns: first.columns };
   }
 
   /** A total has a row for every combination, so each gets a seed row that no aggregate counts. */
   #seeded(plan: Aggregate, below: Bound): { plan: Aggregate; held: readonly Column[] } {
-    const read = columnsOf(...exprsOf(plan)).filter((id) => !below.columns.some((held) => held.id === id)).map(column);
+    const read = columnsOf(...exprsOf(plan))
+      .filter((id) => !below.columns.some((held) => held.id === id))
+      .map(column);
     const seed = this.domain.instance();
     const [held, real] = [this.#fresh(below.columns), this.c.columnFor(TRUE)];
     const copies = read.map((value) => this.c.columnFor(value, true));
@@ -65,12 +97,22 @@ class Binder {
       columns: [...held, real, ...copies].map(({ id }) => id),
       branches: [
         { input: below.plan, values: [...below.columns, TRUE, ...read] },
-        { input: seed.plan, values: [...seed.columns, FALSE, ...read.map((value) => nullOf(this.c.typeOf(value).name))] },
+        {
+          input: seed.plan,
+          values: [...seed.columns, FALSE, ...read.map((value) => nullOf(this.c.typeOf(value).name))],
+        },
       ],
     };
-    const [before, after] = [[...below.columns, ...read], [...held, ...copies]];
-    const calls = mapDefinitions(plan.calls, (expr) => rewriteColumns(expr, (id) => after[before.findIndex((old) => old.id === id)]))
-      .map((each) => ({ ...each, filter: each.filter ? call('case')`CASE WHEN ${real} THEN ${each.filter} END` : and([real]) }));
+    const [before, after] = [
+      [...below.columns, ...read],
+      [...held, ...copies],
+    ];
+    const calls = mapDefinitions(plan.calls, (expr) =>
+      rewriteColumns(expr, (id) => after[before.findIndex((old) => old.id === id)]),
+    ).map((each) => ({
+      ...each,
+      filter: each.filter ? call('case')`CASE WHEN ${real} THEN ${each.filter} END` : and([real]),
+    }));
     return { plan: { ...plan, input, calls, total: false }, held };
   }
 
@@ -107,7 +149,10 @@ class Binder {
         const own = { ...this.#own(plan, below.columns), input: below.plan };
         const { plan: grouped, held } = plan.total ? this.#seeded(own, below) : { plan: own, held: below.columns };
         const columns = this.#fresh(held);
-        return { plan: { ...grouped, keys: [...grouped.keys, ...held.map((value, i) => ({ id: columns[i].id, value }))] }, columns };
+        return {
+          plan: { ...grouped, keys: [...grouped.keys, ...held.map((value, i) => ({ id: columns[i].id, value }))] },
+          columns,
+        };
       }
       case 'window':
       case 'limit': {

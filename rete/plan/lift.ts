@@ -32,7 +32,9 @@ export function asKeyMatch(c: Compilation, lifting: Lifting, input: Plan, condit
     (side) => !isForeign(lifting, side) && columnsOf(side).length > 0 && within(side, own),
     (side) => columnsOf(side).every((id) => !own.has(id)),
   );
-  return match && isEquality(match) && comparedAs(c.typeOf(match.left), c.typeOf(match.right))?.hashable ? match : undefined;
+  return match && isEquality(match) && comparedAs(c.typeOf(match.left), c.typeOf(match.right))?.hashable
+    ? match
+    : undefined;
 }
 
 function liftSelect(c: Compilation, lifting: Lifting, plan: Select): Lifted {
@@ -41,7 +43,8 @@ function liftSelect(c: Compilation, lifting: Lifting, plan: Select): Lifted {
   const where: Expr[] = [];
   for (const condition of plan.where) {
     // A condition that can raise an error goes along with the ones before it, which may be its guard.
-    const wanted = isForeign(lifting, condition) || (conditions.length > 0 && !isSafe(condition) && plan.inputs.length === 1);
+    const wanted =
+      isForeign(lifting, condition) || (conditions.length > 0 && !isSafe(condition) && plan.inputs.length === 1);
     if (wanted && (lifting.mayLift?.(condition, plan) ?? true)) {
       conditions.push(condition);
       where.push(...(isForeign(lifting, condition) ? (lifting.leave?.(condition) ?? []) : []));
@@ -49,7 +52,13 @@ function liftSelect(c: Compilation, lifting: Lifting, plan: Select): Lifted {
       where.push(condition);
     }
   }
-  return { plan: select(inputs.map((input) => input.plan), where), conditions };
+  return {
+    plan: select(
+      inputs.map((input) => input.plan),
+      where,
+    ),
+    conditions,
+  };
 }
 
 /**
@@ -63,21 +72,31 @@ function liftGrouped(c: Compilation, lifting: Lifting, plan: Aggregate | Window 
   const keys = plan.op === 'aggregate' ? [...plan.keys] : [];
   const grouped = plan.op === 'aggregate' ? keys.map(({ value }) => value) : plan.partition;
   const isKey = (expr: Expr): boolean => grouped.some((key) => keyOf(key) === keyOf(expr));
-  const readsKeysOnly = (expr: Expr): boolean => isKey(expr) || (expr.kind === 'call' ? expr.args.every(readsKeysOnly) : expr.kind !== 'column' || !own.has(expr.id));
+  const readsKeysOnly = (expr: Expr): boolean =>
+    isKey(expr) ||
+    (expr.kind === 'call' ? expr.args.every(readsKeysOnly) : expr.kind !== 'column' || !own.has(expr.id));
   const match = (condition: Expr): Comparison | undefined => asKeyMatch(c, lifting, below.plan, condition);
 
-  const [passing, staying] = split(below.conditions, (condition) => readsKeysOnly(condition) || match(condition) !== undefined);
+  const [passing, staying] = split(
+    below.conditions,
+    (condition) => readsKeysOnly(condition) || match(condition) !== undefined,
+  );
   // What stays will be joined with a domain, and that join needs the equalities to keep it small.
-  if (staying.some((condition) => isForeign(lifting, condition))) return { plan: { ...plan, input: select([below.plan], below.conditions) }, conditions: [] };
-  const added = uniqueExprs(passing.filter((condition) => !readsKeysOnly(condition)).flatMap((condition) => match(condition)?.left ?? []));
+  if (staying.some((condition) => isForeign(lifting, condition)))
+    return { plan: { ...plan, input: select([below.plan], below.conditions) }, conditions: [] };
+  const added = uniqueExprs(
+    passing.filter((condition) => !readsKeysOnly(condition)).flatMap((condition) => match(condition)?.left ?? []),
+  );
   const input = select([below.plan], staying);
-  if (plan.op !== 'aggregate') return { plan: { ...plan, input, partition: uniqueExprs([...plan.partition, ...added]) }, conditions: passing };
+  if (plan.op !== 'aggregate')
+    return { plan: { ...plan, input, partition: uniqueExprs([...plan.partition, ...added]) }, conditions: passing };
 
   keys.push(...added.filter((value) => !isKey(value)).map((value) => ({ id: c.columnFor(value).id, value })));
-  const overKeys = (expr: Expr): Expr => rewrite(expr, (part) => {
-    const key = keys.find(({ value }) => keyOf(value) === keyOf(part) && columnsOf(value).some((id) => own.has(id)));
-    return key && column(key.id);
-  });
+  const overKeys = (expr: Expr): Expr =>
+    rewrite(expr, (part) => {
+      const key = keys.find(({ value }) => keyOf(value) === keyOf(part) && columnsOf(value).some((id) => own.has(id)));
+      return key && column(key.id);
+    });
   const conditions = passing.map((condition) => {
     const found = readsKeysOnly(condition) ? undefined : match(condition);
     return found ? compare({ ...found, left: overKeys(found.left) }) : overKeys(condition);

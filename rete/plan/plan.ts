@@ -20,7 +20,8 @@ export interface AggregateCall extends Definition {
 }
 
 /** How far from a row a window function looks, in rows or in units of the first sort key's coordinate. A prefix is all the way back. */
-export type Reach = { readonly by: 'rows' | 'range'; readonly span: number } | { readonly by: 'prefix' } | { readonly by: 'partition' };
+export type Reach =
+  { readonly by: 'rows' | 'range'; readonly span: number } | { readonly by: 'prefix' } | { readonly by: 'partition' };
 
 export interface Source {
   readonly op: 'source';
@@ -222,13 +223,28 @@ export function mapExprs(plan: Plan, each: (expr: Expr) => Expr): Plan {
     case 'aggregate':
       return { ...plan, keys: mapDefinitions(plan.keys, map), calls: mapDefinitions(plan.calls, map) };
     case 'window':
-      return { ...plan, partition: plan.partition.map(map), order: mapSorts(plan.order, map), calls: mapDefinitions(plan.calls, map) };
+      return {
+        ...plan,
+        partition: plan.partition.map(map),
+        order: mapSorts(plan.order, map),
+        calls: mapDefinitions(plan.calls, map),
+      };
     case 'limit':
       return { ...plan, partition: plan.partition.map(map), cut: mapCut(plan.cut) };
     case 'lookup':
-      return { ...plan, on: plan.on.map(map), values: mapDefinitions(plan.values, map), take: typeof plan.take === 'string' ? plan.take : mapCut(plan.take) };
+      return {
+        ...plan,
+        on: plan.on.map(map),
+        values: mapDefinitions(plan.values, map),
+        take: typeof plan.take === 'string' ? plan.take : mapCut(plan.take),
+      };
     case 'crossing':
-      return { ...plan, test: mapDefinitions([plan.test], map)[0], position: map(plan.position), bound: map(plan.bound) };
+      return {
+        ...plan,
+        test: mapDefinitions([plan.test], map)[0],
+        position: map(plan.position),
+        bound: map(plan.bound),
+      };
   }
 }
 
@@ -262,8 +278,11 @@ const freeCache = new WeakMap<Plan, Expr[]>();
 export function freeLeaves(plan: Plan): Expr[] {
   return remember(freeCache, plan, () => {
     const inputs = inputsOf(plan);
-    const isBound = (id: number): boolean => outputsOf(plan).has(id) || inputs.some((input) => outputsOf(input).has(id));
-    const own = leaves(...exprsOf(plan)).filter((leaf) => leaf.kind === 'param' || (leaf.kind === 'column' && !isBound(leaf.id)));
+    const isBound = (id: number): boolean =>
+      outputsOf(plan).has(id) || inputs.some((input) => outputsOf(input).has(id));
+    const own = leaves(...exprsOf(plan)).filter(
+      (leaf) => leaf.kind === 'param' || (leaf.kind === 'column' && !isBound(leaf.id)),
+    );
     return leaves(...own, ...inputs.flatMap(freeLeaves));
   });
 }

@@ -9,7 +9,18 @@ import { column, columnsOf, type Expr, keyOf, leaves, mentions, rewrite, touches
 import { isRestless, timesColumns } from '../expr/time.js';
 import { calendarError, DAY, difference, total } from '../plan/linear.js';
 import {
-  type Clock, type Crossing, type Definition, exprsOf, isOneRow, type Lookup, mapExprs, outputsOf, type Plan, select, type Select, transform,
+  type Clock,
+  type Crossing,
+  type Definition,
+  exprsOf,
+  isOneRow,
+  type Lookup,
+  mapExprs,
+  outputsOf,
+  type Plan,
+  select,
+  type Select,
+  transform,
 } from '../plan/plan.js';
 import { INSTANTS, NUMBERS, TIMESTAMPTZ } from '../types.js';
 
@@ -26,16 +37,30 @@ function retreatOf(c: Compilation, expr: Expr): number | undefined {
   const [type, other] = [c.typeOf(timed).name, expr.args.find((arg) => arg !== timed)];
   if (NUMBERS.includes(type)) {
     const factor = other?.kind === 'constant' ? Number(other.value) : NaN;
-    const rises = expr.op === '+' || (expr.op === '*' && factor > 0) || (timed === expr.args[0] && (expr.op === '-' || (expr.op === '/' && factor > 0)));
-    return inner === 0 && (rises || /^cast:(integer|bigint|numeric|double precision)$|^fn:(floor|ceil|round|trunc)$/.test(expr.op)) ? 0 : undefined;
+    const rises =
+      expr.op === '+' ||
+      (expr.op === '*' && factor > 0) ||
+      (timed === expr.args[0] && (expr.op === '-' || (expr.op === '/' && factor > 0)));
+    return inner === 0 &&
+      (rises || /^cast:(integer|bigint|numeric|double precision)$|^fn:(floor|ceil|round|trunc)$/.test(expr.op))
+      ? 0
+      : undefined;
   }
   if (!INSTANTS.includes(type)) return undefined;
   if (other && (expr.op === '+' || (expr.op === '-' && timed === expr.args[0]))) {
-    return INSTANTS.includes(c.typeOf(expr).name) ? inner + (c.typeOf(other).name === 'interval' ? calendarError(c, other, TIMESTAMPTZ) : 0) : undefined;
+    return INSTANTS.includes(c.typeOf(expr).name)
+      ? inner + (c.typeOf(other).name === 'interval' ? calendarError(c, other, TIMESTAMPTZ) : 0)
+      : undefined;
   }
-  if (expr.op === 'fn:extract:epoch' || (expr.op === 'fn:date_part' && other?.kind === 'constant' && other.value === 'epoch')) return inner;
+  if (
+    expr.op === 'fn:extract:epoch' ||
+    (expr.op === 'fn:date_part' && other?.kind === 'constant' && other.value === 'epoch')
+  )
+    return inner;
   if (expr.op === 'fn:timezone' && other?.kind === 'constant' && /^utc$/i.test(other.value)) return inner;
-  return /^cast:(date|timestamp.*)$|^fn:(date|date_trunc|date_bin|timezone)$/.test(expr.op) ? inner + 2 * DAY : undefined;
+  return /^cast:(date|timestamp.*)$|^fn:(date|date_trunc|date_bin|timezone)$/.test(expr.op)
+    ? inner + 2 * DAY
+    : undefined;
 }
 
 /** Puts the columns of a clock in place of the largest parts that depend on nothing but the time. */
@@ -58,20 +83,37 @@ class Dial {
   }
 }
 
-function toCrossing(c: Compilation, atom: Expr, comparison: Comparison, input: Plan, scalar: Plan | undefined): Crossing | undefined {
+function toCrossing(
+  c: Compilation,
+  atom: Expr,
+  comparison: Comparison,
+  input: Plan,
+  scalar: Plan | undefined,
+): Crossing | undefined {
   const moves = (expr: Expr): boolean => (scalar ? touches(expr, outputsOf(scalar)) : mentions(expr, 'clock'));
   const isMixed = (expr: Expr): boolean => moves(expr) && touches(expr, outputsOf(input));
   const sum = difference(c, comparison, (expr) => !scalar && isMixed(expr));
   const isExact = sum?.slack === 0 && !sum.terms.some(({ value }) => isMixed(value));
   // Parameters on the moving side would spoil the index, so profiles that differ in them get a plan each.
-  const params = columnsOf(...[comparison.left, comparison.right].filter(moves)).flatMap((id) => c.info(id).param ?? []);
+  const params = columnsOf(...[comparison.left, comparison.right].filter(moves)).flatMap(
+    (id) => c.info(id).param ?? [],
+  );
   if (!isExact && params.length > 0) throw new Inseparable(params);
   if (!sum || sum.terms.some(({ value }) => isMixed(value))) return undefined;
 
   const [moving, still] = split(sum.terms, ({ value }) => moves(value));
   const by = 1 / moving[0].factor;
   const dial = new Dial(c);
-  const [test, bound] = [dial.read(atom), total(moving.map((term) => ({ ...term, coordinate: rewrite(term.coordinate, (part) => (part === term.value ? dial.read(part) : undefined)) })), by)];
+  const [test, bound] = [
+    dial.read(atom),
+    total(
+      moving.map((term) => ({
+        ...term,
+        coordinate: rewrite(term.coordinate, (part) => (part === term.value ? dial.read(part) : undefined)),
+      })),
+      by,
+    ),
+  ];
   return {
     op: 'crossing',
     input,
@@ -88,7 +130,11 @@ function toCrossing(c: Compilation, atom: Expr, comparison: Comparison, input: P
 class Crossed {
   readonly #flags = new Map<string, Expr>();
 
-  constructor(readonly c: Compilation, public plan: Plan, readonly scalars: readonly Plan[] = []) {}
+  constructor(
+    readonly c: Compilation,
+    public plan: Plan,
+    readonly scalars: readonly Plan[] = [],
+  ) {}
 
   read(expr: Expr): Expr {
     return rewrite(expr, (part) => {
@@ -96,10 +142,18 @@ class Crossed {
       const atom = { ...part, args: part.args.map((arg) => this.read(arg)) };
       const known = this.#flags.get(keyOf(atom));
       if (known) return known;
-      const others = leaves(atom).filter((leaf) => leaf.kind === 'clock' || (leaf.kind === 'column' && !outputsOf(this.plan).has(leaf.id)));
-      const scalar = this.scalars.find((each) => others.every((leaf) => leaf.kind === 'column' && outputsOf(each).has(leaf.id)));
-      const fits = others.length > 0 && touches(atom, outputsOf(this.plan)) && (scalar ?? others.every(({ kind }) => kind === 'clock'));
-      const crossing = fits && atom.op !== 'same' ? toCrossing(this.c, atom, readings(atom)[0], this.plan, scalar) : undefined;
+      const others = leaves(atom).filter(
+        (leaf) => leaf.kind === 'clock' || (leaf.kind === 'column' && !outputsOf(this.plan).has(leaf.id)),
+      );
+      const scalar = this.scalars.find((each) =>
+        others.every((leaf) => leaf.kind === 'column' && outputsOf(each).has(leaf.id)),
+      );
+      const fits =
+        others.length > 0 &&
+        touches(atom, outputsOf(this.plan)) &&
+        (scalar ?? others.every(({ kind }) => kind === 'clock'));
+      const crossing =
+        fits && atom.op !== 'same' ? toCrossing(this.c, atom, readings(atom)[0], this.plan, scalar) : undefined;
       if (!crossing) return atom;
       this.plan = crossing;
       this.#flags.set(keyOf(atom), column(crossing.test.id));
@@ -111,16 +165,21 @@ class Crossed {
 /** What is left of the clock is joined in, which suits values that seldom change: today's date, or whether it is the weekend. */
 function joinClock(c: Compilation, dial: Dial, input: Plan): Plan {
   const { plan } = dial;
-  const restless = plan.values.find(({ value }) => isRestless(value) && !/date_trunc|date_bin/.test(keyOf(value)) && c.typeOf(value).name !== 'boolean');
-  if (restless) throw new Unsupported('now() in a value that changes for every row at every moment, outside the select list');
+  const restless = plan.values.find(
+    ({ value }) => isRestless(value) && !/date_trunc|date_bin/.test(keyOf(value)) && c.typeOf(value).name !== 'boolean',
+  );
+  if (restless)
+    throw new Unsupported('now() in a value that changes for every row at every moment, outside the select list');
   return plan.values.length > 0 ? select([input, plan]) : input;
 }
 
 function crossSelect(c: Compilation, plan: Select): Plan {
   // A crossing has one mover, so a subquery that meets the clock, as in `now() - (SELECT ...)`, is joined like any table.
-  const isMover = (input: Plan): boolean => isOneRow(input) && !plan.where.some((condition) => timesColumns(condition, [outputsOf(input)]));
+  const isMover = (input: Plan): boolean =>
+    isOneRow(input) && !plan.where.some((condition) => timesColumns(condition, [outputsOf(input)]));
   const [scalars, inputs] = plan.inputs.length > 1 ? split(plan.inputs, isMover) : [[], plan.inputs];
-  const moves = (condition: Expr): boolean => mentions(condition, 'clock') || scalars.some((scalar) => touches(condition, outputsOf(scalar)));
+  const moves = (condition: Expr): boolean =>
+    mentions(condition, 'clock') || scalars.some((scalar) => touches(condition, outputsOf(scalar)));
   if (!plan.where.some(moves)) return plan;
   let rest = plan.where;
   // Each condition filters as soon as it can, so that rows which have expired reach nothing further.
@@ -147,9 +206,11 @@ function crossUnary<P extends Plan>(c: Compilation, plan: P, input: Plan): { own
   const [crossed, dial] = [new Crossed(c, input), new Dial(c)];
   const read = (expr: Expr): Expr => dial.read(crossed.read(expr));
   // A FROM item, an aggregate call or a window call is not a value, even if it reads nothing but the clock.
-  const own = mapExprs(plan, (expr) => (expr.kind === 'call' && (/^(agg|distinct|window)\b/.test(expr.op) || (plan.op === 'expand' && expr === plan.from))
-    ? { ...expr, args: expr.args.map(read) }
-    : read(expr))) as P;
+  const own = mapExprs(plan, (expr) =>
+    expr.kind === 'call' && (/^(agg|distinct|window)\b/.test(expr.op) || (plan.op === 'expand' && expr === plan.from))
+      ? { ...expr, args: expr.args.map(read) }
+      : read(expr),
+  ) as P;
   return { own, input: joinClock(c, dial, crossed.plan) };
 }
 
@@ -157,23 +218,32 @@ function crossLookup(c: Compilation, plan: Lookup): Plan {
   const right = new Crossed(c, plan.right);
   const crossed = mapExprs(plan, (expr) => right.read(expr)) as Lookup;
   // Parameters come in on the left, and would keep a comparison on the right from being a crossing.
-  const params = columnsOf(...exprsOf(crossed).filter((expr) => mentions(expr, 'clock') && touches(expr, outputsOf(right.plan)))).flatMap((id) => c.info(id).param ?? []);
+  const params = columnsOf(
+    ...exprsOf(crossed).filter((expr) => mentions(expr, 'clock') && touches(expr, outputsOf(right.plan))),
+  ).flatMap((id) => c.info(id).param ?? []);
   if (params.length > 0) throw new Inseparable(params);
   const { own, input: left } = crossUnary(c, crossed, plan.left);
-  const [local, on] = split(own.on, (condition) => columnsOf(condition).length > 0 && within(condition, outputsOf(right.plan)));
+  const [local, on] = split(
+    own.on,
+    (condition) => columnsOf(condition).length > 0 && within(condition, outputsOf(right.plan)),
+  );
   return { ...own, left, right: select([right.plan], local), on };
 }
 
 export function addCrossings(c: Compilation, root: Plan): Plan {
   return transform(root, (plan) => {
     if (plan.op === 'select') return crossSelect(c, plan);
-    if (plan.op === 'source' || plan.op === 'clock' || !exprsOf(plan).some((expr) => mentions(expr, 'clock'))) return plan;
+    if (plan.op === 'source' || plan.op === 'clock' || !exprsOf(plan).some((expr) => mentions(expr, 'clock')))
+      return plan;
     if (plan.op === 'lookup') return crossLookup(c, plan);
     if (plan.op === 'union') {
-      return { ...plan, branches: plan.branches.map((branch) => {
-        const { own, input } = crossUnary(c, { ...plan, branches: [branch] }, branch.input);
-        return { input, values: own.branches[0].values };
-      }) };
+      return {
+        ...plan,
+        branches: plan.branches.map((branch) => {
+          const { own, input } = crossUnary(c, { ...plan, branches: [branch] }, branch.input);
+          return { input, values: own.branches[0].values };
+        }),
+      };
     }
     const { own, input } = crossUnary(c, plan, plan.input);
     return { ...own, input };

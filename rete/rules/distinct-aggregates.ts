@@ -8,14 +8,18 @@ import { type Aggregate, type AggregateCall, mapDefinitions, type Plan, transfor
 function argumentsOf({ value, filter }: AggregateCall): Expr[] | undefined {
   if (!isCall(value, 'distinct:count', 'distinct:sum', 'distinct:avg')) return undefined;
   const [argument] = value.args;
-  return (isCall(argument, 'row') ? [TRUE, ...argument.args] : [argument]).map((each) => when(filter ? [filter] : [], each));
+  return (isCall(argument, 'row') ? [TRUE, ...argument.args] : [argument]).map((each) =>
+    when(filter ? [filter] : [], each),
+  );
 }
 
 function expanded(c: Compilation, plan: Aggregate): Aggregate {
   const lists = plan.calls.map(argumentsOf).filter((list) => list !== undefined);
   const distinct = lists.map(([argument]) => argument);
   const keys = plan.keys.map(({ value }) => value);
-  const read = columnsOf(...plan.calls.filter((each) => !argumentsOf(each)).flatMap(({ value, filter }) => [value, filter ?? TRUE])).map(column);
+  const read = columnsOf(
+    ...plan.calls.filter((each) => !argumentsOf(each)).flatMap(({ value, filter }) => [value, filter ?? TRUE]),
+  ).map(column);
   const blank = (values: readonly Expr[]): Expr[] => values.map((value) => nullOf(c.typeOf(value).name));
   const pairs = lists.map((list, i): Union['branches'][number] => {
     const by = [...keys, ...list].map((value) => ({ id: c.columnFor(value).id, value }));
@@ -33,13 +37,21 @@ function expanded(c: Compilation, plan: Aggregate): Aggregate {
       const name = each.value.op.replace('distinct:', '');
       return { id: each.id, value: call(`agg:${name}`)`${name}(${args.splice(0, 1)})` };
     }
-    const [{ value, filter }] = mapDefinitions([each], (expr) => rewriteColumns(expr, (id) => copies[read.findIndex((old) => old.id === id)]));
+    const [{ value, filter }] = mapDefinitions([each], (expr) =>
+      rewriteColumns(expr, (id) => copies[read.findIndex((old) => old.id === id)]),
+    );
     return { id: each.id, value, filter: when([isRow], filter ?? TRUE) };
   });
-  const input: Union = { op: 'union', columns: all.map(({ id }) => id), branches: [{ input: plan.input, values: [TRUE, ...keys, ...read, ...blank(distinct)] }, ...pairs] };
+  const input: Union = {
+    op: 'union',
+    columns: all.map(({ id }) => id),
+    branches: [{ input: plan.input, values: [TRUE, ...keys, ...read, ...blank(distinct)] }, ...pairs],
+  };
   return { ...plan, input, calls, keys: plan.keys.map(({ id }, i) => ({ id, value: newKeys[i] })) };
 }
 
 export function expandDistinctAggregates(c: Compilation, root: Plan): Plan {
-  return transform(root, (plan) => (plan.op === 'aggregate' && plan.calls.some(argumentsOf) ? expanded(c, plan) : plan));
+  return transform(root, (plan) =>
+    plan.op === 'aggregate' && plan.calls.some(argumentsOf) ? expanded(c, plan) : plan,
+  );
 }

@@ -17,14 +17,27 @@ function joined(plan: Plan, needed: ReadonlySet<number>): Plan {
   if (plan.op !== 'lookup') return plan;
   const { right, values, on } = plan;
   const left = joined(plan.left, needed);
-  const isNeeded = plan.readsOneGroup && right.op === 'aggregate' && right.calls.some(({ value }, i) => needed.has(values[i].id) && !isCall(value, 'agg:count', 'distinct:count'));
-  return isNeeded ? select([left, { ...right, calls: right.calls.map((each, i) => ({ ...each, id: values[i].id })) }], on) : { ...plan, left };
+  const isNeeded =
+    plan.readsOneGroup &&
+    right.op === 'aggregate' &&
+    right.calls.some(({ value }, i) => needed.has(values[i].id) && !isCall(value, 'agg:count', 'distinct:count'));
+  return isNeeded
+    ? select([left, { ...right, calls: right.calls.map((each, i) => ({ ...each, id: values[i].id })) }], on)
+    : { ...plan, left };
 }
 
 export function joinRequiredGroups(root: Plan): Plan {
   return transform(root, (plan) => {
     if (plan.op !== 'select') return plan;
-    const needed = new Set(plan.where.flatMap(readings).filter(({ op }) => op !== 'same').flatMap(({ left }) => strictColumns(left)));
-    return select(plan.inputs.map((input) => joined(input, needed)), plan.where);
+    const needed = new Set(
+      plan.where
+        .flatMap(readings)
+        .filter(({ op }) => op !== 'same')
+        .flatMap(({ left }) => strictColumns(left)),
+    );
+    return select(
+      plan.inputs.map((input) => joined(input, needed)),
+      plan.where,
+    );
   });
 }

@@ -41,7 +41,8 @@ export function orderJoin(c: Compilation, inputs: readonly JoinInput[], where: r
       return [{ input, access, fanOut: fanOutOf(c, rows, access) }];
     });
     // A table that is empty today may be large tomorrow, so an input with no key to search by always comes last.
-    const cost = ({ input, access, fanOut }: Hop): number => (c.disabled.has('join-order') ? inputs[input].written : Math.log1p(fanOut)) + (access.keys.length > 0 ? 0 : 100);
+    const cost = ({ input, access, fanOut }: Hop): number =>
+      (c.disabled.has('join-order') ? inputs[input].written : Math.log1p(fanOut)) + (access.keys.length > 0 ? 0 : 100);
     const [best] = sortBy(choices, cost);
     hops.push(best);
     for (const id of inputs[best.input].columns) inHand.add(id);

@@ -24,7 +24,14 @@ function sinkUnion(c: Compilation, plan: Union, conditions: readonly Expr[]): Pl
       const [value, type] = [values[plan.columns.indexOf(id)], c.typeOf(column(id)).name];
       return c.typeOf(value).name === type ? value : cast(value, type);
     };
-    return { values, input: sink(c, input, moving.map((condition) => rewriteColumns(condition, inBranch))) };
+    return {
+      values,
+      input: sink(
+        c,
+        input,
+        moving.map((condition) => rewriteColumns(condition, inBranch)),
+      ),
+    };
   });
   return select([{ ...plan, branches }], staying);
 }
@@ -48,7 +55,10 @@ function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan
       return sinkUnion(c, plan, conditions);
     case 'lookup': {
       const [toLeft, staying] = movable(conditions, isLocalTo(plan.left));
-      const [toRight, on] = split(plan.on, (condition) => isLocalTo(plan.right)(condition) && !mentions(condition, 'param'));
+      const [toRight, on] = split(
+        plan.on,
+        (condition) => isLocalTo(plan.right)(condition) && !mentions(condition, 'param'),
+      );
       return select([{ ...plan, left: sink(c, plan.left, toLeft), right: sink(c, plan.right, toRight), on }], staying);
     }
     case 'expand': {
@@ -58,7 +68,13 @@ function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan
     case 'window':
     case 'limit': {
       const keys = plan.partition.map(keyOf);
-      const [moving, staying] = split(conditions, (condition) => isSafe(condition) && columnsOf(condition).length > 0 && columnsOf(condition).every((id) => keys.includes(keyOf(column(id)))));
+      const [moving, staying] = split(
+        conditions,
+        (condition) =>
+          isSafe(condition) &&
+          columnsOf(condition).length > 0 &&
+          columnsOf(condition).every((id) => keys.includes(keyOf(column(id)))),
+      );
       return select([{ ...plan, input: sink(c, plan.input, moving) }], staying);
     }
     default:

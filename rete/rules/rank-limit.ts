@@ -7,8 +7,14 @@ import { idsOf, type Plan, transform, type Window } from '../plan/plan.js';
 function limited(window: Window, where: readonly Expr[]): Window {
   const ranks = (...ops: string[]): boolean => window.calls.every(({ value }) => isCall(value, ...ops));
   const counts = where.flatMap((condition) => {
-    const found = oriented(condition, (side) => side.kind === 'column' && idsOf(window.calls).includes(side.id), (side) => columnsOf(side).length === 0);
-    return found && boundsAbove(found) && found.right.kind === 'constant' && /^\d{1,9}$/.test(found.right.value) ? [Number(found.right.value)] : [];
+    const found = oriented(
+      condition,
+      (side) => side.kind === 'column' && idsOf(window.calls).includes(side.id),
+      (side) => columnsOf(side).length === 0,
+    );
+    return found && boundsAbove(found) && found.right.kind === 'constant' && /^\d{1,9}$/.test(found.right.value)
+      ? [Number(found.right.value)]
+      : [];
   });
   const ties = ranks('window:rank') && window.order.length > 0;
   if (counts.length === 0 || !(ties || ranks('window:row_number'))) return window;
@@ -17,5 +23,9 @@ function limited(window: Window, where: readonly Expr[]): Window {
 }
 
 export function limitRanks(root: Plan): Plan {
-  return transform(root, (plan) => (plan.op === 'select' ? { ...plan, inputs: plan.inputs.map((input) => (input.op === 'window' ? limited(input, plan.where) : input)) } : plan));
+  return transform(root, (plan) =>
+    plan.op === 'select'
+      ? { ...plan, inputs: plan.inputs.map((input) => (input.op === 'window' ? limited(input, plan.where) : input)) }
+      : plan,
+  );
 }

@@ -13,33 +13,63 @@ import { hullOf } from './hull.js';
 
 /** Whether equalities link all the inputs, so that the join stays small without its other conditions. */
 function isEquiJoin({ inputs, where }: Select): boolean {
-  const ownerOf = (side: Expr): number => (columnsOf(side).length > 0 && !mentions(side, 'param') ? inputs.findIndex((input) => within(side, outputsOf(input))) : -1);
-  const links = where.flatMap(readings).filter(({ op }) => op === '=' || op === 'same').map(({ left, right }) => [ownerOf(left), ownerOf(right)]);
+  const ownerOf = (side: Expr): number =>
+    columnsOf(side).length > 0 && !mentions(side, 'param')
+      ? inputs.findIndex((input) => within(side, outputsOf(input)))
+      : -1;
+  const links = where
+    .flatMap(readings)
+    .filter(({ op }) => op === '=' || op === 'same')
+    .map(({ left, right }) => [ownerOf(left), ownerOf(right)]);
   const reached = new Set([0]);
   for (const from of reached) for (const [a, b] of links) if (a === from && b >= 0) reached.add(b);
   return reached.size >= inputs.length;
 }
 
 function constantsTable(c: Compilation, params: readonly Param[]): Bound {
-  const columns = params.map(({ index }) => c.newColumn({ name: `$${index + 1}`, like: builtIn('text'), notNull: true, param: index }));
-  return { plan: { op: 'expand', input: UNIT, from: sql`(${c.combinations(params)})`, columns: columns.map(({ id }) => id) }, columns };
+  const columns = params.map(({ index }) =>
+    c.newColumn({ name: `$${index + 1}`, like: builtIn('text'), notNull: true, param: index }),
+  );
+  return {
+    plan: { op: 'expand', input: UNIT, from: sql`(${c.combinations(params)})`, columns: columns.map(({ id }) => id) },
+    columns,
+  };
 }
 
 export function shareConstants(c: Compilation, plan: Plan): Lifted {
-  const lifted = lift(c, {
-    isForeign: (leaf) => leaf.kind === 'param',
-    mayLift: (condition, from) => !mentions(condition, 'clock') && (isEquiJoin(from) || hullOf(c, condition).length > 0),
-    leave: (condition) => hullOf(c, condition),
-  }, plan);
+  const lifted = lift(
+    c,
+    {
+      isForeign: (leaf) => leaf.kind === 'param',
+      mayLift: (condition, from) =>
+        !mentions(condition, 'clock') && (isEquiJoin(from) || hullOf(c, condition).length > 0),
+      leave: (condition) => hullOf(c, condition),
+    },
+    plan,
+  );
   for (const condition of lifted.conditions) c.note('share-constants', `tested for each profile: ${c.show(condition)}`);
 
   const deep = freeLeaves(lifted.plan).filter((leaf) => leaf.kind === 'param');
   const params = uniqueBy(deep, ({ index }) => index);
   if (params.length === 0) return lifted;
   c.note('share-constants', `joined from a table of constants: ${params.map((param) => c.show(param)).join(', ')}`);
-  const { plan: bound, columns } = bindDomain(c, {
-    values: deep.map((leaf) => ({ leaf, at: params.findIndex(({ index }) => index === leaf.index), restore: (held) => cast(held, leaf.type) })),
-    instance: () => constantsTable(c, params),
-  }, lifted.plan);
-  return { plan: bound, conditions: [...params.map((param, i) => binary('=', columns[i], { ...param, type: 'text' })), ...lifted.conditions] };
+  const { plan: bound, columns } = bindDomain(
+    c,
+    {
+      values: deep.map((leaf) => ({
+        leaf,
+        at: params.findIndex(({ index }) => index === leaf.index),
+        restore: (held) => cast(held, leaf.type),
+      })),
+      instance: () => constantsTable(c, params),
+    },
+    lifted.plan,
+  );
+  return {
+    plan: bound,
+    conditions: [
+      ...params.map((param, i) => binary('=', columns[i], { ...param, type: 'text' })),
+      ...lifted.conditions,
+    ],
+  };
 }

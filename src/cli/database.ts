@@ -22,7 +22,9 @@ export function chooseUrl(option: string | undefined, env: NodeJS.ProcessEnv): s
     );
   }
   if (!/^postgres(ql)?:\/\//.test(url)) {
-    throw new Error(`${option === undefined ? 'DATABASE_URL' : '--database-url'} is not a PostgreSQL URL. Write it as postgres://USER@HOST:PORT/DATABASE.`);
+    throw new Error(
+      `${option === undefined ? 'DATABASE_URL' : '--database-url'} is not a PostgreSQL URL. Write it as postgres://USER@HOST:PORT/DATABASE.`,
+    );
   }
   return url;
 }
@@ -31,7 +33,11 @@ export function chooseUrl(option: string | undefined, env: NodeJS.ProcessEnv): s
  * Runs `work` on the database that the user named, keeping the embedded server up meanwhile if it is that one.
  * Its URL is printed after `prepare`, because whoever reads it will use it at once.
  */
-export async function withDatabase<T>(options: DatabaseOptions, work: (url: string) => Promise<T>, prepare?: (url: string) => Promise<void>): Promise<T> {
+export async function withDatabase<T>(
+  options: DatabaseOptions,
+  work: (url: string) => Promise<T>,
+  prepare?: (url: string) => Promise<void>,
+): Promise<T> {
   // From here on a signal waits its turn, so it cannot strand a server that is half started.
   void stopSignal();
   if (!options.embedded) return work(chooseUrl(options.databaseUrl, process.env));

@@ -18,8 +18,10 @@ const REMEDIES: Partial<Record<string, string>> = {
 const EXCERPT_REACH = 60;
 
 function remedyFor(code: string, message: string): string | undefined {
-  if (['42P01', '3F000'].includes(code) && /"argus["._]/.test(message)) return 'Argus is not installed in this database, or is out of date. Run "argus install".';
-  if (code === '42501' && / (schema argus|table (profiles|triage_events))$/.test(message)) return "Ask the role that installed Argus to run SELECT argus.grant_analyst('YOUR_ROLE').";
+  if (['42P01', '3F000'].includes(code) && /"argus["._]/.test(message))
+    return 'Argus is not installed in this database, or is out of date. Run "argus install".';
+  if (code === '42501' && / (schema argus|table (profiles|triage_events))$/.test(message))
+    return "Ask the role that installed Argus to run SELECT argus.grant_analyst('YOUR_ROLE').";
   if (code === '42501' && message.endsWith(' schema argus_private')) return 'This needs the role that installed Argus.';
   return REMEDIES[code];
 }
@@ -32,9 +34,12 @@ function pointAt(excerpt: string, column: number): string {
 }
 
 function locatedMessage({ message, file, profile, line, column, excerpt }: QueryError): string {
-  const place = file === undefined
-    ? [profile !== undefined && `profile "${profile}"`, line && `line ${line}, column ${column}`].filter(Boolean).join(', ')
-    : [file, line, column].filter(Boolean).join(':');
+  const place =
+    file === undefined
+      ? [profile !== undefined && `profile "${profile}"`, line && `line ${line}, column ${column}`]
+          .filter(Boolean)
+          .join(', ')
+      : [file, line, column].filter(Boolean).join(':');
   return `${place && `${place}: `}${message}${excerpt !== undefined && column ? pointAt(excerpt, column) : ''}`;
 }
 

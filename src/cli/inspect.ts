@@ -28,10 +28,23 @@ export async function verifyAndReport(databaseUrl: string, options: VerifyOption
   const findings = await verify(databaseUrl, options);
   const faults = findings.filter(isFault);
   const isRepaired = options.repair === true;
-  report(findings.map((finding) => ({ ...finding, agrees: !isFault(finding), repaired: isRepaired && isFault(finding) && finding.error === undefined })), () => [
-    ...faults.map(({ name, missing, extra, error }) => `${name}: ${error ?? `${missing} missing, ${extra} extra${isRepaired ? ' (repaired)' : ''}`}`),
-    `${findings.length - faults.length} of ${findings.length} profiles agree with their queries.`,
-    ...(!isRepaired && faults.some(({ error }) => error === undefined) ? ['Run "argus verify --repair" to mend the others.'] : []),
-  ].join('\n'));
+  report(
+    findings.map((finding) => ({
+      ...finding,
+      agrees: !isFault(finding),
+      repaired: isRepaired && isFault(finding) && finding.error === undefined,
+    })),
+    () =>
+      [
+        ...faults.map(
+          ({ name, missing, extra, error }) =>
+            `${name}: ${error ?? `${missing} missing, ${extra} extra${isRepaired ? ' (repaired)' : ''}`}`,
+        ),
+        `${findings.length - faults.length} of ${findings.length} profiles agree with their queries.`,
+        ...(!isRepaired && faults.some(({ error }) => error === undefined)
+          ? ['Run "argus verify --repair" to mend the others.']
+          : []),
+      ].join('\n'),
+  );
   if (faults.length > 0) process.exitCode = EXIT.failed;
 }

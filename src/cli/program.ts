@@ -45,7 +45,9 @@ export function createProgram(): Command {
     .description('Standing SQL queries on plain PostgreSQL: insert a query, get alerts.')
     .version(version)
     .option('--database-url <url>', 'the database (default: DATABASE_URL, then the PG* variables)')
-    .addOption(new Option('--embedded', 'keep a PostgreSQL in ./.argus instead, and print its URL').conflicts('databaseUrl'))
+    .addOption(
+      new Option('--embedded', 'keep a PostgreSQL in ./.argus instead, and print its URL').conflicts('databaseUrl'),
+    )
     .option('--json', 'print results and errors as JSON')
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError })

@@ -39,7 +39,13 @@ export async function run(databaseUrl: string, options: RunOptions): Promise<voi
   // First, so that a port in use is reported before any work starts.
   const monitor = options.monitor && (await startMonitor({ databaseUrl, logger, ...options.monitor }));
   try {
-    const starting = startEngine({ databaseUrl, logger, disabledRules: options.disableRule, connections: options.connections, aggregates: options.aggregates });
+    const starting = startEngine({
+      databaseUrl,
+      logger,
+      disabledRules: options.disableRule,
+      connections: options.connections,
+      aggregates: options.aggregates,
+    });
     await (options.once ? catchUp(starting, databaseUrl) : serve(starting, logger));
   } finally {
     await monitor?.stop();

@@ -14,7 +14,9 @@ async function ask(question: string): Promise<string> {
 export async function confirmAndUninstall(databaseUrl: string, { yes }: { yes?: boolean }): Promise<void> {
   if (!yes) {
     const { database, host, port } = new pg.Client(databaseUrl);
-    const answer = await ask(`Delete every Argus profile, alert and trigger in database "${database}" on ${host}:${port}? [y/N] `);
+    const answer = await ask(
+      `Delete every Argus profile, alert and trigger in database "${database}" on ${host}:${port}? [y/N] `,
+    );
     if (!/^y(es)?$/i.test(answer)) throw new Error('Nothing was removed. Answer "yes", or pass --yes.');
   }
   await uninstall(databaseUrl);

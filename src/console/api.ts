@@ -91,7 +91,9 @@ export interface Samples {
 }
 
 /** A line of a backtest's answer. Each adds to those before it. */
-export interface BacktestNews extends Partial<Pick<BacktestResult, 'strategy' | 'reason' | 'key' | 'indexes' | 'days' | 'caveats'>> {
+export interface BacktestNews extends Partial<
+  Pick<BacktestResult, 'strategy' | 'reason' | 'key' | 'indexes' | 'days' | 'caveats'>
+> {
   readonly progress?: { readonly stage: string; readonly done: number; readonly total: number };
   readonly matches?: Samples;
   readonly difference?: { readonly gained: Samples; readonly lost: Samples; readonly kept: number };

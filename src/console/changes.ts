@@ -24,13 +24,17 @@ export class Changes {
     const ring = (): void => void this.#events.emit('change', ++this.#count);
     client.on('error', drop).on('notification', ring);
     // Whatever came before it was listening is made up for by ringing once.
-    client.connect().then(() => client.query('LISTEN argus_alerts')).then(ring, drop);
+    client
+      .connect()
+      .then(() => client.query('LISTEN argus_alerts'))
+      .then(ring, drop);
   }
 
   /** The count, once it is no longer `seen` or a while has passed. */
   async after(seen: number): Promise<number> {
     if (!this.#listener && !this.#hasEnded) this.#listen();
-    if (this.#count === seen) await once(this.#events, 'change', { signal: AbortSignal.timeout(QUIET_MS) }).catch(ignore);
+    if (this.#count === seen)
+      await once(this.#events, 'change', { signal: AbortSignal.timeout(QUIET_MS) }).catch(ignore);
     return this.#count;
   }
 

@@ -16,14 +16,19 @@ export class Couriers implements Worker {
     this.#isBusy = true;
     this.term.spawn(async () => {
       // No fault of delivery's may end the term, which would hold up alerts.
-      await this.#deliver().catch((err: unknown) => this.term.resources.log.warn({ err }, 'delivery was interrupted, and will start again'));
+      await this.#deliver().catch((err: unknown) =>
+        this.term.resources.log.warn({ err }, 'delivery was interrupted, and will start again'),
+      );
       this.#nextLook = Date.now() + LOOK_MS;
       this.#isBusy = false;
     });
   }
 
   async #deliver(): Promise<void> {
-    const leader = await valueOf<number | undefined>(this.term.resources.control, 'SELECT pg_backend_pid() FROM argus.destinations WHERE enabled LIMIT 1');
+    const leader = await valueOf<number | undefined>(
+      this.term.resources.control,
+      'SELECT pg_backend_pid() FROM argus.destinations WHERE enabled LIMIT 1',
+    );
     if (leader !== undefined) await new Depot(this.term, leader).run();
   }
 }

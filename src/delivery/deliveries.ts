@@ -52,16 +52,27 @@ async function valuesOf(database: Database, { destination, alert, limit = 50 }: 
 }
 
 /** Those of the newest messages first. */
-export async function listAttempts(database: Database, { failed = false, ...filter }: HistoryFilter & { failed?: boolean } = {}): Promise<DeliveryAttempt[]> {
-  return ask(database, `
+export async function listAttempts(
+  database: Database,
+  { failed = false, ...filter }: HistoryFilter & { failed?: boolean } = {},
+): Promise<DeliveryAttempt[]> {
+  return ask(
+    database,
+    `
     SELECT tried FROM (
       SELECT delivery_id, message_id, a.destination, alert_id, profile, kind, attempt, at, duration, status, error, due_at
       FROM argus.delivery_attempts a JOIN argus.deliveries m ON m.id = a.delivery_id) AS tried
-    WHERE ${FILTER} AND (NOT $4 OR error IS NOT NULL) ORDER BY delivery_id DESC, attempt DESC LIMIT $3`, [...(await valuesOf(database, filter)), failed]);
+    WHERE ${FILTER} AND (NOT $4 OR error IS NOT NULL) ORDER BY delivery_id DESC, attempt DESC LIMIT $3`,
+    [...(await valuesOf(database, filter)), failed],
+  );
 }
 
 export async function listWithheld(database: Database, filter: HistoryFilter = {}): Promise<Withheld[]> {
-  return ask(database, `SELECT w FROM argus.withheld w WHERE ${FILTER} ORDER BY at DESC, alert_id DESC LIMIT $3`, await valuesOf(database, filter));
+  return ask(
+    database,
+    `SELECT w FROM argus.withheld w WHERE ${FILTER} ORDER BY at DESC, alert_id DESC LIMIT $3`,
+    await valuesOf(database, filter),
+  );
 }
 
 /**
@@ -69,12 +80,18 @@ export async function listWithheld(database: Database, filter: HistoryFilter = {
  * `argus.sync` never waits for delivery; a program that stops its engine straight after it calls this in between.
  * It rejects if `timeoutMs` passes first.
  */
-export function awaitDeliveries(databaseUrl: string, { timeoutMs = Infinity }: { timeoutMs?: number } = {}): Promise<void> {
+export function awaitDeliveries(
+  databaseUrl: string,
+  { timeoutMs = Infinity }: { timeoutMs?: number } = {},
+): Promise<void> {
   const deadline = Date.now() + timeoutMs;
   return withConnection(databaseUrl, 'delivery wait', async (client) => {
     const start = await valueOf<string[]>(client, 'SELECT ARRAY[argus.last_seq()::text, now()::text]');
     for (let polls = 1; await valueOf<boolean>(client, 'SELECT argus_private.is_delivering($1, $2)', start); polls++) {
-      if (Date.now() > deadline) throw new Error(`Some messages are still due after ${timeoutMs / 1000} s. They are kept for the next run; "argus destination list" shows which destination is slow.`);
+      if (Date.now() > deadline)
+        throw new Error(
+          `Some messages are still due after ${timeoutMs / 1000} s. They are kept for the next run; "argus destination list" shows which destination is slow.`,
+        );
       if (polls % POLLS_PER_CHECK === 0 && !(await valueOf<boolean>(client, 'SELECT running FROM argus.health'))) {
         throw new Error('Messages are due, but no engine is running to deliver them. Start one with "argus run".');
       }

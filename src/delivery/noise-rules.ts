@@ -12,16 +12,24 @@ export interface NoiseRule {
 }
 
 /** Changes only the settings that are given. */
-export async function setNoiseRule(database: Database, profile: string, { hold, cooldown, storm }: Partial<Pick<NoiseRule, 'hold' | 'cooldown' | 'storm'>>): Promise<NoiseRule> {
+export async function setNoiseRule(
+  database: Database,
+  profile: string,
+  { hold, cooldown, storm }: Partial<Pick<NoiseRule, 'hold' | 'cooldown' | 'storm'>>,
+): Promise<NoiseRule> {
   const given = [hold, cooldown, storm].map((setting) => setting !== undefined);
   if (!given.includes(true)) throw new QueryError('nothing was set', { hint: 'Give a hold, a cooldown or a storm.' });
-  const [rule] = await ask<NoiseRule>(database, `
+  const [rule] = await ask<NoiseRule>(
+    database,
+    `
     INSERT INTO argus.noise_rules AS r (profile, hold, cooldown, storm) VALUES ($1, $2, $3, $4)
     ON CONFLICT (profile, owner) DO UPDATE SET
       hold = CASE WHEN $5 THEN excluded.hold ELSE r.hold END,
       cooldown = CASE WHEN $6 THEN excluded.cooldown ELSE r.cooldown END,
       storm = CASE WHEN $7 THEN excluded.storm ELSE r.storm END
-    RETURNING r`, [profile, hold, cooldown, storm, ...given]);
+    RETURNING r`,
+    [profile, hold, cooldown, storm, ...given],
+  );
   return rule;
 }
 
@@ -31,8 +39,13 @@ export function listNoiseRules(database: Database): Promise<NoiseRule[]> {
 
 /** The caller's own rule or, if it has none, those of others that it may edit. */
 export async function removeNoiseRule(database: Database, profile: string): Promise<void> {
-  const removed = await ask(database, `
+  const removed = await ask(
+    database,
+    `
     WITH own AS (SELECT owner FROM argus.noise_rules WHERE profile = $1 AND owner = quote_ident(current_user)::regrole)
-    DELETE FROM argus.noise_rules WHERE profile = $1 AND owner = ALL (TABLE own) RETURNING profile`, [profile]);
-  if (removed.length === 0) throw new NotFoundError(`you have no noise rule for "${profile}"`, 'See "argus noise list".');
+    DELETE FROM argus.noise_rules WHERE profile = $1 AND owner = ALL (TABLE own) RETURNING profile`,
+    [profile],
+  );
+  if (removed.length === 0)
+    throw new NotFoundError(`you have no noise rule for "${profile}"`, 'See "argus noise list".');
 }

@@ -30,5 +30,8 @@ export function textOf(value: Json): string {
 
 /** A result row on one line, for people. */
 export function describeRow(row: Record<string, Json>): string {
-  return Object.entries(row).map(([column, value]) => `${column}: ${textOf(value)}`).join(', ').replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
+  return Object.entries(row)
+    .map(([column, value]) => `${column}: ${textOf(value)}`)
+    .join(', ')
+    .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
 }

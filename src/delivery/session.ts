@@ -16,9 +16,11 @@ const TIME_COLUMN = /(^|_)(at|until)$|^last_success$|^oldest_pending$/;
 const REMEDIES: Partial<Record<string, string>> = {
   '3F000': 'Argus is not installed in this database. Run "argus install".',
   '42P01': 'Argus is not installed in this database, or is out of date. Run "argus install".',
-  '42501': 'Destinations need the role that installed Argus. For the rest, that role runs argus.grant_analyst or argus.grant_reader.',
+  '42501':
+    'Destinations need the role that installed Argus. For the rest, that role runs argus.grant_analyst or argus.grant_reader.',
   '23505': 'That name is taken. Choose another, or change the one that exists.',
-  '22007': 'Write a length of time with its unit, such as "90 seconds", "30m" or "2h", and a moment as "2026-03-02 09:30".',
+  '22007':
+    'Write a length of time with its unit, such as "90 seconds", "30m" or "2h", and a moment as "2026-03-02 09:30".',
 };
 
 export async function openClient(databaseUrl: string, role: string): Promise<pg.Client> {
@@ -32,17 +34,20 @@ function explained(error: unknown): unknown {
   const { message, code = '', hint = REMEDIES[code] } = error;
   if (code === NOT_FOUND) return new NotFoundError(message, hint);
   // Each check is named as the sentence that it upholds.
-  if (code === CHECK_FAILED) return new QueryError(`it breaks the rule "${error.constraint?.replaceAll('_', ' ')}"`, { code, hint });
+  if (code === CHECK_FAILED)
+    return new QueryError(`it breaks the rule "${error.constraint?.replaceAll('_', ' ')}"`, { code, hint });
   return REFUSED.test(code) ? new QueryError(message, { code, hint }) : Object.assign(error, { hint });
 }
 
 /** A row as the rest of the library gives them: names in camel case, and times as dates. */
 function recordOf(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([column, field]) => [
-    column.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),
-    typeof field === 'string' && TIME_COLUMN.test(column) ? new Date(field) : field,
-  ]));
+  return Object.fromEntries(
+    Object.entries(value).map(([column, field]) => [
+      column.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),
+      typeof field === 'string' && TIME_COLUMN.test(column) ? new Date(field) : field,
+    ]),
+  );
 }
 
 /** Runs one statement, which gives one column: a scalar or a whole row. */
@@ -52,7 +57,11 @@ export async function ask<Row>(database: Database, statement: string, values: un
     return ask<Row>(client, statement, values).finally(() => client.end());
   }
   try {
-    const rows = await rowsOf<{ json: string }>(database, `WITH answer (value) AS (${statement}) SELECT to_jsonb(value)::text AS json FROM answer`, values);
+    const rows = await rowsOf<{ json: string }>(
+      database,
+      `WITH answer (value) AS (${statement}) SELECT to_jsonb(value)::text AS json FROM answer`,
+      values,
+    );
     return rows.map(({ json }) => recordOf(parseExactly(json)) as Row);
   } catch (error) {
     throw explained(error);

@@ -24,10 +24,17 @@ export interface Silence {
   owner: string;
 }
 
-export async function addSilence(database: Database, { profile, duration, match = {}, startsAt, reason }: SilenceOptions): Promise<Silence> {
-  const [silence] = await ask<Silence>(database, `
+export async function addSilence(
+  database: Database,
+  { profile, duration, match = {}, startsAt, reason }: SilenceOptions,
+): Promise<Silence> {
+  const [silence] = await ask<Silence>(
+    database,
+    `
     INSERT INTO argus.silences AS s (profile, match, starts_at, ends_at, reason)
-    VALUES ($1, $2, coalesce($3, now()), coalesce($3, now()) + $4::interval, $5) RETURNING s`, [profile, match, startsAt, duration, reason]);
+    VALUES ($1, $2, coalesce($3, now()), coalesce($3, now()) + $4::interval, $5) RETURNING s`,
+    [profile, match, startsAt, duration, reason],
+  );
   return silence;
 }
 
@@ -37,8 +44,12 @@ export function listSilences(database: Database, { expired = false }: { expired?
 
 /** Its row stays, to explain what it withheld. */
 export async function endSilence(database: Database, id: number): Promise<Silence> {
-  const ended = await ask<Silence>(database, `
-    UPDATE argus.silences s SET starts_at = least(starts_at, now()), ends_at = least(ends_at, now()) WHERE id = $1 RETURNING s`, [id]);
+  const ended = await ask<Silence>(
+    database,
+    `
+    UPDATE argus.silences s SET starts_at = least(starts_at, now()), ends_at = least(ends_at, now()) WHERE id = $1 RETURNING s`,
+    [id],
+  );
   if (ended.length === 0) throw new NotFoundError(`you have no silence ${id}`, 'See "argus silence list".');
   return ended[0];
 }

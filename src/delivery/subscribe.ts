@@ -37,7 +37,16 @@ export interface AlertEvent<Data = Record<string, Json>> {
 }
 
 type Filter = Pick<SubscribeOptions, 'profiles' | 'severities'>;
-type Row = [newest: string, seq: string | null, alertId: string, profile: string, severity: string | null, kind: EventKind, at: string, json: string];
+type Row = [
+  newest: string,
+  seq: string | null,
+  alertId: string,
+  profile: string,
+  severity: string | null,
+  kind: EventKind,
+  at: string,
+  json: string,
+];
 
 const PAGE = 1000;
 /** A pooler in transaction mode passes on no notifications. */
@@ -57,13 +66,20 @@ class Reader {
   #client: pg.Client | undefined;
   #saved: number;
 
-  constructor(readonly databaseUrl: string, readonly consumer: string | undefined, readonly filter: Filter, public position: number) {
+  constructor(
+    readonly databaseUrl: string,
+    readonly consumer: string | undefined,
+    readonly filter: Filter,
+    public position: number,
+  ) {
     this.#saved = position;
   }
 
   async #connect(): Promise<pg.Client> {
     if (this.#client) return this.#client;
-    this.#client = (await openClient(this.databaseUrl, 'subscriber')).on('notification', this.bell.ring).on('error', this.bell.ring);
+    this.#client = (await openClient(this.databaseUrl, 'subscriber'))
+      .on('notification', this.bell.ring)
+      .on('error', this.bell.ring);
     await this.#client.query('LISTEN argus_alerts');
     return this.#client;
   }
@@ -76,7 +92,15 @@ class Reader {
 
   async read(): Promise<Row[]> {
     await this.save();
-    return (await (await this.#connect()).query<Row>({ text: READ, values: [this.position, this.filter.profiles, this.filter.severities], rowMode: 'array' })).rows;
+    return (
+      await (
+        await this.#connect()
+      ).query<Row>({
+        text: READ,
+        values: [this.position, this.filter.profiles, this.filter.severities],
+        rowMode: 'array',
+      })
+    ).rows;
   }
 
   async disconnect(): Promise<void> {
@@ -86,7 +110,10 @@ class Reader {
   }
 }
 
-async function* iterate<Data>(reader: Reader, { follow = true, signal, onInterruption }: SubscribeOptions): AsyncGenerator<AlertEvent<Data>, void> {
+async function* iterate<Data>(
+  reader: Reader,
+  { follow = true, signal, onInterruption }: SubscribeOptions,
+): AsyncGenerator<AlertEvent<Data>, void> {
   signal?.addEventListener('abort', reader.bell.ring);
   try {
     while (!signal?.aborted) {
@@ -100,7 +127,16 @@ async function* iterate<Data>(reader: Reader, { follow = true, signal, onInterru
       for (const [, seq, alertId, profile, severity, kind, at, json] of rows) {
         if (signal?.aborted) return;
         if (seq === null) break;
-        yield { seq: Number(seq), alertId: Number(alertId), profile, severity, kind, at: new Date(Number(at)), data: parseExactly(json) as Data, json };
+        yield {
+          seq: Number(seq),
+          alertId: Number(alertId),
+          profile,
+          severity,
+          kind,
+          at: new Date(Number(at)),
+          data: parseExactly(json) as Data,
+          json,
+        };
         reader.position = Number(seq);
       }
       if (rows.length === PAGE) continue;
@@ -121,12 +157,25 @@ async function* iterate<Data>(reader: Reader, { follow = true, signal, onInterru
  * The events that the connected role may see, in order, from the moment that the promise resolves.
  * They are read a page at a time as they are asked for, so a slow loop holds back nothing but itself.
  */
-export async function subscribe<Data = Record<string, Json>>(databaseUrl: string, options: SubscribeOptions = {}): Promise<AsyncGenerator<AlertEvent<Data>, void>> {
+export async function subscribe<Data = Record<string, Json>>(
+  databaseUrl: string,
+  options: SubscribeOptions = {},
+): Promise<AsyncGenerator<AlertEvent<Data>, void>> {
   const { consumer, after, profiles, severities } = options;
-  if (after !== undefined && !(Number.isSafeInteger(after) && after >= 0)) throw new QueryError('"after" must be the seq of an event, or 0 for all of them.');
-  const [position] = consumer === undefined
-    ? await ask<number>(databaseUrl, 'SELECT coalesce($1, argus.last_seq())', [after])
-    : await ask<number>(databaseUrl, 'SELECT argus.subscribe($1, $2, $3, $4)', [consumer, profiles, severities, after]);
-  const [filter] = consumer === undefined ? [options] : await ask<Filter>(databaseUrl, 'SELECT c FROM argus.consumers c WHERE name = $1', [consumer]);
+  if (after !== undefined && !(Number.isSafeInteger(after) && after >= 0))
+    throw new QueryError('"after" must be the seq of an event, or 0 for all of them.');
+  const [position] =
+    consumer === undefined
+      ? await ask<number>(databaseUrl, 'SELECT coalesce($1, argus.last_seq())', [after])
+      : await ask<number>(databaseUrl, 'SELECT argus.subscribe($1, $2, $3, $4)', [
+          consumer,
+          profiles,
+          severities,
+          after,
+        ]);
+  const [filter] =
+    consumer === undefined
+      ? [options]
+      : await ask<Filter>(databaseUrl, 'SELECT c FROM argus.consumers c WHERE name = $1', [consumer]);
   return iterate<Data>(new Reader(databaseUrl, consumer, filter, position), options);
 }

@@ -13,7 +13,11 @@ interface AlertEvent {
 
 async function register(client: pg.Client, demo: Demo): Promise<void> {
   for (const { name, description, query } of demo.profiles) {
-    await client.query('INSERT INTO argus.profiles (name, description, query) VALUES ($1, $2, $3)', [name, description, query]);
+    await client.query('INSERT INTO argus.profiles (name, description, query) VALUES ($1, $2, $3)', [
+      name,
+      description,
+      query,
+    ]);
     console.log(`${name}: ${description}\n${query.replace(/^\n/, '')}\n`);
   }
 }
@@ -26,7 +30,10 @@ async function replay(client: pg.Client, demo: Demo): Promise<number> {
   for (const { label, statement } of demo.batches()) {
     rows += (await client.query(statement)).rowCount ?? 0;
     await client.query('CALL argus.sync()');
-    const events = await client.query<AlertEvent>('SELECT seq, kind, profile, data::text FROM argus.alert_events WHERE seq > $1 ORDER BY seq', [last]);
+    const events = await client.query<AlertEvent>(
+      'SELECT seq, kind, profile, data::text FROM argus.alert_events WHERE seq > $1 ORDER BY seq',
+      [last],
+    );
     for (const { seq, kind, profile, data } of events.rows) {
       console.log(`${label}  ${kind.padEnd('resolved'.length)}  ${profile.padEnd(width)}  ${data}`);
       last = seq;

@@ -67,6 +67,7 @@ export const wires: Demo = {
     },
   ],
   *batches(): Iterable<Batch> {
-    for (let day = 1; day <= DAYS; day++) yield { label: `day ${String(day).padStart(2)}`, statement: { text: ONE_DAY, values: [day] } };
+    for (let day = 1; day <= DAYS; day++)
+      yield { label: `day ${String(day).padStart(2)}`, statement: { text: ONE_DAY, values: [day] } };
   },
 };

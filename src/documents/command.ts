@@ -13,13 +13,29 @@ function describe({ bytes, tokens }: LoadProgress): string {
 }
 
 /** What `argus load-xml` and `argus load-json` do. */
-export async function loadAndReport(databaseUrl: string, format: Format, file: string, options: JsonLoadOptions & { json?: boolean }): Promise<void> {
+export async function loadAndReport(
+  databaseUrl: string,
+  format: Format,
+  file: string,
+  options: JsonLoadOptions & { json?: boolean },
+): Promise<void> {
   const source = file === '-' ? process.stdin : (await open(file)).createReadStream();
   let progress: LoadProgress | undefined;
-  const timer = setInterval(() => console.error(progress ? `Read ${describe(progress)}.` : 'Waiting for input, or for another load of this table.'), PROGRESS_MS);
+  const timer = setInterval(
+    () =>
+      console.error(progress ? `Read ${describe(progress)}.` : 'Waiting for input, or for another load of this table.'),
+    PROGRESS_MS,
+  );
   try {
-    const result = await LOADERS[format](databaseUrl, source, { ...options, onProgress: (latest) => (progress = latest) });
-    console.log(options.json ? JSON.stringify({ table: options.table, ...result }) : `Loaded ${describe(result)} into ${options.table}, starting at idx ${result.firstIdx}.`);
+    const result = await LOADERS[format](databaseUrl, source, {
+      ...options,
+      onProgress: (latest) => (progress = latest),
+    });
+    console.log(
+      options.json
+        ? JSON.stringify({ table: options.table, ...result })
+        : `Loaded ${describe(result)} into ${options.table}, starting at idx ${result.firstIdx}.`,
+    );
   } catch (error) {
     if (!(error instanceof DocumentError)) throw error;
     throw new QueryError(`${file === '-' ? 'standard input' : file}, ${error.message} Nothing was loaded.`);

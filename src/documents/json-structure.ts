@@ -40,7 +40,8 @@ export class JsonStructure {
   ) {}
 
   read(type: TokenType, text: string): void {
-    if (type === TokenType.STRING && UNSTORABLE.test(text)) throw new Fault('PostgreSQL cannot store \\u0000 or half a surrogate pair. Remove it from this string.');
+    if (type === TokenType.STRING && UNSTORABLE.test(text))
+      throw new Fault('PostgreSQL cannot store \\u0000 or half a surrogate pair. Remove it from this string.');
     if (!this.accept(type, text)) throw malformed(`expected ${EXPECTED[this.state]}`);
   }
 

@@ -42,11 +42,18 @@ function decode(decoder: TextDecoder, bytes?: Uint8Array): string {
   try {
     return decoder.decode(bytes, { stream: bytes !== undefined });
   } catch {
-    throw new Fault(`What follows is not valid ${decoder.encoding}. Save the document as UTF-8, or name its encoding, as in --encoding latin1 or --encoding utf-16.`);
+    throw new Fault(
+      `What follows is not valid ${decoder.encoding}. Save the document as UTF-8, or name its encoding, as in --encoding latin1 or --encoding utf-16.`,
+    );
   }
 }
 
-async function load(databaseUrl: string, source: DocumentSource, options: LoadOptions, createParser: (tokens: TokenWriter) => DocumentParser): Promise<LoadResult> {
+async function load(
+  databaseUrl: string,
+  source: DocumentSource,
+  options: LoadOptions,
+  createParser: (tokens: TokenWriter) => DocumentParser,
+): Promise<LoadResult> {
   const decoder = new TextDecoder(options.encoding ?? 'utf-8', { fatal: true });
   const utf8 = new TextDecoder();
   // A stream can fail while we wait for our turn. Reading it then reports the error.

@@ -13,10 +13,14 @@ export interface TokenTable {
 
 async function parseName(client: pg.Client, name: string): Promise<string[]> {
   try {
-    return (await client.query<{ parts: string[] }>('SELECT pg_catalog.parse_ident($1) AS parts', [name])).rows[0].parts;
+    return (await client.query<{ parts: string[] }>('SELECT pg_catalog.parse_ident($1) AS parts', [name])).rows[0]
+      .parts;
   } catch (error) {
     if (!(error instanceof pg.DatabaseError && error.code === INVALID_NAME)) throw error;
-    throw new Error(`${JSON.stringify(name)} is not a table name. Write it as in SQL: tokens, docs.tokens or "My Tokens".`, { cause: error });
+    throw new Error(
+      `${JSON.stringify(name)} is not a table name. Write it as in SQL: tokens, docs.tokens or "My Tokens".`,
+      { cause: error },
+    );
   }
 }
 
@@ -24,12 +28,24 @@ async function parseName(client: pg.Client, name: string): Promise<string[]> {
 export async function claimTable(client: pg.Client, name: string): Promise<TokenTable> {
   const parts = await parseName(client, name);
   const table = parts.map(pg.escapeIdentifier).join('.');
-  await client.query('SELECT pg_catalog.pg_advisory_xact_lock($1, pg_catalog.hashtext($2::name))', [LOAD_LOCK, parts.at(-1)]);
+  await client.query('SELECT pg_catalog.pg_advisory_xact_lock($1, pg_catalog.hashtext($2::name))', [
+    LOAD_LOCK,
+    parts.at(-1),
+  ]);
 
-  const { rows } = await client.query<{ attname: string }>('SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = pg_catalog.to_regclass($1)', [table]);
+  const { rows } = await client.query<{ attname: string }>(
+    'SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = pg_catalog.to_regclass($1)',
+    [table],
+  );
   const missing = COLUMNS.find((column) => !rows.some(({ attname }) => attname === column));
-  if (rows.length === 0) await client.query(`CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text NOT NULL, token text NOT NULL, value text NOT NULL)`);
-  else if (missing) throw new Error(`${table} is not a token table: it has no column "${missing}". Name a new table, or one with the columns ${COLUMNS.join(', ')}.`);
+  if (rows.length === 0)
+    await client.query(
+      `CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text NOT NULL, token text NOT NULL, value text NOT NULL)`,
+    );
+  else if (missing)
+    throw new Error(
+      `${table} is not a token table: it has no column "${missing}". Name a new table, or one with the columns ${COLUMNS.join(', ')}.`,
+    );
 
   const last = await client.query<{ idx: string }>(`SELECT coalesce(max(idx), 0)::text AS idx FROM ${table}`);
   return { target: `${table} (${COLUMNS.join(', ')})`, lastIdx: BigInt(last.rows[0].idx) };

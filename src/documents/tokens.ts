@@ -36,7 +36,9 @@ export interface DocumentParser {
 
 export function checkLength(length: number): void {
   if (length > MAX_TOKEN_LENGTH) {
-    throw new Fault(`One text, tag or comment is longer than the limit of ${MAX_TOKEN_LENGTH.toLocaleString('en-US')} characters. Shorten it, or close what was left open before it.`);
+    throw new Fault(
+      `One text, tag or comment is longer than the limit of ${MAX_TOKEN_LENGTH.toLocaleString('en-US')} characters. Shorten it, or close what was left open before it.`,
+    );
   }
 }
 
@@ -67,7 +69,10 @@ export class TokenWriter {
   constructor(private lastIdx: bigint) {}
 
   open(name: string): void {
-    if (this.openNames.length === MAX_DEPTH) throw new Fault(`Elements are nested deeper than the limit of ${MAX_DEPTH.toLocaleString('en-US')}. Flatten the document.`);
+    if (this.openNames.length === MAX_DEPTH)
+      throw new Fault(
+        `Elements are nested deeper than the limit of ${MAX_DEPTH.toLocaleString('en-US')}. Flatten the document.`,
+      );
     this.endText();
     const token = field(name);
     this.openNames.push(token);

@@ -1,7 +1,8 @@
 import { SaxesParser } from 'saxes';
 import { type DocumentParser, Fault, type Position, type TokenWriter } from './tokens.js';
 
-const ENTITY_REMEDY = 'Entities that a DTD declares are never expanded: write the character itself, or its number, as in &#233;.';
+const ENTITY_REMEDY =
+  'Entities that a DTD declares are never expanded: write the character itself, or its number, as in &#233;.';
 
 /** Saxes reads no DTD and opens nothing, so no entity can reach a file or swell. */
 export class XmlParser implements DocumentParser {
@@ -31,7 +32,9 @@ export class XmlParser implements DocumentParser {
     parser.on('processinginstruction', finish);
     parser.on('error', ({ message }) => {
       const problem = message.replace(/^\d+:\d+: |\.$/g, '');
-      throw new Fault(`This is not well-formed XML: ${problem}. ${problem === 'undefined entity' ? ENTITY_REMEDY : 'Correct it, and load it again.'}`);
+      throw new Fault(
+        `This is not well-formed XML: ${problem}. ${problem === 'undefined entity' ? ENTITY_REMEDY : 'Correct it, and load it again.'}`,
+      );
     });
   }
 

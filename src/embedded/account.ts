@@ -24,5 +24,7 @@ export function serverAccount(): Account | undefined {
     const account = lookUp(user);
     if (account) return account;
   }
-  throw new Error('PostgreSQL cannot run as root, and there is no user "postgres" or "nobody". Run this as an ordinary user.');
+  throw new Error(
+    'PostgreSQL cannot run as root, and there is no user "postgres" or "nobody". Run this as an ordinary user.',
+  );
 }

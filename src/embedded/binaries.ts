@@ -17,7 +17,11 @@ const VERSIONED_FOLDERS: [parent: string, child: RegExp][] = [
 
 function installedFolders(): string[] {
   const versioned = VERSIONED_FOLDERS.filter(([parent]) => existsSync(parent)).flatMap(([parent, child]) =>
-    readdirSync(parent).filter((name) => child.test(name)).sort().reverse().map((name) => join(parent, name, 'bin')),
+    readdirSync(parent)
+      .filter((name) => child.test(name))
+      .sort()
+      .reverse()
+      .map((name) => join(parent, name, 'bin')),
   );
   return [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...versioned]
     .map((folder) => join(folder, process.platform === 'win32' ? 'initdb.exe' : 'initdb'))
@@ -49,17 +53,24 @@ export function findBinaries(account: Account | undefined, required?: number): s
     const major = majorVersion(folder, account) ?? 0;
     return required === undefined ? major >= OLDEST && major <= NEWEST : major === required;
   };
-  const wanted = required === undefined ? `PostgreSQL ${OLDEST} to ${NEWEST}` : `PostgreSQL ${required}, which made the existing data,`;
+  const wanted =
+    required === undefined
+      ? `PostgreSQL ${OLDEST} to ${NEWEST}`
+      : `PostgreSQL ${required}, which made the existing data,`;
 
   const chosen = process.env.PG_BINDIR;
   if (chosen) {
     if (suits(chosen)) return chosen;
-    throw new Error(`${wanted} cannot be run from PG_BINDIR (${chosen}). Point it at a folder with initdb, pg_ctl and postgres, or unset it.`);
+    throw new Error(
+      `${wanted} cannot be run from PG_BINDIR (${chosen}). Point it at a folder with initdb, pg_ctl and postgres, or unset it.`,
+    );
   }
   const installed = installedFolders().find(suits);
   if (installed !== undefined) return installed;
 
   const bundled = bundledBinaries(account);
   if (bundled !== undefined && suits(bundled)) return bundled;
-  throw new Error(`${wanted} was not found. Install it, set PG_BINDIR, or reinstall pg-argus with its optional dependencies.`);
+  throw new Error(
+    `${wanted} was not found. Install it, set PG_BINDIR, or reinstall pg-argus with its optional dependencies.`,
+  );
 }

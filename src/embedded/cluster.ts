@@ -20,7 +20,10 @@ export class Cluster {
   readonly binaries: string;
   private readonly site: Site;
 
-  constructor(folder: string, private readonly settings: Settings = {}) {
+  constructor(
+    folder: string,
+    private readonly settings: Settings = {},
+  ) {
     const account = serverAccount();
     this.folder = resolve(folder);
     const version = this.read('data/PG_VERSION');
@@ -43,7 +46,9 @@ export class Cluster {
     const port = await freePort(Number(this.read('port') ?? 0));
     this.write('port', String(port));
     const settings = { listen_addresses: LOOPBACK, unix_socket_directories: '', port, ...this.settings };
-    const lines = Object.entries(settings).map(([name, value]) => `${name} = '${String(value).replaceAll("'", "''")}'\n`);
+    const lines = Object.entries(settings).map(
+      ([name, value]) => `${name} = '${String(value).replaceAll("'", "''")}'\n`,
+    );
     this.write('data/argus.conf', lines.join(''));
 
     const { ok, errors } = await this.control('start');
@@ -55,7 +60,8 @@ export class Cluster {
   /** `immediate` is a crash: the next start recovers from the write-ahead log. */
   async stop(mode: 'fast' | 'immediate' = 'fast'): Promise<void> {
     const { ok, errors } = await this.control('stop', `--mode=${mode}`);
-    if (!ok && (await this.isRunning())) throw new Error(`The embedded PostgreSQL in ${this.folder} did not stop: ${errors}`);
+    if (!ok && (await this.isRunning()))
+      throw new Error(`The embedded PostgreSQL in ${this.folder} did not stop: ${errors}`);
   }
 
   /** Stops the server and deletes its data. */
@@ -86,7 +92,11 @@ export class Cluster {
   }
 
   private control(...args: string[]): Promise<Outcome> {
-    return runTool(this.site, 'pg_ctl', (folder) => [`--pgdata=${join(folder, 'data')}`, `--log=${join(folder, 'server.log')}`, ...args]);
+    return runTool(this.site, 'pg_ctl', (folder) => [
+      `--pgdata=${join(folder, 'data')}`,
+      `--log=${join(folder, 'server.log')}`,
+      ...args,
+    ]);
   }
 
   private read(name: string): string | undefined {

@@ -17,7 +17,10 @@ function isAlive(pid: number): boolean {
 }
 
 async function exclusively<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const unlock = await lock(folder, { lockfilePath: join(folder, 'lock'), retries: { retries: 600, factor: 1, minTimeout: 100 } });
+  const unlock = await lock(folder, {
+    lockfilePath: join(folder, 'lock'),
+    retries: { retries: 600, factor: 1, minTimeout: 100 },
+  });
   try {
     return await work();
   } finally {

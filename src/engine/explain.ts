@@ -25,42 +25,81 @@ export interface ExplainOptions {
 async function describePlan(client: Client, lane: number, { part, args }: Status, withSql: boolean): Promise<string[]> {
   const layout = await Layout.load(client, lane);
   const own = layout.keeping(({ id }) => id === part);
-  const sizes = await rowsOf<{ part: string; size: number }>(client, 'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 AND arm = 0 GROUP BY part', [lane]);
+  const sizes = await rowsOf<{ part: string; size: number }>(
+    client,
+    'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 AND arm = 0 GROUP BY part',
+    [lane],
+  );
   const others = (node: string): number => {
     const groups = layout.groupsUsing(({ nodes }) => nodes.some(({ id }) => id === node));
     return sum(sizes.filter((each) => groups.includes(each.part)).map(({ size }) => size)) - 1;
   };
   const table = (state: string): string => layout.table(state);
   const names = nodeNames(own.network);
-  const statements = (withSql ? stepStatements(own.network, { lane, extents: own.extents, table }) : []).flatMap(({ id, text }) => [
-    `-- ${names.get(id) ?? 'matches'}`, ...text.split('\n').map((line) => line.trim()).filter(Boolean),
-  ]);
-  return [...describeNetwork(own.network, { notes: own.groups[0].notes, args, others, table: (state) => (withSql ? table(state) : undefined) }), ...section('delta SQL', statements)];
+  const statements = (withSql ? stepStatements(own.network, { lane, extents: own.extents, table }) : []).flatMap(
+    ({ id, text }) => [
+      `-- ${names.get(id) ?? 'matches'}`,
+      ...text
+        .split('\n')
+        .map((line) => line.trim())
+        .filter(Boolean),
+    ],
+  );
+  return [
+    ...describeNetwork(own.network, {
+      notes: own.groups[0].notes,
+      args,
+      others,
+      table: (state) => (withSql ? table(state) : undefined),
+    }),
+    ...section('delta SQL', statements),
+  ];
 }
 
 async function describePattern(client: Client, name: string): Promise<string[]> {
-  const seats = await rowsOf<{ seat: Seat; others: number }>(client, `
+  const seats = await rowsOf<{ seat: Seat; others: number }>(
+    client,
+    `
     SELECT m.plan AS seat, (SELECT count(*)::integer - 1 FROM argus_private.feed_members WHERE feed = m.feed) AS others
-    FROM argus_private.feed_members m JOIN argus.profiles p ON p.id = m.profile WHERE p.name = $1`, [name]);
+    FROM argus_private.feed_members m JOIN argus.profiles p ON p.id = m.profile WHERE p.name = $1`,
+    [name],
+  );
   return seats.flatMap(({ seat, others }) => describeClause(seat.plan.clauses[0], others));
 }
 
 /** How a profile is run: its nodes, inferred predicates, what is stored and why, what is shared, and its delta SQL. For a row pattern, its feed. */
 export function explain(databaseUrl: string, name: string, { sql = true }: ExplainOptions = {}): Promise<string> {
-  return withConnection(databaseUrl, 'explain', (client) => transaction(client, async () => {
-    const status = (await rowsOf<Status>(client, `
+  return withConnection(databaseUrl, 'explain', (client) =>
+    transaction(
+      client,
+      async () => {
+        const status = (
+          await rowsOf<Status>(
+            client,
+            `
       SELECT s.state, s.strategy, s.reason, s.error, s.key, m.lane, m.part, m.args
-      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id AND m.arm = 0 WHERE name = $1`, [name])).at(0);
-    if (!status) throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
-    const { state, strategy, reason, error, key, lane } = status;
-    const heading = [
-      `${name}: ${[state, strategy ?? []].flat().join(', ')}`,
-      ...(reason ? [`reason: ${reason}`] : []),
-      ...(error ? [`error: ${error}`] : []),
-      ...(key ? [`key: (${key.join(', ')})`] : []),
-      ...(state === 'pending' ? ['It has no plan until an engine has built it. Start one with "argus run".'] : []),
-      '',
-    ];
-    return [...heading, ...(lane === null ? await describePattern(client, name) : await describePlan(client, lane, status, sql))].join('\n').trimEnd();
-  }, 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY'));
+      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id AND m.arm = 0 WHERE name = $1`,
+            [name],
+          )
+        ).at(0);
+        if (!status) throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
+        const { state, strategy, reason, error, key, lane } = status;
+        const heading = [
+          `${name}: ${[state, strategy ?? []].flat().join(', ')}`,
+          ...(reason ? [`reason: ${reason}`] : []),
+          ...(error ? [`error: ${error}`] : []),
+          ...(key ? [`key: (${key.join(', ')})`] : []),
+          ...(state === 'pending' ? ['It has no plan until an engine has built it. Start one with "argus run".'] : []),
+          '',
+        ];
+        return [
+          ...heading,
+          ...(lane === null ? await describePattern(client, name) : await describePlan(client, lane, status, sql)),
+        ]
+          .join('\n')
+          .trimEnd();
+      },
+      'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
+    ),
+  );
 }

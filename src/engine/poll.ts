@@ -15,7 +15,10 @@ const WHILE_SERVING_MS = 4;
 export async function poll(term: Term, syncs: Syncs, databaseUrl: string): Promise<void> {
   const { control, timeline, log } = term.resources;
   let wake = new AbortController();
-  const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'listener'), { retryTimeout: Infinity, parse: String });
+  const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'listener'), {
+    retryTimeout: Infinity,
+    parse: String,
+  });
   subscriber.events.on('error', (err) => log.debug({ err }, 'the listener lost its connection'));
   subscriber.notifications.on('argus_wake', () => wake.abort());
   term.ended.addEventListener('abort', () => wake.abort());
@@ -32,9 +35,17 @@ export async function poll(term: Term, syncs: Syncs, databaseUrl: string): Promi
       if (timeline.asked !== asked || now - busyAt > 5 * GATHER_MS) steadySince = now;
       if (timeline.asked !== asked || timeline.horizon.step !== seenStep) [busyAt, isAsleep] = [now, false];
       [asked, seenStep] = [timeline.asked, timeline.horizon.step];
-      const least = now - steadySince > STEADY_MS ? GATHER_MS : syncs.isServing ? Math.min(ASLEEP_FROM_MS, WHILE_SERVING_MS + (now - steadySince) / 10) : 1;
+      const least =
+        now - steadySince > STEADY_MS
+          ? GATHER_MS
+          : syncs.isServing
+            ? Math.min(ASLEEP_FROM_MS, WHILE_SERVING_MS + (now - steadySince) / 10)
+            : 1;
       const pause = Math.min(SLOWEST_MS, Math.max(least, (now - busyAt) / 10));
-      if (pause > ASLEEP_FROM_MS && !isAsleep) await control.query(`SELECT setval('argus_private.asleep', 1) WHERE pg_sequence_last_value('argus_private.asleep') = 0`);
+      if (pause > ASLEEP_FROM_MS && !isAsleep)
+        await control.query(
+          `SELECT setval('argus_private.asleep', 1) WHERE pg_sequence_last_value('argus_private.asleep') = 0`,
+        );
       isAsleep ||= pause > ASLEEP_FROM_MS;
       await sleep(pause, undefined, { signal: wake.signal }).catch(() => undefined);
     }

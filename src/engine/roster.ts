@@ -74,7 +74,11 @@ export class Roster {
   async reload(client: Client, ids?: readonly number[]): Promise<void> {
     if (ids?.length === 0) return;
     const named = 'WITH named AS MATERIALIZED (SELECT id, relation::text AS name FROM argus_private.sources)';
-    const rows = await rowsOf<Entry>(client, `${named} ${LOAD} ${ids ? 'WHERE r.id = ANY ($1)' : ''}`, ids && [ids]).catch((cause: unknown) => {
+    const rows = await rowsOf<Entry>(
+      client,
+      `${named} ${LOAD} ${ids ? 'WHERE r.id = ANY ($1)' : ''}`,
+      ids && [ids],
+    ).catch((cause: unknown) => {
       throw new LostTrack('the states of the profiles could not be read', { cause });
     });
     for (const id of ids ?? []) this.#remove(id);
@@ -89,7 +93,16 @@ export class Roster {
       if (groups.get(group)?.size === 0) groups.delete(group);
       if (groups.size === 0) this.#lanes.delete(lane);
     }
-    for (const set of [this.#entries, this.pending, this.failed, this.reruns, this.timers, this.feedTimers, this.overran]) set.delete(id);
+    for (const set of [
+      this.#entries,
+      this.pending,
+      this.failed,
+      this.reruns,
+      this.timers,
+      this.feedTimers,
+      this.overran,
+    ])
+      set.delete(id);
   }
 
   #add(entry: Entry): void {
@@ -101,7 +114,11 @@ export class Roster {
     if (entry.feed !== null && entry.everyMs !== null) this.feedTimers.add(id);
     if (lane === null || group === null) return;
     if (entry.everyMs !== null) this.timers.add(id);
-    remember(remember(this.#lanes, lane, () => new Map<string, Set<number>>()), group, () => new Set<number>()).add(id);
+    remember(
+      remember(this.#lanes, lane, () => new Map<string, Set<number>>()),
+      group,
+      () => new Set<number>(),
+    ).add(id);
   }
 
   async claiming<T>(ids: readonly number[], work: () => Promise<T>): Promise<T> {

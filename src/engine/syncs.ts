@@ -17,10 +17,16 @@ export class Syncs implements Worker {
   isServing = false;
   #served = 0;
 
-  constructor(readonly term: Term, readonly watchman: Watchman) {}
+  constructor(
+    readonly term: Term,
+    readonly watchman: Watchman,
+  ) {}
 
   pump(): void {
-    const { control, timeline: { asked } } = this.term.resources;
+    const {
+      control,
+      timeline: { asked },
+    } = this.term.resources;
     if (this.isServing || asked <= this.#served) return;
     this.isServing = true;
     this.term.spawn(async () => {

@@ -62,7 +62,10 @@ export class Term {
   readonly #tasks = new Set<Promise<unknown>>();
   #pumpQueued = false;
 
-  constructor(readonly resources: Resources, public settings: Settings) {
+  constructor(
+    readonly resources: Resources,
+    public settings: Settings,
+  ) {
     setMaxListeners(0, this.ended);
   }
 
@@ -77,7 +80,11 @@ export class Term {
 
   /** The time that a piece of work may take from now. */
   allowance(work: 'step' | 'build'): Allowance {
-    return { started: Date.now(), milliseconds: work === 'step' ? this.settings.maxStepMs : this.settings.maxBuildMs, setting: `max_${work}_time` };
+    return {
+      started: Date.now(),
+      milliseconds: work === 'step' ? this.settings.maxStepMs : this.settings.maxBuildMs,
+      setting: `max_${work}_time`,
+    };
   }
 
   end(failure?: unknown): void {
@@ -86,10 +93,12 @@ export class Term {
   }
 
   spawn(task: () => Promise<unknown>): void {
-    const running = task().catch((error: unknown) => this.end(error)).finally(() => {
-      this.#tasks.delete(running);
-      this.changed();
-    });
+    const running = task()
+      .catch((error: unknown) => this.end(error))
+      .finally(() => {
+        this.#tasks.delete(running);
+        this.changed();
+      });
     this.#tasks.add(running);
   }
 

@@ -55,7 +55,10 @@ export class Timeline {
   #lastRevision = 0;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly control: Client, readonly fixedClock: (() => Date) | undefined) {}
+  constructor(
+    readonly control: Client,
+    readonly fixedClock: (() => Date) | undefined,
+  ) {}
 
   async load(): Promise<void> {
     this.#take(await valueOf<News>(this.control, 'SELECT argus_private.steps_after(0, 0)'), 0);
@@ -67,7 +70,13 @@ export class Timeline {
   async #ask(): Promise<Advance> {
     try {
       const values = [this.#seen, this.fixedClock?.(), this.horizon.step, this.#lastRevision];
-      return (await this.control.query<{ advance: Advance }>({ name: 'advance', text: 'SELECT argus_private.advance($1, $2, $3, $4)', values })).rows[0].advance;
+      return (
+        await this.control.query<{ advance: Advance }>({
+          name: 'advance',
+          text: 'SELECT argus_private.advance($1, $2, $3, $4)',
+          values,
+        })
+      ).rows[0].advance;
     } catch (error) {
       if ((error as { code?: string }).code !== SERIALIZATION_FAILURE) throw error;
       return this.#ask();
@@ -95,12 +104,17 @@ export class Timeline {
     }
     for (const { step, batches } of steps) for (const { source } of batches) this.lastChanged.set(source, step);
     this.#lastRevision = revisions.at(-1)?.id ?? this.#lastRevision;
-    this.horizon = { step: steps.at(-1)?.step ?? this.horizon.step, clock: Math.max(this.horizon.clock, clock, steps.at(-1)?.clock ?? 0) };
+    this.horizon = {
+      step: steps.at(-1)?.step ?? this.horizon.step,
+      clock: Math.max(this.horizon.clock, clock, steps.at(-1)?.clock ?? 0),
+    };
   }
 
   /** In order. A lane is usually near the end, so the search starts there. */
   between(after: number, upto: number): Step[] {
-    return this.steps.slice(this.steps.findLastIndex(({ step }) => step <= after) + 1).filter(({ step }) => step <= upto);
+    return this.steps
+      .slice(this.steps.findLastIndex(({ step }) => step <= after) + 1)
+      .filter(({ step }) => step <= upto);
   }
 
   changedSince(sources: readonly number[], step: number): boolean {
@@ -109,7 +123,9 @@ export class Timeline {
 
   /** Whether the logs can rebuild these sources as they were at a step. */
   reachesBack(sources: readonly number[], step: number): boolean {
-    return !this.between(step, Infinity).some(({ batches }) => batches.some(({ source, gap }) => gap === 'g' && sources.includes(source)));
+    return !this.between(step, Infinity).some(({ batches }) =>
+      batches.some(({ source, gap }) => gap === 'g' && sources.includes(source)),
+    );
   }
 
   applied(revisions: readonly Revision[]): void {

@@ -56,7 +56,9 @@ const REALIGN = `
 
 /** The last digits of a float sum depend on the order of its rows, and every order is right. */
 function rounded(row: string): string {
-  return row.replace(/\d+\.\d+/g, (number) => (number.length > FLOAT_DIGITS ? String(Number(Number(number).toPrecision(TRUSTED_DIGITS))) : number));
+  return row.replace(/\d+\.\d+/g, (number) =>
+    number.length > FLOAT_DIGITS ? String(Number(Number(number).toPrecision(TRUSTED_DIGITS))) : number,
+  );
 }
 
 /** The rows that `others` has no copy of, rounding aside. */
@@ -72,22 +74,46 @@ async function catchUp(client: Client): Promise<void> {
 /** Matches the whole input afresh. Its constants are computed when it is planned, so each look plans it again. */
 async function patternDifference(client: Client, profile: Definition, timed: readonly string[]): Promise<Difference[]> {
   const planned = await planPattern(client, profile);
-  const session = new Session(client, { started: Date.now(), milliseconds: Infinity, setting: '' }, profile.opaque ? profile.id : undefined);
-  return transaction(client, async () => {
-    const [options] = await rowsOf<{ clock: number; limit: number }>(client, 'SELECT extract(epoch FROM now())::float8 * 1000 AS clock, max_matches::float8 AS limit FROM argus.settings');
-    return rowsOf<Difference>(client, DIFFERENCE, [profile.id, timed, `SELECT _a.r -> 1 FROM (${await wholeAnswer(session, planned, options)}) AS _a (r)`]);
-  }, beginReading([], profile.context, 0));
+  const session = new Session(
+    client,
+    { started: Date.now(), milliseconds: Infinity, setting: '' },
+    profile.opaque ? profile.id : undefined,
+  );
+  return transaction(
+    client,
+    async () => {
+      const [options] = await rowsOf<{ clock: number; limit: number }>(
+        client,
+        'SELECT extract(epoch FROM now())::float8 * 1000 AS clock, max_matches::float8 AS limit FROM argus.settings',
+      );
+      return rowsOf<Difference>(client, DIFFERENCE, [
+        profile.id,
+        timed,
+        `SELECT _a.r -> 1 FROM (${await wholeAnswer(session, planned, options)}) AS _a (r)`,
+      ]);
+    },
+    beginReading([], profile.context, 0),
+  );
 }
 
-async function compare(client: Client, { id, name, clock, isPattern }: { id: string; name: string; clock: boolean; isPattern: boolean }): Promise<Verdict> {
+async function compare(
+  client: Client,
+  { id, name, clock, isPattern }: { id: string; name: string; clock: boolean; isPattern: boolean },
+): Promise<Verdict> {
   await loadParser();
   const profile = clock || isPattern ? (await loadDefinitions(client, [Number(id)])).at(0) : undefined;
-  if (isPattern && (!profile || profile.pattern === true)) throw new PatternError('it was changed during the check; verify it again');
+  if (isPattern && (!profile || profile.pattern === true))
+    throw new PatternError('it was changed during the check; verify it again');
   // Values that move with the clock cannot be compared across two moments.
-  const timed = profile && clock ? await new KnownFacts(profile.context).compile(client, (facts) => clockColumns(facts, profile)) : [];
+  const timed =
+    profile && clock
+      ? await new KnownFacts(profile.context).compile(client, (facts) => clockColumns(facts, profile))
+      : [];
   let lasting: Difference | undefined;
   for (let look = 1; ; look++) {
-    const [{ missing, extra, silent }] = await (profile?.pattern ? patternDifference(client, profile, timed) : rowsOf<Difference>(client, DIFFERENCE, [id, timed, null]));
+    const [{ missing, extra, silent }] = await (profile?.pattern
+      ? patternDifference(client, profile, timed)
+      : rowsOf<Difference>(client, DIFFERENCE, [id, timed, null]));
     const found = { missing: unmatched(missing, extra), extra: unmatched(extra, missing), silent };
     const both = (side: 'missing' | 'extra'): readonly string[] => {
       const before = new Set(lasting?.[side] ?? found[side]);
@@ -104,17 +130,33 @@ async function compare(client: Client, { id, name, clock, isPattern }: { id: str
 /** Checks every profile that is not paused, or the one named. With `repair` it mends those that differ, and reports what it found before. */
 export function verify(databaseUrl: string, { name, repair }: VerifyOptions = {}): Promise<Verdict[]> {
   return withConnection(databaseUrl, 'verify', async (client) => {
-    if (name !== undefined && !(await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1)', [name]))) {
+    if (
+      name !== undefined &&
+      !(await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1)', [name]))
+    ) {
       throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
     }
     await catchUp(client);
-    const profiles = await rowsOf<{ id: string; name: string; error: string | null; clock: boolean; isPattern: boolean }>(client, `
+    const profiles = await rowsOf<{
+      id: string;
+      name: string;
+      error: string | null;
+      clock: boolean;
+      isPattern: boolean;
+    }>(
+      client,
+      `
       SELECT p.id, p.name, r.error, (p.analysis -> 'clock')::boolean AS clock, p.analysis ? 'pattern' AS "isPattern"
-      FROM argus.profiles p JOIN argus_private.runs r USING (id) WHERE p.enabled AND p.name = coalesce($1, p.name) ORDER BY p.name`, [name]);
+      FROM argus.profiles p JOIN argus_private.runs r USING (id) WHERE p.enabled AND p.name = coalesce($1, p.name) ORDER BY p.name`,
+      [name],
+    );
     const verdicts: Verdict[] = [];
     for (const profile of profiles) {
       const broken = (error: string): Verdict => ({ name: profile.name, missing: 0, extra: 0, error });
-      const verdict = profile.error === null ? await compare(client, profile).catch((error: unknown) => broken(diagnose(error).error.message)) : broken(profile.error);
+      const verdict =
+        profile.error === null
+          ? await compare(client, profile).catch((error: unknown) => broken(diagnose(error).error.message))
+          : broken(profile.error);
       verdicts.push(verdict);
       if (!repair || verdict.missing + verdict.extra === 0) continue;
       await transaction(client, async () => {

@@ -4,7 +4,9 @@ const STATES = ['active', 'pending', 'paused', 'failed'] as const;
 
 /** `samples` maps a label set to its value. One with no value is left out rather than shown as zero. */
 function gauge(name: string, help: string, samples: Record<string, number | null>): string {
-  const lines = Object.entries(samples).flatMap(([labels, value]) => (value === null ? [] : `argus_${name}${labels} ${value}\n`));
+  const lines = Object.entries(samples).flatMap(([labels, value]) =>
+    value === null ? [] : `argus_${name}${labels} ${value}\n`,
+  );
   return `# HELP argus_${name} ${help}\n# TYPE argus_${name} gauge\n${lines.join('')}`;
 }
 
@@ -20,9 +22,23 @@ export function formatMetrics(health: Health): string {
     gauge('last_gap_timestamp_seconds', 'When capture last lost changes.', { '': health.last_gap }),
     gauge('undelivered', 'Messages that destinations have yet to accept.', { '': health.undelivered }),
     gauge('delivery_lag_seconds', 'The age of the oldest undelivered message.', { '': health.delivery_lag }),
-    gauge('failing_destinations', 'Destinations that refuse messages or cannot be reached.', { '': health.failing_destinations }),
-    gauge('unread_lag_seconds', 'The age of the oldest event that a consumer or destination has yet to read, and that retention must keep.', { '': health.unread_lag }),
-    gauge('profiles', 'Profiles in each state.', Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[state]]))),
-    gauge('streams', 'Streams in each state.', Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[`${state}_streams`]]))),
+    gauge('failing_destinations', 'Destinations that refuse messages or cannot be reached.', {
+      '': health.failing_destinations,
+    }),
+    gauge(
+      'unread_lag_seconds',
+      'The age of the oldest event that a consumer or destination has yet to read, and that retention must keep.',
+      { '': health.unread_lag },
+    ),
+    gauge(
+      'profiles',
+      'Profiles in each state.',
+      Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[state]])),
+    ),
+    gauge(
+      'streams',
+      'Streams in each state.',
+      Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[`${state}_streams`]])),
+    ),
   ].join('');
 }

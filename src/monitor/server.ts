@@ -30,9 +30,19 @@ const ROUTES = new Map<string, (health: Health) => Reply>([
 ]);
 
 /** Serves `argus.health` over HTTP. It speaks for the database, so an engine that is standing by is healthy while another leads. */
-export async function startMonitor({ databaseUrl, port, host = '127.0.0.1', logger }: MonitorOptions): Promise<Monitor> {
+export async function startMonitor({
+  databaseUrl,
+  port,
+  host = '127.0.0.1',
+  logger,
+}: MonitorOptions): Promise<Monitor> {
   const warn = (err: unknown): void => logger?.warn({ err }, 'the monitor cannot read argus.health');
-  const pool = new pg.Pool({ connectionString: databaseUrl, max: 1, connectionTimeoutMillis: TIMEOUT_MS, query_timeout: TIMEOUT_MS }).on('error', warn);
+  const pool = new pg.Pool({
+    connectionString: databaseUrl,
+    max: 1,
+    connectionTimeoutMillis: TIMEOUT_MS,
+    query_timeout: TIMEOUT_MS,
+  }).on('error', warn);
 
   async function answer(path: string): Promise<Reply> {
     const route = ROUTES.get(path);
@@ -46,7 +56,9 @@ export async function startMonitor({ databaseUrl, port, host = '127.0.0.1', logg
   }
 
   const server = createServer((request, response) => {
-    void answer(request.url?.split('?')[0] ?? '').then(([status, type, body]) => response.writeHead(status, { 'content-type': type }).end(body));
+    void answer(request.url?.split('?')[0] ?? '').then(([status, type, body]) =>
+      response.writeHead(status, { 'content-type': type }).end(body),
+    );
   });
   await once(server.listen(port, host), 'listening');
   const url = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;

@@ -12,7 +12,10 @@ export function cancelStatement(client: Client): Promise<unknown> {
   if (processID === undefined) return Promise.resolve();
   return new Promise((resolve) => {
     const connection = new pg.Connection() as Canceller;
-    connection.on('connect', () => connection.cancel(processID, secretKey)).on('end', resolve).on('error', resolve);
+    connection
+      .on('connect', () => connection.cancel(processID, secretKey))
+      .on('end', resolve)
+      .on('error', resolve);
     if (host.startsWith('/')) connection.connect(`${host}/.s.PGSQL.${port}`);
     else connection.connect(port, host);
     connection.stream.resume();

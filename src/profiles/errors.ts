@@ -2,7 +2,10 @@
 export class NotFoundError extends Error {
   override readonly name = 'NotFoundError';
 
-  constructor(message: string, readonly hint?: string) {
+  constructor(
+    message: string,
+    readonly hint?: string,
+  ) {
     super(message);
   }
 }

@@ -18,14 +18,24 @@ function parseBoolean(text: string): boolean {
 export function parseKey(text: string): string[] | null {
   const list = text.replace(/^[{[(](.*)[)\]}]$/, '$1').trim();
   const columns = [...list.matchAll(KEY_COLUMN)];
-  if (columns.map(([whole]) => whole).join('') !== list) throw new Error('must be column names with commas between them');
-  const names = columns.map(({ groups }) => groups?.quoted?.replaceAll('""', '"') ?? (groups?.bare ?? '').replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
+  if (columns.map(([whole]) => whole).join('') !== list)
+    throw new Error('must be column names with commas between them');
+  const names = columns.map(
+    ({ groups }) =>
+      groups?.quoted?.replaceAll('""', '"') ?? (groups?.bare ?? '').replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+  );
   return names.length > 0 ? names : null;
 }
 
 const orNull = (text: string): string | null => text || null;
 const PARSERS: { readonly [Name in keyof Header]: (text: string) => Header[Name] } = {
-  name: (text) => text, severity: orNull, key: parseKey, every: orNull, backfill: parseBoolean, enabled: parseBoolean, description: orNull,
+  name: (text) => text,
+  severity: orNull,
+  key: parseKey,
+  every: orNull,
+  backfill: parseBoolean,
+  enabled: parseBoolean,
+  description: orNull,
 };
 const isSetting = (word: string): word is keyof Header => Object.hasOwn(PARSERS, word);
 
@@ -43,13 +53,20 @@ function parseHeader(header: string, file: string): { values: Partial<Header>; p
     const place = { file, line: i + 1, column: (found?.lead.length ?? 0) + 1, excerpt };
     if (!found) {
       const word = /^[\s/*]*(\w+)\s*:/.exec(excerpt)?.[1].toLowerCase() ?? '';
-      if (isSetting(word)) throw new QueryError(`"${word}" is inside /* */, where settings are not read`, { ...place, hint: 'Start its line with -- instead.' });
+      if (isSetting(word))
+        throw new QueryError(`"${word}" is inside /* */, where settings are not read`, {
+          ...place,
+          hint: 'Start its line with -- instead.',
+        });
       continue;
     }
     const word = found.word.toLowerCase();
     if (!isSetting(word)) {
       if (found.sign === '=') continue;
-      throw new QueryError(`"${found.word}" is not a setting`, { ...place, hint: `The settings are ${Object.keys(PARSERS).join(', ')}. Put a remark like this inside /* */.` });
+      throw new QueryError(`"${found.word}" is not a setting`, {
+        ...place,
+        hint: `The settings are ${Object.keys(PARSERS).join(', ')}. Put a remark like this inside /* */.`,
+      });
     }
     if (word in places) throw new QueryError(`"${word}" is set twice`, { ...place, hint: 'Keep one of the lines.' });
     places[word] = place;
@@ -78,7 +95,11 @@ export function formatProfile(profile: Partial<Settings> & { readonly query: str
   const column = (name: string): string => (/^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
   const header = SETTINGS.flatMap((setting) => {
     const value = profile[setting] ?? DEFAULTS[setting];
-    return value === null || value === DEFAULTS[setting] ? [] : [`-- ${setting}: ${(typeof value === 'object' ? value.map(column).join(', ') : String(value)).replace(/[\r\n]+/g, ' ')}\n`];
+    return value === null || value === DEFAULTS[setting]
+      ? []
+      : [
+          `-- ${setting}: ${(typeof value === 'object' ? value.map(column).join(', ') : String(value)).replace(/[\r\n]+/g, ' ')}\n`,
+        ];
   });
   return `${header.join('')}${profile.query}\n`;
 }

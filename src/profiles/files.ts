@@ -30,21 +30,28 @@ export function decodeProfile(bytes: Uint8Array, file: string): ProfileSpec {
 export function readProfile(file: string): ProfileSpec {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory()) throw new NotFoundError(`There is no file ${file}.`);
-  if (stats.size > MAX_FILE_BYTES) throw new QueryError(`it has more than ${MAX_FILE_BYTES} bytes`, { file, hint: 'Put long lists of values in a table, and join to it.' });
+  if (stats.size > MAX_FILE_BYTES)
+    throw new QueryError(`it has more than ${MAX_FILE_BYTES} bytes`, {
+      file,
+      hint: 'Put long lists of values in a table, and join to it.',
+    });
   return decodeProfile(readFileSync(file), file);
 }
 
 function listFiles(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith('.')).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    const isFolder = (entry.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : entry)?.isDirectory();
-    return isFolder ? listFiles(path) : isSqlFile(path) ? [path] : [];
-  });
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.'))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      const isFolder = (entry.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : entry)?.isDirectory();
+      return isFolder ? listFiles(path) : isSqlFile(path) ? [path] : [];
+    });
 }
 
 /** Every .sql file in a folder and those below it, except what is hidden. An empty one is more likely a wrong path than a wish to have no profiles. */
 export function readProfiles(folder: string): ProfileSpec[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new NotFoundError(`There is no folder ${folder}.`, 'For one file, use "argus add --replace".');
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new NotFoundError(`There is no folder ${folder}.`, 'For one file, use "argus add --replace".');
   const files = listFiles(folder).sort();
   if (files.length === 0) throw new NotFoundError(`There is no .sql file in ${folder}.`);
   return files.map(readProfile);

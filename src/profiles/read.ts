@@ -49,24 +49,48 @@ const SUMMARY = `p.name, p.owner::text, p.version, s.state, s.strategy, s.reason
   (SELECT open_alerts::float8 FROM argus.profile_load l WHERE l.name = p.name) AS "openAlerts"`;
 
 export function noSuchProfiles(names: readonly string[]): NotFoundError {
-  return new NotFoundError(`There is no profile named ${names.map((name) => JSON.stringify(name)).join(' or ')}.`, '"argus list" shows the profiles that you may see.');
+  return new NotFoundError(
+    `There is no profile named ${names.map((name) => JSON.stringify(name)).join(' or ')}.`,
+    '"argus list" shows the profiles that you may see.',
+  );
 }
 
 /** The profiles that the connected role may see, in order of name. */
-export function listProfiles(client: Client, { search, state, limit, offset }: ProfileFilter = {}): Promise<ProfileSummary[]> {
-  return rowsOf(client, `
+export function listProfiles(
+  client: Client,
+  { search, state, limit, offset }: ProfileFilter = {},
+): Promise<ProfileSummary[]> {
+  return rowsOf(
+    client,
+    `
     SELECT ${SUMMARY} FROM argus.profiles p JOIN argus.profile_status s USING (name)
-    WHERE ($1::text IS NULL OR strpos(lower(p.name), lower($1)) > 0) AND ($2::text IS NULL OR s.state = $2) ORDER BY p.name LIMIT $3 OFFSET $4`, [search, state, limit, offset]);
+    WHERE ($1::text IS NULL OR strpos(lower(p.name), lower($1)) > 0) AND ($2::text IS NULL OR s.state = $2) ORDER BY p.name LIMIT $3 OFFSET $4`,
+    [search, state, limit, offset],
+  );
 }
 
 export async function showProfile(client: Client, name: string): Promise<Profile> {
-  const found = await rowsOf<Omit<Profile, 'versions' | 'changes'> & { id: string }>(client, `
-    SELECT p.id, ${SUMMARY}, p.query, s.key AS "keyInUse", s.suppressed::float8 FROM argus.profiles p JOIN argus.profile_status s USING (name) WHERE name = $1`, [name]);
+  const found = await rowsOf<Omit<Profile, 'versions' | 'changes'> & { id: string }>(
+    client,
+    `
+    SELECT p.id, ${SUMMARY}, p.query, s.key AS "keyInUse", s.suppressed::float8 FROM argus.profiles p JOIN argus.profile_status s USING (name) WHERE name = $1`,
+    [name],
+  );
   if (found.length === 0) throw noSuchProfiles([name]);
   const [{ id, ...profile }] = found;
   return {
     ...profile,
-    versions: await readSigned(client, 'version, query, key', 'argus.profile_versions WHERE profile_id = $1 ORDER BY version DESC', id),
-    changes: await readSigned(client, 'before, after', 'argus.profile_changes WHERE profile_id = $1 ORDER BY seq DESC', id),
+    versions: await readSigned(
+      client,
+      'version, query, key',
+      'argus.profile_versions WHERE profile_id = $1 ORDER BY version DESC',
+      id,
+    ),
+    changes: await readSigned(
+      client,
+      'before, after',
+      'argus.profile_changes WHERE profile_id = $1 ORDER BY seq DESC',
+      id,
+    ),
   };
 }

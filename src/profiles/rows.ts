@@ -19,7 +19,9 @@ function isExact(text: string): boolean {
 /** Parses the text of a `jsonb`, which has no exponents. A number that JavaScript would round becomes a string of its digits, as `pg` does with `bigint` and `numeric`. */
 export function parseExactly(text: string): unknown {
   if (!LONG_NUMBER.test(text)) return JSON.parse(text);
-  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') || isExact(token) ? token : `"${token}"`)));
+  return JSON.parse(
+    text.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') || isExact(token) ? token : `"${token}"`)),
+  );
 }
 
 export function parseRow(jsonb: string): Row {

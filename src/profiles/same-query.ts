@@ -1,12 +1,18 @@
 import { SyntaxFault } from '../../patterns/errors.js';
 import { Cursor } from '../../patterns/syntax/tokens.js';
 
-const trimLines = (text: string): string => text.split('\n').map((line, i, all) => (i < all.length - 1 ? line.trimEnd() : line)).join('\n');
+const trimLines = (text: string): string =>
+  text
+    .split('\n')
+    .map((line, i, all) => (i < all.length - 1 ? line.trimEnd() : line))
+    .join('\n');
 
 /** Blank space at the end of a line counts only inside quotes. */
 function tidy(query: string): string {
   const quoted = Cursor.over(query).tokens.filter(({ kind }) => kind === 'string' || kind === 'quoted');
-  const pieces = quoted.map(({ from, to }, i) => trimLines(query.slice(i > 0 ? quoted[i - 1].to : 0, from)) + query.slice(from, to));
+  const pieces = quoted.map(
+    ({ from, to }, i) => trimLines(query.slice(i > 0 ? quoted[i - 1].to : 0, from)) + query.slice(from, to),
+  );
   return (pieces.join('') + trimLines(query.slice(quoted.at(-1)?.to ?? 0))).trim();
 }
 

@@ -8,7 +8,16 @@ export interface Signature {
 }
 
 /** Times travel as JSON, because `pg` can read them only under the ISO DateStyle, and the connection is the user's. */
-export async function readSigned<T extends Signature>(client: Client, columns: string, from: string, id: string): Promise<T[]> {
-  const rows = await rowsOf<Omit<T, 'at'> & { at: string }>(client, `SELECT ${columns}, actor, login, to_json(at) AS at FROM ${from}`, [id]);
+export async function readSigned<T extends Signature>(
+  client: Client,
+  columns: string,
+  from: string,
+  id: string,
+): Promise<T[]> {
+  const rows = await rowsOf<Omit<T, 'at'> & { at: string }>(
+    client,
+    `SELECT ${columns}, actor, login, to_json(at) AS at FROM ${from}`,
+    [id],
+  );
   return rows.map((row) => ({ ...row, at: new Date(row.at) }) as unknown as T);
 }

@@ -29,5 +29,12 @@ export interface ProfileSpec extends QuerySource, Partial<Settings> {
   readonly name: string;
 }
 
-export const DEFAULTS: Settings = { severity: null, key: null, every: null, backfill: false, enabled: true, description: null };
+export const DEFAULTS: Settings = {
+  severity: null,
+  key: null,
+  every: null,
+  backfill: false,
+  enabled: true,
+  description: null,
+};
 export const SETTINGS = Object.keys(DEFAULTS) as (keyof Settings)[];

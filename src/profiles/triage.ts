@@ -15,7 +15,10 @@ export interface TriageEvent extends Signature {
 
 /** In order of id, so that two calls cannot deadlock. */
 async function act(client: Client, call: string, alerts: AlertIds, ...details: (string | null)[]): Promise<void> {
-  await client.query(`SELECT argus.${call} FROM (SELECT DISTINCT unnest($1::bigint[]) AS id ORDER BY 1) AS ids`, [[alerts].flat().map(String), ...details]);
+  await client.query(`SELECT argus.${call} FROM (SELECT DISTINCT unnest($1::bigint[]) AS id ORDER BY 1) AS ids`, [
+    [alerts].flat().map(String),
+    ...details,
+  ]);
 }
 
 export function acknowledge(client: Client, alerts: AlertIds): Promise<void> {

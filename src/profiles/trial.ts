@@ -11,12 +11,25 @@ import { blame } from './errors.js';
 import type { ProfileSpec } from './spec.js';
 
 /** Throws a QueryError for the first that would fail. Those that turn out to be plain SQL pass as registration passes them. */
-export async function tryPatterns(client: Client, specs: readonly ProfileSpec[], onProgress?: (done: number, total: number) => void): Promise<void> {
-  const [session, aggregates, known] = [new Session(client), await aggregateNames(client), new Map<string, KnownFacts>()];
+export async function tryPatterns(
+  client: Client,
+  specs: readonly ProfileSpec[],
+  onProgress?: (done: number, total: number) => void,
+): Promise<void> {
+  const [session, aggregates, known] = [
+    new Session(client),
+    await aggregateNames(client),
+    new Map<string, KnownFacts>(),
+  ];
   for (const [i, spec] of specs.entries()) {
     try {
       const { pattern, ...analysis } = await analyzeQuery(client, spec, aggregates);
-      if (pattern) await planAsUser(session, remember(known, contextKey(analysis.context), () => new KnownFacts(analysis.context)), { ...analysis, pattern });
+      if (pattern)
+        await planAsUser(
+          session,
+          remember(known, contextKey(analysis.context), () => new KnownFacts(analysis.context)),
+          { ...analysis, pattern },
+        );
     } catch (error) {
       throw blame(error, { profile: spec.name, file: spec.origin?.file });
     }

@@ -21,7 +21,9 @@ export async function readDefinitions(): Promise<Definitions> {
     .map((path) => path.replaceAll('\\', '/'))
     .sort()
     .sort((a, b) => rank(a) - rank(b));
-  const files = await Promise.all(paths.map(async (path) => ({ path, text: (await readFile(join(root, path), 'utf8')).replaceAll('\r\n', '\n') })));
+  const files = await Promise.all(
+    paths.map(async (path) => ({ path, text: (await readFile(join(root, path), 'utf8')).replaceAll('\r\n', '\n') })),
+  );
   return { files, hash: createHash('sha256').update(JSON.stringify(files)).digest('hex') };
 }
 
@@ -33,7 +35,9 @@ function rank(path: string): number {
 
 /** The compiled file lies one folder deeper than its source. */
 function findRoot(): string {
-  const root = ['../../sql', '../../../sql'].map((path) => fileURLToPath(new URL(path, import.meta.url))).find((path) => existsSync(path));
+  const root = ['../../sql', '../../../sql']
+    .map((path) => fileURLToPath(new URL(path, import.meta.url)))
+    .find((path) => existsSync(path));
   if (!root) throw new Error('The folder sql/ is missing from the pg-argus package. Install the package again.');
   return root;
 }

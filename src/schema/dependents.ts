@@ -3,9 +3,12 @@ import { listObjects } from './objects.js';
 
 /** Describes each of the users' own objects that would go with Argus's schemas. */
 export async function findDependents(client: pg.Client, schemas: string[]): Promise<string[]> {
-  const [{ objects }] = (await client.query<{ objects: string[] }>('SELECT objects FROM argus_private.installation')).rows;
+  const [{ objects }] = (await client.query<{ objects: string[] }>('SELECT objects FROM argus_private.installation'))
+    .rows;
   // A role named argus has that schema first on its search path, so its own tables land there.
-  const lodgers = (await listObjects(client)).map(({ name }) => name).filter((name) => /^\w+ argus\./.test(name) && !objects.includes(name));
+  const lodgers = (await listObjects(client))
+    .map(({ name }) => name)
+    .filter((name) => /^\w+ argus\./.test(name) && !objects.includes(name));
 
   const { rows } = await client.query<{ name: string }>(
     `WITH RECURSIVE members AS (
@@ -33,5 +36,8 @@ export async function findDependents(client: pg.Client, schemas: string[]): Prom
      FROM theirs LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid AND r.rulename = '_RETURN'`,
     [schemas],
   );
-  return [...lodgers.map((name) => name.replace(/^\w+/, (kind) => kind.toLowerCase())), ...rows.map(({ name }) => name)].sort();
+  return [
+    ...lodgers.map((name) => name.replace(/^\w+/, (kind) => kind.toLowerCase())),
+    ...rows.map(({ name }) => name),
+  ].sort();
 }

@@ -33,7 +33,8 @@ export async function install(databaseUrl: string): Promise<void> {
 }
 
 async function installedHash(client: pg.Client): Promise<string> {
-  return (await client.query<{ definitions: string }>('SELECT definitions FROM argus_private.installation')).rows[0].definitions;
+  return (await client.query<{ definitions: string }>('SELECT definitions FROM argus_private.installation')).rows[0]
+    .definitions;
 }
 
 async function createSchemas(client: pg.Client): Promise<void> {
@@ -44,8 +45,11 @@ async function createSchemas(client: pg.Client): Promise<void> {
   const [{ version, allowed, remedy }] = rows;
   if (version < OLDEST_SERVER) throw new Error('Argus needs PostgreSQL 14 or later.');
   if (!allowed) throw new Error(`This role may not create Argus's schemas. As the database's owner, run: ${remedy}`);
-  const foreign = await client.query(`SELECT FROM pg_namespace WHERE nspname = 'argus' AND pg_get_userbyid(nspowner) <> current_user`);
-  if (foreign.rowCount) throw new Error('Another role owns a schema named "argus". Rename that schema, or install as its owner.');
+  const foreign = await client.query(
+    `SELECT FROM pg_namespace WHERE nspname = 'argus' AND pg_get_userbyid(nspowner) <> current_user`,
+  );
+  if (foreign.rowCount)
+    throw new Error('Another role owns a schema named "argus". Rename that schema, or install as its owner.');
   await client.query(`
     CREATE SCHEMA IF NOT EXISTS argus;
     CREATE SCHEMA argus_private;

@@ -6,7 +6,10 @@ import { migrations } from '../../migrations/index.js';
 export async function isMigrated(client: pg.Client): Promise<boolean> {
   const { rows } = await client.query<{ name: string }>('SELECT name FROM argus_private.migrations');
   const unknown = rows.find(({ name }) => !Object.hasOwn(migrations, name));
-  if (unknown) throw new Error(`This database has a newer Argus schema (migration ${unknown.name}) than this program knows. Upgrade pg-argus.`);
+  if (unknown)
+    throw new Error(
+      `This database has a newer Argus schema (migration ${unknown.name}) than this program knows. Upgrade pg-argus.`,
+    );
   return rows.length === Object.keys(migrations).length;
 }
 

@@ -28,5 +28,7 @@ export async function listObjects(client: pg.Client): Promise<SchemaObject[]> {
 /** Takes back what PostgreSQL's defaults, and the installer's default privileges, gave away. */
 export async function makePrivate(client: pg.Client, objects: SchemaObject[]): Promise<void> {
   const shared = objects.filter(({ grantees }) => grantees.length > 0);
-  await client.query(shared.map(({ name, grantees }) => `REVOKE ALL ON ${name} FROM ${grantees.join(', ')};`).join('\n'));
+  await client.query(
+    shared.map(({ name, grantees }) => `REVOKE ALL ON ${name} FROM ${grantees.join(', ')};`).join('\n'),
+  );
 }

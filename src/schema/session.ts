@@ -9,7 +9,10 @@ const LOCK_ERRORS = new Set(['55P03', '40P01']);
 
 export async function withClient<T>(databaseUrl: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
   // A lost connection is reported by the query that it breaks.
-  const client = new pg.Client({ connectionString: databaseUrl, application_name: 'argus schema' }).on('error', () => undefined);
+  const client = new pg.Client({ connectionString: databaseUrl, application_name: 'argus schema' }).on(
+    'error',
+    () => undefined,
+  );
   await client.connect();
   try {
     return await work(client);
@@ -38,7 +41,10 @@ export async function changeSchema(client: pg.Client, work: () => Promise<void>)
       await client.query('ROLLBACK').catch(() => undefined);
       if (!(error instanceof pg.DatabaseError && LOCK_ERRORS.has(error.code ?? ''))) throw error;
       if (Date.now() > deadline) {
-        throw new Error('Another transaction holds a lock that Argus needs. Find it in pg_stat_activity, and try again when it has ended.', { cause: error });
+        throw new Error(
+          'Another transaction holds a lock that Argus needs. Find it in pg_stat_activity, and try again when it has ended.',
+          { cause: error },
+        );
       }
       await sleep(200 + Math.random() * 200);
     }
@@ -51,7 +57,9 @@ export async function findInstaller(client: pg.Client): Promise<string | undefin
     SELECT pg_catalog.pg_get_userbyid(nspowner) AS role, pg_catalog.pg_has_role(nspowner, 'USAGE') AS allowed
     FROM pg_catalog.pg_namespace WHERE nspname = 'argus_private'`);
   if (rows.length > 0 && !rows[0].allowed) {
-    throw new Error(`Argus was installed in this database by the role "${rows[0].role}". Connect as that role, or as a member of it.`);
+    throw new Error(
+      `Argus was installed in this database by the role "${rows[0].role}". Connect as that role, or as a member of it.`,
+    );
   }
   return rows.at(0)?.role;
 }

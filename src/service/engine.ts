@@ -45,7 +45,13 @@ async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
 async function unlessOverdue(work: Promise<void>, stop: AbortSignal): Promise<void> {
   const done = new AbortController();
   const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort', { signal: done.signal });
-  await Promise.race([work, stopped.then(() => pause(STOP_GRACE_MS, done.signal), () => undefined)]).finally(() => done.abort());
+  await Promise.race([
+    work,
+    stopped.then(
+      () => pause(STOP_GRACE_MS, done.signal),
+      () => undefined,
+    ),
+  ]).finally(() => done.abort());
 }
 
 async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
@@ -71,25 +77,42 @@ async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
 }
 
 /** Installs Argus if need be, and works until stopped. It rejects if the database cannot be reached now, and reconnects by itself later. */
-export async function startEngine({ databaseUrl, logger, disabledRules = [], connections = DEFAULT_CONNECTIONS, aggregates: modules = [], clock }: EngineOptions): Promise<Engine> {
+export async function startEngine({
+  databaseUrl,
+  logger,
+  disabledRules = [],
+  connections = DEFAULT_CONNECTIONS,
+  aggregates: modules = [],
+  clock,
+}: EngineOptions): Promise<Engine> {
   const unknown = disabledRules.find((rule) => !RULES.includes(rule));
   if (unknown) throw new Error(`There is no rule named "${unknown}". The rules are: ${RULES.join(', ')}.`);
-  if (!Number.isInteger(connections) || connections < 1) throw new Error('"connections" must be a whole number, at least 1.');
+  if (!Number.isInteger(connections) || connections < 1)
+    throw new Error('"connections" must be a whole number, at least 1.');
   const aggregates = [modules].flat().map(moduleUrl);
   if (aggregates.length > 0) await loadAggregates(aggregates);
   await requireSessions(databaseUrl);
   await Promise.all([install(databaseUrl), loadParser()]);
 
   const stopping = new AbortController();
-  const mandate = { databaseUrl, log: logger ?? pino({ level: 'silent' }), disabled: new Set(disabledRules), connections, aggregates, clock, stop: stopping.signal };
+  const mandate = {
+    databaseUrl,
+    log: logger ?? pino({ level: 'silent' }),
+    disabled: new Set(disabledRules),
+    connections,
+    aggregates,
+    clock,
+    stop: stopping.signal,
+  };
   let serving: Promise<void>;
   await new Promise<void>((connected) => {
     serving = serve(mandate, connected);
   });
   return {
-    sync: () => withConnection(databaseUrl, 'sync', async (client) => {
-      await client.query(`CALL argus.sync('100 years')`);
-    }),
+    sync: () =>
+      withConnection(databaseUrl, 'sync', async (client) => {
+        await client.query(`CALL argus.sync('100 years')`);
+      }),
     async stop() {
       stopping.abort();
       await serving;

@@ -37,13 +37,31 @@ const PLAN_FORMAT = 1;
 const SLOW_CONNECTIONS = 18;
 
 /** Leads the database until told to stop, or until something unexpected is thrown. `leader` is the backend of `control`. */
-export async function lead(control: Client, leader: number, { databaseUrl, log, disabled, connections, aggregates, clock, stop }: Mandate): Promise<void> {
-  const fast = new Pool(databaseUrl, 'steps', { max: connections, idleTimeoutMillis: 300_000 }, (client) => enlist(client, leader));
-  const slow = new Pool(databaseUrl, 'builds', { max: SLOW_CONNECTIONS, idleTimeoutMillis: 30_000 }, (client) => enlist(client, leader));
-  await control.query(`SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`);
+export async function lead(
+  control: Client,
+  leader: number,
+  { databaseUrl, log, disabled, connections, aggregates, clock, stop }: Mandate,
+): Promise<void> {
+  const fast = new Pool(databaseUrl, 'steps', { max: connections, idleTimeoutMillis: 300_000 }, (client) =>
+    enlist(client, leader),
+  );
+  const slow = new Pool(databaseUrl, 'builds', { max: SLOW_CONNECTIONS, idleTimeoutMillis: 30_000 }, (client) =>
+    enlist(client, leader),
+  );
+  await control.query(
+    `SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`,
+  );
   const timeline = new Timeline(control, clock);
-  const term = new Term({ databaseUrl, control, fast, slow, timeline, log, disabled }, (await readDrift(control)).settings);
-  const [lanes, watchman, attempts, interruptions] = [new Lanes(term), new Watchman(term), new Attempts(term), new Interruptions(term)];
+  const term = new Term(
+    { databaseUrl, control, fast, slow, timeline, log, disabled },
+    (await readDrift(control)).settings,
+  );
+  const [lanes, watchman, attempts, interruptions] = [
+    new Lanes(term),
+    new Watchman(term),
+    new Attempts(term),
+    new Interruptions(term),
+  ];
   const reruns = new Reruns(term, attempts, interruptions);
   const patterns = new Patterns(term);
   const admissions = new Admissions({ lanes, reruns, patterns, attempts, watchman, interruptions });
@@ -64,7 +82,21 @@ export async function lead(control: Client, leader: number, { databaseUrl, log, 
       await lanes.load(client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
     });
     await timeline.advance();
-    term.workers.push(lanes, new Reviser(term), admissions, reruns, patterns, streams, interruptions, attempts, watchman, syncs, new Janitor(lanes), new Adapter(lanes, admissions), new Couriers(term));
+    term.workers.push(
+      lanes,
+      new Reviser(term),
+      admissions,
+      reruns,
+      patterns,
+      streams,
+      interruptions,
+      attempts,
+      watchman,
+      syncs,
+      new Janitor(lanes),
+      new Adapter(lanes, admissions),
+      new Couriers(term),
+    );
     log.info({ profiles: term.roster.size }, 'leading');
   });
   await term.until(() => false).catch(() => undefined);
@@ -72,7 +104,10 @@ export async function lead(control: Client, leader: number, { databaseUrl, log, 
 
   // Steps are finished. Anything slower is abandoned, and its transaction leaves nothing behind.
   const abandon = setInterval(() => {
-    const ending = term.failure === undefined ? control.query('SELECT pg_terminate_backend(pid) FROM unnest($1::integer[]) AS pid', [[...slow.working]]) : endWorkers(control);
+    const ending =
+      term.failure === undefined
+        ? control.query('SELECT pg_terminate_backend(pid) FROM unnest($1::integer[]) AS pid', [[...slow.working]])
+        : endWorkers(control);
     ending.catch(() => [slow, fast].forEach((pool) => pool.disconnect()));
   }, 50);
   await term.drain();

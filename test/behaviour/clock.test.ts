@@ -16,7 +16,9 @@ describe("the server's clock", () => {
     await db.sync();
     await db.sql('INSERT INTO t VALUES (1, 1, 1, now())');
     await eventually(async () => expect(await openRows(db, 'overdue')).to.eql([{ id: 1 }]));
-    expect(await db.sql(`SELECT raised_at >= ts + interval '1 second' AS due FROM argus.alerts, t`)).to.eql([{ due: true }]);
+    expect(await db.sql(`SELECT raised_at >= ts + interval '1 second' AS due FROM argus.alerts, t`)).to.eql([
+      { due: true },
+    ]);
   });
 
   it('has reached the time of a sync when that returns', async () => {

@@ -13,12 +13,16 @@ describe('the settings of the registering connection', () => {
     await db.sql(`RESET ${setting}`);
   }
 
-  beforeEach(() => db.sql('CREATE TABLE visits (id int PRIMARY KEY, at timestamptz, day date, span interval, x float8)'));
+  beforeEach(() =>
+    db.sql('CREATE TABLE visits (id int PRIMARY KEY, at timestamptz, day date, span interval, x float8)'),
+  );
 
   it('search_path decides what a name means, for good', async () => {
     await db.sql('CREATE SCHEMA east; CREATE TABLE east.t (id int); CREATE SCHEMA west');
     await addUnder('search_path', ['east', 'west, public'], 'SELECT id FROM t');
-    await db.sql('CREATE TABLE west.t AS SELECT 3 AS id; INSERT INTO east.t VALUES (1); INSERT INTO public.t VALUES (2)');
+    await db.sql(
+      'CREATE TABLE west.t AS SELECT 3 AS id; INSERT INTO east.t VALUES (1); INSERT INTO public.t VALUES (2)',
+    );
     await db.stop();
     await db.start();
     await expectOpen(db, 'east', [{ id: 1 }]);
@@ -26,7 +30,11 @@ describe('the settings of the registering connection', () => {
   });
 
   it('TimeZone decides literals, casts and the text of a time', async () => {
-    await addUnder('TimeZone', ['UTC', 'Asia/Tokyo'], `SELECT at, at::date AS day FROM visits WHERE at > '2040-01-01 23:00'`);
+    await addUnder(
+      'TimeZone',
+      ['UTC', 'Asia/Tokyo'],
+      `SELECT at, at::date AS day FROM visits WHERE at > '2040-01-01 23:00'`,
+    );
     await db.sql(`INSERT INTO visits VALUES (1, '2040-01-01 20:00Z'), (2, '2040-01-01 23:30Z')`);
     await expectOpen(db, 'UTC', [{ at: '2040-01-01T23:30:00+00:00', day: '2040-01-01' }]);
     await expectOpen(db, 'Asia/Tokyo', [
@@ -55,6 +63,8 @@ describe('the settings of the registering connection', () => {
     await writer.query(`
       SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = -10;
       INSERT INTO visits VALUES (1, '2040-01-02 05:30', '02/01/2040', '-1 2:00', 0.1234567890123)`);
-    await expectOpen(db, 'UTC', [{ at: '2040-01-02T00:00:00+00:00', day: '2040-01-02', span: '-1 days -02:00:00', x: 0.1234567890123 }]);
+    await expectOpen(db, 'UTC', [
+      { at: '2040-01-02T00:00:00+00:00', day: '2040-01-02', span: '-1 days -02:00:00', x: 0.1234567890123 },
+    ]);
   });
 });

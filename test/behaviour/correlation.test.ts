@@ -26,7 +26,10 @@ describe('a profile that reads argus.alerts', () => {
   });
 
   it('can count resolved alerts, to find a key that flaps', async () => {
-    await db.add('flapping', `SELECT data -> 'k' AS k FROM argus.alerts WHERE profile = 'in t' GROUP BY 1 HAVING count(resolved_at) >= 2`);
+    await db.add(
+      'flapping',
+      `SELECT data -> 'k' AS k FROM argus.alerts WHERE profile = 'in t' GROUP BY 1 HAVING count(resolved_at) >= 2`,
+    );
     for (const statement of Array(2).fill(['INSERT INTO t VALUES (1, 1, 0)', 'DELETE FROM t']).flat()) {
       await expectOpen(db, 'flapping', []);
       await db.sql(statement);

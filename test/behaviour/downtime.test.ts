@@ -26,7 +26,9 @@ describe('after downtime', () => {
   });
 
   it('no half of a transaction is ever seen', async () => {
-    await stopWith({ unbalanced: 'SELECT sum(v) FROM (SELECT v FROM t UNION ALL SELECT v FROM u) s HAVING sum(v) <> 0' });
+    await stopWith({
+      unbalanced: 'SELECT sum(v) FROM (SELECT v FROM t UNION ALL SELECT v FROM u) s HAVING sum(v) <> 0',
+    });
     for (let batch = 0; batch < 3; batch++) {
       const ids = `generate_series(${batch * 20_000 + 1}, ${(batch + 1) * 20_000})`;
       await db.sql(`INSERT INTO t SELECT ${ids}, 1, 1; INSERT INTO u SELECT ${ids}, 1, -1`);

@@ -14,7 +14,8 @@ describe('any order of edits, pauses, migrations and restarts', () => {
     it(`raises each new row once and no old one, if every text matches them all (seed ${seed})`, async () => {
       const random = new Random(seed);
       const text = () => random.pick([LARGE, JOINED, RECURSIVE]).replace('> 10', `> ${random.between(0, 50)}`);
-      const update = (change: string) => db.sql(`UPDATE argus.profiles SET ${change} WHERE name = 'p${random.between(0, PROFILES - 1)}'`);
+      const update = (change: string) =>
+        db.sql(`UPDATE argus.profiles SET ${change} WHERE name = 'p${random.between(0, PROFILES - 1)}'`);
       const expected: string[] = [];
 
       const write = () => db.sql(`INSERT INTO t VALUES (${expected.push(`raised ${expected.length + 1}`)}, 1, 100)`);
@@ -22,7 +23,13 @@ describe('any order of edits, pauses, migrations and restarts', () => {
       const toggle = () => update('enabled = NOT enabled');
       const rarely = (move: () => Promise<unknown>) => () => random.chance(0.3) && move();
       const moves = [
-        write, write, write, edit, edit, toggle, toggle,
+        write,
+        write,
+        write,
+        edit,
+        edit,
+        toggle,
+        toggle,
         () => update(`description = '${random.seed()}'`),
         () => letPass(db, `${random.between(0, 80)} ms`),
         () => db.engine && db.sync(),
@@ -35,7 +42,8 @@ describe('any order of edits, pauses, migrations and restarts', () => {
       for (let i = 0; i < MOVES; i++) await random.pick(moves)();
       if (!db.engine) await db.start();
       await db.sql('UPDATE argus.profiles SET enabled = true');
-      for (let i = 0; i < PROFILES; i++) expect((await story(db, `p${i}`, 'id')).sort(), `p${i}`).to.eql(expected.toSorted());
+      for (let i = 0; i < PROFILES; i++)
+        expect((await story(db, `p${i}`, 'id')).sort(), `p${i}`).to.eql(expected.toSorted());
     });
   }
 });

@@ -44,7 +44,9 @@ describe('edits that the engine hears of late', () => {
 
     it(`raises a row that came due between registration and the engine's start (${strategy})`, async () => {
       await db.stop();
-      await db.sql(`CREATE TABLE jobs (id int PRIMARY KEY, v int, due timestamptz); INSERT INTO jobs VALUES (1, 20, now() - interval '1 s'), (2, 20, now() + interval '1 s')`);
+      await db.sql(
+        `CREATE TABLE jobs (id int PRIMARY KEY, v int, due timestamptz); INSERT INTO jobs VALUES (1, 20, now() - interval '1 s'), (2, 20, now() + interval '1 s')`,
+      );
       await db.add('p', query.replace('t WHERE v > 10', 'jobs WHERE due < now()'), {});
       await letPass(db, '1.1 s');
       await db.start();
@@ -52,7 +54,10 @@ describe('edits that the engine hears of late', () => {
     });
   }
 
-  for (const [title, change] of Object.entries({ 'a new column': 'ALTER TABLE t ADD c int', 'a retyped column': 'ALTER TABLE t ALTER k TYPE bigint' })) {
+  for (const [title, change] of Object.entries({
+    'a new column': 'ALTER TABLE t ADD c int',
+    'a retyped column': 'ALTER TABLE t ALTER k TYPE bigint',
+  })) {
     it(`keeps a profile's old rows silent though an earlier one has to be recomputed after ${title}`, async () => {
       await db.stop();
       await db.add('early', 'SELECT id FROM t WHERE v < 0', {});
@@ -78,7 +83,10 @@ describe('edits that the engine hears of late', () => {
     expect(await story(db, 'later')).to.eql([]);
   });
 
-  for (const [title, change] of Object.entries({ edited: `UPDATE argus.profiles SET query = 'SELECT id FROM u'`, deleted: 'DELETE FROM argus.profiles' })) {
+  for (const [title, change] of Object.entries({
+    edited: `UPDATE argus.profiles SET query = 'SELECT id FROM u'`,
+    deleted: 'DELETE FROM argus.profiles',
+  })) {
     it(`shows no row written after a right was revoked, though the profile has been ${title} since`, async () => {
       const analyst = await db.createRole(`${db.name}_analyst`);
       await db.sql(`SELECT argus.grant_analyst('${analyst}'); GRANT SELECT ON t, u TO ${analyst}`);

@@ -45,7 +45,8 @@ describe('several engines', () => {
     await db.sql('INSERT INTO t VALUES (100, 1, 20)');
     written.push('raised 100');
     await eventually(async () => {
-      expect(await db.sql(`SELECT FROM pg_locks WHERE relation = 'argus.alert_events'::regclass AND NOT granted`)).not.to.be.empty;
+      expect(await db.sql(`SELECT FROM pg_locks WHERE relation = 'argus.alert_events'::regclass AND NOT granted`)).not
+        .to.be.empty;
     });
     await first.kill();
     await obstacle.query('COMMIT');

@@ -13,7 +13,12 @@ describe('alerts and their events', () => {
   });
 
   it('tell the life of a key, which gets a new alert when it comes back', async () => {
-    for (const statement of ['INSERT INTO t VALUES (1, 1, 101)', 'UPDATE t SET v = 105', 'UPDATE t SET v = 0', 'UPDATE t SET v = 20']) {
+    for (const statement of [
+      'INSERT INTO t VALUES (1, 1, 101)',
+      'UPDATE t SET v = 105',
+      'UPDATE t SET v = 0',
+      'UPDATE t SET v = 20',
+    ]) {
       await db.sql(statement);
       await db.sync();
     }
@@ -21,7 +26,10 @@ describe('alerts and their events', () => {
     const [first, second] = await db.alerts('large');
     expect((await db.events('large')).map((event) => event.alert_id)).to.eql([first.id, first.id, first.id, second.id]);
     expect(
-      await db.sql('SELECT raised_at < updated_at AND updated_at <= resolved_at AS ordered FROM argus.alerts WHERE id = $1', [first.id]),
+      await db.sql(
+        'SELECT raised_at < updated_at AND updated_at <= resolved_at AS ordered FROM argus.alerts WHERE id = $1',
+        [first.id],
+      ),
     ).to.eql([{ ordered: true }]);
     expect(second.resolved_at).to.equal(null);
   });
@@ -49,7 +57,8 @@ describe('alerts and their events', () => {
     try {
       for (let id = 1; id <= 40; id++) {
         await db.sql('INSERT INTO t VALUES ($1, 1, 20)', [id]);
-        if (id % 8 === 0) await db.add(`built ${id}`, `SELECT a.id, b.id AS other FROM t a, t b WHERE a.id + b.id > ${id}`);
+        if (id % 8 === 0)
+          await db.add(`built ${id}`, `SELECT a.id, b.id AS other FROM t a, t b WHERE a.id + b.id > ${id}`);
         if (id % 20 === 0) await db.add(`rerun ${id}`, RECURSIVE);
       }
       await db.sync();

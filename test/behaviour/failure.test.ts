@@ -21,8 +21,16 @@ describe('a run-time error', () => {
       'SELECT a.id, b.v FROM t a JOIN t b USING (k)',
       /division by zero/,
     ],
-    'inside a shared aggregate': ['SELECT k, sum(100 / v) FROM t GROUP BY k', 'SELECT k, sum(v) FROM t GROUP BY k', /division by zero/],
-    'in a scalar subquery with two rows': ['SELECT (SELECT b.v FROM t b WHERE b.k = a.k) FROM t a', LARGE, /more than one row/],
+    'inside a shared aggregate': [
+      'SELECT k, sum(100 / v) FROM t GROUP BY k',
+      'SELECT k, sum(v) FROM t GROUP BY k',
+      /division by zero/,
+    ],
+    'in a scalar subquery with two rows': [
+      'SELECT (SELECT b.v FROM t b WHERE b.k = a.k) FROM t a',
+      LARGE,
+      /more than one row/,
+    ],
   };
 
   for (const [title, [faulty, sound, cause]] of Object.entries(CASES)) {
@@ -75,7 +83,11 @@ describe('no new error is raised', () => {
   const MIXED = `INSERT INTO facts VALUES (1, 'word', 'abc'), (1, 'num', '7'); INSERT INTO t VALUES (1, 1, 7)`;
 
   playScenarios({
-    'by a cast behind a guard': { given: FACTS, query: `SELECT val FROM facts WHERE kind = 'num' AND val::int > 5`, steps: [[MIXED, 1]] },
+    'by a cast behind a guard': {
+      given: FACTS,
+      query: `SELECT val FROM facts WHERE kind = 'num' AND val::int > 5`,
+      steps: [[MIXED, 1]],
+    },
     'by a cast in a join condition': {
       given: FACTS,
       query: `SELECT t.id FROM t JOIN facts f ON f.kind = 'num' AND f.val::int = t.v WHERE t.v > 5`,

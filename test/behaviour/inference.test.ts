@@ -23,7 +23,12 @@ describe('inferred bounds lose no match', () => {
     'where the bound would overflow': pair('int', 'a.x < 2000000000 AND b.x < a.x * 2', '5', '7'),
     'where NaN is above every number': pair('numeric', 'a.x > 10 AND b.x <= -1 * a.x', `'NaN'`, '5'),
     'where Infinity meets its opposite': pair('float8', `a.x > 10 AND b.x < '-Infinity' + a.x`, `'Infinity'`, '5'),
-    'at the end of a month': pair('date', `a.x > '2040-01-30' AND b.x >= a.x + interval '1 month'`, `'2040-01-31'`, `'2040-02-29'`),
+    'at the end of a month': pair(
+      'date',
+      `a.x > '2040-01-30' AND b.x >= a.x + interval '1 month'`,
+      `'2040-01-31'`,
+      `'2040-02-29'`,
+    ),
     'where a later time gives an earlier month end': pair(
       'timestamp',
       `a.x > '2040-01-30 23:00' AND b.x >= a.x + interval '1 month'`,

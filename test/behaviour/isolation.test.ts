@@ -7,7 +7,8 @@ const RUNAWAY = `WITH RECURSIVE r (n) AS (SELECT v FROM u UNION ALL SELECT n FRO
 
 describe('one profile or table in trouble', () => {
   const db = useEngine();
-  const soon = (name: string, count: number) => eventually(async () => expect(await openRows(db, name)).to.have.length(count), 4000);
+  const soon = (name: string, count: number) =>
+    eventually(async () => expect(await openRows(db, name)).to.have.length(count), 4000);
 
   it('does not hold up the profiles that share a lane with a reader of a locked table', async () => {
     await db.sql('INSERT INTO u SELECT g, g, g FROM generate_series(1, 20000) AS g; ANALYZE u');
@@ -47,7 +48,9 @@ describe('one profile or table in trouble', () => {
 
   for (const code of ['08001', '40001']) {
     it(`fails a profile whose function keeps raising SQLSTATE ${code}, and no other`, async () => {
-      await db.sql(`CREATE FUNCTION remote() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE 'the other server is down' USING ERRCODE = '${code}'; END $$`);
+      await db.sql(
+        `CREATE FUNCTION remote() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE 'the other server is down' USING ERRCODE = '${code}'; END $$`,
+      );
       await db.add('bad', 'SELECT remote() AS n FROM t');
       await db.add('p', LARGE);
       await db.sql('INSERT INTO t VALUES (1, 1, 20)');
@@ -66,12 +69,18 @@ describe('one profile or table in trouble', () => {
   });
 
   it('uses no transition tables, which a foreign partition would refuse, where one could be attached', async () => {
-    await (await db.connect('postgres')).query(`CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER elsewhere FOREIGN DATA WRAPPER nowhere`);
-    await db.sql('CREATE TABLE parts (id int, v int) PARTITION BY RANGE (id); CREATE TABLE near PARTITION OF parts FOR VALUES FROM (0) TO (10)');
+    await (
+      await db.connect('postgres')
+    ).query(`CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER elsewhere FOREIGN DATA WRAPPER nowhere`);
+    await db.sql(
+      'CREATE TABLE parts (id int, v int) PARTITION BY RANGE (id); CREATE TABLE near PARTITION OF parts FOR VALUES FROM (0) TO (10)',
+    );
     await db.add('p', 'SELECT id, v FROM parts');
     await db.sql('INSERT INTO parts VALUES (1, 1)');
     await expectAgreement(db, 'p');
-    expect(await db.sql(`SELECT tgname FROM pg_trigger WHERE tgrelid = 'parts'::regclass AND tgnewtable IS NOT NULL`)).to.eql([]);
+    expect(
+      await db.sql(`SELECT tgname FROM pg_trigger WHERE tgrelid = 'parts'::regclass AND tgnewtable IS NOT NULL`),
+    ).to.eql([]);
   });
 
   it('shows in argus.health, which a reader may see', async () => {
@@ -117,10 +126,13 @@ describe('sync on a database that is never quiet', () => {
     await db.add('p', LARGE);
     await db.add('timer', LARGE, { backfill: true, every: '200 ms' });
     await db.sync();
-    await beside((i) => `INSERT INTO t VALUES (${i}, 1, 20); SELECT pg_sleep(0.005)`, async () => {
-      await eventually(async () => expect(await openRows(db, 'timer')).not.to.eql([]), 4000);
-      await syncThrice();
-    });
+    await beside(
+      (i) => `INSERT INTO t VALUES (${i}, 1, 20); SELECT pg_sleep(0.005)`,
+      async () => {
+        await eventually(async () => expect(await openRows(db, 'timer')).not.to.eql([]), 4000);
+        await syncThrice();
+      },
+    );
   });
 
   it('returns under steady registrations', () =>

@@ -17,16 +17,36 @@ const REPLACED = ['resolved', 'raised'];
 
 // Each starts from t = (1, 1, 20), (2, NULL, 20) and u = (1, 1, 0), (2, 1, 0).
 const CASES: Record<string, Case> = {
-  'a given key updates in place': { query: 'SELECT k, v FROM t', key: ['k'], change: RAISE_V, adds: ['updated'], shown: ['k'] },
+  'a given key updates in place': {
+    query: 'SELECT k, v FROM t',
+    key: ['k'],
+    change: RAISE_V,
+    adds: ['updated'],
+    shown: ['k'],
+  },
   'a given key outranks the primary key': {
     query: 'SELECT id, k FROM t',
     key: ['k'],
     change: 'UPDATE t SET id = 9 WHERE id = 1',
     adds: ['updated'],
   },
-  'NULLs in a key are equal': { query: 'SELECT k, v FROM t', key: ['k'], change: 'UPDATE t SET v = 30 WHERE k IS NULL', adds: ['updated'] },
-  'GROUP BY values are the key': { query: TOTALS, change: 'INSERT INTO t VALUES (3, 1, 4)', adds: ['updated'], shown: ['k'] },
-  'GROUP BY values are the key even if not selected': { query: 'SELECT sum(v) FROM t GROUP BY k', change: RAISE_V, adds: ['updated'] },
+  'NULLs in a key are equal': {
+    query: 'SELECT k, v FROM t',
+    key: ['k'],
+    change: 'UPDATE t SET v = 30 WHERE k IS NULL',
+    adds: ['updated'],
+  },
+  'GROUP BY values are the key': {
+    query: TOTALS,
+    change: 'INSERT INTO t VALUES (3, 1, 4)',
+    adds: ['updated'],
+    shown: ['k'],
+  },
+  'GROUP BY values are the key even if not selected': {
+    query: 'SELECT sum(v) FROM t GROUP BY k',
+    change: RAISE_V,
+    adds: ['updated'],
+  },
   'an unselected group that changes is another alert': {
     query: 'SELECT sum(v) FROM t GROUP BY k',
     change: 'UPDATE t SET k = 2 WHERE id = 1',
@@ -34,8 +54,17 @@ const CASES: Record<string, Case> = {
   },
   'a total with no GROUP BY is one alert': { query: 'SELECT sum(v) FROM t', change: RAISE_V, adds: ['updated'] },
   'a selected primary key is the key': { query: LARGE, change: RAISE_V, adds: ['updated'], shown: ['id'] },
-  'a primary key is the key under another name': { query: 'SELECT id AS n, v FROM t', change: RAISE_V, adds: ['updated'], shown: ['n'] },
-  'a primary key that changes is another alert': { query: LARGE, change: 'UPDATE t SET id = 9 WHERE id = 1', adds: REPLACED },
+  'a primary key is the key under another name': {
+    query: 'SELECT id AS n, v FROM t',
+    change: RAISE_V,
+    adds: ['updated'],
+    shown: ['n'],
+  },
+  'a primary key that changes is another alert': {
+    query: LARGE,
+    change: 'UPDATE t SET id = 9 WHERE id = 1',
+    adds: REPLACED,
+  },
   'the primary keys of a join are the key': {
     query: 'SELECT t.id, u.id AS partner, t.v FROM t JOIN u USING (k)',
     change: RAISE_V,
@@ -53,15 +82,27 @@ const CASES: Record<string, Case> = {
     adds: [...REPLACED, ...REPLACED],
   },
   'otherwise the whole row is the key': { query: 'SELECT k, v FROM t', change: RAISE_V, adds: REPLACED },
-  'a duplicate that comes is one more alert': { query: 'SELECT v FROM t', change: 'INSERT INTO t VALUES (3, 1, 20)', adds: ['raised'] },
-  'a duplicate that goes is one alert less': { query: 'SELECT v FROM t', change: 'DELETE FROM t WHERE id = 1', adds: ['resolved'] },
+  'a duplicate that comes is one more alert': {
+    query: 'SELECT v FROM t',
+    change: 'INSERT INTO t VALUES (3, 1, 20)',
+    adds: ['raised'],
+  },
+  'a duplicate that goes is one alert less': {
+    query: 'SELECT v FROM t',
+    change: 'DELETE FROM t WHERE id = 1',
+    adds: ['resolved'],
+  },
   'an update to an unused column changes nothing': { query: LARGE, change: 'UPDATE t SET k = 5', adds: [] },
   'changes that cancel out change nothing': {
     query: TOTALS,
     change: 'DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 1, 20)',
     adds: [],
   },
-  'reloading a table changes nothing': { query: LARGE, change: 'TRUNCATE t; INSERT INTO t VALUES (1, 1, 20), (2, NULL, 20)', adds: [] },
+  'reloading a table changes nothing': {
+    query: LARGE,
+    change: 'TRUNCATE t; INSERT INTO t VALUES (1, 1, 20), (2, NULL, 20)',
+    adds: [],
+  },
 };
 
 describe('alert keys', () => {

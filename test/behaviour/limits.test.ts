@@ -5,7 +5,11 @@ import { useEngine } from '../tools/fixtures.js';
 const LIMITS = {
   'alerts in a step': { setting: 'max_alerts_per_step = 100', query: 'SELECT id FROM t', cause: /max_alerts_per_step/ },
   matches: { setting: 'max_matches = 100', query: 'SELECT id FROM t', cause: /max_matches/ },
-  state: { setting: 'max_state_rows = 100', query: 'SELECT v FROM t GROUP BY v HAVING count(*) > 1', cause: /max_state_rows/ },
+  state: {
+    setting: 'max_state_rows = 100',
+    query: 'SELECT v FROM t GROUP BY v HAVING count(*) > 1',
+    cause: /max_state_rows/,
+  },
   time: {
     setting: `max_step_time = '1 second', max_build_time = '1 second'`,
     query: 'SELECT a.id FROM t a, t b, t c WHERE a.v + b.v + c.v < 0',

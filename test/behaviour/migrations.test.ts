@@ -16,17 +16,28 @@ const HARMLESS: Record<string, Migration> = {
   'adding a column': { change: 'ALTER TABLE t ADD note text DEFAULT random()' },
   'dropping an unused column': { change: 'ALTER TABLE t DROP k' },
   'renaming an unused column': { change: 'ALTER TABLE t RENAME k TO kind' },
-  'retyping an unused column': { change: 'ALTER TABLE t ALTER k TYPE text', write: `INSERT INTO t VALUES (3, 'word', 30)` },
-  'widening a column': { change: 'ALTER TABLE t ALTER v TYPE bigint', write: 'INSERT INTO t VALUES (3, 1, 5000000000)' },
+  'retyping an unused column': {
+    change: 'ALTER TABLE t ALTER k TYPE text',
+    write: `INSERT INTO t VALUES (3, 'word', 30)`,
+  },
+  'widening a column': {
+    change: 'ALTER TABLE t ALTER v TYPE bigint',
+    write: 'INSERT INTO t VALUES (3, 1, 5000000000)',
+  },
   'rewriting values with USING': { change: 'ALTER TABLE t ALTER v TYPE int USING v * 3' },
   'replacing a column': { change: 'ALTER TABLE t DROP v, ADD v int DEFAULT 50' },
-  'dropping the primary key': { change: 'ALTER TABLE t DROP CONSTRAINT t_pkey', write: 'INSERT INTO t VALUES (1, 1, 30)' },
+  'dropping the primary key': {
+    change: 'ALTER TABLE t DROP CONSTRAINT t_pkey',
+    write: 'INSERT INTO t VALUES (1, 1, 30)',
+  },
   'VACUUM FULL': { change: 'VACUUM FULL t' },
   'writing with triggers disabled': {
     change: 'ALTER TABLE t DISABLE TRIGGER USER; INSERT INTO t VALUES (9, 1, 90); ALTER TABLE t ENABLE TRIGGER USER',
   },
   'leaving triggers disabled': { change: 'ALTER TABLE t DISABLE TRIGGER USER' },
-  'making the table again': { change: 'DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (7, 70)' },
+  'making the table again': {
+    change: 'DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (7, 70)',
+  },
   'replacing a view': { query: VIEW, change: 'CREATE OR REPLACE VIEW large AS SELECT id, v FROM t WHERE v < 10' },
 };
 
@@ -59,8 +70,18 @@ const BREAKING: Record<string, Migration & { cause: RegExp; repair: string }> = 
     cause: /text|type/,
     repair: 'ALTER TABLE t ALTER v TYPE int USING v::int',
   },
-  'dropping the table': { change: 'DROP TABLE t', write: 'SELECT', cause: /\bt\b/, repair: 'CREATE TABLE t AS SELECT 7 AS id, 70 AS v' },
-  'dropping a view': { query: VIEW, change: 'DROP VIEW large', cause: /\blarge\b/, repair: `CREATE VIEW large AS ${LARGE}` },
+  'dropping the table': {
+    change: 'DROP TABLE t',
+    write: 'SELECT',
+    cause: /\bt\b/,
+    repair: 'CREATE TABLE t AS SELECT 7 AS id, 70 AS v',
+  },
+  'dropping a view': {
+    query: VIEW,
+    change: 'DROP VIEW large',
+    cause: /\blarge\b/,
+    repair: `CREATE VIEW large AS ${LARGE}`,
+  },
 };
 
 for (const running of [true, false]) {

@@ -22,7 +22,10 @@ describe('a logical replication subscriber', () => {
 
     // Within one cluster, a subscription that made its own slot would wait for itself.
     await asSuperuser(publisher, `SELECT pg_create_logical_replication_slot('feed', 'pgoutput')`);
-    await asSuperuser(db, `CREATE SUBSCRIPTION feed CONNECTION '${publisher.adminUrl}' PUBLICATION everything WITH (create_slot = false)`);
+    await asSuperuser(
+      db,
+      `CREATE SUBSCRIPTION feed CONNECTION '${publisher.adminUrl}' PUBLICATION everything WITH (create_slot = false)`,
+    );
 
     const CONTENTS = 'SELECT * FROM t ORDER BY id';
     for (const change of [

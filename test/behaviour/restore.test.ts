@@ -45,7 +45,9 @@ describe('moving to another cluster', () => {
     const old = await createDatabase(source);
     afterwards(() => old.close());
     // So that transaction ids in the dump are in the new cluster's future, and its object ids mean other things.
-    await old.sql('DO $$ BEGIN FOR i IN 1..300 LOOP CREATE TEMP TABLE filler () ON COMMIT DROP; COMMIT; END LOOP; END $$');
+    await old.sql(
+      'DO $$ BEGIN FOR i IN 1..300 LOOP CREATE TEMP TABLE filler () ON COMMIT DROP; COMMIT; END LOOP; END $$',
+    );
     await leaveBacklog(old);
 
     const db = await twinOf(old).open(target);
@@ -82,7 +84,11 @@ describe('moving to another cluster', () => {
         '--check',
         '--username=postgres',
         ...[`--old-bindir=${old.binaries}`, `--old-datadir=${join(old.folder, 'data')}`, `--old-port=${port}`],
-        ...[`--new-bindir=${next.binaries}`, `--new-datadir=${join(next.folder, 'data')}`, `--new-port=${new URL(next.url).port}`],
+        ...[
+          `--new-bindir=${next.binaries}`,
+          `--new-datadir=${join(next.folder, 'data')}`,
+          `--new-port=${new URL(next.url).port}`,
+        ],
       ],
       { ...serverAccount(), cwd: next.folder, env: { PGPASSWORD: password } },
     ).catch((error) => expect.fail(error.stdout || error.message));

@@ -18,14 +18,21 @@ describe('rights', () => {
     return {
       role,
       sql,
-      add: (query: string) => sql('INSERT INTO argus.profiles (name, query, backfill) VALUES ($1, $2, true)', [name, query]),
+      add: (query: string) =>
+        sql('INSERT INTO argus.profiles (name, query, backfill) VALUES ($1, $2, true)', [name, query]),
       sees: async (relation: string, column: string) =>
         (await sql(`SELECT DISTINCT ${column} FROM argus.${relation}`)).map((row) => row[column]),
     };
   }
-  const analyst = (name: string, privilege = 'SELECT ON t') => person(name, `SELECT argus.grant_analyst('%'); GRANT ${privilege} TO %`);
+  const analyst = (name: string, privilege = 'SELECT ON t') =>
+    person(name, `SELECT argus.grant_analyst('%'); GRANT ${privilege} TO %`);
 
-  const RELATIONS = Object.entries({ profiles: 'name', profile_status: 'name', alerts: 'profile', alert_events: 'profile' });
+  const RELATIONS = Object.entries({
+    profiles: 'name',
+    profile_status: 'name',
+    alerts: 'profile',
+    alert_events: 'profile',
+  });
 
   it('a role has none until they are granted', async () => {
     const stranger = await person('stranger', 'GRANT SELECT ON t TO %');
@@ -84,7 +91,9 @@ describe('rights', () => {
     const alice = await analyst('alice');
     await alice.add(LARGE);
     await db.sync();
-    await db.sql('ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY a ON t USING (k = 1); INSERT INTO t VALUES (3, 2, 30)');
+    await db.sql(
+      'ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY a ON t USING (k = 1); INSERT INTO t VALUES (3, 2, 30)',
+    );
     await expectRecovery(db, 'alice', `${LARGE} AND k = 1`);
     expect((await db.events('alice')).map(({ data }) => data.id)).not.to.include(3);
   });
@@ -142,7 +151,10 @@ describe('rights', () => {
     `CREATE FUNCTION peek() RETURNS int STABLE LANGUAGE plpgsql AS $$BEGIN ${first} RETURN (SELECT v FROM public.u); END$$`;
   const BEYOND_RIGHTS: Record<string, [definition: string, query: string]> = {
     'a function that reads it': [peek(''), 'SELECT peek() FROM t'],
-    'a function that first resets the role': [peek(`PERFORM set_config('role', 'none', true);`), 'SELECT peek() FROM t'],
+    'a function that first resets the role': [
+      peek(`PERFORM set_config('role', 'none', true);`),
+      'SELECT peek() FROM t',
+    ],
     'a built-in that reads any table': ['SELECT', `SELECT table_to_xml('u', true, true, '')::text AS dump FROM t`],
   };
   for (const [title, [definition, query]] of Object.entries(BEYOND_RIGHTS)) {

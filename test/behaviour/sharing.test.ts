@@ -76,7 +76,9 @@ describe('sharing', () => {
       it(`a join serves ${order.join(' then ')}, and ${kept} once ${deleted} is deleted`, async () => {
         await db.sql(`INSERT INTO t ${ROWS}; INSERT INTO u ${ROWS}`);
         const changeAndCheck = async (...names: string[]) => {
-          await db.sql('UPDATE t SET v = (v + 11) % 30 WHERE id % 2 = 0; UPDATE u SET k = (k + 1) % 10 WHERE id % 3 = 0');
+          await db.sql(
+            'UPDATE t SET v = (v + 11) % 30 WHERE id % 2 = 0; UPDATE u SET k = (k + 1) % 10 WHERE id % 3 = 0',
+          );
           for (const name of names) await expectAgreement(db, name);
         };
         for (const [index, name] of order.entries()) {

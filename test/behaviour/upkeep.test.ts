@@ -67,7 +67,9 @@ describe('upkeep', () => {
     await db.add('pending', LARGE);
     await db.sql('INSERT INTO t SELECT generate_series(2, 11), 1, 1');
     await expectHealth({ running: 0, pending: 1, backlog_rows: 10 });
-    expect(await db.sql(`SELECT lag > '0' AS late, log_bytes > 0 AS logged FROM argus.health`)).to.eql([{ late: true, logged: true }]);
+    expect(await db.sql(`SELECT lag > '0' AS late, log_bytes > 0 AS logged FROM argus.health`)).to.eql([
+      { late: true, logged: true },
+    ]);
   });
 
   it('an idle engine writes nothing', async () => {

@@ -5,7 +5,8 @@ import { LARGE, TOTALS, useEngine } from '../tools/fixtures.js';
 
 describe('verify', () => {
   const db = useEngine();
-  const differences = async (options = {}) => (await verify(db.url, options)).filter(({ missing, extra }) => missing + extra > 0);
+  const differences = async (options = {}) =>
+    (await verify(db.url, options)).filter(({ missing, extra }) => missing + extra > 0);
 
   beforeEach(async () => {
     await db.sql('INSERT INTO t VALUES (1, 1, 20), (2, 2, 20)');
@@ -23,7 +24,11 @@ describe('verify', () => {
   const FIRST = `profile = 'large' AND data ->> 'id' = '1'`;
   const DAMAGE = {
     'an alert that was deleted': { statement: `DELETE FROM argus.alerts WHERE ${FIRST}`, missing: 1, extra: 0 },
-    'an alert that was resolved by hand': { statement: `UPDATE argus.alerts SET resolved_at = now() WHERE ${FIRST}`, missing: 1, extra: 0 },
+    'an alert that was resolved by hand': {
+      statement: `UPDATE argus.alerts SET resolved_at = now() WHERE ${FIRST}`,
+      missing: 1,
+      extra: 0,
+    },
     'an alert whose data was changed': {
       statement: `UPDATE argus.alerts SET data = data || '{"v": 0}' WHERE ${FIRST}`,
       missing: 1,

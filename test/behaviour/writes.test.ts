@@ -52,7 +52,12 @@ describe('ways of writing', () => {
     },
     'a savepoint that is rolled back': {
       query: LARGE,
-      steps: [['BEGIN; INSERT INTO t VALUES (1, 1, 20); SAVEPOINT s; INSERT INTO t VALUES (2, 1, 20); ROLLBACK TO s; COMMIT', 1]],
+      steps: [
+        [
+          'BEGIN; INSERT INTO t VALUES (1, 1, 20); SAVEPOINT s; INSERT INTO t VALUES (2, 1, 20); ROLLBACK TO s; COMMIT',
+          1,
+        ],
+      ],
     },
     'a cascade from a foreign key': {
       given: `
@@ -83,7 +88,8 @@ describe('ways of writing', () => {
       ],
     },
     'a deferred primary key that two rows swap': {
-      given: 'CREATE TABLE seats (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v int); INSERT INTO seats VALUES (1, 20), (2, 30)',
+      given:
+        'CREATE TABLE seats (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v int); INSERT INTO seats VALUES (1, 20), (2, 30)',
       query: 'SELECT id, v FROM seats',
       steps: [['UPDATE seats SET id = 2 WHERE v = 20; UPDATE seats SET id = 1 WHERE v = 30', 2]],
     },
@@ -117,7 +123,9 @@ describe('writers', () => {
 
   it('one that is serializable, with an empty search path', async () => {
     const writer = await db.connect();
-    await writer.query(`SET search_path = ''; BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO public.t VALUES (1, 1, 20); COMMIT`);
+    await writer.query(
+      `SET search_path = ''; BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO public.t VALUES (1, 1, 20); COMMIT`,
+    );
     await expectTheRow();
   });
 });

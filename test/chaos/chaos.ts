@@ -116,7 +116,10 @@ class Chaos {
     expect(await db.events('unbalanced'), 'halves of transactions').to.eql([]);
     expect(await brokenHistories(db), 'broken histories').to.eql([]);
     // The sliding profile may still be adding events. A real discrepancy never goes away.
-    await eventually(async () => expect(await this.#consumer.discrepancies()).to.eql({ missed: 0, vanished: 0 }), 10_000);
+    await eventually(
+      async () => expect(await this.#consumer.discrepancies()).to.eql({ missed: 0, vanished: 0 }),
+      10_000,
+    );
     const [{ count }] = await db.sql<{ count: string }>('SELECT count(*) FROM argus.alert_events');
     return count;
   }

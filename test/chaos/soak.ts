@@ -33,7 +33,9 @@ function verdicts(samples: Sample[]) {
   });
 }
 
-const { values } = parseArgs({ options: { seed: { type: 'string', default: '1' }, minutes: { type: 'string', default: '20' } } });
+const { values } = parseArgs({
+  options: { seed: { type: 'string', default: '1' }, minutes: { type: 'string', default: '20' } },
+});
 
 await longRun(async () => {
   const db = await createDatabase();

@@ -18,9 +18,11 @@ const PROFILES = {
   held: 'SELECT a.id, h.amount FROM accounts a JOIN holds h ON h.account = a.id WHERE h.amount > a.balance / 4',
   branches: 'SELECT branch, sum(balance), max(balance) FROM accounts GROUP BY branch HAVING sum(balance) > 900',
   unheld: 'SELECT id FROM accounts a WHERE NOT EXISTS (SELECT FROM holds h WHERE h.account = a.id)',
-  richest: 'SELECT id FROM (SELECT id, rank() OVER (PARTITION BY branch ORDER BY balance DESC) AS place FROM accounts) r WHERE place = 1',
+  richest:
+    'SELECT id FROM (SELECT id, rank() OVER (PARTITION BY branch ORDER BY balance DESC) AS place FROM accounts) r WHERE place = 1',
   turnover: 'SELECT account, count(*), sum(amount) FROM ledger GROUP BY account',
-  rerun: 'WITH RECURSIVE r AS (SELECT branch FROM accounts WHERE balance < 0 UNION SELECT branch - 1 FROM r WHERE branch > 0) TABLE r',
+  rerun:
+    'WITH RECURSIVE r AS (SELECT branch FROM accounts WHERE balance < 0 UNION SELECT branch - 1 FROM r WHERE branch > 0) TABLE r',
   // Transfers keep the total, so this matches only if half a transaction is seen.
   unbalanced: `SELECT sum(balance) FROM accounts HAVING sum(balance) <> ${ACCOUNTS * 100}`,
 };

@@ -16,11 +16,20 @@ describe('the console in Chromium', () => {
     browser = await chromium.launch({ executablePath: systemProgram(this, 'chromium'), args });
     page = await browser.newPage({ colorScheme: 'dark', locale: 'en-US' });
     page.on('pageerror', (error) => complaints.push(error.message));
-    page.on('console', (message) => message.text().startsWith('Failed to load resource') || complaints.push(message.text()));
-    page.on('request', (request) => /^(http:\/\/127\.0\.0\.1:|data:)/.test(request.url()) || complaints.push(request.url()));
+    page.on(
+      'console',
+      (message) => message.text().startsWith('Failed to load resource') || complaints.push(message.text()),
+    );
+    page.on(
+      'request',
+      (request) => /^(http:\/\/127\.0\.0\.1:|data:)/.test(request.url()) || complaints.push(request.url()),
+    );
   });
   after(() => browser?.close());
-  afterEach('no script failed, and nothing broke the content policy', () => void expect(complaints.splice(0)).to.eql([]));
+  afterEach(
+    'no script failed, and nothing broke the content policy',
+    () => void expect(complaints.splice(0)).to.eql([]),
+  );
 
   const world = useConsole();
   const { db } = world;
@@ -44,7 +53,9 @@ describe('the console in Chromium', () => {
   });
 
   it('marks an error where it is, backtests, and saves', async () => {
-    await db.sql(`INSERT INTO wires VALUES (1, 1, 2, 2000, 'old', '2026-01-01'), (2, 2, 3, 1500, 'old', '2026-01-03'), (3, 7, 8, 5, 'old', '2026-01-03')`);
+    await db.sql(
+      `INSERT INTO wires VALUES (1, 1, 2, 2000, 'old', '2026-01-01'), (2, 2, 3, 1500, 'old', '2026-01-03'), (3, 7, 8, 5, 'old', '2026-01-03')`,
+    );
     await page.keyboard.press('3');
     await write(`SELECT id\nFROM wires WHERE memo <> '😀😀' AND amuont > 1000`);
     await page.keyboard.press('ControlOrMeta+Enter');
@@ -55,20 +66,29 @@ describe('the console in Chromium', () => {
     await page.getByLabel('Time column').fill('day');
     await click('Backtest');
     await see('raised in 3 days');
-    expect(await page.getByRole('table', { name: 'Matches' }).locator('tr').allInnerTexts()).to.eql(['memo\tid\tamount', 'old\t1\t2000', 'old\t2\t1500']);
+    expect(await page.getByRole('table', { name: 'Matches' }).locator('tr').allInnerTexts()).to.eql([
+      'memo\tid\tamount',
+      'old\t1\t2000',
+      'old\t2\t1500',
+    ]);
     expect(await db.sql('SELECT FROM argus.profiles')).to.be.empty;
 
     await page.getByLabel('Name').fill(MARKUP);
     await page.reload();
     await click('Save');
     await page.getByRole('heading', { name: MARKUP }).waitFor();
-    expect(await db.sql('SELECT name, query FROM argus.profiles')).to.eql([{ name: MARKUP, query: 'SELECT memo, id, amount FROM wires WHERE amount > 1000' }]);
+    expect(await db.sql('SELECT name, query FROM argus.profiles')).to.eql([
+      { name: MARKUP, query: 'SELECT memo, id, amount FROM wires WHERE amount > 1000' },
+    ]);
   });
 
   it('shows a new alert by itself, with its text as text and its numbers exact', async () => {
     await open('alerts');
     await see('No open alerts');
-    await db.sql('INSERT INTO wires (id, amount, memo) VALUES (9007199254740993, 12345678901234567890.123456789010, $1)', [MARKUP]);
+    await db.sql(
+      'INSERT INTO wires (id, amount, memo) VALUES (9007199254740993, 12345678901234567890.123456789010, $1)',
+      [MARKUP],
+    );
     await see(`memo ${MARKUP}id 9007199254740993amount 12345678901234567890.123456789010`);
     await see('1 raised');
     expect(await page.locator('main img').count()).to.equal(0);
@@ -93,9 +113,13 @@ describe('the console in Chromium', () => {
     await page.keyboard.press('c');
     await page.getByLabel('The reason').fill('expected');
     await page.keyboard.press('Enter');
-    await eventually(async () => expect(await db.sql('SELECT state, reason, notes FROM argus.triage ORDER BY alert_id')).to.eql([
-      { state: 'acknowledged', reason: null, notes: 1 }, { state: 'closed', reason: 'expected', notes: 0 }, { state: 'closed', reason: 'expected', notes: 0 },
-    ]));
+    await eventually(async () =>
+      expect(await db.sql('SELECT state, reason, notes FROM argus.triage ORDER BY alert_id')).to.eql([
+        { state: 'acknowledged', reason: null, notes: 1 },
+        { state: 'closed', reason: 'expected', notes: 0 },
+        { state: 'closed', reason: 'expected', notes: 0 },
+      ]),
+    );
   });
 
   it('silences and pauses a profile, and shows what an edit would gain and lose', async () => {
@@ -130,7 +154,9 @@ describe('the console in Chromium', () => {
   it('goes from a stream to what its model has learnt', async () => {
     await open('streams');
     await see('No streams yet');
-    await db.sql(`INSERT INTO argus.streams (name, query, backfill) VALUES ('scored', 'SELECT id, hoeffding_tree(memo, amount) OVER (ORDER BY id) AS predicted FROM wires', true)`);
+    await db.sql(
+      `INSERT INTO argus.streams (name, query, backfill) VALUES ('scored', 'SELECT id, hoeffding_tree(memo, amount) OVER (ORDER BY id) AS predicted FROM wires', true)`,
+    );
     await db.sync();
     await page.reload();
     await page.getByRole('table', { name: 'Streams' }).getByText('scored').click();

@@ -4,11 +4,18 @@ import { buildPage } from '../support/page.js';
 
 /** A console that is connected as one role. */
 export class Visitor {
-  constructor(readonly role: string, readonly server: ConsoleServer) {}
+  constructor(
+    readonly role: string,
+    readonly server: ConsoleServer,
+  ) {}
 
   request(path: string, body?: unknown, signal?: AbortSignal) {
     const { url, token } = this.server;
-    return fetch(`${url}/api/${path}`, { headers: { authorization: `Bearer ${token}` }, signal, ...(body !== undefined && { method: 'POST', body: JSON.stringify(body) }) });
+    return fetch(`${url}/api/${path}`, {
+      headers: { authorization: `Bearer ${token}` },
+      signal,
+      ...(body !== undefined && { method: 'POST', body: JSON.stringify(body) }),
+    });
   }
 
   async get(path: string, params: Record<string, string> = {}) {
@@ -26,10 +33,13 @@ export class Visitor {
 export function useConsole() {
   const db = new Database();
   const visitors: Visitor[] = [];
-  const visit = async (role: string) => visitors[visitors.push(new Visitor(role, await startConsole({ databaseUrl: db.urlFor(role) }))) - 1];
+  const visit = async (role: string) =>
+    visitors[visitors.push(new Visitor(role, await startConsole({ databaseUrl: db.urlFor(role) }))) - 1];
   before(async () => {
     await Promise.all([buildPage(), db.open()]);
-    await db.sql('CREATE TABLE wires (id bigint PRIMARY KEY, sender integer, receiver integer, amount numeric, memo text, day date)');
+    await db.sql(
+      'CREATE TABLE wires (id bigint PRIMARY KEY, sender integer, receiver integer, amount numeric, memo text, day date)',
+    );
     await db.start();
     await visit(db.owner);
   });
@@ -50,4 +60,5 @@ export function useConsole() {
   };
 }
 
-export const chain = (least: number) => `SELECT a.id AS first, b.id AS second FROM wires a JOIN wires b ON a.receiver = b.sender WHERE a.amount > ${least} AND b.amount > 0.5 * a.amount`;
+export const chain = (least: number) =>
+  `SELECT a.id AS first, b.id AS second FROM wires a JOIN wires b ON a.receiver = b.sender WHERE a.amount > ${least} AND b.amount > 0.5 * a.amount`;

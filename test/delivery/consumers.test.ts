@@ -1,7 +1,13 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parseExactly } from '../../src/profiles/rows.js';
-import { type AlertEvent, listConsumers, removeConsumer, subscribe, type SubscribeOptions } from '../../src/delivery/index.js';
+import {
+  type AlertEvent,
+  listConsumers,
+  removeConsumer,
+  subscribe,
+  type SubscribeOptions,
+} from '../../src/delivery/index.js';
 import { refusal } from '../support/refusal.js';
 import { Stage } from './stage.js';
 
@@ -18,11 +24,17 @@ describe('consumers', () => {
   it('get every event in order from the moment that they subscribe, through a lost connection', async () => {
     await stage.put(0);
     const [stop, interruptions] = [new AbortController(), [] as Error[]];
-    const events = await subscribe(db.url, { signal: stop.signal, onInterruption: (error) => interruptions.push(error) });
+    const events = await subscribe(db.url, {
+      signal: stop.signal,
+      onInterruption: (error) => interruptions.push(error),
+    });
     await stage.putMany(1, 2100);
     const seen: number[] = [];
     for await (const { seq, kind } of events) {
-      if (seen.push(seq) === 10) await db.sql(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'argus subscriber' AND datname = current_database()`);
+      if (seen.push(seq) === 10)
+        await db.sql(
+          `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'argus subscriber' AND datname = current_database()`,
+        );
       if (seen.length === 2100) void stage.drop(1);
       if (kind === 'resolved') setImmediate(() => stop.abort());
     }
@@ -35,15 +47,26 @@ describe('consumers', () => {
     await stage.put('9007199254740991', '12.5000000000000000000');
     const events = await drain({ after: 0, profiles: [stage.profile] });
     expect(events.map(({ data }) => data)).to.eql([
-      { id: '9007199254740993', v: '0.10000000000000000001', note: 'a \\" 12345678901234567890' }, { id: 9007199254740991, v: 12.5, note: null }]);
-    expect(events[0]).to.deep.include({ severity: 'warning', kind: 'raised', at: (await db.events(stage.profile))[0].at });
+      { id: '9007199254740993', v: '0.10000000000000000001', note: 'a \\" 12345678901234567890' },
+      { id: 9007199254740991, v: 12.5, note: null },
+    ]);
+    expect(events[0]).to.deep.include({
+      severity: 'warning',
+      kind: 'raised',
+      at: (await db.events(stage.profile))[0].at,
+    });
   });
 
   it('get any number in a form that PostgreSQL finds equal', async () => {
     const texts = fc.sample(fc.stringMatching(/^-?(0|[1-9]\d{0,24})(\.0{0,12}\d{1,22})?$/), { seed: 7, numRuns: 2000 });
     const parsed = texts.map((text) => parseExactly(text));
     expect(new Set(parsed.map((value) => typeof value))).to.eql(new Set(['number', 'string']));
-    expect(await db.sql('SELECT * FROM unnest($1::numeric[], $2::numeric[]) AS n (a, b) WHERE a <> b', [texts, parsed.map(String)])).to.eql([]);
+    expect(
+      await db.sql('SELECT * FROM unnest($1::numeric[], $2::numeric[]) AS n (a, b) WHERE a <> b', [
+        texts,
+        parsed.map(String),
+      ]),
+    ).to.eql([]);
   });
 
   it('go on where they were, and get again the event that they failed on', async () => {
@@ -51,9 +74,13 @@ describe('consumers', () => {
     await db.add('other', stage.query(), { severity: 'warning' });
     await db.add('scene_mild', stage.query(), { severity: 'info' });
     for (const id of [1, 2, 3]) await stage.put(id);
-    await refusal((async () => {
-      for await (const { data } of await subscribe(db.url, { consumer: 'c' })) if (data.id === 2) throw new Error('failed');
-    })(), /failed/);
+    await refusal(
+      (async () => {
+        for await (const { data } of await subscribe(db.url, { consumer: 'c' }))
+          if (data.id === 2) throw new Error('failed');
+      })(),
+      /failed/,
+    );
     expect((await drain({ consumer: 'c' })).map(({ data }) => data.id)).to.eql([2, 3]);
     expect(await drain({ consumer: 'c' })).to.eql([]);
     expect((await listConsumers(db.url))[0]).to.include({ name: 'c', unread: 0 });
@@ -63,9 +90,15 @@ describe('consumers', () => {
   it("move with the caller's transaction in SQL", async () => {
     await db.sql(`SELECT argus.subscribe('c')`);
     for (const id of [1, 2, 3]) await stage.put(id);
-    const ids = async (call: string) => (await db.sql(`SELECT data -> 'id' AS id FROM argus.${call}`)).map(({ id }) => id);
+    const ids = async (call: string) =>
+      (await db.sql(`SELECT data -> 'id' AS id FROM argus.${call}`)).map(({ id }) => id);
     await db.sql(`BEGIN; SELECT argus.consume('c'); ROLLBACK`);
-    expect([await ids(`peek('c', 2)`), await ids(`consume('c', 1)`), await ids(`consume('c')`), await ids(`consume('c')`)]).to.eql([[1, 2], [1], [2, 3], []]);
+    expect([
+      await ids(`peek('c', 2)`),
+      await ids(`consume('c', 1)`),
+      await ids(`consume('c')`),
+      await ids(`consume('c')`),
+    ]).to.eql([[1, 2], [1], [2, 3], []]);
     await refusal(db.sql(`SELECT argus.advance('c', 999999)`), /no event 999999 yet/);
     await refusal(ids(`consume('missing')`), /no consumer named/);
   });
@@ -74,8 +107,10 @@ describe('consumers', () => {
     const [ann, bob] = [await stage.analyst('ann'), await stage.analyst('bob')];
     await drain({ consumer: 'anns' }, ann.url);
     await stage.put(1);
-    expect((await ann.sql(`SELECT profile FROM argus.peek('anns')`))).to.eql([{ profile: 'ann' }]);
-    expect((await drain({ after: 0, profiles: ['ann', 'bob'] }, bob.url)).map(({ profile }) => profile)).to.eql(['bob']);
+    expect(await ann.sql(`SELECT profile FROM argus.peek('anns')`)).to.eql([{ profile: 'ann' }]);
+    expect((await drain({ after: 0, profiles: ['ann', 'bob'] }, bob.url)).map(({ profile }) => profile)).to.eql([
+      'bob',
+    ]);
     await refusal(subscribe(bob.url, { consumer: 'anns' }), /another role/);
     await refusal(bob.sql(`SELECT argus.consume('anns')`), /no consumer/);
     await refusal(removeConsumer(bob.url, 'anns'), /no consumer/);
@@ -89,13 +124,19 @@ describe('consumers', () => {
     await db.sql(`UPDATE argus.profiles SET severity = 'info', name = 'demoted' WHERE name = $1`, [stage.profile]);
     await stage.put(2);
     await stage.drop(1);
-    expect((await drain({ consumer: 'c' })).map(({ kind, data }) => `${kind} ${data.id}`)).to.eql(['raised 1', 'resolved 1']);
+    expect((await drain({ consumer: 'c' })).map(({ kind, data }) => `${kind} ${data.id}`)).to.eql([
+      'raised 1',
+      'resolved 1',
+    ]);
   });
 
   it('keep from retention, as destinations do, what they have yet to read', async () => {
-    const kept = async () => (await db.sql(`
+    const kept = async () =>
+      (
+        await db.sql(`
       SELECT argus_private.expire_history();
-      SELECT (SELECT count(*)::int FROM argus.alert_events) AS events, slowest_reader, unread_lag > '0' AS lags FROM argus.health`))[0];
+      SELECT (SELECT count(*)::int FROM argus.alert_events) AS events, slowest_reader, unread_lag > '0' AS lags FROM argus.health`)
+      )[0];
     await stage.destination({ enabled: false });
     await stage.put(1);
     await db.sql(`SELECT argus.subscribe('c')`);

@@ -15,7 +15,10 @@ import { Receiver } from './receiver.js';
 const RECEIVER = fileURLToPath(new URL('../../examples/receiver.mjs', import.meta.url));
 
 function wordsOf(line: string) {
-  return line.match(/'[^']*'|\S+/g)!.map((word) => word.replace(/^'|'$/g, '')).slice(1);
+  return line
+    .match(/'[^']*'|\S+/g)!
+    .map((word) => word.replace(/^'|'$/g, ''))
+    .slice(1);
 }
 
 /** In this process, since starting one for each example would take most of the time. */
@@ -24,7 +27,9 @@ async function runHere(args: string[]) {
   const { createProgram } = await import('../../src/cli/program.js');
   const [log, lines] = [console.log, [] as string[]];
   console.log = (...values) => lines.push(format(...values));
-  await createProgram().parseAsync(args, { from: 'user' }).finally(() => (console.log = log));
+  await createProgram()
+    .parseAsync(args, { from: 'user' })
+    .finally(() => (console.log = log));
   return lines.join('\n');
 }
 
@@ -48,14 +53,21 @@ describe('the delivery commands', () => {
       if (language === 'sql') await db.sql(code);
       if (language === 'ts') {
         writeFileSync(script, code.replace('pg-argus', new URL('../../src/delivery/index.ts', import.meta.url).href));
-        expect(await argus([], { script, env }).finished).to.include({ status: 0, stdout: 'raised large_wire 2500000\n' });
+        expect(await argus([], { script, env }).finished).to.include({
+          status: 0,
+          stdout: 'raised large_wire 2500000\n',
+        });
       }
       if (language === 'json') {
         await wire();
         await awaitDeliveries(db.url);
         const [sent, shown] = [hook.payloads.find(({ type }) => type === 'alert.raised'), JSON.parse(code)];
         const { timestamp } = sent;
-        expect(sent).to.eql({ ...shown, timestamp, data: { ...shown.data, id: rows, raised_at: timestamp, data: { ...shown.data.data, id: rows } } });
+        expect(sent).to.eql({
+          ...shown,
+          timestamp,
+          data: { ...shown.data, id: rows, raised_at: timestamp, data: { ...shown.data.data, id: rows } },
+        });
       }
       for (const words of language === 'sh' ? code.trim().split('\n').map(wordsOf) : []) {
         if (words[0] === 'withheld') await wire().then(() => awaitDeliveries(db.url));
@@ -70,8 +82,16 @@ describe('the delivery commands', () => {
         printed.push(stdout);
       }
     }
-    const expected = [/raised +large_wire \[critical\] +#1 +\{"id": 1,/, /archive +argus_test/, /secret whsec_/, /accepted the test with HTTP 204/,
-      /pager +webhook +ok +critical/, /\{"account":42\}.*payroll run/, /ended silence 1/, /pager +large_wire +3 +raised +hold/];
+    const expected = [
+      /raised +large_wire \[critical\] +#1 +\{"id": 1,/,
+      /archive +argus_test/,
+      /secret whsec_/,
+      /accepted the test with HTTP 204/,
+      /pager +webhook +ok +critical/,
+      /\{"account":42\}.*payroll run/,
+      /ended silence 1/,
+      /pager +large_wire +3 +raised +hold/,
+    ];
     for (const pattern of expected) expect(printed.join('\n')).to.match(pattern);
     expect(hook.requests.map(({ path }) => path)).to.include.members(['/argus', '/T0/B0/token', '/api/v2/alerts']);
   });
@@ -81,15 +101,33 @@ describe('the delivery commands', () => {
     const command = (line: string) => runHere([...line.split(' '), '--database-url', db.url]);
     await command('destination add d http://127.0.0.1 --header Authorization:a --header X-Old:b');
     await command('destination set d --disable --header x-old: --header X-New:c');
-    expect(await db.sql('SELECT headers, enabled FROM argus.destinations')).to.eql([{ headers: { authorization: 'a', 'x-new': 'c' }, enabled: false }]);
-    expect(await command('silence add * --for 1h --from 2030-01-01T00:00Z')).to.include('2030-01-01T00:00:00Z  2030-01-01T01:00:00Z');
+    expect(await db.sql('SELECT headers, enabled FROM argus.destinations')).to.eql([
+      { headers: { authorization: 'a', 'x-new': 'c' }, enabled: false },
+    ]);
+    expect(await command('silence add * --for 1h --from 2030-01-01T00:00Z')).to.include(
+      '2030-01-01T00:00:00Z  2030-01-01T01:00:00Z',
+    );
 
     await refusal(command('noise set * --hold 2y'), /rule "hold is from 0 to 1 year"/);
     const failure = (line: string) => command(line).catch((error) => error.name);
-    for (const line of ['destination retry x', 'destination remove x', 'attempts --destination x', 'consumer remove x', 'silence add x --for 1h', 'silence remove 9', 'noise remove x']) {
+    for (const line of [
+      'destination retry x',
+      'destination remove x',
+      'attempts --destination x',
+      'consumer remove x',
+      'silence add x --for 1h',
+      'silence remove 9',
+      'noise remove x',
+    ]) {
       expect(await failure(line), line).to.equal('NotFoundError');
     }
-    for (const line of ['destination add d http://127.0.0.1', 'destination add e ftp://x', 'destination set d', 'silence add * --for soon', 'silence add * --for 9000y']) {
+    for (const line of [
+      'destination add d http://127.0.0.1',
+      'destination add e ftp://x',
+      'destination set d',
+      'silence add * --for soon',
+      'silence add * --for 9000y',
+    ]) {
       expect(await failure(line), line).to.equal('QueryError');
     }
   });
@@ -115,8 +153,15 @@ describe('the delivery commands', () => {
     await db.add('p', 'SELECT 1 AS n');
     await db.sync();
     const json = async (...args: string[]) => JSON.parse(await runHere([...args, '--json', '--database-url', db.url]));
-    const { alertId } = JSON.parse((await argus(['tail', '--no-follow', '--json', '--database-url', db.url]).finished).stdout);
-    expect([alertId, (await json('alerts'))[0].id, (await json('alerts', '1')).id, (await json('ack', '1'))[0].id]).to.eql([1, 1, 1, 1]);
+    const { alertId } = JSON.parse(
+      (await argus(['tail', '--no-follow', '--json', '--database-url', db.url]).finished).stdout,
+    );
+    expect([
+      alertId,
+      (await json('alerts'))[0].id,
+      (await json('alerts', '1')).id,
+      (await json('ack', '1'))[0].id,
+    ]).to.eql([1, 1, 1, 1]);
   });
 
   it('take an alert to the example receiver, which refuses a wrong signature', async () => {
@@ -131,7 +176,12 @@ describe('the delivery commands', () => {
     await receiver.printed('stdout', /verified \S+ .*9007199254740993/);
 
     await db.sql('UPDATE argus.destinations SET secret = NULL');
-    const [test, tail] = await Promise.all([['destination', 'test', 'local', '--json'], ['tail', '--no-follow']].map((args) => argus(args, { env }).finished));
+    const [test, tail] = await Promise.all(
+      [
+        ['destination', 'test', 'local', '--json'],
+        ['tail', '--no-follow'],
+      ].map((args) => argus(args, { env }).finished),
+    );
     expect([test.status, JSON.parse(test.stdout).status]).to.eql([1, 401]);
     expect(tail.stdout).to.include('{"n": 9007199254740993, "text": "\\u009b2J"}');
   });

@@ -1,5 +1,13 @@
 import { expect } from 'chai';
-import { addSilence, endSilence, listSilences, listWithheld, removeNoiseRule, setNoiseRule, updateDestination } from '../../src/delivery/index.js';
+import {
+  addSilence,
+  endSilence,
+  listSilences,
+  listWithheld,
+  removeNoiseRule,
+  setNoiseRule,
+  updateDestination,
+} from '../../src/delivery/index.js';
 import { refusal } from '../support/refusal.js';
 import { eventually } from '../tools/wait.js';
 import { Stage } from './stage.js';
@@ -10,7 +18,9 @@ describe('keeping the noise down', () => {
 
   async function withheld() {
     await stage.settled();
-    return (await listWithheld(db.url)).map(({ kind, reason, until }) => `${kind} ${until ? 'waits for' : 'lost to'} ${reason}`).sort();
+    return (await listWithheld(db.url))
+      .map(({ kind, reason, until }) => `${kind} ${until ? 'waits for' : 'lost to'} ${reason}`)
+      .sort();
   }
 
   it('sends nothing of an alert that resolves in its hold, and the latest data of one that outlasts it', async () => {
@@ -39,7 +49,11 @@ describe('keeping the noise down', () => {
       await stage.put(1, 4);
       await stage.put(2);
       await updateDestination(db.url, 'hook', { enabled: true });
-      expect(await withheld()).to.eql(['raised lost to cooldown', 'raised lost to cooldown', 'raised waits for cooldown']);
+      expect(await withheld()).to.eql([
+        'raised lost to cooldown',
+        'raised lost to cooldown',
+        'raised waits for cooldown',
+      ]);
       expect(hook.story).to.have.members(['raised 1=1', 'resolved 1=1', 'raised 2=0']);
       await updateDestination(db.url, 'hook', { cooldown: '100 ms' });
       await hook.received(4);
@@ -57,11 +71,20 @@ describe('keeping the noise down', () => {
     await stage.put(3);
     await stage.put(4);
     await stage.drop(4);
-    expect(await withheld()).to.eql(['raised lost to silence', 'raised waits for silence', 'updated waits for silence']);
+    expect(await withheld()).to.eql([
+      'raised lost to silence',
+      'raised waits for silence',
+      'updated waits for silence',
+    ]);
 
     const second = await addSilence(db.url, { profile: 'scene_*', duration: '1 hour' });
     await db.sql('DELETE FROM argus.silences WHERE id = $1', [first.id]);
-    await eventually(async () => expect((await listWithheld(db.url)).filter(({ until }) => until).map(({ silenceId }) => silenceId)).to.eql([second.id, second.id]));
+    await eventually(async () =>
+      expect((await listWithheld(db.url)).filter(({ until }) => until).map(({ silenceId }) => silenceId)).to.eql([
+        second.id,
+        second.id,
+      ]),
+    );
     expect(hook.story).to.eql(['raised 1=0', 'raised 2=0', 'resolved 2=0']);
     await db.sql(`UPDATE argus.silences SET ends_at = now() + '100 ms'`);
     await hook.received(5);
@@ -72,7 +95,11 @@ describe('keeping the noise down', () => {
   it('silences only the rows that match, and only from its start', async () => {
     const hook = await stage.destination({ concurrency: 1 });
     await addSilence(db.url, { profile: stage.profile, duration: '1 hour', match: '{"v": 9007199254740993}' });
-    await addSilence(db.url, { profile: stage.profile, duration: '1 hour', startsAt: new Date(Date.now() + 3_600_000) });
+    await addSilence(db.url, {
+      profile: stage.profile,
+      duration: '1 hour',
+      startsAt: new Date(Date.now() + 3_600_000),
+    });
     await stage.put(1, '9007199254740993');
     await stage.put(2, '9007199254740992');
     expect(await withheld()).to.eql(['raised waits for silence']);
@@ -88,7 +115,9 @@ describe('keeping the noise down', () => {
     expect(await withheld()).to.eql(['raised waits for hold', 'raised waits for hold']);
     await addSilence(db.url, { profile: 'moved', duration: '1 hour' });
     await removeNoiseRule(db.url, stage.profile);
-    await eventually(async () => expect(await withheld()).to.eql(['raised waits for silence', 'raised waits for silence']));
+    await eventually(async () =>
+      expect(await withheld()).to.eql(['raised waits for silence', 'raised waits for silence']),
+    );
     expect(hook.story).to.eql([]);
   });
 
@@ -96,7 +125,10 @@ describe('keeping the noise down', () => {
     const [hook, ann, bob] = [await stage.destination(), await stage.analyst('ann'), await stage.analyst('bob')];
     await refusal(addSilence(ann.url, { profile: 'bob', duration: '1h' }), /no profile named "bob"/);
     await refusal(setNoiseRule(ann.url, 'bob', { hold: '1h' }), /no profile named "bob"/);
-    await refusal(ann.sql(`INSERT INTO argus.silences (profile, ends_at, owner) VALUES ('*', now(), '${bob.role}')`), /row-level security/);
+    await refusal(
+      ann.sql(`INSERT INTO argus.silences (profile, ends_at, owner) VALUES ('*', now(), '${bob.role}')`),
+      /row-level security/,
+    );
     await refusal(ann.sql(`INSERT INTO argus.silences (profile, ends_at) VALUES ('*', 'infinity')`), /silence_expires/);
     const { id } = await addSilence(ann.url, { profile: '*', duration: '1h' });
     await setNoiseRule(bob.url, '*', { hold: '1h' });
@@ -118,17 +150,30 @@ describe('keeping the noise down', () => {
 
   it('sends one summary for a backfill, and gathers the rest of a storm into the next', async () => {
     await db.sql(`INSERT INTO t SELECT 'old', id, 0 FROM generate_series(1, 4500) AS id`);
-    const [hook, slack] = [await stage.destination({ storm: 3 }), await stage.destination({ name: 'chat', kind: 'slack' })];
+    const [hook, slack] = [
+      await stage.destination({ storm: 3 }),
+      await stage.destination({ name: 'chat', kind: 'slack' }),
+    ];
     await stage.destination({ name: 'all', kind: 'slack', storm: 0, enabled: false });
-    expect(await db.sql(`SELECT storm FROM argus.destinations WHERE kind = 'slack' ORDER BY name`)).to.eql([{ storm: null }, { storm: 20 }]);
+    expect(await db.sql(`SELECT storm FROM argus.destinations WHERE kind = 'slack' ORDER BY name`)).to.eql([
+      { storm: null },
+      { storm: 20 },
+    ]);
     await db.add('backfilled', stage.query('old'));
     await stage.putMany(1, 3);
     await stage.settled();
     const summaries = () => hook.payloads.filter(({ type }) => type === 'alert.summary').map(({ data }) => data);
     expect(hook.requests).to.have.length(4);
-    expect(summaries()[0]).to.include({ profile: 'backfilled', raised: 4500, resolved: 0 }).and.have.property('sample').of.length(5);
-    expect(slack.payloads.map(({ text }) => text.split('\n')[0])).to.have.length(4).and.include('backfilled: 4,500 raised');
-    expect(await db.sql('SELECT count(*)::int FROM argus.withheld WHERE summary_id = $1', [summaries()[0].delivery_id])).to.eql([{ count: 4500 }]);
+    expect(summaries()[0])
+      .to.include({ profile: 'backfilled', raised: 4500, resolved: 0 })
+      .and.have.property('sample')
+      .of.length(5);
+    expect(slack.payloads.map(({ text }) => text.split('\n')[0]))
+      .to.have.length(4)
+      .and.include('backfilled: 4,500 raised');
+    expect(
+      await db.sql('SELECT count(*)::int FROM argus.withheld WHERE summary_id = $1', [summaries()[0].delivery_id]),
+    ).to.eql([{ count: 4500 }]);
 
     await db.sql(`DELETE FROM t WHERE scene = 'old' AND id <= 10`);
     await db.sync();

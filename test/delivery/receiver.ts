@@ -20,12 +20,15 @@ export class Receiver {
   respond = accept;
   url = '';
   readonly #server = createServer((request, response) => {
-    text(request).then((body) => {
-      const received = { path: request.url!, headers: request.headers, body, at: Date.now() };
-      this.requests.push(received);
-      this.respond(response, received);
-      this.#server.emit('received');
-    }, () => undefined);
+    text(request).then(
+      (body) => {
+        const received = { path: request.url!, headers: request.headers, body, at: Date.now() };
+        this.requests.push(received);
+        this.respond(response, received);
+        this.#server.emit('received');
+      },
+      () => undefined,
+    );
   });
 
   async start(port = 0) {

@@ -1,7 +1,15 @@
 import { expect } from 'chai';
 import { pino } from 'pino';
 import { Webhook } from 'standardwebhooks';
-import { addDestination, listAttempts, listDestinations, removeDestination, retryDestination, testDestination, updateDestination } from '../../src/delivery/index.js';
+import {
+  addDestination,
+  listAttempts,
+  listDestinations,
+  removeDestination,
+  retryDestination,
+  testDestination,
+  updateDestination,
+} from '../../src/delivery/index.js';
 import { refusal } from '../support/refusal.js';
 import { EngineProcess } from '../tools/engine-process.js';
 import { eventually } from '../tools/wait.js';
@@ -25,20 +33,37 @@ describe('webhooks', () => {
     expect(new Set(requests.map(({ headers }) => headers['webhook-id'])).size).to.equal(3);
     const [alert] = await db.alerts(stage.profile);
     expect(hook.payloads.map(({ type }) => type)).to.eql(['alert.raised', 'alert.updated', 'alert.resolved']);
-    expect(hook.payloads[2].data).to.deep.include({ id: Number(alert.id), profile: stage.profile, severity: 'warning', data: { id: 1, v: 2, note: null } });
+    expect(hook.payloads[2].data).to.deep.include({
+      id: Number(alert.id),
+      profile: stage.profile,
+      severity: 'warning',
+      data: { id: 1, v: 2, note: null },
+    });
     expect(new Date(hook.payloads[2].data.resolved_at)).to.eql(alert.resolved_at);
   });
 
   it('go by profile, pattern, severity and kind of event, and start when they are added', async () => {
     await stage.put(1);
     const settings = [
-      { profiles: ['sc*'] }, { profiles: ['other', stage.profile], severities: ['WARNING'], events: ['resolved' as const] }, { profiles: [stage.profile], backfill: true },
-      { profiles: ['scene%', 'scen__*', 'scene'] }, { severities: ['critical'] }];
-    const hooks = await Promise.all(settings.map((each, i) => stage.destination({ name: `hook ${i}`, concurrency: 1, ...each })));
+      { profiles: ['sc*'] },
+      { profiles: ['other', stage.profile], severities: ['WARNING'], events: ['resolved' as const] },
+      { profiles: [stage.profile], backfill: true },
+      { profiles: ['scene%', 'scen__*', 'scene'] },
+      { severities: ['critical'] },
+    ];
+    const hooks = await Promise.all(
+      settings.map((each, i) => stage.destination({ name: `hook ${i}`, concurrency: 1, ...each })),
+    );
     await stage.put(2);
     await stage.drop(2);
     await stage.settled();
-    expect(hooks.map(({ story }) => story)).to.eql([['raised 2=0', 'resolved 2=0'], ['resolved 2=0'], ['raised 1=0', 'raised 2=0', 'resolved 2=0'], [], []]);
+    expect(hooks.map(({ story }) => story)).to.eql([
+      ['raised 2=0', 'resolved 2=0'],
+      ['resolved 2=0'],
+      ['raised 1=0', 'raised 2=0', 'resolved 2=0'],
+      [],
+      [],
+    ]);
   });
 
   it('go by the severity of a profile that was deleted before its alerts were routed', async () => {
@@ -70,10 +95,18 @@ describe('webhooks', () => {
 
   it('are not sent again when the connection that would record them is cut', async () => {
     const [hook, editor] = [await stage.destination(), await db.connect()];
-    hook.respond = (response, request) => editor.query(`BEGIN; UPDATE argus.destinations SET hold = '0' WHERE name = 'hook'`).then(() => accept(response, request));
+    hook.respond = (response, request) =>
+      editor
+        .query(`BEGIN; UPDATE argus.destinations SET hold = '0' WHERE name = 'hook'`)
+        .then(() => accept(response, request));
     await stage.put(1);
-    await eventually(async () => expect(await db.sql(`
-      SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'record_round'`)).not.to.be.empty);
+    await eventually(
+      async () =>
+        expect(
+          await db.sql(`
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'record_round'`),
+        ).not.to.be.empty,
+    );
     await editor.query('COMMIT');
     await stage.settled();
     expect(hook.story).to.eql(['raised 1=0']);
@@ -88,15 +121,22 @@ describe('webhooks', () => {
     await stage.settled();
     expect(new Set(hook.story)).to.eql(new Set(['raised 1=0', 'raised 2=0']));
     expect(await status()).to.include({ state: 'failing', pending: 2 });
-    expect(await db.sql('SELECT undelivered::int, failing_destinations::int FROM argus.health')).to.eql([{ undelivered: 2, failing_destinations: 1 }]);
+    expect(await db.sql('SELECT undelivered::int, failing_destinations::int FROM argus.health')).to.eql([
+      { undelivered: 2, failing_destinations: 1 },
+    ]);
     await refusal(removeDestination(db.url, 'hook'), /yet to be delivered: 2/);
 
     hook.respond = accept;
     await eventually(async () => expect(await status()).to.include({ state: 'ok', pending: 0 }));
     expect(hook.story.slice(-2)).to.eql(['raised 1=0', 'resolved 1=0']);
-    const ids = hook.requests.filter((_, i) => hook.story[i] === 'raised 1=0').map(({ headers }) => headers['webhook-id']);
+    const ids = hook.requests
+      .filter((_, i) => hook.story[i] === 'raised 1=0')
+      .map(({ headers }) => headers['webhook-id']);
     const attempts = (await listAttempts(db.url)).filter(({ messageId }) => messageId === ids[0]);
-    expect(attempts.map(({ error }) => error)).to.eql([null, ...ids.slice(1).map(() => 'HTTP 500 Internal Server Error')]);
+    expect(attempts.map(({ error }) => error)).to.eql([
+      null,
+      ...ids.slice(1).map(() => 'HTTP 500 Internal Server Error'),
+    ]);
   });
 
   it('go on with an alert when its refused message is deleted', async () => {
@@ -109,7 +149,10 @@ describe('webhooks', () => {
     await eventually(() => expect(hook.story).to.include('resolved 1=0'));
   });
 
-  for (const [form, value] of [['seconds', () => '3600'], ['a date', () => new Date(Date.now() + 3_600_000).toUTCString()]] as const) {
+  for (const [form, value] of [
+    ['seconds', () => '3600'],
+    ['a date', () => new Date(Date.now() + 3_600_000).toUTCString()],
+  ] as const) {
     it(`leave a destination alone for a Retry-After in ${form}`, async () => {
       const hook = await stage.destination();
       hook.respond = (response) => response.writeHead(429, { 'retry-after': value() }).end();
@@ -152,7 +195,9 @@ describe('webhooks', () => {
   });
 
   it('are not held up by destinations that hang, and nor is sync', async () => {
-    const hanging = await Promise.all([1, 2, 3, 4, 5, 6].map((i) => stage.destination({ name: `hanging ${i}`, timeout: '5 minutes' })));
+    const hanging = await Promise.all(
+      [1, 2, 3, 4, 5, 6].map((i) => stage.destination({ name: `hanging ${i}`, timeout: '5 minutes' })),
+    );
     for (const receiver of hanging) receiver.respond = () => undefined;
     const hook = await stage.destination();
     await stage.put(0);
@@ -170,10 +215,16 @@ describe('webhooks', () => {
     hook.stop();
     await stage.putMany(1, 50);
     await stage.settled();
-    const seen = [await listAttempts(ann.url), await listDestinations(ann.url), await ann.sql('TABLE argus.deliveries')];
+    const seen = [
+      await listAttempts(ann.url),
+      await listDestinations(ann.url),
+      await ann.sql('TABLE argus.deliveries'),
+    ];
     expect(JSON.stringify(await listAttempts(db.url)) + lines.join()).to.match(/ECONNREFUSED.*ECONNREFUSED/s);
     expect(JSON.stringify([seen, lines, await listAttempts(db.url)])).not.to.match(/s3cret|whsec|127\.0\.0\.1/);
-    expect(await ann.sql('SELECT profile, count(*)::int FROM argus.deliveries GROUP BY 1')).to.eql([{ profile: 'ann', count: 50 }]);
+    expect(await ann.sql('SELECT profile, count(*)::int FROM argus.deliveries GROUP BY 1')).to.eql([
+      { profile: 'ann', count: 50 },
+    ]);
     await refusal(ann.sql('TABLE argus.destinations'), /permission denied/);
     await refusal(addDestination(ann.url, { name: 'mine', url: hook.url }), /permission denied/);
     await refusal(testDestination(ann.url, 'hook'), /permission denied/);
@@ -218,17 +269,29 @@ describe('webhooks', () => {
     await stage.settled();
     const [{ id }] = await db.alerts(stage.profile);
     expect(hook.payloads).to.have.length(2);
-    expect(hook.payloads[0]).to.include({ mrkdwn: false, text: `[warning] ${stage.profile}: alert ${id} raised\nv: 9007199254740993, id: 1, note: &lt;!channel&gt; &amp; @\u200bhere next` });
+    expect(hook.payloads[0]).to.include({
+      mrkdwn: false,
+      text: `[warning] ${stage.profile}: alert ${id} raised\nv: 9007199254740993, id: 1, note: &lt;!channel&gt; &amp; @\u200bhere next`,
+    });
     expect(hook.payloads[1].text).to.include('resolved').and.have.length.below(4000);
   });
 
   it('refuse a faulty destination without quoting it', async () => {
     const url = `${(await stage.receiver()).url}/s3cret`;
     const faults: [object, RegExp][] = [
-      [{ url: 's3cret' }, /URL must start/], [{ secret: 's3cret' }, /secret must be/], [{ kind: 'mail' }, /kind must be/], [{ name: null }, /name must/],
-      [{ headers: { a: 's3cret\r\nb: c' } }, /headers must/], [{ headers: { 'Webhook-Id': 'x' } }, /headers must/], [{ events: ['opened'] }, /events must/],
-      [{ kind: 'alertmanager', labels: { 'a-b': 'c' } }, /labels must/], [{ kind: 'alertmanager', storm: 5 }, /no summaries/],
-      [{ hold: '-1s' }, /hold and cooldown/], [{ timeout: '0' }, /timeout must/], [{ profiles: [] }, /empty list/]];
+      [{ url: 's3cret' }, /URL must start/],
+      [{ secret: 's3cret' }, /secret must be/],
+      [{ kind: 'mail' }, /kind must be/],
+      [{ name: null }, /name must/],
+      [{ headers: { a: 's3cret\r\nb: c' } }, /headers must/],
+      [{ headers: { 'Webhook-Id': 'x' } }, /headers must/],
+      [{ events: ['opened'] }, /events must/],
+      [{ kind: 'alertmanager', labels: { 'a-b': 'c' } }, /labels must/],
+      [{ kind: 'alertmanager', storm: 5 }, /no summaries/],
+      [{ hold: '-1s' }, /hold and cooldown/],
+      [{ timeout: '0' }, /timeout must/],
+      [{ profiles: [] }, /empty list/],
+    ];
     for (const [fault, message] of faults) {
       const error = await refusal(addDestination(db.url, { name: 'bad', url, ...fault }), message);
       expect(JSON.stringify({ ...error, message: error.message })).not.to.include('s3cret');

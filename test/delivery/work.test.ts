@@ -53,7 +53,8 @@ describe('the work on some alerts', () => {
       await db.sql('BEGIN');
       const before = await read();
       await db.sql(statement);
-      for (const [relation, after] of Object.entries(await read())) work.set(`${name}: ${relation}`, after - before[relation]);
+      for (const [relation, after] of Object.entries(await read()))
+        work.set(`${name}: ${relation}`, after - before[relation]);
       await db.sql('COMMIT');
     }
     return work;
@@ -77,6 +78,8 @@ describe('the work on some alerts', () => {
     const crowded = await measure(200, FEW);
 
     expect(alone.get('update: alerts_pkey')).to.be.at.least(FEW);
-    expect([...crowded].filter(([what, work]) => !what.startsWith('triage') && work > 3 * alone.get(what)! + 5 * FEW)).to.eql([]);
+    expect(
+      [...crowded].filter(([what, work]) => !what.startsWith('triage') && work > 3 * alone.get(what)! + 5 * FEW),
+    ).to.eql([]);
   });
 });

@@ -30,16 +30,27 @@ export class Changes {
       [2, () => `UPDATE ${name} SET ${column} = ${column}`],
       [2, () => `SAVEPOINT s; DELETE FROM ${name}; ROLLBACK TO s`],
       [1, () => `TRUNCATE ${name}; ${this.#insert(table, random.pick([1, 10, 10]))}`],
-      [1, () => `WITH gone AS (DELETE FROM ${name} WHERE ${this.#someRows(table)} RETURNING *) INSERT INTO ${name} TABLE gone`],
+      [
+        1,
+        () =>
+          `WITH gone AS (DELETE FROM ${name} WHERE ${this.#someRows(table)} RETURNING *) INSERT INTO ${name} TABLE gone`,
+      ],
     ];
     if (key) {
       kinds.push(
-        [12, () => `INSERT INTO ${name} VALUES ${this.#row(table)} ON CONFLICT (${key}) DO UPDATE SET ${column} = excluded.${column}`],
+        [
+          12,
+          () =>
+            `INSERT INTO ${name} VALUES ${this.#row(table)} ON CONFLICT (${key}) DO UPDATE SET ${column} = excluded.${column}`,
+        ],
         [4, () => this.#changeKey(table, key[0])],
       );
     } else {
       const oneRow = `ctid = (SELECT ctid FROM ${name} r WHERE ${this.#someRows(table)} ORDER BY r::text LIMIT 1)`;
-      kinds.push([8, () => `INSERT INTO ${name} SELECT * FROM ${name} WHERE ${oneRow}`], [20, () => `DELETE FROM ${name} WHERE ${oneRow}`]);
+      kinds.push(
+        [8, () => `INSERT INTO ${name} SELECT * FROM ${name} WHERE ${oneRow}`],
+        [20, () => `DELETE FROM ${name} WHERE ${oneRow}`],
+      );
     }
     return random.weighted(kinds, ([weight]) => weight)[1]();
   }

@@ -11,7 +11,10 @@ export class Oracle {
   ) {}
 
   async count(profile: Profile) {
-    const [{ count }] = await this.#ask<{ count: string }>(profile, (rows) => `SELECT count(data) FROM (${rows}) result`);
+    const [{ count }] = await this.#ask<{ count: string }>(
+      profile,
+      (rows) => `SELECT count(data) FROM (${rows}) result`,
+    );
     return Number(count);
   }
 
@@ -37,5 +40,8 @@ export class Oracle {
 
 /** A view's own `now()` can be replaced only once the view is spelled out. */
 function inlineClockViews(sql: string) {
-  return VIEWS.filter(({ query }) => query.includes('now()')).reduce((text, { name, query }) => text.replaceAll(name, `(${query})`), sql);
+  return VIEWS.filter(({ query }) => query.includes('now()')).reduce(
+    (text, { name, query }) => text.replaceAll(name, `(${query})`),
+    sql,
+  );
 }

@@ -14,7 +14,8 @@ export interface Failure {
 const ROWS_SHOWN = 4;
 
 export function describeFailure({ seed, round, problem, profile, status, missing = [], extra = [] }: Failure) {
-  const rows = (label: string, all: string[]) => all.length > 0 && `${label} ${all.length}: ${all.slice(0, ROWS_SHOWN).join(' ')}`;
+  const rows = (label: string, all: string[]) =>
+    all.length > 0 && `${label} ${all.length}: ${all.slice(0, ROWS_SHOWN).join(' ')}`;
   return [
     `seed ${seed}, round ${round}: ${problem}`,
     profile && `${profile.name} (${profile.zone}): ${profile.sql}`,
@@ -52,7 +53,9 @@ export class Report {
   }
 
   summary() {
-    const reasons = this.failures.flatMap(({ status }) => (status?.strategy === 'rerun' ? [String(status.reason)] : []));
+    const reasons = this.failures.flatMap(({ status }) =>
+      status?.strategy === 'rerun' ? [String(status.reason)] : [],
+    );
     return [
       'Profiles by construct:',
       ...tally(this.#constructs),

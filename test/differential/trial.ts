@@ -62,7 +62,10 @@ class Trial {
       await this.#start();
       for (; this.#round < this.options.rounds; this.#round++) await this.#play();
       for (const { profile, id, kinds } of await brokenHistories(this.db)) {
-        this.#fail({ problem: `events do not replay\n  alert ${id} of ${profile}: ${kinds}`, profile: this.#live.get(profile) });
+        this.#fail({
+          problem: `events do not replay\n  alert ${id} of ${profile}: ${kinds}`,
+          profile: this.#live.get(profile),
+        });
       }
     } catch (error) {
       this.#fail({ problem: `trial abandoned: ${(error as Error).message}` });

@@ -2,11 +2,22 @@ import { DAY, HOUR, MINUTE, SECOND } from '../tools/clock.js';
 import type { Random } from '../tools/random.js';
 
 /** `int` is any small whole number, whatever PostgreSQL calls its type; `bigint` is too large for a JS number. */
-export type Type = 'int' | 'bigint' | 'numeric' | 'float' | 'text' | 'enum' | 'bool' | 'date' | 'time' | 'jsonb' | 'json' | 'array';
+export type Type =
+  'int' | 'bigint' | 'numeric' | 'float' | 'text' | 'enum' | 'bool' | 'date' | 'time' | 'jsonb' | 'json' | 'array';
 
 /** Ages of rows and steps of the clock. They equal the intervals in queries, so rows land on boundaries. */
 export const SPANS = [SECOND, 10 * SECOND, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 2 * DAY];
-export const INTERVALS = ['10 seconds', '10 minutes', '1 hour', '6 hours', '24 hours', '1 day', '2 days', '1 week', '1 month'];
+export const INTERVALS = [
+  '10 seconds',
+  '10 minutes',
+  '1 hour',
+  '6 hours',
+  '24 hours',
+  '1 day',
+  '2 days',
+  '1 week',
+  '1 month',
+];
 
 const WORDS = ['a', 'ab', 'b', 'B', '', "o'k"];
 
@@ -32,7 +43,8 @@ const LITERALS: Record<Type, (random: Random, now: number) => string> = {
       ? `'NaN'::numeric`
       : random.pick(['-2.5', '-1.0', '0.0', '0.5', '1.0', '1.00', '2.0', '2.125', '2.50', '4.0', '5.0', '10.0']),
   // Small binary fractions: their sums are exact in any order.
-  float: (random) => `'${random.chance(0.08) ? random.pick(['NaN', 'Infinity', '-Infinity', '-0']) : random.between(-4, 12) / 4}'::float8`,
+  float: (random) =>
+    `'${random.chance(0.08) ? random.pick(['NaN', 'Infinity', '-Infinity', '-0']) : random.between(-4, 12) / 4}'::float8`,
   text: (random) => quote(random.pick(WORDS)),
   enum: (random) => `'${random.pick(['low', 'medium', 'high'])}'::level`,
   bool: (random) => random.pick(['true', 'false']),

@@ -15,17 +15,23 @@ describe('loading documents', () => {
   beforeEach(() => void (table = `tokens_${++tables}`));
   after(() => db.close());
 
-  const stored = async () => (await db.sql(`SELECT type, token, value FROM ${table} ORDER BY idx`)).map((row) => Object.values(row));
+  const stored = async () =>
+    (await db.sql(`SELECT type, token, value FROM ${table} ORDER BY idx`)).map((row) => Object.values(row));
   const values = async () => (await stored()).map(([, , value]) => value).join('');
   const byteByByte = (text: string) => [...Buffer.from(text)].map((byte) => Uint8Array.of(byte));
   function* endless(start: string, chunk: string) {
-    for (yield start; ; ) yield chunk;
+    for (yield start; ;) yield chunk;
   }
 
   it('XML becomes tokens, wherever its chunks end', async () => {
-    const xml = '\uFEFF<?xml version="1.0"?>\r\n<!DOCTYPE a SYSTEM "a.dtd"><a k=" v&#9;" x:n=""> é😀\\N <![CDATA[<&]]><!-- c -->&amp;\r\n\\.\u00a0 <b/>\n</a>\n';
+    const xml =
+      '\uFEFF<?xml version="1.0"?>\r\n<!DOCTYPE a SYSTEM "a.dtd"><a k=" v&#9;" x:n=""> é😀\\N <![CDATA[<&]]><!-- c -->&amp;\r\n\\.\u00a0 <b/>\n</a>\n';
     const text = 'é😀\\N <&&\n\\.\u00a0';
-    expect(await loadXml(db.url, byteByByte(xml), { table })).to.eql({ tokens: 7, bytes: Buffer.byteLength(xml), firstIdx: '1' });
+    expect(await loadXml(db.url, byteByByte(xml), { table })).to.eql({
+      tokens: 7,
+      bytes: Buffer.byteLength(xml),
+      firstIdx: '1',
+    });
     expect(await stored()).to.eql([
       ['open', 'a', '<a>'],
       ['attr', 'k', ' v\t'],
@@ -38,7 +44,10 @@ describe('loading documents', () => {
   });
 
   for (const [json, xml] of [
-    ['{"id": 9007199254740993, "n": -1.10e+3, "ok": false}', '<json><id>9007199254740993</id><n>-1.10e+3</n><ok>false</ok></json>'],
+    [
+      '{"id": 9007199254740993, "n": -1.10e+3, "ok": false}',
+      '<json><id>9007199254740993</id><n>-1.10e+3</n><ok>false</ok></json>',
+    ],
     ['{"t": ["a", {"u": null}], "none": [], "e": {}}', '<json><t>a</t><t><u></u></t><e></e></json>'],
     ['{"c": [[1, 2], []]}', '<json><c><c>1</c><c>2</c></c><c></c></json>'],
     ['[1,\n " é\\ud83d\\ude00\\t\\\\ "]', '<json>1</json><json>é😀\t\\</json>'],
@@ -90,14 +99,22 @@ describe('loading documents', () => {
   });
 
   it('loads that start together follow one another, even into a new table', async () => {
-    const documents = ['a', 'b', 'c', 'd'].map((name) => ['<r>', ...Array<string>(200).fill(`<${name}></${name}>`), '</r>']);
-    const results = await Promise.all(documents.map((chunks, i) => loadXml(db.url, chunks, { table: i % 2 ? table : `public.${table.toUpperCase()}` })));
+    const documents = ['a', 'b', 'c', 'd'].map((name) => [
+      '<r>',
+      ...Array<string>(200).fill(`<${name}></${name}>`),
+      '</r>',
+    ]);
+    const results = await Promise.all(
+      documents.map((chunks, i) => loadXml(db.url, chunks, { table: i % 2 ? table : `public.${table.toUpperCase()}` })),
+    );
     expect(results.map(({ firstIdx }) => firstIdx)).to.have.members(['1', '403', '805', '1207']);
     expect((await values()).split(/(?=<r>)/)).to.have.members(documents.map((chunks) => chunks.join('')));
   });
 
   it("reports a bad table, a failing source and the server's refusal", async () => {
-    await db.sql(`CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text CHECK (type <> 'text'), token text, value text); CREATE TABLE other (idx int)`);
+    await db.sql(
+      `CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text CHECK (type <> 'text'), token text, value text); CREATE TABLE other (idx int)`,
+    );
     await refusal(loadXml(db.url, ['<a/>'], { table: 'a; DROP TABLE other' }), /not a table name/);
     await refusal(loadXml(db.url, ['<a/>'], { table: 'other' }), /no column "type"/);
     await refusal(loadXml(db.url, createReadStream(new URL('missing.xml', import.meta.url)), { table }), /ENOENT/);
@@ -107,9 +124,13 @@ describe('loading documents', () => {
   });
 
   it('the commands read standard input, append, and say where a document is wrong', async () => {
-    const run = (input: string, ...args: string[]) => argus([...args, '-', '--table', table], { input, env: { DATABASE_URL: db.url } }).finished;
+    const run = (input: string, ...args: string[]) =>
+      argus([...args, '-', '--table', table], { input, env: { DATABASE_URL: db.url } }).finished;
     await loadXml(db.url, ['<a/>'], { table });
-    const [good, bad] = await Promise.all([run('{"b": 1}', '--json', 'load-json', '--root', 'r'), run('<a>\n</b>', 'load-xml')]);
+    const [good, bad] = await Promise.all([
+      run('{"b": 1}', '--json', 'load-json', '--root', 'r'),
+      run('<a>\n</b>', 'load-xml'),
+    ]);
     expect([good.status, JSON.parse(good.stdout)]).to.eql([0, { table, bytes: 8, tokens: 5, firstIdx: '3' }]);
     expect(bad.status).to.equal(2);
     expect(bad.stderr).to.match(/standard input, line 2, column 4: .*Nothing was loaded/);

@@ -15,7 +15,10 @@ export async function register(db: Database, query: string) {
 export async function spans(db: Database, name: string, ...columns: string[]) {
   await expectActive(db, name);
   const wanted = columns.length > 0 ? columns : ['lo', 'hi'];
-  return (await openRows(db, name)).map((data) => wanted.map((column) => String(data[column])).join('-')).sort().join(' ');
+  return (await openRows(db, name))
+    .map((data) => wanted.map((column) => String(data[column])).join('-'))
+    .sort()
+    .join(' ');
 }
 
 /** Over the table `t`, in which `v` is 1 for a row that satisfies A, 2 for B, and so on. */

@@ -17,7 +17,27 @@ const SEEDS = [
   `SELECT idx FROM tokens AS PATH '//a[b/c[@d="1" and not(text()=''x'')] or contains(normalize-space(.//e), "f")][2]/following-sibling::*[last()](/next-sibling::g)+/@*' WHERE idx > 0`,
 ];
 const PIECES = SEEDS.map((seed) => seed.match(/\w+\s*|[^]\s*/g)!);
-const ODD = ['(', ')', '[', '"', "'", '$$', '/*', '--', '\n', '\r\n', '\uFEFF', '😀', '\\', ';', '99999999999999999999', '1.5', 'select ', 'constructor', '__proto__'];
+const ODD = [
+  '(',
+  ')',
+  '[',
+  '"',
+  "'",
+  '$$',
+  '/*',
+  '--',
+  '\n',
+  '\r\n',
+  '\uFEFF',
+  '😀',
+  '\\',
+  ';',
+  '99999999999999999999',
+  '1.5',
+  'select ',
+  'constructor',
+  '__proto__',
+];
 
 function mutate(random: Random): string {
   const pieces = [...random.pick(PIECES)];
@@ -45,7 +65,8 @@ describe('the pattern parsers', () => {
         accepted++;
       } catch (error) {
         if (!(error instanceof PatternError)) throw new Error(`${query}\n${(error as Error).stack}`);
-        if (error instanceof SyntaxFault) expect(error.column, query).to.be.within(1, query.split(/\r\n|\r|\n/)[error.line - 1].length + 1);
+        if (error instanceof SyntaxFault)
+          expect(error.column, query).to.be.within(1, query.split(/\r\n|\r|\n/)[error.line - 1].length + 1);
       }
     }
     expect(accepted).to.be.within(runs / 50, runs / 2);
@@ -58,9 +79,10 @@ describe('the pattern parsers', () => {
     ['SELECT 1 FROM t MATCH_RECOGNIZE (PATTERN (((a{1000}){1000}){1000}))', /written out/],
     ['SELECT 1 FROM t MATCH_RECOGNIZE (PATTERN (((){100000}){100000}))', /written out/],
     [`SELECT 1 FROM t MATCH_RECOGNIZE (PATTERN (PERMUTE(${'a+, '.repeat(15)}b)))`, /written out/],
-    ['SELECT 1 FROM t MATCH_RECOGNIZE (\r\n PATTERN (a) DEFINE a AS \'😀\' = = 1)', /^line 2, column 32: syntax error/],
+    ["SELECT 1 FROM t MATCH_RECOGNIZE (\r\n PATTERN (a) DEFINE a AS '😀' = = 1)", /^line 2, column 32: syntax error/],
   ];
   for (const [query, cause] of REFUSED) {
-    it(`refuse ${JSON.stringify(query.slice(16, 70))}`, () => void expect(() => compile(query)).to.throw(PatternError, cause));
+    it(`refuse ${JSON.stringify(query.slice(16, 70))}`, () =>
+      void expect(() => compile(query)).to.throw(PatternError, cause));
   }
 });

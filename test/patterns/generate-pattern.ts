@@ -13,7 +13,12 @@ export interface Case {
 const BOUNDS = [[0], [0], [1], [1], [1], [2], [0, 1], [0, 1], [0, 2], [1, 2], [2, 2], [2, 3]];
 
 /** `special` are the language's own constructs, each given a way to make a smaller pattern. */
-export function randomPattern(random: Random, variable: () => Pattern, special: ((inner: () => Pattern) => Pattern)[], depth = random.between(1, 3)): Pattern {
+export function randomPattern(
+  random: Random,
+  variable: () => Pattern,
+  special: ((inner: () => Pattern) => Pattern)[],
+  depth = random.between(1, 3),
+): Pattern {
   const inner = () => randomPattern(random, variable, special, depth - random.between(1, 2));
   const primary = (): Pattern => {
     if (depth <= 1 || random.chance(0.4)) return variable();
@@ -28,8 +33,14 @@ export function randomPattern(random: Random, variable: () => Pattern, special: 
 }
 
 /** A condition that compares `subject` with constants and with what `other` reads. */
-export function randomCondition<C>(random: Random, subject: () => Expr<C>, other: () => Expr<C>, joins: ('AND' | 'OR')[]): Expr<C> {
-  const compare = (right: Expr<C> | number) => binary(subject(), random.pick(['<', '<=', '>', '>=', '<>', '='] as const), right);
+export function randomCondition<C>(
+  random: Random,
+  subject: () => Expr<C>,
+  other: () => Expr<C>,
+  joins: ('AND' | 'OR')[],
+): Expr<C> {
+  const compare = (right: Expr<C> | number) =>
+    binary(subject(), random.pick(['<', '<=', '>', '>=', '<>', '='] as const), right);
   const simple = random.pick([
     () => compare(random.between(1, 3)),
     () => compare(random.between(1, 3)),
@@ -40,5 +51,7 @@ export function randomCondition<C>(random: Random, subject: () => Expr<C>, other
     () => logical(isNull(other()), 'OR', compare(2)),
   ])();
   if (random.chance(0.1)) return not(simple);
-  return random.chance(0.2) ? logical(simple, random.pick(joins), randomCondition(random, subject, other, joins)) : simple;
+  return random.chance(0.2)
+    ? logical(simple, random.pick(joins), randomCondition(random, subject, other, joins))
+    : simple;
 }

@@ -26,7 +26,9 @@ export function printTransaction(transaction: Transaction, table: string): strin
     if (verb === 'DELETE') return `DELETE FROM ${table} WHERE id IN (${rows.map(({ id }) => id).join(', ')});`;
     const tuples = rows.map(({ id, part, ord, v, w }) => `(${[id, part, ord, v, w].map(String).join(', ')})`);
     if (verb === 'INSERT') return `INSERT INTO ${table} VALUES ${tuples.join(', ')};`;
-    return tuples.map((tuple, i) => `UPDATE ${table} SET (id, part, ord, v, w) = ${tuple} WHERE id = ${rows[i].id};`).join(' ');
+    return tuples
+      .map((tuple, i) => `UPDATE ${table} SET (id, part, ord, v, w) = ${tuple} WHERE id = ${rows[i].id};`)
+      .join(' ');
   });
   return `BEGIN; ${statements.join(' ')} COMMIT;`;
 }
@@ -44,19 +46,27 @@ export class History {
   constructor(private readonly random: Random) {}
 
   appends(low: number, high: number): Transaction {
-    return this.record([{ verb: 'INSERT', rows: this.random.shuffle(this.random.several(low, high, () => this.row(false))) }]);
+    return this.record([
+      { verb: 'INSERT', rows: this.random.shuffle(this.random.several(low, high, () => this.row(false))) },
+    ]);
   }
 
   round(): Transaction[] {
     const { random } = this;
-    if (this.rows.length > MAX_ROWS) return [this.record([random.chance(0.3) ? { verb: 'TRUNCATE', rows: [] } : { verb: 'DELETE', rows: this.some(15) }])];
+    if (this.rows.length > MAX_ROWS)
+      return [
+        this.record([random.chance(0.3) ? { verb: 'TRUNCATE', rows: [] } : { verb: 'DELETE', rows: this.some(15) }]),
+      ];
     if (this.rows.length < 8 || random.chance(0.4)) return random.several(1, 3, () => this.appends(1, 4));
     return random.several(1, 2, () => random.several(1, 2, () => this.change()).flat());
   }
 
   private change(): Transaction {
     const { random } = this;
-    const update = (set: () => Row): Change => ({ verb: 'UPDATE', rows: this.some(2).map((row) => ({ ...row, ...set() })) });
+    const update = (set: () => Row): Change => ({
+      verb: 'UPDATE',
+      rows: this.some(2).map((row) => ({ ...row, ...set() })),
+    });
     if (random.chance(0.04)) return [...this.record([{ verb: 'TRUNCATE', rows: [] }]), ...this.appends(0, 12)];
     return this.record([
       random.pick<() => Change>([

@@ -21,7 +21,11 @@ export async function observe(db: Database): Promise<Map<string, Observed>> {
 
 /** Averages are rounded, since PostgreSQL's have more digits. */
 export function canonical(data: Row): string {
-  return JSON.stringify(Object.entries(data).sort(([a], [b]) => a.localeCompare(b)).map(([name, value]) => `${name}=${typeof value === 'number' ? Number(value.toFixed(9)) : value}`));
+  return JSON.stringify(
+    Object.entries(data)
+      .sort(([a], [b]) => a.localeCompare(b))
+      .map(([name, value]) => `${name}=${typeof value === 'number' ? Number(value.toFixed(9)) : value}`),
+  );
 }
 
 export function without(all: string[], some: string[]): string[] {
@@ -41,7 +45,8 @@ export function answerOf(subject: Case, rows: Row[]): Output[] | 'fails' | 'unkn
 }
 
 /** A row that moves may or may not count as the same row, so its place is part of the strict key only. */
-const strictKey = ({ identity }: Output) => JSON.stringify(identity.map(({ id, idx, part, ord }) => [id ?? idx, part, ord]));
+const strictKey = ({ identity }: Output) =>
+  JSON.stringify(identity.map(({ id, idx, part, ord }) => [id ?? idx, part, ord]));
 const looseKey = ({ identity }: Output) => String(identity[0].id);
 
 export class Judge {
@@ -53,10 +58,15 @@ export class Judge {
   /** Silent matches that left between two steps, perhaps unseen. */
   private readonly doubtful = new Set<string>();
 
-  constructor(readonly subject: Case, rows: Row[], backfill: boolean) {
+  constructor(
+    readonly subject: Case,
+    rows: Row[],
+    backfill: boolean,
+  ) {
     this.expected = answerOf(subject, rows);
     this.mayLag = !Array.isArray(this.expected);
-    if (!backfill && Array.isArray(this.expected)) for (const output of this.expected) this.silent.set(strictKey(output), looseKey(output));
+    if (!backfill && Array.isArray(this.expected))
+      for (const output of this.expected) this.silent.set(strictKey(output), looseKey(output));
   }
 
   /** Call after each transaction. */
@@ -76,7 +86,10 @@ export class Judge {
   verdict({ state, error, alerts }: Observed): string | undefined {
     const { expected } = this;
     if (expected === 'unknown') return undefined;
-    if (expected === 'fails') return state === 'failed' && /skip/i.test(error ?? '') ? undefined : `it should fail on its skip, but is ${state}: ${error}`;
+    if (expected === 'fails')
+      return state === 'failed' && /skip/i.test(error ?? '')
+        ? undefined
+        : `it should fail on its skip, but is ${state}: ${error}`;
     if (state !== 'active') return `it is ${state}: ${error}`;
 
     const loud = expected.filter((output) => !this.silent.has(strictKey(output)));
@@ -84,7 +97,10 @@ export class Judge {
     const [wanted, open] = [texts(loud), texts(alerts)];
     const missing = without(texts(loud.filter((output) => !this.doubtful.has(looseKey(output)))), open);
     const extra = without(open, wanted);
-    if (missing.length + extra.length > 0) return [...missing.map((text) => `missing ${text}`), ...extra.map((text) => `extra   ${text}`)].slice(0, 8).join('\n');
+    if (missing.length + extra.length > 0)
+      return [...missing.map((text) => `missing ${text}`), ...extra.map((text) => `extra   ${text}`)]
+        .slice(0, 8)
+        .join('\n');
 
     for (const [i, output] of loud.entries()) {
       if (wanted.indexOf(wanted[i]) !== wanted.lastIndexOf(wanted[i]) || !open.includes(wanted[i])) continue;
@@ -92,7 +108,8 @@ export class Judge {
       if ((this.ids.get(strictKey(output)) ?? id) !== id) return `a new alert replaced the one for ${wanted[i]}`;
       this.ids.set(strictKey(output), id);
     }
-    for (const key of this.doubtful) if (!expected.some((output) => looseKey(output) === key)) this.doubtful.delete(key);
+    for (const key of this.doubtful)
+      if (!expected.some((output) => looseKey(output) === key)) this.doubtful.delete(key);
     this.mayLag = false;
     return undefined;
   }

@@ -9,7 +9,10 @@ const labTime = (others: string) => `
   FROM rfid PARTITION BY badgeID ORDER BY ts
   AS PATTERN ((R: L+ O*)+ X)
   WHERE L.room = 'Lab' AND O.room ${others} AND X.room = 'Exit' AND SUM(R.LAST(L).ts - R.FIRST(L).ts) > 3600`;
-const LAB_TIME = { strict: labTime(`NOT IN ('Decontamination', 'Lab', 'Exit')`), loose: labTime(`!= 'Decontamination'`) };
+const LAB_TIME = {
+  strict: labTime(`NOT IN ('Decontamination', 'Lab', 'Exit')`),
+  loose: labTime(`!= 'Decontamination'`),
+};
 
 const SECOND_AUTHOR = `
   SELECT Title.token AS articleName
@@ -34,13 +37,17 @@ const wShape = (pattern: (z: string) => string) => `
 describe('K*SQL', () => {
   const db = useSharedEngine();
   beforeEach(() => db.sql('CREATE TABLE rfid (badgeID int, ts int, room text, PRIMARY KEY (badgeID, ts))'));
-  const read = (rows: unknown[]) => db.sql('INSERT INTO rfid SELECT * FROM json_populate_recordset(NULL::rfid, $1)', [JSON.stringify(rows)]);
+  const read = (rows: unknown[]) =>
+    db.sql('INSERT INTO rfid SELECT * FROM json_populate_recordset(NULL::rfid, $1)', [JSON.stringify(rows)]);
   async function load(xml: string) {
     const [{ table }] = await db.sql<{ table: string }>(`SELECT current_schema() || '.tokens' AS table`);
     await loadXml(db.url, [xml], { table });
   }
 
-  for (const [form, stays] of [['strict', STAYS], ['loose', LOOSE_STAYS]] as const) {
+  for (const [form, stays] of [
+    ['strict', STAYS],
+    ['loose', LOOSE_STAYS],
+  ] as const) {
     it(`lab time, ${form}: row by row, and at once`, async () => {
       const streamed = await register(db, LAB_TIME[form]);
       for (const row of RFID.toSorted((a, b) => Number(a.ts) - Number(b.ts))) await read([row]).then(() => db.sync());
@@ -49,7 +56,13 @@ describe('K*SQL', () => {
     });
 
     it(`lab time, ${form}: 60 readings are not split in every way`, async () => {
-      await read(Array.from({ length: 61 }, (_, i) => ({ badgeid: 1, ts: 10 * i + ((i * i) % 7), room: i < 60 ? 'Lab' : 'Exit' })));
+      await read(
+        Array.from({ length: 61 }, (_, i) => ({
+          badgeid: 1,
+          ts: 10 * i + ((i * i) % 7),
+          room: i < 60 ? 'Lab' : 'Exit',
+        })),
+      );
       await expectOpen(db, await register(db, LAB_TIME[form]), []);
     });
   }
@@ -60,12 +73,14 @@ describe('K*SQL', () => {
       .replace(/(\w+) = close\('(\w+)'\)/g, `$1.value = '</$2>'`)
       .replace(`Pos = attribute('position', '01')`, `pos.type = 'attr' AND pos.token = 'position' AND pos.value = '01'`)
       .replace('Author.token', 'author.value');
-    for (const query of [SECOND_AUTHOR, byValue]) await expectOpen(db, await register(db, query), [{ articlename: 'Alpha' }, { articlename: 'Gamma' }]);
+    for (const query of [SECOND_AUTHOR, byValue])
+      await expectOpen(db, await register(db, query), [{ articlename: 'Alpha' }, { articlename: 'Gamma' }]);
   });
 
   it('W shapes, partitioned by a path', async () => {
     await load(NASDAQ);
-    for (const query of [wShape((z) => `(${z})`), wShape((z) => z)]) await expectOpen(db, await register(db, query), W_SHAPES);
+    for (const query of [wShape((z) => `(${z})`), wShape((z) => z)])
+      await expectOpen(db, await register(db, query), W_SHAPES);
   });
 
   it('ties keep the order of insertion', async () => {
@@ -78,14 +93,24 @@ describe('K*SQL', () => {
 
   it('an empty pass ends a loop, also when it is the one that the loop needs', async () => {
     await db.sql('INSERT INTO t VALUES (1, 1, 1)');
-    await expectOpen(db, await register(db, 'SELECT COUNT(G) AS passes FROM t ORDER BY id AS PATTERN (A (G: B*)+)'), [{ passes: 1 }]);
+    await expectOpen(db, await register(db, 'SELECT COUNT(G) AS passes FROM t ORDER BY id AS PATTERN (A (G: B*)+)'), [
+      { passes: 1 },
+    ]);
   });
 
   for (const [fault, query, cause] of [
     ['a step that is not nested there', 'SELECT G.Other.v AS v FROM t ORDER BY id AS PATTERN ((G: A) Other)', /other/i],
     ['a column with no variable', 'SELECT v FROM t PARTITION BY k ORDER BY id AS PATTERN (A B)', /\bv\b/],
-    ['PREV of a label with no fixed shape', 'SELECT PREV(G).A.v AS v FROM t ORDER BY id AS PATTERN ((G: A+) B)', /PREV/],
-    ['a repeating variable that looks ahead', 'SELECT B.v FROM t ORDER BY id AS PATTERN (Early+ B) WHERE Early.v < LAST(B).v', /early/i],
+    [
+      'PREV of a label with no fixed shape',
+      'SELECT PREV(G).A.v AS v FROM t ORDER BY id AS PATTERN ((G: A+) B)',
+      /PREV/,
+    ],
+    [
+      'a repeating variable that looks ahead',
+      'SELECT B.v FROM t ORDER BY id AS PATTERN (Early+ B) WHERE Early.v < LAST(B).v',
+      /early/i,
+    ],
   ] as const) {
     it(`refuses ${fault}`, async () => expectFailure(db, await register(db, query), cause));
   }

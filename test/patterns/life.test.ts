@@ -11,10 +11,18 @@ const WINDOWED = AB.replace('FROM t', 'FROM (SELECT id, k, max(v) OVER (PARTITIO
 
 describe("a pattern's life", () => {
   const db = useSharedEngine();
-  const becomes = (name: string, wanted: string) => eventually(async () => expect(await spans(db, name)).to.equal(wanted));
-  const edit = (name: string, column: string, value: unknown) => db.sql(`UPDATE argus.profiles SET ${column} = $2 WHERE name = $1`, [name, value]);
-  const feedOf = async (name: string) => (await db.sql('SELECT feed FROM argus_private.feed_members JOIN argus.profiles ON id = profile WHERE name = $1', [name]))[0].feed;
-  const together = (queries: Record<string, string>) => db.sql('INSERT INTO argus.profiles (name, query, backfill) SELECT *, true FROM json_each_text($1)', [queries]);
+  const becomes = (name: string, wanted: string) =>
+    eventually(async () => expect(await spans(db, name)).to.equal(wanted));
+  const edit = (name: string, column: string, value: unknown) =>
+    db.sql(`UPDATE argus.profiles SET ${column} = $2 WHERE name = $1`, [name, value]);
+  const feedOf = async (name: string) =>
+    (
+      await db.sql('SELECT feed FROM argus_private.feed_members JOIN argus.profiles ON id = profile WHERE name = $1', [
+        name,
+      ])
+    )[0].feed;
+  const together = (queries: Record<string, string>) =>
+    db.sql('INSERT INTO argus.profiles (name, query, backfill) SELECT *, true FROM json_each_text($1)', [queries]);
 
   it('starts at its own commit with no engine running, and raises the silent rows once backfill is set', async () => {
     await append(db, 'ab');
@@ -33,10 +41,13 @@ describe("a pattern's life", () => {
     await db.add('before', AB, { backfill: true, key: ['lo'] });
     await db.sync();
     await edit('before', 'name', 'after');
-    for (const query of ['SELECT k, id AS lo, 7 AS hi FROM t WHERE v = 1', AB, GROUPED, WINDOWED, AB]) await edit('after', 'query', query).then(() => db.sync());
+    for (const query of ['SELECT k, id AS lo, 7 AS hi FROM t WHERE v = 1', AB, GROUPED, WINDOWED, AB])
+      await edit('after', 'query', query).then(() => db.sync());
     await append(db, 'b');
     await db.sync();
-    expect(await db.sql("SELECT data -> 'hi' AS hi, resolved_at FROM argus.alerts WHERE profile IN ('before', 'after')")).to.eql([{ hi: 3, resolved_at: null }]);
+    expect(
+      await db.sql("SELECT data -> 'hi' AS hi, resolved_at FROM argus.alerts WHERE profile IN ('before', 'after')"),
+    ).to.eql([{ hi: 3, resolved_at: null }]);
     await db.sql('DELETE FROM argus.profiles');
     expect((await story(db, 'after')).at(-1)).to.equal('resolved');
   });
@@ -59,7 +70,9 @@ describe("a pattern's life", () => {
     await db.sql('ALTER TABLE t DROP w; INSERT INTO t VALUES (3, 1, 2)');
     await expectFailure(db, 'wide', /"w" does not exist/);
     await becomes('narrow', '1-3');
-    await db.sql('ALTER TABLE t ADD w int DEFAULT 1, ALTER v TYPE numeric, DROP CONSTRAINT t_pkey; INSERT INTO t VALUES (4, 1, 2)');
+    await db.sql(
+      'ALTER TABLE t ADD w int DEFAULT 1, ALTER v TYPE numeric, DROP CONSTRAINT t_pkey; INSERT INTO t VALUES (4, 1, 2)',
+    );
     for (const name of ['wide', 'narrow']) await becomes(name, '1-4');
     await db.sql('TRUNCATE t; INSERT INTO t VALUES (7, 1, 1), (8, 1, 2)');
     for (const name of ['wide', 'narrow']) expect(await spans(db, name)).to.equal('7-8');
@@ -78,14 +91,20 @@ describe("a pattern's life", () => {
 
   it('reads the history of alerts', async () => {
     await db.add('large', 'SELECT id FROM t WHERE v > 10');
-    await db.add('flapping', `SELECT * FROM (SELECT * FROM argus.alert_events WHERE profile = 'large') MATCH_RECOGNIZE (
-      ORDER BY seq MEASURES COUNT(up.*) AS times PATTERN ((up down){2,}) DEFINE up AS kind = 'raised', down AS kind = 'resolved')`);
-    for (const v of [11, 1, 12, 2]) await db.sql('INSERT INTO t VALUES (1, 1, $1) ON CONFLICT (id) DO UPDATE SET v = $1', [v]).then(() => db.sync());
+    await db.add(
+      'flapping',
+      `SELECT * FROM (SELECT * FROM argus.alert_events WHERE profile = 'large') MATCH_RECOGNIZE (
+      ORDER BY seq MEASURES COUNT(up.*) AS times PATTERN ((up down){2,}) DEFINE up AS kind = 'raised', down AS kind = 'resolved')`,
+    );
+    for (const v of [11, 1, 12, 2])
+      await db.sql('INSERT INTO t VALUES (1, 1, $1) ON CONFLICT (id) DO UPDATE SET v = $1', [v]).then(() => db.sync());
     await eventually(async () => expect(await spans(db, 'flapping', 'times')).to.equal('2'));
   });
 
   it('is given a feed of its own once it holds up the others', async () => {
-    await db.sql(`CREATE SEQUENCE calls; CREATE FUNCTION dawdle(v int) RETURNS boolean IMMUTABLE LANGUAGE sql RETURN pg_sleep(2.1 * (nextval('calls') = 1)::int) IS NULL`);
+    await db.sql(
+      `CREATE SEQUENCE calls; CREATE FUNCTION dawdle(v int) RETURNS boolean IMMUTABLE LANGUAGE sql RETURN pg_sleep(2.1 * (nextval('calls') = 1)::int) IS NULL`,
+    );
     const costly = lettered('(C)').replace('v = 3', 'v = 3 AND dawdle(v)');
     await together({ costly, cheap: AB });
     await db.sync();
@@ -96,7 +115,8 @@ describe("a pattern's life", () => {
   });
 
   it('lets go of a table that only a deleted neighbour read', async () => {
-    const watched = async () => (await db.sql("SELECT FROM argus_private.sources WHERE relation = 'u'::regclass")).length;
+    const watched = async () =>
+      (await db.sql("SELECT FROM argus_private.sources WHERE relation = 'u'::regclass")).length;
     await together({ joined: `${AB.replace('*', 'lo, hi')} m JOIN u ON u.k = m.k`, grouped: GROUPED });
     await db.sync();
     expect(await watched()).to.equal(1);

@@ -46,10 +46,19 @@ describe('documents', () => {
     for (let i = 0; i < 300; i++) {
       const [xml, path] = [randomDocument(random, 3), randomPath(random, false)];
       const nodes = path.from([rootOf(tokensOf(xml))]).sort((a, b) => Number(a.token.idx) - Number(b.token.idx));
-      const [{ texts }] = await db.sql<{ texts: string[] }>('SELECT xpath($1, $2::xml)::text[] AS texts', [path.text, xml]);
+      const [{ texts }] = await db.sql<{ texts: string[] }>('SELECT xpath($1, $2::xml)::text[] AS texts', [
+        path.text,
+        xml,
+      ]);
       const tokens = tokensOf(xml);
-      const spelled = nodes.map(({ token }) => tokens.slice(Number(token.idx) - 1, elementEnd(tokens, Number(token.idx) - 1) ?? Number(token.idx)).map(({ value }) => value));
-      const given = texts.map((text) => tokensOf(text.replace(/<(\w)([^>]*)\/>/g, '<$1$2></$1>')).map(({ value }) => value));
+      const spelled = nodes.map(({ token }) =>
+        tokens
+          .slice(Number(token.idx) - 1, elementEnd(tokens, Number(token.idx) - 1) ?? Number(token.idx))
+          .map(({ value }) => value),
+      );
+      const given = texts.map((text) =>
+        tokensOf(text.replace(/<(\w)([^>]*)\/>/g, '<$1$2></$1>')).map(({ value }) => value),
+      );
       expect(spelled, `${path.text} on ${xml}`).to.eql(given);
       found += Math.sign(nodes.length);
     }
@@ -58,7 +67,10 @@ describe('documents', () => {
 
   it('a path finds articles by their second author', async () => {
     await load(SIGMOD);
-    const name = await register(db, `SELECT * FROM tokens AS PATH '//article[authors/author[@position="01" and text()="Author Z"]]/title/text()'`);
+    const name = await register(
+      db,
+      `SELECT * FROM tokens AS PATH '//article[authors/author[@position="01" and text()="Author Z"]]/title/text()'`,
+    );
     expect(await spans(db, name, 'idx', 'type', 'token', 'value')).to.equal('12-text-Alpha-Alpha 58-text-Gamma-Gamma');
   });
 
@@ -72,7 +84,8 @@ describe('documents', () => {
       const [first, second] = [sizeable(random), sizeable(random)];
       await load(first);
       const judges = new Map<string, Judge>();
-      for (const subject of random.several(25, 25, () => generate(random))) judges.set(await register(db, subject.sql('tokens')), new Judge(subject, [], true));
+      for (const subject of random.several(25, 25, () => generate(random)))
+        judges.set(await register(db, subject.sql('tokens')), new Judge(subject, [], true));
       let found = 0;
 
       async function check(stage: string) {
@@ -84,7 +97,8 @@ describe('documents', () => {
           found += Math.sign(observed.get(name)!.alerts.length);
           return problem ? [`${judge.subject.sql('tokens')}\n${problem}`] : [];
         });
-        if (failures.length > 0) expect.fail([`seed ${SEED}, ${stage}, on ${first} and ${second}`, ...failures].join('\n\n'));
+        if (failures.length > 0)
+          expect.fail([`seed ${SEED}, ${stage}, on ${first} and ${second}`, ...failures].join('\n\n'));
         return tokens;
       }
 
@@ -92,7 +106,9 @@ describe('documents', () => {
       // In three parts, so that the engine must resume inside open elements.
       const arriving = tokensOf(second, length + 1);
       for (const part of [arriving.splice(0, arriving.length / 3), arriving.splice(0, arriving.length / 2), arriving]) {
-        await db.sql('INSERT INTO tokens SELECT * FROM json_populate_recordset(NULL::tokens, $1)', [JSON.stringify(part)]);
+        await db.sql('INSERT INTO tokens SELECT * FROM json_populate_recordset(NULL::tokens, $1)', [
+          JSON.stringify(part),
+        ]);
         await db.sync();
       }
       const tokens = await check('after the second');

@@ -8,7 +8,8 @@ const AB = lettered('(A B+)');
 
 describe('a pattern as a profile', () => {
   const db = useSharedEngine();
-  const becomes = (name: string, wanted: string) => eventually(async () => expect(await spans(db, name)).to.equal(wanted));
+  const becomes = (name: string, wanted: string) =>
+    eventually(async () => expect(await spans(db, name)).to.equal(wanted));
 
   it('raises at once, updates as the match grows, and resolves when a row goes', async () => {
     const name = await register(db, `-- a comment\n${AB};`);
@@ -30,7 +31,10 @@ describe('a pattern as a profile', () => {
   it('has its output filtered, joined and grouped', async () => {
     const filtered = await register(db, `${AB} AS m WHERE m.hi - m.lo > 1`);
     const joined = await register(db, `${AB.replace('*', 'm.lo, u.v AS hi')} AS m JOIN u ON u.k = m.k`);
-    const grouped = await register(db, `${AB.replace('*', 'min(lo) AS lo, count(*) AS hi')} GROUP BY k HAVING count(*) > 1`);
+    const grouped = await register(
+      db,
+      `${AB.replace('*', 'min(lo) AS lo, count(*) AS hi')} GROUP BY k HAVING count(*) > 1`,
+    );
     const all = async () => [await spans(db, filtered), await spans(db, joined), await spans(db, grouped)];
     await append(db, 'abb');
     expect(await all()).to.eql(['1-3', '', '']);
@@ -56,7 +60,10 @@ describe('a pattern as a profile', () => {
   });
 
   it('fails while its skip has nowhere to go, holds up no other, and recovers', async () => {
-    const [name, other] = [await register(db, lettered('(A B? C)', 'AFTER MATCH SKIP TO B')), await register(db, lettered('(A C)'))];
+    const [name, other] = [
+      await register(db, lettered('(A B? C)', 'AFTER MATCH SKIP TO B')),
+      await register(db, lettered('(A C)')),
+    ];
     await append(db, 'ac');
     await expectFailure(db, name, /skip/i);
     expect(await spans(db, other)).to.equal('1-2');
@@ -66,15 +73,25 @@ describe('a pattern as a profile', () => {
 
   for (const [query, line, column] of [
     ['SELECT * FROM t MATCH_RECOGNIZE (\n  ORDER BY id\n  PATTERN (A | ] B)\n  DEFINE A AS true)', 3, 16],
-    ['SELECT * FROM t MATCH_RECOGNIZE (\r\n  ORDER BY id AFTER MATCH SKIP OVER\r\n  PATTERN (A) DEFINE A AS true)', 2, 32],
+    [
+      'SELECT * FROM t MATCH_RECOGNIZE (\r\n  ORDER BY id AFTER MATCH SKIP OVER\r\n  PATTERN (A) DEFINE A AS true)',
+      2,
+      32,
+    ],
     ['SELECT A.v FROM t ORDER BY id\nAS PATTERN (A^x)', 2, 15],
     [`SELECT * FROM t\nAS PATH '//a[]'`, 2, '\\d+'],
   ] as const) {
-    it(`says where ${JSON.stringify(query)} is wrong`, async () => expectFailure(db, await register(db, query), new RegExp(`line ${line}, column ${column}\\b`)));
+    it(`says where ${JSON.stringify(query)} is wrong`, async () =>
+      expectFailure(db, await register(db, query), new RegExp(`line ${line}, column ${column}\\b`)));
   }
 
-  for (const [condition, cause] of [['missing = 1', /missing/], ['Nobody.v = 1', /nobody/i], ['random() < v', /volatile|random/]] as const) {
-    it(`turns down ${condition}`, () => expectTurnedDown(db, condition, db.add(condition, AB.replace('v = 1', condition)), cause));
+  for (const [condition, cause] of [
+    ['missing = 1', /missing/],
+    ['Nobody.v = 1', /nobody/i],
+    ['random() < v', /volatile|random/],
+  ] as const) {
+    it(`turns down ${condition}`, () =>
+      expectTurnedDown(db, condition, db.add(condition, AB.replace('v = 1', condition)), cause));
   }
 
   describe('of an analyst', () => {
@@ -82,10 +99,16 @@ describe('a pattern as a profile', () => {
     async function analyst(grants: string) {
       const role = await db.createRole(`${db.name}_${++analysts}`);
       const [{ schema }] = await db.sql('SELECT current_schema() AS schema');
-      await db.sql(`SELECT argus.grant_analyst('${role}'); GRANT USAGE ON SCHEMA ${schema} TO ${role}; ${grants.replaceAll('%', role)}`);
+      await db.sql(
+        `SELECT argus.grant_analyst('${role}'); GRANT USAGE ON SCHEMA ${schema} TO ${role}; ${grants.replaceAll('%', role)}`,
+      );
       const client = await db.connect(role);
       await client.query(`SET search_path = ${schema}`);
-      return { role, add: (query: string) => client.query('INSERT INTO argus.profiles (name, query, backfill) VALUES ($1, $2, true)', [role, query]) };
+      return {
+        role,
+        add: (query: string) =>
+          client.query('INSERT INTO argus.profiles (name, query, backfill) VALUES ($1, $2, true)', [role, query]),
+      };
     }
     beforeEach(() => append(db, 'abb'));
 
@@ -110,13 +133,17 @@ describe('a pattern as a profile', () => {
     });
 
     it('sees only the rows that its policy allows', async () => {
-      const { role, add } = await analyst('GRANT SELECT ON t TO %; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY early ON t TO % USING (id < 3)');
+      const { role, add } = await analyst(
+        'GRANT SELECT ON t TO %; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY early ON t TO % USING (id < 3)',
+      );
       await add(AB);
       expect([await spans(db, role), await spans(db, await register(db, AB))]).to.eql(['1-2', '1-3']);
     });
 
     it("runs functions with the analyst's rights", async () => {
-      await db.sql(`CREATE FUNCTION runner(int, int) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN current_user; END'`);
+      await db.sql(
+        `CREATE FUNCTION runner(int, int) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN current_user; END'`,
+      );
       const { role, add } = await analyst('GRANT SELECT ON t TO %');
       await add(`SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES runner(A.v, B.v) AS who PATTERN (A G* B)
         DEFINE A AS runner(v, v) = '${role}', B AS runner(A.v, B.v) = '${role}')`);

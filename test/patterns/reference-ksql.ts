@@ -17,9 +17,14 @@ export interface Ksql {
 
 export class CompileError extends Error {}
 
-export function printKsql({ select, partitionBy, orderBy, pattern, mode, elements = [], conjuncts }: Ksql, table: string): string {
+export function printKsql(
+  { select, partitionBy, orderBy, pattern, mode, elements = [], conjuncts }: Ksql,
+  table: string,
+): string {
   const where = [...elements.map((name) => `isElement(${name})`), ...conjuncts.map(({ sql }) => sql)];
-  const partition = partitionBy ? ` PARTITION BY ${typeof partitionBy === 'string' ? partitionBy : partitionBy.path}` : '';
+  const partition = partitionBy
+    ? ` PARTITION BY ${typeof partitionBy === 'string' ? partitionBy : partitionBy.path}`
+    : '';
   return `SELECT ${printItems(select)}
   FROM ${table}${partition} ORDER BY ${orderBy}
   AS PATTERN (${printPattern(pattern)}) ${mode ?? ''}${where.length > 0 ? `\n  WHERE ${where.join('\n    AND ')}` : ''}`;
@@ -27,13 +32,21 @@ export function printKsql({ select, partitionBy, orderBy, pattern, mode, element
 
 /** Where each name is written, in the order in which they end. */
 export function placesOf(whole: Pattern) {
-  const places: { name: string; starts: number; ends: number; repeats: boolean; labels: string[]; variables: string[] }[] = [];
+  const places: {
+    name: string;
+    starts: number;
+    ends: number;
+    repeats: boolean;
+    labels: string[];
+    variables: string[];
+  }[] = [];
   let position = 0;
   (function visit(pattern: Pattern, repeats: boolean, labels: string[]) {
     const starts = position++;
     const node = typeof pattern === 'string' ? undefined : pattern;
     const name = typeof pattern === 'string' ? pattern : node?.kind === 'label' ? node.name : undefined;
-    for (const child of childrenOf(pattern)) visit(child, repeats || (node?.kind === 'repeat' && node.max > 1), name ? [...labels, name] : labels);
+    for (const child of childrenOf(pattern))
+      visit(child, repeats || (node?.kind === 'repeat' && node.max > 1), name ? [...labels, name] : labels);
     if (name) places.push({ name, starts, ends: position++, repeats, labels, variables: variablesOf(pattern) });
   })(whole, false, []);
   return places;
@@ -42,8 +55,14 @@ export function placesOf(whole: Pattern) {
 export function schedule(pattern: Pattern, conjunct: Expr<Tree>) {
   const places = placesOf(pattern);
   const readers = readersOf(conjunct);
-  const anchor = places.findLast(({ name }) => readers.some(({ steps, aggregated }) => !aggregated && deepestPlain(steps) === name));
-  const looksAhead = anchor && readers.some(({ steps }) => steps.some((step) => places.find(({ name }) => name === step.name)!.starts > anchor.ends));
+  const anchor = places.findLast(({ name }) =>
+    readers.some(({ steps, aggregated }) => !aggregated && deepestPlain(steps) === name),
+  );
+  const looksAhead =
+    anchor &&
+    readers.some(({ steps }) =>
+      steps.some((step) => places.find(({ name }) => name === step.name)!.starts > anchor.ends),
+    );
   if (looksAhead && anchor.repeats) throw new CompileError();
   return { conjunct, anchor: anchor?.name, atEnd: !anchor || looksAhead };
 }
@@ -62,7 +81,7 @@ function split({ partitionBy, orderBy }: Ksql, rows: Row[]): Row[][] {
   if (typeof partitionBy !== 'object') return partitions(rows, partitionBy, orderBy);
   const [tokens] = partitions(rows, undefined, orderBy);
   const keyed: Row[] = [];
-  for (let at = 0; at < tokens.length; ) {
+  for (let at = 0; at < tokens.length;) {
     const element = tokens[at].token === partitionBy.element ? tokens.slice(at, elementEnd(tokens, at) ?? at) : [];
     const key = element[partitionBy.position]?.[partitionBy.path.split('.').at(-1)!] ?? null;
     keyed.push(...element.map((token) => ({ ...token, key })));
@@ -75,16 +94,29 @@ function split({ partitionBy, orderBy }: Ksql, rows: Row[]): Row[][] {
 function* matchesAt(query: Ksql, partition: Row[], start: number) {
   const places = placesOf(query.pattern);
   const tests = query.conjuncts.map((conjunct) => schedule(query.pattern, conjunct));
-  const treeOf = (occurrences: Occurrence[]): Tree => ({ partition, occurrences, shapeOf: (wanted) => places.find(({ name }) => name === wanted)!.variables });
-  const pass = (due: typeof tests, occurrences: Occurrence[]) => due.every(({ conjunct }) => conjunct.value(treeOf(occurrences)) === true);
+  const treeOf = (occurrences: Occurrence[]): Tree => ({
+    partition,
+    occurrences,
+    shapeOf: (wanted) => places.find(({ name }) => name === wanted)!.variables,
+  });
+  const pass = (due: typeof tests, occurrences: Occurrence[]) =>
+    due.every(({ conjunct }) => conjunct.value(treeOf(occurrences)) === true);
   const initial = { at: start, occurrences: [] as Occurrence[], open: [] as Occurrence[] };
-  const ending = (name: string, state: typeof initial) => (pass(tests.filter(({ anchor, atEnd }) => anchor === name && !atEnd), state.occurrences) ? state : undefined);
+  const ending = (name: string, state: typeof initial) =>
+    pass(
+      tests.filter(({ anchor, atEnd }) => anchor === name && !atEnd),
+      state.occurrences,
+    )
+      ? state
+      : undefined;
 
   for (const { at, occurrences } of parses(query.pattern, initial, {
     length: partition.length,
     take(name, { at, occurrences, open }) {
       const end = query.elements?.includes(name) ? elementEnd(partition, at) : at + 1;
-      return end === undefined ? undefined : ending(name, { at: end, occurrences: [...occurrences, { name, at, inside: open }], open });
+      return end === undefined
+        ? undefined
+        : ending(name, { at: end, occurrences: [...occurrences, { name, at, inside: open }], open });
     },
     enter(group, { at, occurrences, open }) {
       const occurrence = { name: 'name' in group ? group.name : '', at, inside: open };
@@ -92,7 +124,9 @@ function* matchesAt(query: Ksql, partition: Row[], start: number) {
     },
     leave: (_, state) => ending(state.open.at(-1)!.name, { ...state, open: state.open.slice(0, -1) }),
   })) {
-    const due = tests.filter(({ anchor, atEnd }) => atEnd && (!anchor || occurrences.some(({ name }) => name === anchor)));
+    const due = tests.filter(
+      ({ anchor, atEnd }) => atEnd && (!anchor || occurrences.some(({ name }) => name === anchor)),
+    );
     if (pass(due, occurrences)) yield { end: at, tree: treeOf(occurrences) };
   }
 }

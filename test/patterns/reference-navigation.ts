@@ -40,7 +40,8 @@ function find(frame: Frame, navigation: Navigation): Taken | undefined {
 }
 
 const qualified = (name: string, { of }: Scope) => (of ? `${of}.${name}` : name);
-const call = (name: string, inner: string, { semantics }: Scope) => `${semantics ? `${semantics} ` : ''}${name}(${inner})`;
+const call = (name: string, inner: string, { semantics }: Scope) =>
+  `${semantics ? `${semantics} ` : ''}${name}(${inner})`;
 
 function printNavigation(inner: string, navigation: Navigation): string {
   const { end, offset, shift } = navigation;
@@ -60,13 +61,20 @@ export function column(name: string, navigation: Navigation = {}): Expr<Frame> {
 }
 
 export function classifier(navigation: Omit<Navigation, 'shift'> = {}): Expr<Frame> {
-  return { sql: printNavigation(`CLASSIFIER(${navigation.of ?? ''})`, navigation), value: (frame) => find(frame, navigation)?.variable ?? null };
+  return {
+    sql: printNavigation(`CLASSIFIER(${navigation.of ?? ''})`, navigation),
+    value: (frame) => find(frame, navigation)?.variable ?? null,
+  };
 }
 
 export function aggregate(name: Aggregate, argument: string, scope: Scope = {}): Expr<Frame> {
   return {
     sql: call(name, qualified(argument, scope), scope),
-    value: (frame) => fold(name, rowsOf(frame, scope).map(({ at }) => (argument === '*' ? 1 : frame.partition[at][argument]))),
+    value: (frame) =>
+      fold(
+        name,
+        rowsOf(frame, scope).map(({ at }) => (argument === '*' ? 1 : frame.partition[at][argument])),
+      ),
   };
 }
 

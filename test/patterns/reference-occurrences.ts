@@ -52,7 +52,9 @@ function rowAt(tree: Tree, steps: Step[]): Row | undefined {
   let found: Occurrence | undefined;
   for (const [i, step] of steps.entries()) {
     const scope = found;
-    const candidates = tree.occurrences.filter(({ name, inside }) => name === step.name && (!scope || inside.includes(scope)));
+    const candidates = tree.occurrences.filter(
+      ({ name, inside }) => name === step.name && (!scope || inside.includes(scope)),
+    );
     const pinned = i < plainSteps(steps).length ? tree.pinned?.find(({ name }) => name === step.name) : undefined;
     found = pinned ?? (step.pick === 'FIRST' ? candidates : candidates.toReversed())[step.offset];
     if (!found) return undefined;
@@ -73,22 +75,48 @@ export function ref(sql: string): Reader {
   return { sql, steps, aggregated: false, value: (tree) => rowAt(tree, steps)?.[parts.at(-1)!.toLowerCase()] ?? null };
 }
 
-function over(name: Aggregate, sql: string, paths: Step[][], term: (tree: Tree) => ReturnType<Reader['value']>): Reader {
+function over(
+  name: Aggregate,
+  sql: string,
+  paths: Step[][],
+  term: (tree: Tree) => ReturnType<Reader['value']>,
+): Reader {
   const deepest = paths.map(plainSteps).reduce((a, b) => (b.length > a.length ? b : a));
-  const isTerm = ({ name, inside }: Occurrence) => name === deepest.at(-1)!.name && deepest.slice(0, -1).every((step) => inside.some((outer) => outer.name === step.name));
+  const isTerm = ({ name, inside }: Occurrence) =>
+    name === deepest.at(-1)!.name &&
+    deepest.slice(0, -1).every((step) => inside.some((outer) => outer.name === step.name));
   return {
     sql: `${name}(${sql})`,
     steps: paths.flat(),
     aggregated: true,
-    value: (tree) => fold(name, tree.occurrences.filter(isTerm).map((occurrence) => term({ ...tree, pinned: [occurrence, ...occurrence.inside] }))),
+    value: (tree) =>
+      fold(
+        name,
+        tree.occurrences
+          .filter(isTerm)
+          .map((occurrence) => term({ ...tree, pinned: [occurrence, ...occurrence.inside] })),
+      ),
   };
 }
 
-export const total = (name: Exclude<Aggregate, 'COUNT'>, argument: Expr<Tree>) => over(name, argument.sql, readersOf(argument).map(({ steps }) => steps), argument.value);
+export const total = (name: Exclude<Aggregate, 'COUNT'>, argument: Expr<Tree>) =>
+  over(
+    name,
+    argument.sql,
+    readersOf(argument).map(({ steps }) => steps),
+    argument.value,
+  );
 export const count = (path: string) => over('COUNT', path, [parseSteps(path.split('.'))], () => 1);
 
 export function isToken(path: string, test: 'open' | 'close' | 'attribute', name: string, value?: string): Expr<Tree> {
-  const named = logical(binary(ref(`${path}.type`), '=', test === 'attribute' ? 'attr' : test), 'AND', binary(ref(`${path}.token`), '=', name));
+  const named = logical(
+    binary(ref(`${path}.type`), '=', test === 'attribute' ? 'attr' : test),
+    'AND',
+    binary(ref(`${path}.token`), '=', name),
+  );
   if (value === undefined) return { ...named, sql: `${path} = ${test}('${name}')` };
-  return { ...logical(named, 'AND', binary(ref(`${path}.value`), '=', value)), sql: `${path} = ${test}('${name}', '${value}')` };
+  return {
+    ...logical(named, 'AND', binary(ref(`${path}.value`), '=', value)),
+    sql: `${path} = ${test}('${name}', '${value}')`,
+  };
 }

@@ -12,12 +12,28 @@ export type Group = { kind: 'exclude'; body: Pattern } | { kind: 'label'; name: 
 export const sequence = (...parts: Pattern[]): Pattern => ({ kind: 'sequence', parts });
 export const either = (...parts: Pattern[]): Pattern => ({ kind: 'either', parts });
 export const permute = (...parts: Pattern[]): Pattern => ({ kind: 'permute', parts });
-export const repeat = (body: Pattern, min: number, max = Infinity, reluctant = false): Pattern => ({ kind: 'repeat', body, min, max, reluctant });
+export const repeat = (body: Pattern, min: number, max = Infinity, reluctant = false): Pattern => ({
+  kind: 'repeat',
+  body,
+  min,
+  max,
+  reluctant,
+});
 export const exclude = (body: Pattern): Pattern => ({ kind: 'exclude', body });
-export const label = (name: string, ...parts: Pattern[]): Pattern => ({ kind: 'label', name, body: sequence(...parts) });
+export const label = (name: string, ...parts: Pattern[]): Pattern => ({
+  kind: 'label',
+  name,
+  body: sequence(...parts),
+});
 
 export function childrenOf(pattern: Pattern): Pattern[] {
-  return typeof pattern === 'string' ? [] : 'parts' in pattern ? pattern.parts : 'body' in pattern ? [pattern.body] : [];
+  return typeof pattern === 'string'
+    ? []
+    : 'parts' in pattern
+      ? pattern.parts
+      : 'body' in pattern
+        ? [pattern.body]
+        : [];
 }
 
 export function variablesOf(pattern: Pattern): string[] {
@@ -68,7 +84,11 @@ function permutations<T>(items: T[]): T[][] {
   return items.flatMap((item, i) => permutations(items.toSpliced(i, 1)).map((rest) => [item, ...rest]));
 }
 
-export function parses<State extends { at: number }>(whole: Pattern, start: State, rules: Rules<State>): Iterable<State> {
+export function parses<State extends { at: number }>(
+  whole: Pattern,
+  start: State,
+  rules: Rules<State>,
+): Iterable<State> {
   let steps = 0;
 
   function* inTurn(parts: Pattern[], state: State): Iterable<State> {

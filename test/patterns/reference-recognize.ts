@@ -27,7 +27,10 @@ const UNMATCHED: Row = {};
 export function printRecognize(query: Recognize, table: string): string {
   const { partitionBy, allRows, skip, within, timedOut } = query;
   const seconds = timedOut === 'long ago' ? 0 : timedOut === 'far ahead' ? 5e9 : undefined;
-  const [order, limit] = seconds === undefined ? [query.orderBy, within] : [`to_timestamp(${query.orderBy} + ${seconds})`, `INTERVAL '${within} seconds'`];
+  const [order, limit] =
+    seconds === undefined
+      ? [query.orderBy, within]
+      : [`to_timestamp(${query.orderBy} + ${seconds})`, `INTERVAL '${within} seconds'`];
   const subsets = Object.entries(query.subsets ?? {}).map(([name, members]) => `${name} = (${members.join(', ')})`);
   const clauses = [
     `${partitionBy ? `PARTITION BY ${partitionBy} ` : ''}ORDER BY ${order}`,
@@ -36,30 +39,43 @@ export function printRecognize(query: Recognize, table: string): string {
     skip && `AFTER MATCH SKIP ${typeof skip === 'string' ? skip : `TO ${skip.to} ${skip.of}`}`,
     `PATTERN (${printPattern(query.pattern)})${within === undefined ? '' : ` WITHIN ${limit}`}${timedOut ? ' TIMED OUT' : ''}`,
     subsets.length > 0 && `SUBSET ${subsets.join(', ')}`,
-    `DEFINE ${Object.entries(query.define).map(([name, { sql }]) => `${name} AS ${sql}`).join(', ')}`,
+    `DEFINE ${Object.entries(query.define)
+      .map(([name, { sql }]) => `${name} AS ${sql}`)
+      .join(', ')}`,
   ];
   return `SELECT * FROM ${table} MATCH_RECOGNIZE (\n  ${clauses.filter(Boolean).join('\n  ')})`;
 }
 
 /** `late` is the most preferred parse that had begun, and wanted another row when its time was up. */
-function matchAt(query: Recognize, base: Omit<Frame, 'running' | 'final'>, start: number): { match?: Frame; late?: Frame } {
+function matchAt(
+  query: Recognize,
+  base: Omit<Frame, 'running' | 'final'>,
+  start: number,
+): { match?: Frame; late?: Frame } {
   const { partition } = base;
   const frameOf = (taken: Taken[]) => ({ ...base, running: taken, final: taken });
   let late: Frame | undefined;
-  const [preferred] = parses(query.pattern, { at: start, taken: [] as Taken[], exclusions: 0 }, {
-    length: partition.length + Number(query.timedOut === 'long ago'),
-    take(variable, { at, taken: before, exclusions }) {
-      if (at === partition.length || Number(partition[at][query.orderBy]) - Number(partition[start][query.orderBy]) > (query.within ?? Infinity)) {
-        late ??= frameOf(before);
-        return undefined;
-      }
-      const taken = [...before, { at, variable, excluded: exclusions > 0 }];
-      const holds = !(variable in query.define) || query.define[variable].value(frameOf(taken)) === true;
-      return holds ? { at: at + 1, taken, exclusions } : undefined;
+  const [preferred] = parses(
+    query.pattern,
+    { at: start, taken: [] as Taken[], exclusions: 0 },
+    {
+      length: partition.length + Number(query.timedOut === 'long ago'),
+      take(variable, { at, taken: before, exclusions }) {
+        if (
+          at === partition.length ||
+          Number(partition[at][query.orderBy]) - Number(partition[start][query.orderBy]) > (query.within ?? Infinity)
+        ) {
+          late ??= frameOf(before);
+          return undefined;
+        }
+        const taken = [...before, { at, variable, excluded: exclusions > 0 }];
+        const holds = !(variable in query.define) || query.define[variable].value(frameOf(taken)) === true;
+        return holds ? { at: at + 1, taken, exclusions } : undefined;
+      },
+      enter: (_, state) => ({ ...state, exclusions: state.exclusions + 1 }),
+      leave: (_, state) => ({ ...state, exclusions: state.exclusions - 1 }),
     },
-    enter: (_, state) => ({ ...state, exclusions: state.exclusions + 1 }),
-    leave: (_, state) => ({ ...state, exclusions: state.exclusions - 1 }),
-  });
+  );
   return preferred ? { match: frameOf(preferred.taken) } : { late };
 }
 
@@ -72,11 +88,27 @@ function resumeAt({ skip = 'PAST LAST ROW' }: Recognize, match: Frame, start: nu
 }
 
 function outputsOf({ partitionBy, measures, allRows }: Recognize, match: Frame, first: Row): Output[] {
-  if (allRows === undefined) return [{ data: { ...(partitionBy && { [partitionBy]: first[partitionBy] }), ...evaluate(measures, match) }, identity: [first] }];
-  if (match.final.length === 0) return allRows === 'OMIT EMPTY MATCHES' ? [] : [{ data: { ...first, ...evaluate(measures, match) }, identity: [first] }];
+  if (allRows === undefined)
+    return [
+      {
+        data: { ...(partitionBy && { [partitionBy]: first[partitionBy] }), ...evaluate(measures, match) },
+        identity: [first],
+      },
+    ];
+  if (match.final.length === 0)
+    return allRows === 'OMIT EMPTY MATCHES'
+      ? []
+      : [{ data: { ...first, ...evaluate(measures, match) }, identity: [first] }];
   return match.final.flatMap(({ at, excluded }, i) => {
     const row = match.partition[at];
-    return excluded ? [] : [{ data: { ...row, ...evaluate(measures, { ...match, running: match.final.slice(0, i + 1) }) }, identity: [first, row] }];
+    return excluded
+      ? []
+      : [
+          {
+            data: { ...row, ...evaluate(measures, { ...match, running: match.final.slice(0, i + 1) }) },
+            identity: [first, row],
+          },
+        ];
   });
 }
 
@@ -86,7 +118,7 @@ export function recognize(query: Recognize, rows: Row[]): Output[] {
     const outputs: Output[] = [];
     const matched = new Set<number>();
     let matchNumber = 1;
-    for (let start = 0; start < partition.length; ) {
+    for (let start = 0; start < partition.length;) {
       const first = partition[start];
       const { match, late } = matchAt(query, { partition, subsets: query.subsets ?? {}, matchNumber }, start);
       const reported = query.timedOut ? late : match;

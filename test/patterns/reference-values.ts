@@ -36,18 +36,24 @@ const OPERATORS = {
 
 export function binary<C>(left: Expr<C>, operator: keyof typeof OPERATORS, other: Expr<C> | number | string): Expr<C> {
   const right = typeof other === 'object' ? other : literal(other);
-  return apply(`(${left.sql} ${operator} ${right.sql})`, [left, right], (a, b) => (a === null || b === null ? null : OPERATORS[operator](a as number, b as number)));
+  return apply(`(${left.sql} ${operator} ${right.sql})`, [left, right], (a, b) =>
+    a === null || b === null ? null : OPERATORS[operator](a as number, b as number),
+  );
 }
 
 export function logical<C>(left: Expr<C>, operator: 'AND' | 'OR', right: Expr<C>): Expr<C> {
   const decisive = operator === 'OR';
-  return apply(`(${left.sql} ${operator} ${right.sql})`, [left, right], (...sides) => (sides.includes(decisive) ? decisive : sides.includes(null) ? null : !decisive));
+  return apply(`(${left.sql} ${operator} ${right.sql})`, [left, right], (...sides) =>
+    sides.includes(decisive) ? decisive : sides.includes(null) ? null : !decisive,
+  );
 }
 
-export const not = <C>(operand: Expr<C>) => apply(`(NOT ${operand.sql})`, [operand], (value) => (value === null ? null : !value));
+export const not = <C>(operand: Expr<C>) =>
+  apply(`(NOT ${operand.sql})`, [operand], (value) => (value === null ? null : !value));
 export const isNull = <C>(operand: Expr<C>) => apply(`(${operand.sql} IS NULL)`, [operand], (value) => value === null);
 export const orZero = <C>(operand: Expr<C>) => apply(`coalesce(${operand.sql}, 0)`, [operand], (value) => value ?? 0);
-export const numeric = <C>(operand: Expr<C>) => apply(`CAST(${operand.sql} AS numeric)`, [operand], (value) => (value === null ? null : Number(value)));
+export const numeric = <C>(operand: Expr<C>) =>
+  apply(`CAST(${operand.sql} AS numeric)`, [operand], (value) => (value === null ? null : Number(value)));
 
 export const AGGREGATES = ['COUNT', 'SUM', 'AVG', 'MIN', 'MAX'] as const;
 export type Aggregate = (typeof AGGREGATES)[number];
@@ -65,11 +71,15 @@ export function evaluate<C>(items: Record<string, Expr<C>>, context: C): Row {
 }
 
 export function printItems<C>(items: Record<string, Expr<C>>): string {
-  return Object.entries(items).map(([name, { sql }]) => `${sql} AS ${name}`).join(', ');
+  return Object.entries(items)
+    .map(([name, { sql }]) => `${sql} AS ${name}`)
+    .join(', ');
 }
 
 export function partitions(rows: Row[], partitionBy: string | undefined, orderBy: string): Row[][] {
   const sorted = rows.toSorted((a, b) => Number(a[orderBy]) - Number(b[orderBy]));
   if (partitionBy === undefined) return [sorted];
-  return [...new Set(sorted.map((row) => row[partitionBy]))].map((key) => sorted.filter((row) => row[partitionBy] === key));
+  return [...new Set(sorted.map((row) => row[partitionBy]))].map((key) =>
+    sorted.filter((row) => row[partitionBy] === key),
+  );
 }

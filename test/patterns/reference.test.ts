@@ -10,10 +10,26 @@ import { LOOSE_STAYS, NASDAQ, RFID, SIGMOD, STAYS, tokensOf, W_SHAPES } from './
 describe('the reference for MATCH_RECOGNIZE', () => {
   /** A letter satisfies the variable of its name, and X takes anything. Gives each output row's measures. */
   function run(pattern: Pattern, letters: string, options: Partial<Recognize> = {}) {
-    const define = Object.fromEntries(variablesOf(pattern).filter((name) => name !== 'X').map((name) => [name, binary(column('c'), '=', name.toLowerCase())]));
-    const query = { orderBy: 'n', measures: { from: column('n', { end: 'FIRST' }), to: column('n') }, pattern, define, ...options };
+    const define = Object.fromEntries(
+      variablesOf(pattern)
+        .filter((name) => name !== 'X')
+        .map((name) => [name, binary(column('c'), '=', name.toLowerCase())]),
+    );
+    const query = {
+      orderBy: 'n',
+      measures: { from: column('n', { end: 'FIRST' }), to: column('n') },
+      pattern,
+      define,
+      ...options,
+    };
     const rows = [...letters].map((c, i) => ({ n: i + 1, c, v: i + 5 }));
-    return recognize(query, rows).map(({ data }) => Object.keys(query.measures).map((name) => data[name] ?? '_').join('-')).join(' ');
+    return recognize(query, rows)
+      .map(({ data }) =>
+        Object.keys(query.measures)
+          .map((name) => data[name] ?? '_')
+          .join('-'),
+      )
+      .join(' ');
   }
   const classified = { allRows: '', measures: { c: classifier() } } as const;
 
@@ -30,11 +46,19 @@ describe('the reference for MATCH_RECOGNIZE', () => {
   });
 
   it('gives all rows', () => {
-    const measures = { m: matchNumber, n: aggregate('COUNT', '*'), all: aggregate('COUNT', '*', { semantics: 'FINAL' }) };
-    expect(run(repeat('A', 1), 'aaa', { allRows: '', measures: { v: column('v', { end: 'FIRST', offset: 1 }) } })).to.equal('_ 6 6');
+    const measures = {
+      m: matchNumber,
+      n: aggregate('COUNT', '*'),
+      all: aggregate('COUNT', '*', { semantics: 'FINAL' }),
+    };
+    expect(
+      run(repeat('A', 1), 'aaa', { allRows: '', measures: { v: column('v', { end: 'FIRST', offset: 1 }) } }),
+    ).to.equal('_ 6 6');
     expect(run(repeat('A', 0), 'baa', { allRows: '', measures })).to.equal('1-0-0 2-1-2 2-2-2');
     expect(run(repeat('A', 0), 'baa', { allRows: 'OMIT EMPTY MATCHES', measures })).to.equal('2-1-2 2-2-2');
-    expect(run(sequence('A', 'B'), 'abc', { allRows: 'WITH UNMATCHED ROWS', skip: 'TO NEXT ROW', measures })).to.equal('1-1-2 1-2-2 _-_-_');
+    expect(run(sequence('A', 'B'), 'abc', { allRows: 'WITH UNMATCHED ROWS', skip: 'TO NEXT ROW', measures })).to.equal(
+      '1-1-2 1-2-2 _-_-_',
+    );
     expect(run(sequence('A', exclude('B'), 'C'), 'abc', { allRows: '', measures })).to.equal('1-1-3 1-3-3');
   });
 
@@ -48,20 +72,36 @@ describe('the reference for MATCH_RECOGNIZE', () => {
 
 describe('the reference for K*SQL', () => {
   const run = (query: Ksql, rows: Row[]) => ksql(query, rows).map(({ data }) => data);
-  const tags = (names: Record<string, string>) => Object.entries(names).flatMap(([name, tag]) => [isToken(`Op${name}`, 'open', tag), isToken(`Cl${name}`, 'close', tag)]);
+  const tags = (names: Record<string, string>) =>
+    Object.entries(names).flatMap(([name, tag]) => [
+      isToken(`Op${name}`, 'open', tag),
+      isToken(`Cl${name}`, 'close', tag),
+    ]);
 
   it('finds lab time without decontamination', () => {
     const lab_secs = total('SUM', binary(ref('R.LAST(L).ts'), '-', ref('R.FIRST(L).ts')));
     const query = (...barred: string[]): Ksql => ({
-      select: { badgeID: ref('badgeID'), visits: count('R'), lab_secs, span_secs: binary(ref('LAST(R).LAST(L).ts'), '-', ref('FIRST(R).FIRST(L).ts')) },
+      select: {
+        badgeID: ref('badgeID'),
+        visits: count('R'),
+        lab_secs,
+        span_secs: binary(ref('LAST(R).LAST(L).ts'), '-', ref('FIRST(R).FIRST(L).ts')),
+      },
       partitionBy: 'badgeid',
       orderBy: 'ts',
       pattern: sequence(repeat(label('R', repeat('L', 1), repeat('O', 0)), 1), 'X'),
-      conjuncts: [binary(ref('L.room'), '=', 'Lab'), ...barred.map((room) => binary(ref('O.room'), '<>', room)), binary(ref('X.room'), '=', 'Exit'), binary(lab_secs, '>', 3600)],
+      conjuncts: [
+        binary(ref('L.room'), '=', 'Lab'),
+        ...barred.map((room) => binary(ref('O.room'), '<>', room)),
+        binary(ref('X.room'), '=', 'Exit'),
+        binary(lab_secs, '>', 3600),
+      ],
     });
     expect(run(query('Decontamination', 'Lab', 'Exit'), RFID)).to.have.deep.members(STAYS);
     expect(run(query('Decontamination'), RFID)).to.have.deep.members(LOOSE_STAYS);
-    expect(() => run({ ...query(), conjuncts: [binary(ref('L.ts'), '<', ref('LAST(X).ts'))] }, RFID)).to.throw(CompileError);
+    expect(() => run({ ...query(), conjuncts: [binary(ref('L.ts'), '<', ref('LAST(X).ts'))] }, RFID)).to.throw(
+      CompileError,
+    );
   });
 
   it('finds articles by their second author', () => {
@@ -69,16 +109,40 @@ describe('the reference for K*SQL', () => {
     const query: Ksql = {
       select: { title: ref('Title.token'), from: ref('OpArt.idx'), to: ref('ClArt.idx') },
       orderBy: 'idx',
-      pattern: sequence('OpArt', 'OpTitl', 'Title', 'ClTitl', any, 'OpAuths', any, 'OpAu', 'Pos', 'Author', 'ClAu', any, 'ClAuths', 'ClArt'),
+      pattern: sequence(
+        'OpArt',
+        'OpTitl',
+        'Title',
+        'ClTitl',
+        any,
+        'OpAuths',
+        any,
+        'OpAu',
+        'Pos',
+        'Author',
+        'ClAu',
+        any,
+        'ClAuths',
+        'ClArt',
+      ),
       elements: ['E'],
-      conjuncts: [...tags({ Art: 'article', Titl: 'title', Auths: 'authors', Au: 'author' }), isToken('Pos', 'attribute', 'position', '01'), binary(ref('Author.token'), '=', 'Author Z')],
+      conjuncts: [
+        ...tags({ Art: 'article', Titl: 'title', Auths: 'authors', Au: 'author' }),
+        isToken('Pos', 'attribute', 'position', '01'),
+        binary(ref('Author.token'), '=', 'Author Z'),
+      ],
     };
-    expect(run(query, tokensOf(SIGMOD))).to.eql([{ title: 'Alpha', from: 10, to: 34 }, { title: 'Gamma', from: 56, to: 76 }]);
+    expect(run(query, tokensOf(SIGMOD))).to.eql([
+      { title: 'Alpha', from: 10, to: 34 },
+      { title: 'Gamma', from: 56, to: 76 },
+    ]);
   });
 
   it('finds W shapes', () => {
-    const ticks = (name: string, price: string) => repeat(label(name, 'OpSt', 'Sym', 'Date', 'OpP', price, 'ClP', 'OpV', 'Volume', 'ClV', 'ClSt'), 1);
-    const moves = (name: string, operator: '<' | '>', price: string) => binary(numeric(ref(`Z.${name}.${price}.token`)), operator, numeric(ref(`Z.PREV(${name}).${price}.token`)));
+    const ticks = (name: string, price: string) =>
+      repeat(label(name, 'OpSt', 'Sym', 'Date', 'OpP', price, 'ClP', 'OpV', 'Volume', 'ClV', 'ClSt'), 1);
+    const moves = (name: string, operator: '<' | '>', price: string) =>
+      binary(numeric(ref(`Z.${name}.${price}.token`)), operator, numeric(ref(`Z.PREV(${name}).${price}.token`)));
     const query: Ksql = {
       select: {
         symbol: ref('FIRST(Z).FIRST(X).Sym.value'),
@@ -90,7 +154,12 @@ describe('the reference for K*SQL', () => {
       partitionBy: { path: 'Z.X.Sym.value', element: 'Stock', position: 1 },
       orderBy: 'idx',
       pattern: repeat(label('Z', ticks('X', 'Price1'), ticks('Y', 'Price2')), 2, 2),
-      conjuncts: [...tags({ St: 'Stock', P: 'price', V: 'volume' }), binary(numeric(ref('Volume.token')), '>=', 100), moves('X', '<', 'Price1'), moves('Y', '>', 'Price2')],
+      conjuncts: [
+        ...tags({ St: 'Stock', P: 'price', V: 'volume' }),
+        binary(numeric(ref('Volume.token')), '>=', 100),
+        moves('X', '<', 'Price1'),
+        moves('Y', '>', 'Price2'),
+      ],
     };
     expect(run(query, tokensOf(NASDAQ))).to.have.deep.members(W_SHAPES);
   });

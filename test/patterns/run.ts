@@ -5,7 +5,9 @@ import { longRun } from '../tools/long-run.js';
 import { Report, runTrial } from './trial.js';
 
 const option = (value: number) => ({ type: 'string', default: String(value) }) as const;
-const { values } = parseArgs({ options: { seed: option(1), patterns: option(400), width: option(40), rounds: option(12), shrinks: option(2) } });
+const { values } = parseArgs({
+  options: { seed: option(1), patterns: option(400), width: option(40), rounds: option(12), shrinks: option(2) },
+});
 
 await longRun(async () => {
   const report = new Report(console.log);
@@ -15,6 +17,8 @@ await longRun(async () => {
     console.error(`seed ${seed} done: ${report.patterns} patterns, ${report.failures.length} failures so far`);
   }
   const { patterns, comparisons, comparisonsWithRows, tooCostly, failures } = report;
-  console.log(`${patterns} patterns, ${comparisons} comparisons (${comparisonsWithRows} with rows), ${tooCostly} too costly for the reference, ${failures.length} failures`);
+  console.log(
+    `${patterns} patterns, ${comparisons} comparisons (${comparisonsWithRows} with rows), ${tooCostly} too costly for the reference, ${failures.length} failures`,
+  );
   return failures.length === 0 && comparisons > 0;
 });

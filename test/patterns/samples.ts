@@ -11,13 +11,25 @@ const READINGS = {
 };
 
 export const RFID: Row[] = Object.entries(READINGS).flatMap(([badge, readings]) =>
-  readings.split(', ').map((reading) => ({ badgeid: Number(badge), ts: parseInt(reading), room: reading.split(' ')[1] })),
+  readings
+    .split(', ')
+    .map((reading) => ({ badgeid: Number(badge), ts: parseInt(reading), room: reading.split(' ')[1] })),
 );
 
-const stay = (badgeid: number, visits: number, lab_secs: number, span_secs: number) => ({ badgeid, visits, lab_secs, span_secs });
+const stay = (badgeid: number, visits: number, lab_secs: number, span_secs: number) => ({
+  badgeid,
+  visits,
+  lab_secs,
+  span_secs,
+});
 export const STAYS = [stay(26, 2, 3700, 4700), stay(7, 1, 3700, 3700), stay(9, 2, 4100, 4300)];
 /** When O may take any room but Decontamination. */
-export const LOOSE_STAYS = [stay(26, 2, 3700, 4700), stay(7, 1, 3700, 3700), stay(9, 1, 4000, 4000), stay(11, 2, 4000, 5000)];
+export const LOOSE_STAYS = [
+  stay(26, 2, 3700, 4700),
+  stay(7, 1, 3700, 3700),
+  stay(9, 1, 4000, 4000),
+  stay(11, 2, 4000, 5000),
+];
 
 function article(title: string, page: number, ...authors: string[]) {
   const list = authors.map((name, i) => `<author position="0${i}">${name}</author>`).join('');
@@ -35,7 +47,10 @@ const PRICES = { YHOO: [20, 18, 16, 19, 15, 17, 21, 20], ORCL: [11, 9, 10, 8, 12
 const ticks = PRICES.YHOO.flatMap((_, day) =>
   Object.entries(PRICES)
     .filter(([, prices]) => day < prices.length)
-    .map(([symbol, prices]) => `<Stock symbol="${symbol}" date="d${day + 1}"><price>${prices[day]}</price><volume>${symbol === 'MSFT' && day === 3 ? 50 : 500}</volume></Stock>`),
+    .map(
+      ([symbol, prices]) =>
+        `<Stock symbol="${symbol}" date="d${day + 1}"><price>${prices[day]}</price><volume>${symbol === 'MSFT' && day === 3 ? 50 : 500}</volume></Stock>`,
+    ),
 );
 export const NASDAQ = `<Stocks>${ticks.join('\n')}</Stocks>`;
 
@@ -48,7 +63,10 @@ export const W_SHAPES = [
 export function tokensOf(xml: string, firstIdx = 1): Row[] {
   const tokens = [...xml.matchAll(/<(\/?)(\w+)([^>]*)>|[^<]+/g)].flatMap(([text, slash, name, attributes]) => {
     if (!name) return text.trim() ? [['text', text.trim(), text.trim()]] : [];
-    return [[slash ? 'close' : 'open', name, `<${slash}${name}>`], ...[...attributes.matchAll(/(\w+)="(.*?)"/g)].map(([, key, value]) => ['attr', key, value])];
+    return [
+      [slash ? 'close' : 'open', name, `<${slash}${name}>`],
+      ...[...attributes.matchAll(/(\w+)="(.*?)"/g)].map(([, key, value]) => ['attr', key, value]),
+    ];
   });
   return tokens.map(([type, token, value], i) => ({ idx: firstIdx + i, type, token, value }));
 }

@@ -24,17 +24,26 @@ async function replay(db: Database, subject: Case, [first, ...rest]: Transaction
 }
 
 export function printScript([first, ...rest]: Transaction[]) {
-  return [`CREATE TABLE t ${COLUMNS};`, printTransaction(first, 't'), '-- sync', ...rest.map((transaction) => printTransaction(transaction, 't'))].join('\n');
+  return [
+    `CREATE TABLE t ${COLUMNS};`,
+    printTransaction(first, 't'),
+    '-- sync',
+    ...rest.map((transaction) => printTransaction(transaction, 't')),
+  ].join('\n');
 }
 
 /** Leaves out as many rows as it can while the profile still goes wrong. */
 export async function shrink(db: Database, subject: Case, script: Transaction[]): Promise<string> {
-  const keeping = (ids: unknown[]) => script.map((changes) => changes.map(({ verb, rows }) => ({ verb, rows: rows.filter(({ id }) => ids.includes(id)) })));
+  const keeping = (ids: unknown[]) =>
+    script.map((changes) =>
+      changes.map(({ verb, rows }) => ({ verb, rows: rows.filter(({ id }) => ids.includes(id)) })),
+    );
   let ids = [...new Set(script.flat().flatMap(({ rows }) => rows.map(({ id }) => id)))];
   let problem = await replay(db, subject, script);
-  if (!problem) return `${printScript(script)}\n-- The last round alone does not show it: it needs earlier rounds, other profiles or a restart.`;
+  if (!problem)
+    return `${printScript(script)}\n-- The last round alone does not show it: it needs earlier rounds, other profiles or a restart.`;
   for (let size = ids.length >> 1; size >= 1; size >>= 1) {
-    for (let from = 0; from < ids.length; ) {
+    for (let from = 0; from < ids.length;) {
       const fewer = ids.toSpliced(from, size);
       const found = await replay(db, subject, keeping(fewer));
       if (found) [ids, problem] = [fewer, found];

@@ -31,7 +31,8 @@ describe('a pattern that times out', () => {
   });
   after(() => db.close());
 
-  const write = (id: number, minute: number, kind: string, ticket = 1) => db.sql('INSERT INTO tickets VALUES ($1, $2, $3, $4)', [id, ticket, new Date(+start + minute * MINUTE), kind]);
+  const write = (id: number, minute: number, kind: string, ticket = 1) =>
+    db.sql('INSERT INTO tickets VALUES ($1, $2, $3, $4)', [id, ticket, new Date(+start + minute * MINUTE), kind]);
   async function at(minute: number) {
     clock.now = +start + minute * MINUTE;
     return spans(db, name);
@@ -50,7 +51,10 @@ describe('a pattern that times out', () => {
 
   it('alerts where PostgreSQL must work out the deadline', async () => {
     const days = await register(db, UNCLOSED.replace('10 minutes', '1 day'));
-    const local = await register(db, UNCLOSED.replace('FROM tickets', 'FROM (SELECT id, ticket, ts::timestamp, kind FROM tickets)'));
+    const local = await register(
+      db,
+      UNCLOSED.replace('FROM tickets', 'FROM (SELECT id, ticket, ts::timestamp, kind FROM tickets)'),
+    );
     await write(1, 0, 'open');
     await at(1);
     await at(26 * 60);
@@ -59,7 +63,8 @@ describe('a pattern that times out', () => {
 
   it('measures the longest part, and leaves out what finished or could not go on', async () => {
     const kinds = [['open', 'note', 'note'], ['open', 'note', 'close'], ['open', 'spam'], ['note']];
-    for (const [ticket, rows] of kinds.entries()) for (const [i, kind] of rows.entries()) await write(10 * ticket + i, 5 * i, kind, ticket);
+    for (const [ticket, rows] of kinds.entries())
+      for (const [i, kind] of rows.entries()) await write(10 * ticket + i, 5 * i, kind, ticket);
     expect([await at(10), await at(30)]).to.eql(['', '0-2']);
   });
 
@@ -89,6 +94,8 @@ describe("a pattern that times out by the server's clock", () => {
     await db.sync();
     await db.sql(`INSERT INTO tickets VALUES (1, 1, now(), 'open')`);
     await eventually(async () => expect(await openRows(db, name)).to.eql([{ ticket: 1, lo: 1, hi: 1 }]), 15_000);
-    expect(await db.sql(`SELECT raised_at >= ts + interval '1 second' AS due FROM argus.alerts, tickets`)).to.eql([{ due: true }]);
+    expect(await db.sql(`SELECT raised_at >= ts + interval '1 second' AS due FROM argus.alerts, tickets`)).to.eql([
+      { due: true },
+    ]);
   });
 });

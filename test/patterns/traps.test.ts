@@ -25,9 +25,15 @@ describe('what other pattern engines got wrong', () => {
 
   it('a reluctant gap within six hours, on 200,000 rows that each start it', async () => {
     await db.sql('CREATE TABLE e (id int, ts timestamptz, v int)');
-    const name = await register(db, `SELECT * FROM e MATCH_RECOGNIZE (ORDER BY ts MEASURES A.id AS lo, B.id AS hi
-      PATTERN (A X*? B) WITHIN INTERVAL '6 hours' DEFINE A AS v = 1, B AS v = 2)`);
-    const add = (from: number, to: number, v: number) => db.sql(`INSERT INTO e SELECT n, timestamptz '2026-01-01' + n * interval '1 s', ${v} FROM generate_series(${from}, ${to}) AS n`);
+    const name = await register(
+      db,
+      `SELECT * FROM e MATCH_RECOGNIZE (ORDER BY ts MEASURES A.id AS lo, B.id AS hi
+      PATTERN (A X*? B) WITHIN INTERVAL '6 hours' DEFINE A AS v = 1, B AS v = 2)`,
+    );
+    const add = (from: number, to: number, v: number) =>
+      db.sql(
+        `INSERT INTO e SELECT n, timestamptz '2026-01-01' + n * interval '1 s', ${v} FROM generate_series(${from}, ${to}) AS n`,
+      );
     await add(1, 200_000, 1);
     expect(await spans(db, name)).to.equal('');
     await add(200_001, 200_001, 2);
@@ -36,9 +42,14 @@ describe('what other pattern engines got wrong', () => {
 
   it('100,000 keys that pass WITHIN still take new rows and late ones', async () => {
     await db.sql('CREATE TABLE e (k int, ts int, v int)');
-    const name = await register(db, `SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts MEASURES A.ts AS lo, B.ts AS hi
-      PATTERN (A X*? B) WITHIN 10 DEFINE A AS v = 1, B AS v = 2)`);
-    await db.sql('INSERT INTO e SELECT k, ts, v FROM generate_series(1, 100000) AS k, (VALUES (0, 1), (11, 2)) AS r (ts, v)');
+    const name = await register(
+      db,
+      `SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts MEASURES A.ts AS lo, B.ts AS hi
+      PATTERN (A X*? B) WITHIN 10 DEFINE A AS v = 1, B AS v = 2)`,
+    );
+    await db.sql(
+      'INSERT INTO e SELECT k, ts, v FROM generate_series(1, 100000) AS k, (VALUES (0, 1), (11, 2)) AS r (ts, v)',
+    );
     expect(await spans(db, name)).to.equal('');
     await db.sql('INSERT INTO e VALUES (7, 12, 1), (7, 13, 2), (8, 10, 2)');
     expect(await spans(db, name, 'k', 'lo', 'hi')).to.equal('7-12-13 8-0-10');
@@ -46,15 +57,23 @@ describe('what other pattern engines got wrong', () => {
 
   it('a running FIRST with an offset sees no later row', async () => {
     await db.sql('INSERT INTO t VALUES (1, 1, 5), (2, 1, 6), (3, 1, 7)');
-    const name = await register(db, 'SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(v, 1) AS second ALL ROWS PER MATCH PATTERN (A+) DEFINE A AS true)');
+    const name = await register(
+      db,
+      'SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(v, 1) AS second ALL ROWS PER MATCH PATTERN (A+) DEFINE A AS true)',
+    );
     expect(await spans(db, name, 'id', 'second')).to.equal('1-null 2-6 3-6');
   });
 
   it('a search too large to finish fails visibly, or finds its match', async () => {
     // Each subset of the 30 powers of two has its own sum, so no two attempts are alike.
-    await db.sql('INSERT INTO t SELECT n, 1, 1 << (n - 1) FROM generate_series(1, 30) AS n; INSERT INTO t VALUES (31, 1, -1)');
-    const name = await register(db, `SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(id) AS lo, LAST(id) AS hi
-      PATTERN ((A | B)+ C) DEFINE A AS v > 0, B AS v > 0, C AS v < 0 AND SUM(A.v) = 2)`);
+    await db.sql(
+      'INSERT INTO t SELECT n, 1, 1 << (n - 1) FROM generate_series(1, 30) AS n; INSERT INTO t VALUES (31, 1, -1)',
+    );
+    const name = await register(
+      db,
+      `SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(id) AS lo, LAST(id) AS hi
+      PATTERN ((A | B)+ C) DEFINE A AS v > 0, B AS v > 0, C AS v < 0 AND SUM(A.v) = 2)`,
+    );
     await db.sync();
     const { state, error } = await db.status(name);
     if (state === 'failed') expect(error).to.match(/limit|too many|bound/i);

@@ -37,7 +37,11 @@ class Trial {
   private process: EngineProcess | undefined;
   private shrunk = 0;
 
-  constructor(private readonly db: Database, private readonly options: TrialOptions, private readonly report: Report) {
+  constructor(
+    private readonly db: Database,
+    private readonly options: TrialOptions,
+    private readonly report: Report,
+  ) {
     this.random = new Random(options.seed);
     this.history = new History(this.random);
   }
@@ -84,7 +88,11 @@ class Trial {
     const { random, history } = this;
     for (let i = 0; i < count; i++) {
       const subject = (random.chance(0.6) ? randomRecognize : randomKsql)(random);
-      const backfill = !(random.chance(withoutBackfill) && subject.oneRow && Array.isArray(answerOf(subject, history.rows)));
+      const backfill = !(
+        random.chance(withoutBackfill) &&
+        subject.oneRow &&
+        Array.isArray(answerOf(subject, history.rows))
+      );
       const name = `${backfill ? 'backfilled' : 'unfilled'}_${++this.report.patterns}`;
       await this.db.add(name, subject.sql('t'), { backfill });
       this.judges.set(name, new Judge(subject, history.rows, backfill));
@@ -108,7 +116,8 @@ class Trial {
 
       this.judges.delete(name);
       await db.sql('DELETE FROM argus.profiles WHERE name = $1', [name]);
-      const input = this.shrunk++ < (options.shrinks ?? 2) ? await shrink(db, judge.subject, script) : printScript(script);
+      const input =
+        this.shrunk++ < (options.shrinks ?? 2) ? await shrink(db, judge.subject, script) : printScript(script);
       const failure = `seed ${options.seed}, round ${round}, ${name}:\n${judge.subject.sql('t')}\n${problem}\n${input}\n`;
       report.failures.push(failure);
       report.onFailure(failure);

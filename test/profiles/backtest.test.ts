@@ -17,22 +17,31 @@ describe('a backtest', () => {
   const team = useTeam(SCHEMA);
   const { db } = team;
   const run = (query: string, options = {}) => resultOf(team.ann, { query, ...options });
-  const raised = async (query: string, options = {}) => (await run(query, { time: 'ts', ...options })).days!.map((day) => day.raised);
+  const raised = async (query: string, options = {}) =>
+    (await run(query, { time: 'ts', ...options })).days!.map((day) => day.raised);
   beforeEach(() => team.ann.query('RESET ALL; SET TimeZone = UTC'));
 
   it('leaves nothing behind, sends nothing, and waits for no writer', async () => {
-    const state = () => db.sql(`SELECT (SELECT count(*) FROM pg_class) AS classes, (SELECT count(*) FROM pg_trigger) AS triggers, (SELECT count(*) FROM pg_namespace WHERE nspname ~ '^argus') AS schemas,
+    const state = () =>
+      db.sql(`SELECT (SELECT count(*) FROM pg_class) AS classes, (SELECT count(*) FROM pg_trigger) AS triggers, (SELECT count(*) FROM pg_namespace WHERE nspname ~ '^argus') AS schemas,
       (SELECT count(*) FROM argus.profile_versions) AS versions, (SELECT count(*) FROM argus_private.edits) AS edits`);
     const settings = () => rows(team.ann, "SELECT name, setting FROM pg_settings WHERE source = 'session'");
     const before = [await state(), await settings()];
     await team.installer.query('BEGIN; UPDATE t SET v = v WHERE id = 1');
-    expect(await run('SELECT id FROM t WHERE v = 999 ORDER BY id; -- rare', { samples: 2, time: 'ts' })).to.deep.include({ count: 12, samples: [{ id: 999 }, { id: 1999 }] });
+    expect(
+      await run('SELECT id FROM t WHERE v = 999 ORDER BY id; -- rare', { samples: 2, time: 'ts' }),
+    ).to.deep.include({ count: 12, samples: [{ id: 999 }, { id: 1999 }] });
     await team.installer.query('ROLLBACK');
     expect([await state(), await settings()]).to.eql(before);
   });
 
   it('refuses what registration or the engine would', async () => {
-    expect(await failure(run('SELECT id\nFROM t WHERE w > 1'))).to.include({ name: 'QueryError', line: 2, column: 14, profile: undefined });
+    expect(await failure(run('SELECT id\nFROM t WHERE w > 1'))).to.include({
+      name: 'QueryError',
+      line: 2,
+      column: 14,
+      profile: undefined,
+    });
     expect((await failure(run('DELETE FROM t RETURNING id'))).name).to.equal('QueryError');
     expect((await failure(run('SELECT id FROM hidden.secret'))).message).to.include('permission denied');
     expect((await failure(run('SELECT id, 1 / (id - 9000) AS x FROM t'))).message).to.include('division by zero');
@@ -52,7 +61,9 @@ describe('a backtest', () => {
   it("follows the user's time zone, and is silent on what matched before the first day", async () => {
     const query = 'SELECT id FROM t WHERE v = 0';
     expect(await raised(query)).to.eql([5, 4, 3]);
-    expect((await run(query, { time: 'TS', from: '2024-03-02', to: '2024-03-02' })).days).to.eql([{ day: '2024-03-02', raised: 4, resolved: 0, open: 9 }]);
+    expect((await run(query, { time: 'TS', from: '2024-03-02', to: '2024-03-02' })).days).to.eql([
+      { day: '2024-03-02', raised: 4, resolved: 0, open: 9 },
+    ]);
     await team.ann.query("SET TimeZone = 'America/New_York'; SET DateStyle = 'SQL, DMY'");
     expect(await raised(query)).to.eql([1, 5, 4, 2]);
   });
@@ -62,7 +73,9 @@ describe('a backtest', () => {
     expect(await raised(query)).to.eql([1, 0, 0]);
     const events = [];
     for await (const event of backtest(team.ann, { query, time: 'ts', step: '2 hours' })) events.push(event);
-    const parts = events.flatMap((event) => (event.type === 'partial' && event.result.days ? [event.result.days.map((day) => day.raised)] : []));
+    const parts = events.flatMap((event) =>
+      event.type === 'partial' && event.result.days ? [event.result.days.map((day) => day.raised)] : [],
+    );
     expect(parts.flat()).to.eql([5, 4, 3]);
     expect(parts.length).to.be.above(1);
     expect(events.at(-2)).to.eql({ type: 'progress', stage: 'replaying', done: 37, total: 37 });
@@ -78,19 +91,31 @@ describe('a backtest', () => {
     const advised = async (query: string) => (await run(query)).indexes.map(({ statement }) => statement);
     const join = 'SELECT t.id FROM u JOIN t ON t.k = u.k';
     const rerun = 'WITH RECURSIVE r AS (SELECT id FROM t WHERE v = 7 UNION SELECT id FROM r) TABLE r';
-    expect([await advised(join), await advised(rerun), await advised('SELECT id FROM t WHERE v > 7')])
-      .to.eql([['CREATE INDEX CONCURRENTLY ON public.t (k);'], ['CREATE INDEX CONCURRENTLY ON public.t (v);'], []]);
+    expect([await advised(join), await advised(rerun), await advised('SELECT id FROM t WHERE v > 7')]).to.eql([
+      ['CREATE INDEX CONCURRENTLY ON public.t (k);'],
+      ['CREATE INDEX CONCURRENTLY ON public.t (v);'],
+      [],
+    ]);
     for (const statement of [...(await advised(join)), ...(await advised(rerun))]) await db.sql(statement);
     expect([await advised(join), await advised(rerun)]).to.eql([[], []]);
   });
 
   it("compares an edit by key, with the profile in its own time zone, and never with another's", async () => {
     await team.ann.query("SET TimeZone = 'America/New_York'");
-    await saveProfile(team.ann, { name: 'first_day', query: "SELECT id, v FROM t WHERE v = 0 AND ts::date = '2024-03-01'" });
+    await saveProfile(team.ann, {
+      name: 'first_day',
+      query: "SELECT id, v FROM t WHERE v = 0 AND ts::date = '2024-03-01'",
+    });
     await team.ann.query('SET TimeZone = UTC');
-    const edit = { query: "SELECT id, v + 1 AS v FROM t WHERE v = 0 AND ts::date = '2024-03-01'", against: 'first_day' };
+    const edit = {
+      query: "SELECT id, v + 1 AS v FROM t WHERE v = 0 AND ts::date = '2024-03-01'",
+      against: 'first_day',
+    };
     expect((await resultOf(team.ann, edit)).difference).to.eql({
-      against: 'first_day', kept: 4, gained: { count: 1, samples: [{ id: 0, v: 1 }] }, lost: { count: 1, samples: [{ id: 5000, v: 0 }] },
+      against: 'first_day',
+      kept: 4,
+      gained: { count: 1, samples: [{ id: 0, v: 1 }] },
+      lost: { count: 1, samples: [{ id: 5000, v: 0 }] },
     });
     expect((await failure(resultOf(team.bob, edit))).name).to.equal('NotFoundError');
   });
@@ -99,7 +124,11 @@ describe('a backtest', () => {
     const controller = new AbortController();
     const ended = failure(run('SELECT slow() AS s FROM u', { signal: controller.signal }));
     const admin = await db.connect('postgres');
-    await eventually(async () => expect(await rows(admin, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")).to.have.length(1));
+    await eventually(async () =>
+      expect(
+        await rows(admin, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"),
+      ).to.have.length(1),
+    );
     controller.abort();
     expect((await ended).name).to.equal('AbortError');
     expect(await rows(team.ann, 'SHOW transaction_read_only')).to.eql([{ transaction_read_only: 'off' }]);

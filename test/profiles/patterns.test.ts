@@ -10,12 +10,16 @@ const FIRST = Date.parse('2020-03-08T00:00:00Z');
 /** The backtest reads the whole history in the schema `past`. The engine is fed it a day at a time. Some rows are `seen` days late. */
 const SCHEMA = `
   SET TimeZone = UTC; SELECT setseed(0.25); CREATE SCHEMA past; GRANT USAGE ON SCHEMA past TO PUBLIC;
-  ${['past', 'public'].map((schema) => `
+  ${['past', 'public']
+    .map(
+      (schema) => `
     CREATE TABLE ${schema}.shops (id int PRIMARY KEY, name text);
     INSERT INTO ${schema}.shops SELECT i, 'n' || i % 3 FROM generate_series(0, 5) AS i;
     CREATE TABLE ${schema}.sale (id int PRIMARY KEY, shop int, v int, ts timestamptz, seen timestamptz);
     CREATE TABLE ${schema}.tokens (idx int PRIMARY KEY, type text, token text, value text, seen date);
-    CREATE VIEW ${schema}.large AS SELECT * FROM ${schema}.sale WHERE v > 20;`).join('')}
+    CREATE VIEW ${schema}.large AS SELECT * FROM ${schema}.sale WHERE v > 20;`,
+    )
+    .join('')}
   INSERT INTO past.sale SELECT i, random() * 5, random() * 100, ts, least(ts + CASE WHEN random() < 0.2 THEN interval '30 hours' ELSE '0' END, '2020-03-12 23:00')
   FROM generate_series(1, 230) AS i, LATERAL (SELECT timestamptz '2020-03-08' + i * interval '30 minutes' AS ts) AS s;
   INSERT INTO past.tokens SELECT i, (ARRAY['open', 'open', 'close', 'close'])[i % 4 + 1], (ARRAY['a', 'b', 'b', 'a'])[i % 4 + 1], NULL, date '2020-03-08' + i / 5 FROM generate_series(0, 23) AS i;
@@ -52,13 +56,19 @@ describe('row patterns, for an analyst', () => {
   before(async () => {
     await team.ann.query('SET search_path = past, public; SET TimeZone = UTC');
     fired = await feedByDay(db, CASES, FIRST, DAYS, (day) =>
-      ['sale', 'tokens'].map((table) => `INSERT INTO ${table} SELECT * FROM past.${table} WHERE seen::date = '${day}'`).join(';'));
+      ['sale', 'tokens']
+        .map((table) => `INSERT INTO ${table} SELECT * FROM past.${table} WHERE seen::date = '${day}'`)
+        .join(';'),
+    );
     await db.stop();
     await db.start();
     await db.sync();
   });
 
-  const openRows = async (name: string) => (await db.sql('SELECT data FROM argus.alerts WHERE profile = $1 AND resolved_at IS NULL', [name])).map(({ data }) => data as Record<string, unknown>);
+  const openRows = async (name: string) =>
+    (await db.sql('SELECT data FROM argus.alerts WHERE profile = $1 AND resolved_at IS NULL', [name])).map(
+      ({ data }) => data as Record<string, unknown>,
+    );
 
   for (const [i, { query, key }] of CASES.entries()) {
     it(`backtests as the engine runs ${query}`, async () => {
@@ -74,17 +84,29 @@ describe('row patterns, for an analyst', () => {
   it('stops the clock inside a pattern and its input', async () => {
     const recent = "ts > now() - interval '2 days'";
     for (const from of [fall(`(SELECT * FROM sale WHERE ${recent})`), fall('sale', ` AND ${recent}`)]) {
-      const { days = [] } = await resultOf(team.ann, { query: `SELECT * FROM ${from}`, time: 'ts', from: '2020-03-11', to: '2020-03-11' });
-      const then = from.replace('now()', "timestamptz '2020-03-11 23:59:59.999999'").replace('sale', "(SELECT * FROM sale WHERE ts < '2020-03-12') AS s");
-      expect(days.map(({ open }) => open)).to.eql([(await resultOf(team.ann, { query: `SELECT * FROM ${then}` })).count]);
+      const { days = [] } = await resultOf(team.ann, {
+        query: `SELECT * FROM ${from}`,
+        time: 'ts',
+        from: '2020-03-11',
+        to: '2020-03-11',
+      });
+      const then = from
+        .replace('now()', "timestamptz '2020-03-11 23:59:59.999999'")
+        .replace('sale', "(SELECT * FROM sale WHERE ts < '2020-03-12') AS s");
+      expect(days.map(({ open }) => open)).to.eql([
+        (await resultOf(team.ann, { query: `SELECT * FROM ${then}` })).count,
+      ]);
       expect(days[0].open).to.be.above(0);
     }
   });
 
   it('verifies them against a fresh run, and repairs them', async () => {
-    const faults = async (options = {}) => (await verify(db.url, options)).filter(({ missing, extra, error }) => missing + extra > 0 || error);
+    const faults = async (options = {}) =>
+      (await verify(db.url, options)).filter(({ missing, extra, error }) => missing + extra > 0 || error);
     expect(await faults()).to.eql([]);
-    await db.sql(`UPDATE argus.alerts SET data = '{}' WHERE id IN (SELECT min(id) FROM argus.alerts WHERE profile IN ('0', '6', '7') AND resolved_at IS NULL GROUP BY profile)`);
+    await db.sql(
+      `UPDATE argus.alerts SET data = '{}' WHERE id IN (SELECT min(id) FROM argus.alerts WHERE profile IN ('0', '6', '7') AND resolved_at IS NULL GROUP BY profile)`,
+    );
     expect(await faults({ repair: true })).to.eql(['0', '6', '7'].map((name) => ({ name, missing: 1, extra: 1 })));
     expect(await faults()).to.eql([]);
   });
@@ -98,13 +120,22 @@ describe('row patterns, for an analyst', () => {
   });
 
   it('needs only the rights that the query does', async () => {
-    await db.sql(`REVOKE SELECT ON sale FROM ${db.name}_bob; GRANT SELECT (shop, v, ts, seen) ON sale TO ${db.name}_bob`);
-    expect(await resultOf(team.bob, { query: QUERIES[2], time: 'seen' })).to.deep.include({ count: (await openRows('2')).length, days: fired[2] });
-    expect(await resultOf(team.bob, { query: FALLS.replaceAll('.id', '.v'), time: 'seen' })).to.deep.include({ count: (await openRows('0')).length, days: fired[0] });
+    await db.sql(
+      `REVOKE SELECT ON sale FROM ${db.name}_bob; GRANT SELECT (shop, v, ts, seen) ON sale TO ${db.name}_bob`,
+    );
+    expect(await resultOf(team.bob, { query: QUERIES[2], time: 'seen' })).to.deep.include({
+      count: (await openRows('2')).length,
+      days: fired[2],
+    });
+    expect(await resultOf(team.bob, { query: FALLS.replaceAll('.id', '.v'), time: 'seen' })).to.deep.include({
+      count: (await openRows('0')).length,
+      days: fired[0],
+    });
     expect((await failure(resultOf(team.bob, { query: FALLS }))).message).to.include('permission denied');
   });
 
-  const FILE = '-- severity: high\nSELECT * FROM sale MATCH_RECOGNIZE (\n  ORDER BY ts MEASURES A.id AS lo\n  PATTERN (A B+)\n  DEFINE B AS B.v < PREV(B.v) AND v < 9)';
+  const FILE =
+    '-- severity: high\nSELECT * FROM sale MATCH_RECOGNIZE (\n  ORDER BY ts MEASURES A.id AS lo\n  PATTERN (A B+)\n  DEFINE B AS B.v < PREV(B.v) AND v < 9)';
   const FAULTS: [string, string, RegExp, number?, number?][] = [
     ['B+)', 'B+ {)', /./, 4, 17],
     ['PREV(B.v)', 'PREV(B.vv)', /^column "?vv"? does not exist/, 5, 28],
@@ -118,16 +149,27 @@ describe('row patterns, for an analyst', () => {
   for (const [right, wrong, message, line, column] of FAULTS) {
     it(`refuses ${wrong} at once`, async () => {
       const specs = readProfiles(folderOf({ 'wrong.sql': FILE.replace(right, wrong) }));
-      for (const save of [() => saveProfile(team.ann, specs[0]), () => applyProfiles(team.ann, specs, { dryRun: true })]) {
+      for (const save of [
+        () => saveProfile(team.ann, specs[0]),
+        () => applyProfiles(team.ann, specs, { dryRun: true }),
+      ]) {
         const error = await failure(save);
         expect(error.message).to.match(message);
-        expect([error.name, error.profile, error.file, error.line, error.column]).to.eql(['QueryError', 'wrong', specs[0].origin?.file, line, column]);
+        expect([error.name, error.profile, error.file, error.line, error.column]).to.eql([
+          'QueryError',
+          'wrong',
+          specs[0].origin?.file,
+          line,
+          column,
+        ]);
       }
       expect(await db.sql("SELECT FROM argus.profile_versions WHERE profile = 'wrong'")).to.eql([]);
     });
   }
 
   it('still takes plain SQL with an alias named pattern', async () => {
-    expect((await saveProfile(team.ann, { name: 'alias', query: 'SELECT a FROM shops AS pattern (a, b)' })).action).to.equal('created');
+    expect(
+      (await saveProfile(team.ann, { name: 'alias', query: 'SELECT a FROM shops AS pattern (a, b)' })).action,
+    ).to.equal('created');
   });
 });

@@ -8,12 +8,16 @@ const FIRST = Date.parse('2040-03-08T00:00:00Z');
 /** The backtest reads the whole history in the schema `past`. The engine is fed it a day at a time. */
 const SCHEMA = `
   SET TimeZone = UTC; SELECT setseed(0.5); CREATE SCHEMA past; GRANT USAGE ON SCHEMA past TO PUBLIC;
-  ${['past', 'public'].map((schema) => `
+  ${['past', 'public']
+    .map(
+      (schema) => `
     CREATE TABLE ${schema}.accounts (id int PRIMARY KEY, name text);
     INSERT INTO ${schema}.accounts SELECT i, 'n' || i % 4 FROM generate_series(0, 11) AS i;
     CREATE TABLE ${schema}.pay (id int PRIMARY KEY, account int, amount int, ts timestamptz);
     CREATE TABLE ${schema}.review (pay int, done date);
-    CREATE VIEW ${schema}.totals AS SELECT account, sum(amount) AS total FROM ${schema}.pay GROUP BY account;`).join('')}
+    CREATE VIEW ${schema}.totals AS SELECT account, sum(amount) AS total FROM ${schema}.pay GROUP BY account;`,
+    )
+    .join('')}
   INSERT INTO past.pay SELECT i, nullif(floor(random() * 13), 12), random() * 200 - 80, timestamptz '2040-03-08' + floor(random() * ${DAYS * 24}) * interval '1 hour' FROM generate_series(1, 200) AS i;
   INSERT INTO past.review SELECT id, least(ts::date + (random() * 4)::int - 1, '2040-03-15') FROM past.pay WHERE random() < 0.6 AND ts >= '2040-03-09';
   INSERT INTO past.pay VALUES (0, 1, 500, NULL);
@@ -49,8 +53,12 @@ const STEPWISE = [
   'SELECT id FROM pay WHERE amount > 50 EXCEPT SELECT pay FROM review',
   'WITH RECURSIVE r AS (SELECT account, amount FROM pay WHERE amount > 110 UNION SELECT account + 1, amount FROM r WHERE account < 3) SELECT * FROM r',
 ];
-const KEYED = 'SELECT name, max(amount) AS most FROM (SELECT name, amount FROM pay JOIN accounts a ON a.id = account) s GROUP BY name HAVING max(amount) > 115';
-const CASES = [...[...ONE_PASS, ...STEPWISE].map((query) => ({ query, key: null as string[] | null })), { query: KEYED, key: ['most', 'name'] }];
+const KEYED =
+  'SELECT name, max(amount) AS most FROM (SELECT name, amount FROM pay JOIN accounts a ON a.id = account) s GROUP BY name HAVING max(amount) > 115';
+const CASES = [
+  ...[...ONE_PASS, ...STEPWISE].map((query) => ({ query, key: null as string[] | null })),
+  { query: KEYED, key: ['most', 'name'] },
+];
 
 describe('a replay, against an engine that is fed the same history', () => {
   const team = useTeam(SCHEMA);
@@ -59,13 +67,23 @@ describe('a replay, against an engine that is fed the same history', () => {
 
   before(async () => {
     await team.ann.query('SET search_path = past; SET TimeZone = UTC');
-    fired = await feedByDay(db, CASES, FIRST, DAYS, (day) =>
-      `INSERT INTO pay SELECT * FROM past.pay WHERE ts::date = '${day}'; INSERT INTO review SELECT * FROM past.review WHERE done = '${day}'`);
+    fired = await feedByDay(
+      db,
+      CASES,
+      FIRST,
+      DAYS,
+      (day) =>
+        `INSERT INTO pay SELECT * FROM past.pay WHERE ts::date = '${day}'; INSERT INTO review SELECT * FROM past.review WHERE done = '${day}'`,
+    );
   });
 
   for (const [i, { query, key }] of CASES.entries()) {
     it(query, async () => {
-      const result = await resultOf(team.ann, { query, key, time: query.includes('review') ? ['ts', 'review.done'] : 'ts' });
+      const result = await resultOf(team.ann, {
+        query,
+        key,
+        time: query.includes('review') ? ['ts', 'review.done'] : 'ts',
+      });
       const { strategy, reason, key: keyInUse } = await db.status(String(i));
       expect(result).to.deep.include({ strategy, reason, key: keyInUse });
       expect(result.days).to.eql(fired[i]);

@@ -16,7 +16,9 @@ export function useTeam(schema: string) {
     team.installer = await db.connect();
     for (const name of ['ann', 'bob', 'reader'] as const) {
       const role = await db.createRole(`${db.name}_${name}`);
-      await db.sql(`SELECT argus.grant_${name === 'reader' ? 'reader' : 'analyst'}('${role}'); GRANT SELECT ON ALL TABLES IN SCHEMA public TO ${role}`);
+      await db.sql(
+        `SELECT argus.grant_${name === 'reader' ? 'reader' : 'analyst'}('${role}'); GRANT SELECT ON ALL TABLES IN SCHEMA public TO ${role}`,
+      );
       team[name] = await db.connect(role);
     }
   });

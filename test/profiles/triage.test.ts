@@ -1,5 +1,15 @@
 import { expect } from 'chai';
-import { acknowledge, assign, close, listAlerts, note, reopen, saveProfile, showAlert, triageHistory } from '../../src/profiles/index.js';
+import {
+  acknowledge,
+  assign,
+  close,
+  listAlerts,
+  note,
+  reopen,
+  saveProfile,
+  showAlert,
+  triageHistory,
+} from '../../src/profiles/index.js';
 import { failure, rows, useTeam } from './support.js';
 
 const QUERY = 'SELECT id, v FROM t WHERE v > 10';
@@ -29,15 +39,30 @@ describe('triage', () => {
     await assign(team.installer, id, 'desk');
     await note(team.ann, id, "it's odd");
     await close(team.ann, id, 'known');
-    expect(await showAlert(team.ann, id)).to.include({ state: 'closed', assignee: 'desk', reason: 'known', notes: 1, severity: 'high' });
-    expect([await listed(), await listed({ state: 'closed' }), await listed({ all: true, assignee: 'desk', severity: 'HIGH' })]).to.eql([[], [id], [id]]);
+    expect(await showAlert(team.ann, id)).to.include({
+      state: 'closed',
+      assignee: 'desk',
+      reason: 'known',
+      notes: 1,
+      severity: 'high',
+    });
+    expect([
+      await listed(),
+      await listed({ state: 'closed' }),
+      await listed({ all: true, assignee: 'desk', severity: 'HIGH' }),
+    ]).to.eql([[], [id], [id]]);
     expect((await failure(acknowledge(team.ann, id))).message).to.include('is closed');
     await reopen(team.ann, id);
     await assign(team.ann, id, null);
     expect(await showAlert(team.ann, id)).to.include({ state: 'new', assignee: null, reason: null });
     const ann = `${db.name}_ann`;
     expect((await triageHistory(team.reader, id)).map(({ action, detail, actor }) => [action, detail, actor])).to.eql([
-      ['acknowledged', null, ann], ['assigned', 'desk', db.name], ['noted', "it's odd", ann], ['closed', 'known', ann], ['reopened', null, ann], ['assigned', null, ann],
+      ['acknowledged', null, ann],
+      ['assigned', 'desk', db.name],
+      ['noted', "it's odd", ann],
+      ['closed', 'known', ann],
+      ['reopened', null, ann],
+      ['assigned', null, ann],
     ]);
   });
 
@@ -61,15 +86,22 @@ describe('triage', () => {
 
   it("is for the profile's owner alone, and records who really acted", async () => {
     const id = await raise();
-    await team.ann.query(`INSERT INTO argus.triage_events (seq, alert_id, action, actor, login, at) VALUES (0, ${id}, 'acknowledged', 'x', 'x', '2000-01-01')`);
-    expect(await rows(team.ann, `SELECT actor, login, seq > 0 AND at > '2001-01-01' AS stamped FROM argus.triage_events WHERE alert_id = ${id}`))
-      .to.eql([{ actor: `${db.name}_ann`, login: `${db.name}_ann`, stamped: true }]);
+    await team.ann.query(
+      `INSERT INTO argus.triage_events (seq, alert_id, action, actor, login, at) VALUES (0, ${id}, 'acknowledged', 'x', 'x', '2000-01-01')`,
+    );
+    expect(
+      await rows(
+        team.ann,
+        `SELECT actor, login, seq > 0 AND at > '2001-01-01' AS stamped FROM argus.triage_events WHERE alert_id = ${id}`,
+      ),
+    ).to.eql([{ actor: `${db.name}_ann`, login: `${db.name}_ann`, stamped: true }]);
     expect((await failure(note(team.bob, id, 'x'))).message).to.include('no alert');
     expect(await rows(team.bob, 'SELECT 1 FROM argus.triage UNION ALL SELECT 1 FROM argus.triage_events')).to.eql([]);
     expect((await failure(note(team.reader, id, 'x'))).code).to.equal('42501');
     await db.sql(`SELECT argus.grant_analyst('${db.name}_reader')`);
     expect((await failure(note(team.reader, id, 'x'))).message).to.include('belongs to');
-    for (const write of ['DELETE FROM argus.triage_events', "UPDATE argus.triage SET state = 'new'"]) expect((await failure(team.ann.query(write))).code).to.equal('42501');
+    for (const write of ['DELETE FROM argus.triage_events', "UPDATE argus.triage SET state = 'new'"])
+      expect((await failure(team.ann.query(write))).code).to.equal('42501');
   });
 
   it('shows the version that raised an alert, and ids past 2^53 exactly', async () => {
@@ -90,6 +122,10 @@ describe('triage', () => {
     await db.sql(`UPDATE argus.settings SET retention = '0'; SET lock_timeout = '1s'`);
     await db.sql('SELECT argus_private.expire_history()');
     await team.ann.query('COMMIT');
-    expect(await db.sql('SELECT id FROM argus.alerts UNION SELECT alert_id FROM argus.triage UNION SELECT alert_id FROM argus.triage_events')).to.eql([{ id: busy }]);
+    expect(
+      await db.sql(
+        'SELECT id FROM argus.alerts UNION SELECT alert_id FROM argus.triage UNION SELECT alert_id FROM argus.triage_events',
+      ),
+    ).to.eql([{ id: busy }]);
   });
 });

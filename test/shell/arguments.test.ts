@@ -16,13 +16,18 @@ describe('choosing the database', () => {
   });
 
   it('does not pass over an empty or malformed option', () => {
-    for (const option of ['', 'host=db']) expect(() => chooseUrl(option, { PGDATABASE: 'other' })).to.throw('--database-url is not a PostgreSQL URL');
+    for (const option of ['', 'host=db'])
+      expect(() => chooseUrl(option, { PGDATABASE: 'other' })).to.throw('--database-url is not a PostgreSQL URL');
   });
 });
 
 describe('option values', () => {
   it('reads an address with or without a host', () => {
-    expect(['9187', 'localhost:1', '[::1]:0'].map(parseAddress)).to.eql([{ host: undefined, port: 9187 }, { host: 'localhost', port: 1 }, { host: '::1', port: 0 }]);
+    expect(['9187', 'localhost:1', '[::1]:0'].map(parseAddress)).to.eql([
+      { host: undefined, port: 9187 },
+      { host: 'localhost', port: 1 },
+      { host: '::1', port: 0 },
+    ]);
     for (const text of ['', 'localhost', ':1', '65536']) expect(() => parseAddress(text), text).to.throw('Give a port');
   });
 
@@ -35,8 +40,14 @@ describe('option values', () => {
 describe('error messages', () => {
   it('hide passwords and leave JSON valid', () => {
     expect(redact('postgres://app:p@ss/w:rd@db/shop')).to.equal('postgres://app:***@db/shop');
-    expect(redact(`postgres://db/shop?password=secret&x=1 or password='a b'`)).to.equal('postgres://db/shop?password=***&x=1 or password=***');
-    expect(JSON.parse(redact(JSON.stringify({ url: 'http://db:1/', to: 'a@b', note: '"password=secret"' })))).to.eql({ url: 'http://db:1/', to: 'a@b', note: '"password=***"' });
+    expect(redact(`postgres://db/shop?password=secret&x=1 or password='a b'`)).to.equal(
+      'postgres://db/shop?password=***&x=1 or password=***',
+    );
+    expect(JSON.parse(redact(JSON.stringify({ url: 'http://db:1/', to: 'a@b', note: '"password=secret"' })))).to.eql({
+      url: 'http://db:1/',
+      to: 'a@b',
+      note: '"password=***"',
+    });
   });
 
   it('give the cause and remedy of a failure on several addresses', () => {

@@ -16,19 +16,28 @@ describe('the argus command', () => {
     });
 
     it('has an example in the help of every command, and lists each under a heading', () => {
-      const descendants = (parent: Command): Command[] => parent.commands.flatMap((command) => [command, ...descendants(command)]);
+      const descendants = (parent: Command): Command[] =>
+        parent.commands.flatMap((command) => [command, ...descendants(command)]);
       const helpOf = (command: Command) => {
         let text = '';
         command.configureOutput({ writeOut: (part) => (text += part) }).outputHelp();
         return text;
       };
       const program = createProgram();
-      for (const command of descendants(program)) expect(helpOf(command)).to.match(new RegExp(`Example:\\n[^]*argus (\\w+ )?${command.name()}\\b`));
-      expect(helpOf(program)).to.match(/^Triage alerts:\n {2}alerts /m).and.not.match(/^Commands:/m);
+      for (const command of descendants(program))
+        expect(helpOf(command)).to.match(new RegExp(`Example:\\n[^]*argus (\\w+ )?${command.name()}\\b`));
+      expect(helpOf(program))
+        .to.match(/^Triage alerts:\n {2}alerts /m)
+        .and.not.match(/^Commands:/m);
     });
 
     it('reports errors as a line of JSON, a wrong command line included', async () => {
-      const [unnamed, wrong] = await Promise.all([['tail', '--json'], ['alerts', 'x', '--json']].map((args) => start(args).finished));
+      const [unnamed, wrong] = await Promise.all(
+        [
+          ['tail', '--json'],
+          ['alerts', 'x', '--json'],
+        ].map((args) => start(args).finished),
+      );
       expect([unnamed.status, wrong.status]).to.eql([1, 1]);
       expect(JSON.parse(unnamed.stdout).error.message).to.include('No database is named');
       expect(wrong.stdout).to.match(/^\{"error":\{"message":".*Give the number of an alert.*\}\n$/);
@@ -52,20 +61,27 @@ describe('the argus command', () => {
     it('finds the two laundering chains of its demo', async () => {
       const { status, stdout, stderr } = await start(['demo']).finished;
       expect(status, stderr).to.equal(0);
-      expect(stdout).to.match(/day {2}7 +raised +laundering_chain/).and.include('laundering_chain (incremental) raised 2');
+      expect(stdout)
+        .to.match(/day {2}7 +raised +laundering_chain/)
+        .and.include('laundering_chain (incremental) raised 2');
     });
 
     it('replays the flights for npm start', async () => {
-      const { status, stdout, stderr } = await start([], { script: fileURLToPath(new URL('../../examples/flights.ts', import.meta.url)) }).finished;
+      const { status, stdout, stderr } = await start([], {
+        script: fileURLToPath(new URL('../../examples/flights.ts', import.meta.url)),
+      }).finished;
       expect(status, stderr).to.equal(0);
-      expect(stdout).to.include('After 20,000 rows').and.not.match(/raised 0$/m);
+      expect(stdout)
+        .to.include('After 20,000 rows')
+        .and.not.match(/raised 0$/m);
     });
   });
 
   describe('on a database', () => {
     const db = useDatabase();
     const argus = (...args: string[]) => start([...args, '--database-url', db.url]).finished;
-    const isInstalled = async (): Promise<boolean> => (await db.sql(`SELECT FROM pg_namespace WHERE nspname = 'argus'`)).length > 0;
+    const isInstalled = async (): Promise<boolean> =>
+      (await db.sql(`SELECT FROM pg_namespace WHERE nspname = 'argus'`)).length > 0;
 
     async function addMatchingRow(): Promise<void> {
       await db.install();
@@ -82,7 +98,9 @@ describe('the argus command', () => {
     });
 
     it('names the cause of a failed connection, and not the password', async () => {
-      const { status, stderr } = await start(['run', '--log-level', 'trace'], { env: { DATABASE_URL: `${db.url}_missing` } }).finished;
+      const { status, stderr } = await start(['run', '--log-level', 'trace'], {
+        env: { DATABASE_URL: `${db.url}_missing` },
+      }).finished;
       expect(status).to.equal(1);
       expect(stderr).to.include('does not exist').and.not.include(new URL(db.url).password);
     });
@@ -120,7 +138,12 @@ describe('the argus command', () => {
         await running.printed('stderr', /serving \/health/);
         const { status, stderr } = await running.stop(signal);
         expect(status).to.equal(0);
-        expect(stderr.trim().split('\n').map((line) => (JSON.parse(line) as { msg: string }).msg)).to.include('stopping');
+        expect(
+          stderr
+            .trim()
+            .split('\n')
+            .map((line) => (JSON.parse(line) as { msg: string }).msg),
+        ).to.include('stopping');
       });
     }
   });

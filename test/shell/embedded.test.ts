@@ -29,7 +29,10 @@ describe('the embedded server', () => {
 
   it('speaks UTF8 on loopback alone, needs its password, and keeps its data and URL', async () => {
     const first = await leaseServer(join(cwd, '.argus'));
-    await query(first.url, `CREATE TABLE kept AS SELECT current_setting('server_encoding') AS encoding, current_setting('listen_addresses') AS addresses`);
+    await query(
+      first.url,
+      `CREATE TABLE kept AS SELECT current_setting('server_encoding') AS encoding, current_setting('listen_addresses') AS addresses`,
+    );
     const refusal = await query(first.url.replace(/:\w+@/, ':wrong@'), 'SELECT').catch((error: Error) => error.message);
     expect(refusal).to.include('password authentication failed');
     await first.release();

@@ -46,7 +46,10 @@ describe('the README', () => {
       }
       const [program, target, ...args] = await wordsOf(line.replace('http://127.0.0.1:8787', address), env);
       if (program === 'node') {
-        receiver = start(['0'], { script: fileURLToPath(new URL(target.replace('node_modules/pg-argus', '../..'), import.meta.url)), env });
+        receiver = start(['0'], {
+          script: fileURLToPath(new URL(target.replace('node_modules/pg-argus', '../..'), import.meta.url)),
+          env,
+        });
         address = await receiver.printed('stdout', /http:\S+/);
       } else if (program === 'psql') {
         await sql(target, args[1]);
@@ -59,8 +62,14 @@ describe('the README', () => {
     }
     await receiver!.printed('stdout', /verified \S+ .*2500000.*large_wire/);
 
-    const statements = examples.flatMap(({ language, text }) => (language === 'sql' ? text.trim().split(/;(?: +--.*)?\n/) : []));
-    expect(await sql(env.DATABASE_URL, ...statements)).to.eql([{ profile: 'large_wire', data: { id: 1, amount: 2500000 } }]);
-    expect(await sql(env.DATABASE_URL, 'SELECT state FROM argus.profile_status UNION SELECT state FROM argus.stream_status')).to.eql([{ state: 'active' }]);
+    const statements = examples.flatMap(({ language, text }) =>
+      language === 'sql' ? text.trim().split(/;(?: +--.*)?\n/) : [],
+    );
+    expect(await sql(env.DATABASE_URL, ...statements)).to.eql([
+      { profile: 'large_wire', data: { id: 1, amount: 2500000 } },
+    ]);
+    expect(
+      await sql(env.DATABASE_URL, 'SELECT state FROM argus.profile_status UNION SELECT state FROM argus.stream_status'),
+    ).to.eql([{ state: 'active' }]);
   });
 });

@@ -6,8 +6,15 @@ const parameters = [{ name: 'value', kind: 'number' }] as const;
 /** It lists the window's values, so any row that is missing, repeated or out of order shows. */
 function listing(name: string, extra: Partial<Runner<number[]>>) {
   return defineAggregate<number[]>({
-    name, parameters, returns: 'integer[]',
-    prepare: () => ({ initialize: () => [], iterate: (state, [value]) => void state.push(value as number), terminate: (state) => state, ...extra }),
+    name,
+    parameters,
+    returns: 'integer[]',
+    prepare: () => ({
+      initialize: () => [],
+      iterate: (state, [value]) => void state.push(value as number),
+      terminate: (state) => state,
+      ...extra,
+    }),
   });
 }
 
@@ -19,7 +26,10 @@ export const listings = [
 
 function counting(name: string, onValue: (value: number) => void) {
   return defineAggregate<{ n: number; ballast: Float64Array }, { ballast: number }>({
-    name, parameters, returns: 'bigint', options: { ballast: { type: 'integer', default: 0, min: 0 } },
+    name,
+    parameters,
+    returns: 'bigint',
+    options: { ballast: { type: 'integer', default: 0, min: 0 } },
     prepare: ({ options }) => ({
       initialize: () => ({ n: 0, ballast: new Float64Array(options.ballast) }),
       iterate(state, [value]) {
@@ -42,6 +52,16 @@ export const sleeper = counting('sleeper', (value) => {
 export const latest = defineAggregate<(string | number | null)[]>({
   name: 'latest',
   parameters: [{ name: 'key', kind: 'text' }, ...parameters],
-  returns: { columns: [{ name: 'key', type: { like: 0 } }, { name: 'value', type: 'float8' }], key: ['key'] },
-  prepare: () => ({ initialize: () => [], iterate: (state, row) => void state.splice(0, 2, ...(row as typeof state)), terminate: (state) => [state] }),
+  returns: {
+    columns: [
+      { name: 'key', type: { like: 0 } },
+      { name: 'value', type: 'float8' },
+    ],
+    key: ['key'],
+  },
+  prepare: () => ({
+    initialize: () => [],
+    iterate: (state, row) => void state.splice(0, 2, ...(row as typeof state)),
+    terminate: (state) => [state],
+  }),
 });

@@ -10,7 +10,8 @@ import { StreamDatabase } from './support.js';
 
 const inRepository = (path: string) => new URL(`../../${path}`, import.meta.url);
 const blocks = (language: string) => examplesOf('docs/streams.md', language).map(({ text }) => text);
-const node = (path: string, ...args: string[]) => promisify(execFile)(process.execPath, ['--import', 'tsx', fileURLToPath(inRepository(path)), ...args]);
+const node = (path: string, ...args: string[]) =>
+  promisify(execFile)(process.execPath, ['--import', 'tsx', fileURLToPath(inRepository(path)), ...args]);
 
 describe('the examples of streams', () => {
   const db = new StreamDatabase();
@@ -39,12 +40,19 @@ describe('the examples of streams', () => {
     expect(await db.column('smooth', 'ewma')).to.deep.equal(['1', '2', '5.5']);
     expect(await db.column('levels_classify', 'predicted')).to.deep.equal(['low']);
 
-    const [streams, models] = await Promise.all([['streams', '--json'], ['models', 'levels']].map((args) => node('src/cli/main.ts', ...args, '--database-url', db.url)));
+    const [streams, models] = await Promise.all(
+      [
+        ['streams', '--json'],
+        ['models', 'levels'],
+      ].map((args) => node('src/cli/main.ts', ...args, '--database-url', db.url)),
+    );
     expect(JSON.parse(streams.stdout)[0]).to.include({ name: 'hourly', state: 'active', rows_in: 3, rows_out: 1 });
     expect(models.stdout).to.contain('high');
   });
 
   it('go from real weather, through a model, to alerts', async () => {
-    expect((await node('examples/weather.ts')).stdout).to.match(/raised {2}surprising_snow .*New York/).and.contain('1461');
+    expect((await node('examples/weather.ts')).stdout)
+      .to.match(/raised {2}surprising_snow .*New York/)
+      .and.contain('1461');
   });
 });

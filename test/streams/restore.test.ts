@@ -25,7 +25,11 @@ describe('streams in a dump', () => {
 
     const { stdout } = await run(dump, ['--format=custom', db.url], { encoding: 'buffer', maxBuffer: Infinity });
     await uninstall(db.url);
-    expect(await db.sql(`SELECT nspname FROM pg_namespace WHERE nspname LIKE 'argus%' UNION ALL SELECT tgname FROM pg_trigger WHERE NOT tgisinternal`)).to.deep.equal([]);
+    expect(
+      await db.sql(
+        `SELECT nspname FROM pg_namespace WHERE nspname LIKE 'argus%' UNION ALL SELECT tgname FROM pg_trigger WHERE NOT tgisinternal`,
+      ),
+    ).to.deep.equal([]);
     await db.sql('DROP TABLE t');
     const restoring = run(restore, ['--exit-on-error', `--dbname=${db.url}`]);
     restoring.child.stdin!.end(stdout);

@@ -7,7 +7,9 @@ export const TEST_AGGREGATES = new URL('./aggregates.ts', import.meta.url);
 export class StreamDatabase extends Database {
   async stream(name: string, query: string, columns: Row = {}, client?: pg.Client) {
     const row = { name, query, ...columns };
-    const text = `INSERT INTO argus.streams (${Object.keys(row).join()}) VALUES (${Object.keys(row).map((_, i) => `$${i + 1}`).join()})`;
+    const text = `INSERT INTO argus.streams (${Object.keys(row).join()}) VALUES (${Object.keys(row)
+      .map((_, i) => `$${i + 1}`)
+      .join()})`;
     await (client ? client.query(text, Object.values(row)) : this.sql(text, Object.values(row)));
   }
 
@@ -22,7 +24,13 @@ export class StreamDatabase extends Database {
   /** Rows as PostgreSQL prints their values, so that digits are compared exactly. */
   async printed(query: string) {
     const client = await (this.printer ??= this.connect());
-    return (await client.query<(string | null)[]>({ text: query, rowMode: 'array', types: { getTypeParser: () => String } as never })).rows;
+    return (
+      await client.query<(string | null)[]>({
+        text: query,
+        rowMode: 'array',
+        types: { getTypeParser: () => String } as never,
+      })
+    ).rows;
   }
 
   private printer: Promise<pg.Client> | undefined;
@@ -54,7 +62,9 @@ export function useStreams() {
     await db.open();
     await db.start({ aggregates: TEST_AGGREGATES });
   });
-  afterEach('delete the streams', () => db.sql('DELETE FROM argus.profiles; DELETE FROM argus.streams; DELETE FROM argus.definitions'));
+  afterEach('delete the streams', () =>
+    db.sql('DELETE FROM argus.profiles; DELETE FROM argus.streams; DELETE FROM argus.definitions'),
+  );
   after('drop the database', () => db.close());
   return db;
 }

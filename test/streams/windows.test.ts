@@ -9,11 +9,43 @@ const FILL = (from: number, to: number) => `
   FROM generate_series(${from}, ${to}) AS i`;
 
 const EXACT = [
-  'count(*)', 'count(i)', 'sum(i)', 'sum(big)', 'sum(n)', 'avg(i)', 'avg(big)', 'avg(n)', 'var_samp(n)', 'var_pop(i)', 'stddev(n)', 'stddev_pop(big)', 'min(i)', 'max(big)',
-  'max(f)', 'min(at)', 'bool_and(b)', 'bool_or(NOT b)', 'sum(i) FILTER (WHERE b)', 'first_value(s)', 'last_value(s)', 'lag(s)', 'lag(i, 3, -1)', 'row_number()', 'regr_count(f, i)',
+  'count(*)',
+  'count(i)',
+  'sum(i)',
+  'sum(big)',
+  'sum(n)',
+  'avg(i)',
+  'avg(big)',
+  'avg(n)',
+  'var_samp(n)',
+  'var_pop(i)',
+  'stddev(n)',
+  'stddev_pop(big)',
+  'min(i)',
+  'max(big)',
+  'max(f)',
+  'min(at)',
+  'bool_and(b)',
+  'bool_or(NOT b)',
+  'sum(i) FILTER (WHERE b)',
+  'first_value(s)',
+  'last_value(s)',
+  'lag(s)',
+  'lag(i, 3, -1)',
+  'row_number()',
+  'regr_count(f, i)',
 ];
-const FLOATS = ['sum(f)', 'avg(f)', 'stddev(f)', 'var_pop(f)', 'corr(f, i)', 'regr_slope(f, i)', 'covar_samp(f, n)', 'regr_intercept(f, i)'];
-const BOUNDED = ['min(s)', 'string_agg(s, \'|\')', 'array_agg(n)', 'bit_or(i)'];
+const FLOATS = [
+  'sum(f)',
+  'avg(f)',
+  'stddev(f)',
+  'var_pop(f)',
+  'corr(f, i)',
+  'regr_slope(f, i)',
+  'covar_samp(f, n)',
+  'regr_intercept(f, i)',
+];
+const BOUNDED = ['min(s)', "string_agg(s, '|')", 'array_agg(n)', 'bit_or(i)'];
 const LISTINGS = ['list_expiring(id)', 'list_merging(id)', 'list_again(id)'];
 
 /** A stream's window, then PostgreSQL's and which of its rows end a slide. */
@@ -30,26 +62,46 @@ const WINDOWS: [string, string?, number?][] = [
   ['ROWS 4 PRECEDING SLIDE 20', 'ORDER BY id ROWS 4 PRECEDING', 20],
   ['SLIDE 100', 'ORDER BY id', 100],
 ];
-const TIME_SLIDES = [[600, 600], [900, 300], [700, 300], [120, 600]];
+const TIME_SLIDES = [
+  [600, 600],
+  [900, 300],
+  [700, 300],
+  [120, 600],
+];
 
 describe('stream windows', () => {
   const db = useStreams();
   const items = (calls: string[]) => calls.map((call, i) => `${call} OVER w AS c${i}`).join(', ');
 
-  before(() => db.sql('CREATE TABLE readings (id int PRIMARY KEY, k int, at timestamptz, i int, big bigint, n numeric, f float8, b boolean, s text)'));
+  before(() =>
+    db.sql(
+      'CREATE TABLE readings (id int PRIMARY KEY, k int, at timestamptz, i int, big bigint, n numeric, f float8, b boolean, s text)',
+    ),
+  );
   afterEach(() => db.sql('DELETE FROM readings'));
 
   async function fill() {
-    for (const [from, to] of [[1, 1], [2, 40], [41, 43], [44, 700], [701, 702], [703, ROWS]]) {
+    for (const [from, to] of [
+      [1, 1],
+      [2, 40],
+      [41, 43],
+      [44, 700],
+      [701, 702],
+      [703, ROWS],
+    ]) {
       await db.sql(FILL(from, to));
       await db.sync();
     }
   }
 
-  it('gives what PostgreSQL\'s own window functions give', async () => {
+  it("gives what PostgreSQL's own window functions give", async () => {
     const callsOf = (window: string) => [...FLOATS, ...EXACT, ...(window.includes('PRECEDING') ? BOUNDED : [])];
     const listingsOf = (window: string) => (window === 'ORDER BY id' ? [] : LISTINGS);
-    for (const [i, [window]] of WINDOWS.entries()) await db.stream(`w${i}`, `SELECT id, ${items([...callsOf(window), ...listingsOf(window)])} FROM readings WINDOW w AS (${window})`);
+    for (const [i, [window]] of WINDOWS.entries())
+      await db.stream(
+        `w${i}`,
+        `SELECT id, ${items([...callsOf(window), ...listingsOf(window)])} FROM readings WINDOW w AS (${window})`,
+      );
     await fill();
     for (const [i, [window, plain = window, slide = 1]] of WINDOWS.entries()) {
       const calls = [...callsOf(window), ...listingsOf(window).map(() => 'array_agg(id)')];
@@ -57,22 +109,34 @@ describe('stream windows', () => {
       const expected = await db.printed(`
         SELECT ${columns} FROM (SELECT id, ${items(calls)}, row_number() OVER w AS place FROM readings WINDOW w AS (${plain})) q WHERE place % ${slide} = 0 ORDER BY id`);
       const actual = await db.output(`w${i}`, columns);
-      expect(actual.map(([id]) => id), window).to.deep.equal(expected.map(([id]) => id));
-      actual.forEach((row, r) => calls.forEach((call, c) => {
-        const [got, wanted] = [row[c + 1], expected[r][c + 1]];
-        if (got === wanted) return;
-        const where = `${call} OVER (${window}) at row ${row[0]}`;
-        if (c < FLOATS.length && got !== null && wanted !== null) expect(Number(got), where).to.be.closeTo(Number(wanted), 1e-8 * (1 + Math.abs(Number(wanted))));
-        else expect(got, where).to.equal(wanted);
-      }));
-      const types = (table: string) => db.printed(`SELECT ${calls.map((_, at) => `pg_typeof(c${at})`).join()} FROM ${table} LIMIT 1`);
-      expect(await types(`argus_streams.w${i}`)).to.deep.equal(await types(`(SELECT ${items(calls)} FROM readings WINDOW w AS (${plain})) q`));
+      expect(
+        actual.map(([id]) => id),
+        window,
+      ).to.deep.equal(expected.map(([id]) => id));
+      actual.forEach((row, r) =>
+        calls.forEach((call, c) => {
+          const [got, wanted] = [row[c + 1], expected[r][c + 1]];
+          if (got === wanted) return;
+          const where = `${call} OVER (${window}) at row ${row[0]}`;
+          if (c < FLOATS.length && got !== null && wanted !== null)
+            expect(Number(got), where).to.be.closeTo(Number(wanted), 1e-8 * (1 + Math.abs(Number(wanted))));
+          else expect(got, where).to.equal(wanted);
+        }),
+      );
+      const types = (table: string) =>
+        db.printed(`SELECT ${calls.map((_, at) => `pg_typeof(c${at})`).join()} FROM ${table} LIMIT 1`);
+      expect(await types(`argus_streams.w${i}`)).to.deep.equal(
+        await types(`(SELECT ${items(calls)} FROM readings WINDOW w AS (${plain})) q`),
+      );
     }
   });
 
   it('ends slides in time at multiples of their length, and skips empty windows', async () => {
     for (const [size, slide] of TIME_SLIDES) {
-      await db.stream(`t${size}`, `SELECT k, id, ${items(['sum(n)', ...LISTINGS])} FROM readings WINDOW w AS (PARTITION BY k ORDER BY at RANGE '${size} s' PRECEDING SLIDE interval '${slide} s')`);
+      await db.stream(
+        `t${size}`,
+        `SELECT k, id, ${items(['sum(n)', ...LISTINGS])} FROM readings WINDOW w AS (PARTITION BY k ORDER BY at RANGE '${size} s' PRECEDING SLIDE interval '${slide} s')`,
+      );
     }
     await fill();
     for (const [size, slide] of TIME_SLIDES) {
@@ -83,26 +147,37 @@ describe('stream windows', () => {
         WHERE r.k IS NOT DISTINCT FROM p.k AND at >= to_timestamp(e * ${slide} - ${size}) AND at < to_timestamp(e * ${slide}) GROUP BY p.k, e, first ORDER BY 1, 2`);
       await db.output(`t${size}`);
       expect(expected.length).to.be.above(50);
-      expect(await db.printed(`SELECT k, slide, slide_end, id, c0, c1, c2, c3 FROM argus_streams.t${size} ORDER BY 1, 2`), `${size}, ${slide}`).to.deep.equal(expected);
+      expect(
+        await db.printed(`SELECT k, slide, slide_end, id, c0, c1, c2, c3 FROM argus_streams.t${size} ORDER BY 1, 2`),
+        `${size}, ${slide}`,
+      ).to.deep.equal(expected);
     }
   });
 
   it('follows the order and equality of any type', async () => {
-    const [{ sorting }] = await db.sql<{ sorting: string }>(`SELECT oid::regcollation::text AS sorting FROM pg_collation WHERE collname IN ('en-x-icu', 'POSIX') ORDER BY collname DESC`);
-    await db.sql(`CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE TABLE odd (id int, word varchar COLLATE ${sorting}, mood mood, span interval, f float8)`);
+    const [{ sorting }] = await db.sql<{ sorting: string }>(
+      `SELECT oid::regcollation::text AS sorting FROM pg_collation WHERE collname IN ('en-x-icu', 'POSIX') ORDER BY collname DESC`,
+    );
+    await db.sql(
+      `CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE TABLE odd (id int, word varchar COLLATE ${sorting}, mood mood, span interval, f float8)`,
+    );
     const query = `
       SELECT id, min(word) OVER w AS a, max(word) OVER (w ROWS 1 PRECEDING) AS b, max(mood) OVER w AS c, sum(span) OVER w AS d, lag(f, 2, id) OVER w AS e, lag(span, 1, '1 s') OVER w AS g,
              count(*) OVER (PARTITION BY f, span ORDER BY id) AS h FROM odd WINDOW w AS (ORDER BY id)`;
     await db.stream('odd', query);
     await db.stream('named', 'SELECT id AS value, latest(word, f) OVER () AS newest FROM odd');
-    await db.sql(`INSERT INTO odd VALUES (1, NULL, NULL, NULL, 1), (2, 'a', 'sad', '1 day', 0), (3, 'B', 'fine', '24 hours', '-0'), (4, 'c', 'sad', NULL, NULL)`);
+    await db.sql(
+      `INSERT INTO odd VALUES (1, NULL, NULL, NULL, 1), (2, 'a', 'sad', '1 day', 0), (3, 'B', 'fine', '24 hours', '-0'), (4, 'c', 'sad', NULL, NULL)`,
+    );
     expect(await db.output('odd', 'id, a, b, c, d, e, g, h')).to.deep.equal(await db.printed(`${query} ORDER BY id`));
     expect(await db.output('named', 'value, key, newest_value')).to.deep.include(['2', 'a', '0']);
     expect(await db.sql('SELECT FROM argus.models')).to.be.empty;
   });
 
   it('reads generated columns, and subqueries on the row beside a call', async () => {
-    const [{ kind }] = await db.sql<{ kind: string }>(`SELECT CASE WHEN current_setting('server_version_num')::int >= 180000 THEN 'VIRTUAL' ELSE 'STORED' END AS kind`);
+    const [{ kind }] = await db.sql<{ kind: string }>(
+      `SELECT CASE WHEN current_setting('server_version_num')::int >= 180000 THEN 'VIRTUAL' ELSE 'STORED' END AS kind`,
+    );
     await db.sql(`CREATE TABLE doubles (a int, b int GENERATED ALWAYS AS (2 * a) ${kind})`);
     const query = `
       SELECT b, count(*) OVER w > 1 AND EXISTS (SELECT FROM doubles o WHERE o.a = d.b) AS c, ARRAY(SELECT generate_series(1, d.a)) || max(b) OVER w AS e FROM doubles d WINDOW w AS (ORDER BY a)`;
@@ -130,15 +205,31 @@ describe('stream windows', () => {
     for (const [i, query] of queries.entries()) await db.stream(`q${i}`, `\uFEFF${query};\r\n`);
     await fill();
     for (const [i, query] of queries.entries()) {
-      expect((await db.output(`q${i}`)).map((row) => row.slice(1)), query).to.deep.equal(await db.printed(`${query} ORDER BY id`));
+      expect(
+        (await db.output(`q${i}`)).map((row) => row.slice(1)),
+        query,
+      ).to.deep.equal(await db.printed(`${query} ORDER BY id`));
     }
   });
 
   it('turns columns into rows with verticalize', async () => {
-    await db.stream('numbers', 'SELECT id, ts.Column, sum(ts.Value) OVER (PARTITION BY ts.Column) FROM readings AS t, TABLE (verticalize(k, t.i)) AS ts');
+    await db.stream(
+      'numbers',
+      'SELECT id, ts.Column, sum(ts.Value) OVER (PARTITION BY ts.Column) FROM readings AS t, TABLE (verticalize(k, t.i)) AS ts',
+    );
     await db.stream('mixed', 'SELECT v.* FROM (SELECT s, id FROM readings) r CROSS JOIN verticalize(r.*) v');
     await db.sql("INSERT INTO readings (id, k, i, s) VALUES (1, 1, 10, 'x'), (2, 2, 20, NULL)");
-    expect(await db.output('numbers', 'id, "column", sum')).to.deep.equal([['1', 'k', '1'], ['1', 'i', '10'], ['2', 'k', '3'], ['2', 'i', '30']]);
-    expect(await db.output('mixed', '"column", value, position')).to.deep.equal([['s', 'x', '1'], ['id', '1', '2'], ['s', null, '1'], ['id', '2', '2']]);
+    expect(await db.output('numbers', 'id, "column", sum')).to.deep.equal([
+      ['1', 'k', '1'],
+      ['1', 'i', '10'],
+      ['2', 'k', '3'],
+      ['2', 'i', '30'],
+    ]);
+    expect(await db.output('mixed', '"column", value, position')).to.deep.equal([
+      ['s', 'x', '1'],
+      ['id', '1', '2'],
+      ['s', null, '1'],
+      ['id', '2', '2'],
+    ]);
   });
 });

@@ -29,9 +29,13 @@ export class Command {
 
   constructor(args: string[], { env, cwd, input, script = MAIN }: CommandOptions = {}) {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL|PG[A-Z]+)$/.test(name));
-    this.child = spawn(process.execPath, ['--import', LOADER, script, ...args], { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+    this.child = spawn(process.execPath, ['--import', LOADER, script, ...args], {
+      cwd,
+      env: { ...Object.fromEntries(inherited), ...env },
+    });
     this.child.stdin.end(input);
-    for (const stream of ['stdout', 'stderr'] as const) this.child[stream].on('data', (chunk: Buffer) => (this.output[stream] += chunk.toString()));
+    for (const stream of ['stdout', 'stderr'] as const)
+      this.child[stream].on('data', (chunk: Buffer) => (this.output[stream] += chunk.toString()));
     this.finished = once(this.child, 'close').then(([status]) => ({ status: status as number | null, ...this.output }));
   }
 

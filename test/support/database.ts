@@ -69,7 +69,9 @@ export class Database {
 
   /** `role` is one from `createRole`; 'postgres' stands for the superuser. */
   urlFor(role: string): string {
-    return role === 'postgres' ? this.adminUrl : Object.assign(new URL(this.adminUrl), { username: role, password: PASSWORD }).href;
+    return role === 'postgres'
+      ? this.adminUrl
+      : Object.assign(new URL(this.adminUrl), { username: role, password: PASSWORD }).href;
   }
 
   async open(server?: Server): Promise<this> {
@@ -86,7 +88,10 @@ export class Database {
     await Promise.allSettled(this.clients.splice(0).map((client) => client.end()));
     this.client = undefined;
     await this.stop();
-    await this.administer(`DROP DATABASE IF EXISTS ${this.name} WITH (FORCE)`, ...this.roles.splice(0).map((role) => `DROP ROLE IF EXISTS ${quote(role)}`));
+    await this.administer(
+      `DROP DATABASE IF EXISTS ${this.name} WITH (FORCE)`,
+      ...this.roles.splice(0).map((role) => `DROP ROLE IF EXISTS ${quote(role)}`),
+    );
   }
 
   /** A new connection, as the owner unless a role is named. */
@@ -118,7 +123,8 @@ export class Database {
 
   /** Starts an engine in this process, installing Argus if need be. */
   async start(options: Partial<EngineOptions> = {}): Promise<Engine> {
-    if (this.engine) throw new Error('This database already has an engine: stop it first, or call startEngine for a second one.');
+    if (this.engine)
+      throw new Error('This database already has an engine: stop it first, or call startEngine for a second one.');
     const { startEngine } = await import('../../src/service/engine.js');
     return (this.engine = await startEngine({ databaseUrl: this.url, logger, ...options }));
   }
@@ -137,7 +143,10 @@ export class Database {
   async add(name: string, query: string, columns: Row = { backfill: true }): Promise<void> {
     const row = { name, query, ...columns };
     const names = Object.keys(row).map(quote);
-    await this.sql(`INSERT INTO argus.profiles (${names.join()}) VALUES (${names.map((_, i) => `$${i + 1}`).join()})`, Object.values(row));
+    await this.sql(
+      `INSERT INTO argus.profiles (${names.join()}) VALUES (${names.map((_, i) => `$${i + 1}`).join()})`,
+      Object.values(row),
+    );
   }
 
   async status(name: string): Promise<Status> {

@@ -25,7 +25,9 @@ export interface PrivateServer extends Server {
 
 // Mocha requires a file, and imports it only if that fails, as it does for a top-level await anywhere among its imports.
 // So this module can be loaded once in each way, and the hooks of one copy must stop the servers of both.
-const servers = ((globalThis as { argusTestServers?: { running: Set<Server>; shared?: Promise<Server> } }).argusTestServers ??= { running: new Set<Server>() });
+const servers = ((
+  globalThis as { argusTestServers?: { running: Set<Server>; shared?: Promise<Server> } }
+).argusTestServers ??= { running: new Set<Server>() });
 const { running } = servers;
 
 /** Starts a server with its own settings. Whatever a test does not `destroy` goes at the end of the run. */
@@ -64,7 +66,12 @@ async function startContainer(): Promise<Server | undefined> {
 }
 
 export async function chooseServer(): Promise<Server> {
-  const { ARGUS_TEST_DATABASE_URL: given, ARGUS_TEST_SERVERS: urls, MOCHA_WORKER_ID: worker, PG_BINDIR: bindir } = process.env;
+  const {
+    ARGUS_TEST_DATABASE_URL: given,
+    ARGUS_TEST_SERVERS: urls,
+    MOCHA_WORKER_ID: worker,
+    PG_BINDIR: bindir,
+  } = process.env;
   const url = urls?.split(' ').at(Number(worker)) ?? given;
   if (url) return { url, destroy: () => Promise.resolve() };
   return (bindir ? undefined : await startContainer()) ?? startServer();

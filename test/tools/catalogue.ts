@@ -31,9 +31,15 @@ function insert(table: string, from: number, to: number, spread: number): string
 const HISTORY: [statement: string, wait: number][] = [
   ['', 0],
   [`${insert('t', 9, 16, 3)}; ${insert('u', 7, 12, 5)}`, 30 * MINUTE],
-  ['UPDATE t SET v = v + 1, k = (k + 1) % 3 WHERE id % 3 = 0; DELETE FROM u WHERE id % 4 = 1; UPDATE dim SET lim = lim + 1', 30 * MINUTE],
+  [
+    'UPDATE t SET v = v + 1, k = (k + 1) % 3 WHERE id % 3 = 0; DELETE FROM u WHERE id % 4 = 1; UPDATE dim SET lim = lim + 1',
+    30 * MINUTE,
+  ],
   ['', 10 * MINUTE],
-  ["DELETE FROM t WHERE id % 8 = 2; UPDATE u SET v = v + 2, ts = ts - interval '1 hour', done = NULL WHERE id % 2 = 0", HOUR],
+  [
+    "DELETE FROM t WHERE id % 8 = 2; UPDATE u SET v = v + 2, ts = ts - interval '1 hour', done = NULL WHERE id % 2 = 0",
+    HOUR,
+  ],
   ['', 2 * HOUR],
   ['', 2 * DAY],
   ['', 30 * DAY],
@@ -61,13 +67,16 @@ export function checkCatalogue(catalogue: Record<string, string | Entry>) {
     await db.sql(clock.freeze(`${SCHEMA}; ${insert('t', 1, 8, 3)}; ${insert('u', 1, 6, 5)}`));
     await db.start({ clock: clock.read });
     const profiles = entries.flatMap((entry) => entry.profiles);
-    await db.sql('INSERT INTO argus.profiles (name, query, backfill) SELECT *, true FROM json_to_recordset($1) AS p (name text, query text)', [JSON.stringify(profiles)]);
+    await db.sql(
+      'INSERT INTO argus.profiles (name, query, backfill) SELECT *, true FROM json_to_recordset($1) AS p (name text, query text)',
+      [JSON.stringify(profiles)],
+    );
     for (const [step, [statement, wait]] of HISTORY.entries()) {
       if (statement) await db.sql(clock.freeze(statement));
       clock.advance(wait);
       await db.sync();
       for (const { name, query } of entries.flatMap((entry) => (entry.reruns ? [] : entry.profiles))) {
-        const difference = faults.get(name) ?? await db.difference(name, clock.freeze(query));
+        const difference = faults.get(name) ?? (await db.difference(name, clock.freeze(query)));
         if (difference && !faults.has(name)) faults.set(name, `at step ${step}: ${difference}`);
       }
     }
@@ -78,7 +87,10 @@ export function checkCatalogue(catalogue: Record<string, string | Entry>) {
     it(title, async () => {
       for (const { name } of profiles) {
         const status = await db.status(name);
-        expect([status.state, status.strategy], status.error ?? status.reason ?? name).to.deep.equal(['active', reruns ? 'rerun' : 'incremental']);
+        expect([status.state, status.strategy], status.error ?? status.reason ?? name).to.deep.equal([
+          'active',
+          reruns ? 'rerun' : 'incremental',
+        ]);
         expect(faults.get(name), name).to.equal(undefined);
         if (key) expect(status.key).to.deep.equal(key);
       }

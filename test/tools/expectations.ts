@@ -10,7 +10,9 @@ export async function openRows(db: Database, name: string) {
 /** A profile's events after a sync, each as its kind and the values of `columns`: 'raised 1 5'. */
 export async function story(db: Database, name: string, ...columns: string[]) {
   await db.sync();
-  return (await db.events(name)).map(({ kind, data }) => [kind, ...columns.map((column) => String(data[column]))].join(' '));
+  return (await db.events(name)).map(({ kind, data }) =>
+    [kind, ...columns.map((column) => String(data[column]))].join(' '),
+  );
 }
 
 export async function expectOpen(db: Database, name: string, rows: Row[]) {

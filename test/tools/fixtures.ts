@@ -45,7 +45,9 @@ export function useSharedEngine() {
 }
 
 export async function serverVersion(db: Database) {
-  const [{ major }] = await db.sql<{ major: number }>(`SELECT current_setting('server_version_num')::int / 10000 AS major`);
+  const [{ major }] = await db.sql<{ major: number }>(
+    `SELECT current_setting('server_version_num')::int / 10000 AS major`,
+  );
   return major;
 }
 

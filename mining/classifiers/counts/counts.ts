@@ -58,7 +58,9 @@ function dropClasses(counts: Counts, dropped: Set<ClassCounts>): void {
   counts.classes = counts.classes.filter((each) => !dropped.has(each));
   for (const { rows, categories } of dropped) {
     counts.rows -= rows;
-    categories.forEach((own, feature) => own?.forEach((count, category) => subtract(counts.categories[feature]!, category, count)));
+    categories.forEach((own, feature) =>
+      own?.forEach((count, category) => subtract(counts.categories[feature]!, category, count)),
+    );
   }
 }
 
@@ -81,8 +83,15 @@ function findClass({ classes }: Counts, row: Row): ClassCounts | undefined {
 
 function addClass(counts: Counts, row: Row, limits: Limits): ClassCounts {
   if (counts.classes.length === 0) counts.features = Array.from({ length: row.length - 1 }, (_, i) => i + 1);
-  if (counts.classes.length >= limits.max_classes) dropClasses(counts, new Set(rarerHalf([...counts.classes], ({ rows }) => rows)));
-  const added = { label: row[0] as string, rows: 0, moments: createMoments(row.length), categories: [], kept: counts.forgets ? createQueue<Row>() : null };
+  if (counts.classes.length >= limits.max_classes)
+    dropClasses(counts, new Set(rarerHalf([...counts.classes], ({ rows }) => rows)));
+  const added = {
+    label: row[0] as string,
+    rows: 0,
+    moments: createMoments(row.length),
+    categories: [],
+    kept: counts.forgets ? createQueue<Row>() : null,
+  };
   counts.classes.push(added);
   return added;
 }
@@ -136,7 +145,8 @@ export function forgetRow(counts: Counts, row: Row): void {
 
 export function stopCounting(counts: Counts, features: ReadonlySet<number>): void {
   counts.features = counts.features.filter((feature) => !features.has(feature));
-  for (const { categories } of [counts, ...counts.classes]) for (const feature of features) categories[feature] = undefined;
+  for (const { categories } of [counts, ...counts.classes])
+    for (const feature of features) categories[feature] = undefined;
 }
 
 export function majority({ classes }: Counts): Label {

@@ -29,7 +29,10 @@ function multiply(index: number, factor: number): void {
 }
 
 function weighNumber(classes: readonly ClassCounts[], at: number, value: number): void {
-  let count = 0, mean = 0, within = 0, between = 0;
+  let count = 0,
+    mean = 0,
+    within = 0,
+    between = 0;
   for (let i = 0; i < classes.length; i++) {
     const { moments } = classes[i];
     const own = moments[at + COUNT];
@@ -65,7 +68,9 @@ function weighCategory({ classes, categories }: Counts, feature: number, value: 
   const all = categories[feature];
   if (!all?.has(value)) return;
   for (let i = 0; i < classes.length; i++) {
-    const likelihood = ((classes[i].categories[feature]?.get(value) ?? 0) + 1) / (classes[i].moments[slotOf(feature) + COUNT] + all.size);
+    const likelihood =
+      ((classes[i].categories[feature]?.get(value) ?? 0) + 1) /
+      (classes[i].moments[slotOf(feature) + COUNT] + all.size);
     multiply(i, likelihood * likelihood);
   }
 }
@@ -73,7 +78,8 @@ function weighCategory({ classes, categories }: Counts, feature: number, value: 
 /** Leaves twice each class's log posterior, less a constant, in `exponents`. Returns the index of the greatest. */
 function weigh(counts: Counts, row: Row): number {
   const { classes, features } = counts;
-  if (factors.length < classes.length) [factors, exponents] = [new Float64Array(classes.length * 2), new Float64Array(classes.length * 2)];
+  if (factors.length < classes.length)
+    [factors, exponents] = [new Float64Array(classes.length * 2), new Float64Array(classes.length * 2)];
   for (let i = 0; i < classes.length; i++) {
     factors[i] = classes[i].rows * classes[i].rows;
     exponents[i] = 0;

@@ -54,7 +54,10 @@ function classifies(base: Base, args: Call['arguments']): boolean {
 
 export function prepareBase(call: Call<BaseOptions>): Base {
   const { base: name, base_options: given } = call.options;
-  const runner: Classifier<unknown> = call.prepare(name, { ...(name === 'hoeffding_tree' && EAGER_TREE), ...parseOptions(given) });
+  const runner: Classifier<unknown> = call.prepare(name, {
+    ...(name === 'hoeffding_tree' && EAGER_TREE),
+    ...parseOptions(given),
+  });
   const predict = ({ state }: Member, row: Row): Label => runner.apply!(state, row) as Label;
   const base: Base = {
     create: () => ({ state: runner.initialize(), rows: 0 }),
@@ -68,5 +71,7 @@ export function prepareBase(call: Call<BaseOptions>): Base {
     load: (saved) => (runner.load ? runner.load(saved) : saved),
   };
   if (runner.apply && classifies(base, call.arguments)) return base;
-  throw new BadCall(`the base of an ensemble must be a classifier that has "apply", such as naive_bayes or hoeffding_tree, and ${name} is not`);
+  throw new BadCall(
+    `the base of an ensemble must be a classifier that has "apply", such as naive_bayes or hoeffding_tree, and ${name} is not`,
+  );
 }

@@ -17,7 +17,10 @@ export function createHistory(): History {
 
 /** The log likelihood ratio of the counts under one error rate against another. */
 function logRatio(rows: number, errors: number, rate: number, against: number): number {
-  return (errors > 0 ? errors * Math.log(rate / against) : 0) + (errors < rows ? (rows - errors) * Math.log((1 - rate) / (1 - against)) : 0);
+  return (
+    (errors > 0 ? errors * Math.log(rate / against) : 0) +
+    (errors < rows ? (rows - errors) * Math.log((1 - rate) / (1 - against)) : 0)
+  );
 }
 
 /** Adds a chunk, and returns whether accuracy has fallen: at once, by a significance test, or little by little, by a likelihood ratio test. */

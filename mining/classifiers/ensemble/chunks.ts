@@ -1,6 +1,15 @@
 // What the ensembles share: the stream is cut into chunks, and each chunk trains a member.
 import type { Call, Option, Row, Value } from '../../aggregate.js';
-import { addVote, hasLeft, type Label, labelOf, type Learner, likeliest, normalize, type Probabilities } from '../classifier.js';
+import {
+  addVote,
+  hasLeft,
+  type Label,
+  labelOf,
+  type Learner,
+  likeliest,
+  normalize,
+  type Probabilities,
+} from '../classifier.js';
 import type { Base, BaseOptions, Member } from './base.js';
 
 export interface EnsembleOptions extends BaseOptions {
@@ -77,14 +86,22 @@ export function average(members: readonly Trained[], opinions: readonly Probabil
 
 function convert<Own>(ensemble: Ensemble<Own>, change: (state: unknown) => unknown): Ensemble<Own> {
   const changed = (member: Trained): Trained => ({ ...member, state: change(member.state) });
-  return { ...ensemble, members: ensemble.members.map(changed), others: new Map([...ensemble.others].map(([role, member]) => [role, changed(member)])) };
+  return {
+    ...ensemble,
+    members: ensemble.members.map(changed),
+    others: new Map([...ensemble.others].map(([role, member]) => [role, changed(member)])),
+  };
 }
 
 function describeMember(role: string, { chunk, rows, weight }: Trained): Record<string, Value> {
   return { role, chunk, count: rows, weight };
 }
 
-export function chunked<Own>({ window, options }: Call<EnsembleOptions>, base: Base, method: Method<Own>): Learner<Ensemble<Own>> {
+export function chunked<Own>(
+  { window, options }: Call<EnsembleOptions>,
+  base: Base,
+  method: Method<Own>,
+): Learner<Ensemble<Own>> {
   const span = { ...window, size: window.size * CHUNK_SHARE };
   const predict = (ensemble: Ensemble<Own>, row: Row): Label => likeliest(method.probabilities(ensemble, row));
 
@@ -111,7 +128,10 @@ export function chunked<Own>({ window, options }: Call<EnsembleOptions>, base: B
     },
     predict,
     probabilities: (ensemble, row) => method.probabilities(ensemble, row),
-    describe: ({ members, others }) => [...[...others].map(([role, member]) => describeMember(role, member)), ...members.map((member) => describeMember('member', member))],
+    describe: ({ members, others }) => [
+      ...[...others].map(([role, member]) => describeMember(role, member)),
+      ...members.map((member) => describeMember('member', member)),
+    ],
     save: (ensemble) => convert(ensemble, (state) => base.save(state)),
     load: (saved) => convert(saved, (state) => base.load(state)),
   };

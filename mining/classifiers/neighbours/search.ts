@@ -14,7 +14,13 @@ let scratch: Distances = { plain: new Float64Array(0), standard: new Float64Arra
 /** The mean squared distance between two values of a column, in variances. It stands in for a missing value, or unequal categories. */
 const UNRELATED = 2;
 
-function addNumbers({ plain, standard }: Distances, { values, variance }: NumberColumn, start: number, size: number, value: number): void {
+function addNumbers(
+  { plain, standard }: Distances,
+  { values, variance }: NumberColumn,
+  start: number,
+  size: number,
+  value: number,
+): void {
   const scale = variance > 1e-100 ? 1 / variance : 0;
   const unknown = UNRELATED * variance;
   for (let i = 0; i < size; i++) {
@@ -25,7 +31,13 @@ function addNumbers({ plain, standard }: Distances, { values, variance }: Number
   }
 }
 
-function addCategories({ plain, standard }: Distances, values: readonly (string | null)[], start: number, size: number, value: string): void {
+function addCategories(
+  { plain, standard }: Distances,
+  values: readonly (string | null)[],
+  start: number,
+  size: number,
+  value: string,
+): void {
   for (let i = 0; i < size; i++) {
     if (values[start + i] === value) continue;
     plain[i] += 1;
@@ -36,7 +48,8 @@ function addCategories({ plain, standard }: Distances, values: readonly (string 
 /** Features that the row lacks are left out. The next call overwrites the result. */
 export function distancesTo(store: Store, row: Row): Distances {
   const size = sizeOf(store);
-  if (scratch.plain.length < size) scratch = { plain: new Float64Array(2 * size), standard: new Float64Array(2 * size) };
+  if (scratch.plain.length < size)
+    scratch = { plain: new Float64Array(2 * size), standard: new Float64Array(2 * size) };
   scratch.plain.fill(0, 0, size);
   scratch.standard.fill(0, 0, size);
   store.columns.forEach((column, i) => {
@@ -68,6 +81,7 @@ export function vote(store: Store, distances: Float64Array, k: number, weighted:
   const neighbours = nearest(distances, sizeOf(store), k);
   const least = distances[neighbours[0]];
   const votes = new Map<string, number>();
-  for (const i of neighbours) addVote(votes, store.labels[store.start + i], weighted && distances[i] > least ? least / distances[i] : 1);
+  for (const i of neighbours)
+    addVote(votes, store.labels[store.start + i], weighted && distances[i] > least ? least / distances[i] : 1);
   return normalize(votes);
 }

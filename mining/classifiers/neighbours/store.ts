@@ -53,8 +53,12 @@ function measure({ values }: NumberColumn, { start, labels }: Store): number {
 }
 
 export function addRow(store: Store, row: Row, time: number, args: Call['arguments']): void {
-  if (store.columns.length === 0) store.columns = row.slice(1).map((_, i) => (args[i + 1]?.numeric ? { values: new Float64Array(1), variance: 0 } : { values: [] }));
-  if (store.columns.some(({ values, variance }) => variance !== undefined && values.length === store.labels.length)) compact(store);
+  if (store.columns.length === 0)
+    store.columns = row
+      .slice(1)
+      .map((_, i) => (args[i + 1]?.numeric ? { values: new Float64Array(1), variance: 0 } : { values: [] }));
+  if (store.columns.some(({ values, variance }) => variance !== undefined && values.length === store.labels.length))
+    compact(store);
   store.columns.forEach((column, i) => {
     const value = row[i + 1];
     if (column.variance === undefined) column.values.push(value as string | null);

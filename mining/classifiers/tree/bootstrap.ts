@@ -13,12 +13,23 @@ function grow(tree: Tree, node: Node, rows: readonly Row[], options: TreeOptions
   if (counts.classes.length < 2 || node.depth >= options.max_depth) return;
   const [best] = rankSplits(counts, counts.features);
   // In place of pruning, a test must save more bits than it takes to state its feature, its threshold and the classes' shares.
-  if (!best || best.gain * counts.rows <= Math.log2(counts.features.length) + counts.classes.length * Math.log2(counts.rows)) return;
+  if (
+    !best ||
+    best.gain * counts.rows <= Math.log2(counts.features.length) + counts.classes.length * Math.log2(counts.rows)
+  )
+    return;
   const branches = rows.map((row) => branchOf(best.test, row));
   // The gain of a number is an estimate, which the rows themselves may not bear out.
   if (branches.every((branch) => branch === branches[0])) return;
   applySplit(tree, node, counts, best);
-  node.children.forEach((child, branch) => grow(tree, child, rows.filter((_, i) => branches[i] === branch), options));
+  node.children.forEach((child, branch) =>
+    grow(
+      tree,
+      child,
+      rows.filter((_, i) => branches[i] === branch),
+      options,
+    ),
+  );
 }
 
 /** Replaces the tree by one grown from these labelled rows. Its leaves keep their counts, and go on as any others. */

@@ -28,7 +28,9 @@ function bits(rows: number): number {
 }
 
 function gainFrom({ classes, rows }: Counts, table: Table): number {
-  let gain = bits(rows), largest = 0, used = 0;
+  let gain = bits(rows),
+    largest = 0,
+    used = 0;
   for (let i = 0; i < classes.length; i++) gain -= bits(classes[i].rows);
   for (let start = 0; start < table.length; start += classes.length) {
     let branch = 0;
@@ -54,7 +56,9 @@ function normalBelow(z: number): number {
 function rowsBelow(moments: Float64Array, at: number, threshold: number): number {
   if (threshold < moments[at + MIN]) return 0;
   if (threshold >= moments[at + MAX]) return moments[at + COUNT];
-  return moments[at + COUNT] * normalBelow((threshold - moments[at + MEAN]) / (deviation(moments, at) || Number.MIN_VALUE));
+  return (
+    moments[at + COUNT] * normalBelow((threshold - moments[at + MEAN]) / (deviation(moments, at) || Number.MIN_VALUE))
+  );
 }
 
 /** Fills the table, and returns the branch of the missing values: `side`, or if that is -1 the larger one. */
@@ -67,7 +71,8 @@ function divideAt({ classes }: Counts, feature: number, threshold: number, side:
     lead += table[i] - table[classes.length + i];
   }
   const missing = side >= 0 ? side : lead >= 0 ? 0 : 1;
-  for (let i = 0; i < classes.length; i++) table[missing * classes.length + i] += classes[i].rows - classes[i].moments[at + COUNT];
+  for (let i = 0; i < classes.length; i++)
+    table[missing * classes.length + i] += classes[i].rows - classes[i].moments[at + COUNT];
   return missing;
 }
 
@@ -80,7 +85,8 @@ export function tabulate(counts: Counts, test: Test): Table {
   }
   classes.forEach(({ rows, categories }, i) => {
     let others = rows;
-    for (const [category, branch] of test.branches) others -= table[branch * classes.length + i] = categories[test.feature]?.get(category) ?? 0;
+    for (const [category, branch] of test.branches)
+      others -= table[branch * classes.length + i] = categories[test.feature]?.get(category) ?? 0;
     table[test.branches.size * classes.length + i] = others;
   });
   return table;
@@ -91,14 +97,18 @@ export function gainOf(counts: Counts, test: Test): number {
 }
 
 function splitByCategory(counts: Counts, feature: number, categories: ReadonlyMap<string, number>): Split {
-  const common = [...categories].filter(([, rows]) => rows >= LEAST_ROWS).sort((a, b) => b[1] - a[1]).slice(0, MOST_CATEGORIES);
+  const common = [...categories]
+    .filter(([, rows]) => rows >= LEAST_ROWS)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_CATEGORIES);
   const test: CategoryTest = { feature, branches: new Map(common.map(([category], branch) => [category, branch])) };
   return { test, gain: gainOf(counts, test) };
 }
 
 function splitByNumber(counts: Counts, feature: number): Split | undefined {
   const at = slotOf(feature);
-  let min = Infinity, max = -Infinity;
+  let min = Infinity,
+    max = -Infinity;
   for (const { moments } of counts.classes) {
     if (moments[at + COUNT] === 0) continue;
     min = Math.min(min, moments[at + MIN]);

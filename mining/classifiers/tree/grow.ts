@@ -27,7 +27,12 @@ export function applySplit(tree: Tree, node: Node, counts: Counts, { test }: Spl
   node.children = Array.from({ length: table.length / width }, (_, branch) => {
     const classes = table.subarray(branch * width, (branch + 1) * width);
     const most = classes.reduce((best, rows, i) => (rows > classes[best] ? i : best), 0);
-    return createLeaf(node.depth + 1, tree.rows, classes[most] > 0 ? counts.classes[most].label : node.guess, counts.forgets);
+    return createLeaf(
+      node.depth + 1,
+      tree.rows,
+      classes[most] > 0 ? counts.classes[most].label : node.guess,
+      counts.forgets,
+    );
   });
   node.poor = null;
   if (!counts.forgets) node.counts = null;
@@ -42,11 +47,22 @@ function dropFeatures(leaf: Node, counts: Counts, splits: readonly Split[], opti
 /** Once in each grace period: splits if the best test beats the next by the Hoeffding bound, or the bound is so small that they tie. */
 export function trySplit(tree: Tree, leaf: Node, options: TreeOptions, dropsPoor: boolean): void {
   const { counts, poor } = leaf;
-  if (leaf.seen % options.grace_period !== 0 || !counts || counts.classes.length < 2 || tree.full || leaf.depth >= options.max_depth) return;
+  if (
+    leaf.seen % options.grace_period !== 0 ||
+    !counts ||
+    counts.classes.length < 2 ||
+    tree.full ||
+    leaf.depth >= options.max_depth
+  )
+    return;
   const bound = hoeffdingBound(counts, options.delta);
-  const [best, ...others] = rankSplits(counts, counts.features.filter((feature) => !poor?.has(feature)));
+  const [best, ...others] = rankSplits(
+    counts,
+    counts.features.filter((feature) => !poor?.has(feature)),
+  );
   if (!best || best.gain < NO_GAIN) return;
-  if (best.gain - (others[0]?.gain ?? 0) > bound || bound < options.tie_threshold) return applySplit(tree, leaf, counts, best);
+  if (best.gain - (others[0]?.gain ?? 0) > bound || bound < options.tie_threshold)
+    return applySplit(tree, leaf, counts, best);
   const hopeless = dropsPoor ? others.filter(({ gain }) => best.gain - gain > bound) : [];
   if (hopeless.length > 0) dropFeatures(leaf, counts, hopeless, options);
 }

@@ -8,17 +8,28 @@ import { describeBranches } from './test.js';
 
 function describeTree(call: Call<TreeOptions>, root: Node): Record<string, Value>[] {
   const rows: Record<string, Value>[] = [];
-  function visit({ depth, test, children, alternates, counts, guess, seen, poor }: Node, parent: number | null, condition: string | null, alternate: boolean): void {
+  function visit(
+    { depth, test, children, alternates, counts, guess, seen, poor }: Node,
+    parent: number | null,
+    condition: string | null,
+    alternate: boolean,
+  ): void {
     const node = rows.length + 1;
     const feature = test && featureName(call, test.feature);
     rows.push({
-      node, parent, depth, condition, feature, alternate,
+      node,
+      parent,
+      depth,
+      condition,
+      feature,
+      alternate,
       kind: test ? 'split' : counts ? 'leaf' : 'inactive leaf',
       label: (counts && majority(counts)) ?? guess,
       count: counts?.forgets ? counts.rows : seen,
       dropped: [...(poor ?? [])].map((index) => featureName(call, index)),
     });
-    if (test) describeBranches(test).forEach((branch, i) => visit(children[i], node, `${feature} ${branch}`, alternate));
+    if (test)
+      describeBranches(test).forEach((branch, i) => visit(children[i], node, `${feature} ${branch}`, alternate));
     for (const each of alternates) visit(each.root, parent, condition, true);
   }
   visit(root, null, null, false);

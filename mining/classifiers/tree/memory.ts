@@ -42,6 +42,12 @@ export function rationMemory(tree: Tree, options: TreeOptions): void {
     room -= leaf.counts ? bytesOf(leaf.counts) : usual;
     // The most promising leaf stays active whatever its size, or the tree would never learn again.
     if (room >= 0 || leaf === leaves[0]) leaf.counts ??= createCounts(false);
-    else if (leaf.counts) Object.assign(leaf, { guess: majority(leaf.counts) ?? leaf.guess, counts: null, poor: null, guessHits: leaf.majorityHits });
+    else if (leaf.counts)
+      Object.assign(leaf, {
+        guess: majority(leaf.counts) ?? leaf.guess,
+        counts: null,
+        poor: null,
+        guessHits: leaf.majorityHits,
+      });
   }
 }

@@ -66,8 +66,19 @@ const HEAD_START = 2;
 
 export function createLeaf(depth: number, born: number, guess: Label, forgets: boolean): Node {
   return {
-    depth, born, test: null, children: [], alternates: [], counts: createCounts(forgets), guess, poor: null,
-    seen: 0, errors: 0, bayesHits: 0, majorityHits: 0, guessHits: guess === null ? 0 : HEAD_START,
+    depth,
+    born,
+    test: null,
+    children: [],
+    alternates: [],
+    counts: createCounts(forgets),
+    guess,
+    poor: null,
+    seen: 0,
+    errors: 0,
+    bayesHits: 0,
+    majorityHits: 0,
+    guessHits: guess === null ? 0 : HEAD_START,
   };
 }
 
@@ -77,7 +88,10 @@ export function findLeaf(root: Node, row: Row): Node {
   return node;
 }
 
-function methodOf({ counts, bayesHits, majorityHits, guessHits }: Node, { leaves }: TreeOptions): 'guess' | 'majority' | 'naive_bayes' {
+function methodOf(
+  { counts, bayesHits, majorityHits, guessHits }: Node,
+  { leaves }: TreeOptions,
+): 'guess' | 'majority' | 'naive_bayes' {
   if (!counts || counts.rows === 0) return 'guess';
   if (leaves !== 'adaptive') return leaves;
   if (bayesHits >= majorityHits && bayesHits >= guessHits) return 'naive_bayes';
@@ -86,14 +100,20 @@ function methodOf({ counts, bayesHits, majorityHits, guessHits }: Node, { leaves
 
 export function predictAt(leaf: Node, row: Row, options: TreeOptions): Label {
   const method = methodOf(leaf, options);
-  return method === 'guess' ? leaf.guess : method === 'majority' ? majority(leaf.counts!) : mostProbable(leaf.counts!, row);
+  return method === 'guess'
+    ? leaf.guess
+    : method === 'majority'
+      ? majority(leaf.counts!)
+      : mostProbable(leaf.counts!, row);
 }
 
 export function probabilitiesAt(leaf: Node, row: Row, options: TreeOptions): Probabilities {
   const method = methodOf(leaf, options);
   if (method === 'guess') return certainly(leaf.guess);
   const counts = leaf.counts!;
-  return method === 'majority' ? new Map(counts.classes.map(({ label, rows }) => [label, rows / counts.rows])) : posterior(counts, row);
+  return method === 'majority'
+    ? new Map(counts.classes.map(({ label, rows }) => [label, rows / counts.rows]))
+    : posterior(counts, row);
 }
 
 /** Returns what the leaf predicted before it learnt the row. */
@@ -119,6 +139,7 @@ export function learnAt(leaf: Node, row: Row, options: TreeOptions): Label {
 /** Parents before their children, alternates included. */
 export function allNodes(root: Node): Node[] {
   const nodes = [root];
-  for (const { children, alternates } of nodes) nodes.push(...children, ...alternates.map((alternate) => alternate.root));
+  for (const { children, alternates } of nodes)
+    nodes.push(...children, ...alternates.map((alternate) => alternate.root));
   return nodes;
 }

@@ -27,5 +27,7 @@ export function branchOf(test: Test, row: Row): number {
 /** For each branch, what its rows have in common. */
 export function describeBranches(test: Test): string[] {
   if ('branches' in test) return [...[...test.branches.keys()].map((category) => `= ${category}`), 'is anything else'];
-  return ['<=', '>'].map((operator, branch) => `${operator} ${test.threshold}${branch === test.missing ? ' or missing' : ''}`);
+  return ['<=', '>'].map(
+    (operator, branch) => `${operator} ${test.threshold}${branch === test.missing ? ' or missing' : ''}`,
+  );
 }

@@ -4,7 +4,15 @@ import { answer, type BoundsOption, estimateOf, exactly } from '../estimate.js';
 import { hash } from '../hash.js';
 import { BOUNDS } from '../options.js';
 import { holdsRows } from '../windows.js';
-import { addHash, addRegisters, cardinality, createRegisters, exactLimit, type Registers, registersFor } from './hyperloglog.js';
+import {
+  addHash,
+  addRegisters,
+  cardinality,
+  createRegisters,
+  exactLimit,
+  type Registers,
+  registersFor,
+} from './hyperloglog.js';
 import { slidingDistinct } from './sliding.js';
 
 interface Distinct {

@@ -40,7 +40,8 @@ export function addRegisters(registers: Registers, { ranks }: Registers): void {
 /** What the empty registers add to the harmonic sum, given their share. */
 function sigma(share: number): number {
   let sum = share;
-  for (let power = share * share, weight = 1; sum + power * weight !== sum; power *= power, weight *= 2) sum += power * weight;
+  for (let power = share * share, weight = 1; sum + power * weight !== sum; power *= power, weight *= 2)
+    sum += power * weight;
   return sum;
 }
 

@@ -15,7 +15,8 @@ export function touch(recency: Recency, key: number, time: number): void {
   times.set(key, time);
   if (queue.push(key, time) < 4 * times.size + 32) return;
   const live: number[] = [];
-  for (let i = recency.head; i < queue.length; i += 2) if (times.get(queue[i]) === queue[i + 1]) live.push(queue[i], queue[i + 1]);
+  for (let i = recency.head; i < queue.length; i += 2)
+    if (times.get(queue[i]) === queue[i + 1]) live.push(queue[i], queue[i + 1]);
   [recency.queue, recency.head] = [live, 0];
 }
 

@@ -32,13 +32,19 @@ function record(sketch: Sketch, hashed: number, time: number): void {
   const index = hashed & (sketch.remembered.length - 1);
   const bit = Math.min(rankOf(hashed), 31) - 1;
   const bits = sketch.remembered[index];
-  for (let lower = bits & ((1 << bit) - 1); lower !== 0; lower ^= 1 << topBit(lower)) sketch.seen.times.delete(index * 32 + topBit(lower));
+  for (let lower = bits & ((1 << bit) - 1); lower !== 0; lower ^= 1 << topBit(lower))
+    sketch.seen.times.delete(index * 32 + topBit(lower));
   setRemembered(sketch, index, ((bits >> bit) | 1) << bit);
   touch(sketch.seen, index * 32 + bit, time);
 }
 
 function createSketch(size: number, { times }: Recency): Sketch {
-  const sketch = { registers: createRegisters(size), remembered: new Int32Array(size), seen: createRecency(), overflowed: 0 };
+  const sketch = {
+    registers: createRegisters(size),
+    remembered: new Int32Array(size),
+    seen: createRecency(),
+    overflowed: 0,
+  };
   for (const [hashed, time] of [...times].sort((a, b) => a[1] - b[1])) record(sketch, hashed, time);
   return sketch;
 }

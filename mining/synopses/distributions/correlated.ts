@@ -1,7 +1,15 @@
 // Correlated aggregates (Gehrke, Korn and Srivastava, 2001): a count or sum over the rows whose value passes a threshold that is itself an aggregate.
 // The threshold moves, so the weight on each side of it is read from a summary of ranks. A threshold that follows the minimum only falls:
 // as in the paper, the summary then leaves out what is above it, and starts again when all that it holds has been passed.
-import { type Aggregate, defineAggregate, type Parameter, type Row, type Runner, type Value, type Window } from '../../aggregate.js';
+import {
+  type Aggregate,
+  defineAggregate,
+  type Parameter,
+  type Row,
+  type Runner,
+  type Value,
+  type Window,
+} from '../../aggregate.js';
 import { answer, type BoundsOption, type Estimate, estimateOf } from '../estimate.js';
 import { accumulate, createSum, isUsable, type Sum, totalOf } from '../numbers.js';
 import { BOUNDS, error } from '../options.js';
@@ -28,13 +36,16 @@ function runCorrelated(options: Options, window: Window, amountOf: (row: Row) =>
   const ranks = ranksFor(window, options.error);
   // The maximum is the minimum of the negated values.
   const flip = options.versus === 'max' ? -1 : 1;
-  const wantsBelow = options.comparison.startsWith('<') === (flip > 0);
+  const wantsBelow = options.comparison.startsWith('<') === flip > 0;
   const orEqual = options.comparison.endsWith('=') === wantsBelow;
   const focuses = options.versus !== 'avg' && !ranks.remove;
 
   function thresholdOf({ all, values }: Correlated): number {
     const least = ranks.least(all)!;
-    const base = options.versus === 'avg' ? Math.max(least, Math.min(totalOf(values) / all.total, ranks.at(all, all.total)[0])) : least;
+    const base =
+      options.versus === 'avg'
+        ? Math.max(least, Math.min(totalOf(values) / all.total, ranks.at(all, all.total)[0]))
+        : least;
     return options.times * base + flip * options.plus;
   }
 
@@ -52,7 +63,8 @@ function runCorrelated(options: Options, window: Window, amountOf: (row: Row) =>
     if (focuses) {
       const threshold = thresholdOf(state);
       if (value > threshold) return;
-      if (state.weighted[side].total > 0 && ranks.below(state.weighted[side], threshold, true)[1] === 0) state.weighted[side] = ranks.create();
+      if (state.weighted[side].total > 0 && ranks.below(state.weighted[side], threshold, true)[1] === 0)
+        state.weighted[side] = ranks.create();
     }
     ranks.add(state.weighted[side], value, Math.abs(amount));
   }
@@ -74,7 +86,12 @@ function runCorrelated(options: Options, window: Window, amountOf: (row: Row) =>
   }
 
   return {
-    initialize: () => ({ all: ranks.create(), values: createSum(), amounts: createSum(), weighted: [ranks.create(), ranks.create()] }),
+    initialize: () => ({
+      all: ranks.create(),
+      values: createSum(),
+      amounts: createSum(),
+      weighted: [ranks.create(), ranks.create()],
+    }),
     iterate: (state, row) => change(state, row, 1),
     ...(ranks.merge ? { merge } : { expire: (state, row) => change(state, row, -1) }),
     terminate(state) {
@@ -104,4 +121,9 @@ function defineCorrelated(name: string, type: string, amounts: Parameter[], amou
 }
 
 export const correlatedCount = defineCorrelated('correlated_count', 'bigint', [], one);
-export const correlatedSum = defineCorrelated('correlated_sum', 'double precision', [{ name: 'amount', kind: 'number' }], (row) => row[0]);
+export const correlatedSum = defineCorrelated(
+  'correlated_sum',
+  'double precision',
+  [{ name: 'amount', kind: 'number' }],
+  (row) => row[0],
+);

@@ -21,21 +21,39 @@ function runFixed(window: Window, size: number, from: number, to: number): Runne
       if (isUsable(row[0])) counts[bucketOf(row[0])] += sign;
     },
     merge: (counts, later) => later.forEach((count, i) => (counts[i] += count)),
-    terminate: (counts) => Array.from(counts, (count, i) => [i, edges[i], edges[i + 1], count]).filter(([i, , , count]) => count > 0 || (i > 0 && i <= size)),
+    terminate: (counts) =>
+      Array.from(counts, (count, i) => [i, edges[i], edges[i + 1], count]).filter(
+        ([i, , , count]) => count > 0 || (i > 0 && i <= size),
+      ),
   });
 }
 
-export const equiWidthHistogram = defineAggregate<unknown, { buckets: number; from_value: number | null; to_value: number | null }>({
+export const equiWidthHistogram = defineAggregate<
+  unknown,
+  { buckets: number; from_value: number | null; to_value: number | null }
+>({
   name: 'equi_width_histogram',
   parameters: [{ name: 'value', kind: 'number' }],
-  options: { buckets: buckets(10_000), from_value: { type: 'number', default: null }, to_value: { type: 'number', default: null } },
+  options: {
+    buckets: buckets(10_000),
+    from_value: { type: 'number', default: null },
+    to_value: { type: 'number', default: null },
+  },
   returns: { columns: BUCKET_COLUMNS },
   prepare({ options: { buckets: size, from_value: from, to_value: to }, window }) {
     if (from === null && to === null) {
-      return runGrid(window, size, () => 1, ({ first, width, sums }) => Array.from(sums, (count, i) => [i + 1, (first + i) * width, (first + i + 1) * width, count]));
+      return runGrid(
+        window,
+        size,
+        () => 1,
+        ({ first, width, sums }) =>
+          Array.from(sums, (count, i) => [i + 1, (first + i) * width, (first + i + 1) * width, count]),
+      );
     }
     if (from === null || to === null || from >= to || !Number.isFinite((to - from) * size)) {
-      throw new BadCall('equi_width_histogram needs a from_value below its to_value, a finite distance away; give both, or neither to follow the values');
+      throw new BadCall(
+        'equi_width_histogram needs a from_value below its to_value, a finite distance away; give both, or neither to follow the values',
+      );
     }
     return runFixed(window, size, from, to);
   },

@@ -24,7 +24,8 @@ const FEW = 128;
 const noTuples = (): Tuples => ({ values: [], weights: [], folded: [], doubts: [] });
 
 /** The uncertainty just below a tuple, which the error limits. There is none above the last. */
-const gapBelow = ({ values, folded, doubts }: Tuples, i: number): number => (i < values.length ? folded[i] + doubts[i] : 0);
+const gapBelow = ({ values, folded, doubts }: Tuples, i: number): number =>
+  i < values.length ? folded[i] + doubts[i] : 0;
 
 function compress(summary: Summary, capacity: number): void {
   const { values, weights, folded, doubts } = summary;
@@ -43,7 +44,13 @@ function compress(summary: Summary, capacity: number): void {
   summary.compressAt = Math.max(FEW, kept + (kept >> 2));
 }
 
-function insert({ values, weights, folded, doubts }: Tuples, i: number, value: number, weight: number, doubt: number): void {
+function insert(
+  { values, weights, folded, doubts }: Tuples,
+  i: number,
+  value: number,
+  weight: number,
+  doubt: number,
+): void {
   // By hand, because most insertions are near the end of a sorted stream, where `splice` costs far more.
   for (let j = values.length; j > i; j--) {
     values[j] = values[j - 1];
@@ -59,7 +66,7 @@ function insert({ values, weights, folded, doubts }: Tuples, i: number, value: n
 
 function interleave(a: Tuples, b: Tuples): Tuples {
   const both = noTuples();
-  for (let i = 0, j = 0; i < a.values.length || j < b.values.length; ) {
+  for (let i = 0, j = 0; i < a.values.length || j < b.values.length;) {
     const value = Math.min(a.values[i] ?? Infinity, b.values[j] ?? Infinity);
     const [inA, inB] = [a.values[i] === value, b.values[j] === value];
     both.values.push(value);

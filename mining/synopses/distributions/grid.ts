@@ -26,7 +26,11 @@ const cellOf = (value: number, width: number): number => Math.floor(value / widt
 
 function widthFor({ least, greatest, whole }: Grid, size: number): number {
   // The second keeps the cells' numbers exact.
-  const atLeast = Math.max(greatest / size - least / size, Math.max(-least, greatest) * 2 ** -50, whole ? 1 : Number.MIN_VALUE);
+  const atLeast = Math.max(
+    greatest / size - least / size,
+    Math.max(-least, greatest) * 2 ** -50,
+    whole ? 1 : Number.MIN_VALUE,
+  );
   let width = 2 ** Math.min(1023, Math.floor(Math.log2(atLeast)));
   while (width < 2 ** 1023 && cellOf(greatest, width) - cellOf(least, width) >= size) width *= 2;
   return width;
@@ -42,7 +46,12 @@ function widen(grid: Grid, least: number, greatest: number, whole: boolean, size
   grid.least = Math.min(grid.least, least);
   grid.greatest = Math.max(grid.greatest, greatest);
   grid.whole &&= whole;
-  if (stays && cellOf(grid.greatest, width) - cellOf(grid.least, width) < size && Math.max(-least, greatest) < width * 2 ** 50) return;
+  if (
+    stays &&
+    cellOf(grid.greatest, width) - cellOf(grid.least, width) < size &&
+    Math.max(-least, greatest) < width * 2 ** 50
+  )
+    return;
   grid.width = widthFor(grid, size);
   grid.sums = new Map();
   pour(grid, sums, width);
@@ -57,7 +66,12 @@ function cellsOf({ sums, width }: Grid): Cells {
 }
 
 /** Each row adds its amount at its first argument. */
-export function runGrid(window: Window, size: number, amountOf: (row: Row) => Value, terminate: (cells: Cells) => Result): Runner<unknown> {
+export function runGrid(
+  window: Window,
+  size: number,
+  amountOf: (row: Row) => Value,
+  terminate: (cells: Cells) => Result,
+): Runner<unknown> {
   return runLinear<Grid>(window, {
     initialize: () => ({ least: Infinity, greatest: -Infinity, whole: true, width: 1, sums: new Map() }),
     add(grid, row, sign) {

@@ -15,7 +15,9 @@ export const approxQuantile = defineAggregate<unknown, BoundsOption & { fraction
     // To within 1%, the 99th percentile could be the maximum. The extremes themselves are always exact.
     const tail = Math.min(fraction, 1 - fraction) || 1;
     const ranks = ranksFor(window, options.error ?? Math.max(0.0001, Math.min(0.01, tail / 10)));
-    return runRanks(ranks, (state) => answer(options, state.total === 0 ? UNKNOWN : ranks.at(state, rankOf(fraction, state))));
+    return runRanks(ranks, (state) =>
+      answer(options, state.total === 0 ? UNKNOWN : ranks.at(state, rankOf(fraction, state))),
+    );
   },
 });
 
@@ -35,7 +37,14 @@ export const equiDepthHistogram = defineAggregate<unknown, { buckets: number; er
         if (rows.length > 0 && to <= from) continue;
         const upTo = ranks.below(state, to, true);
         const count = Math.round((upTo[0] + upTo[1]) / 2) - Math.round((before[0] + before[1]) / 2);
-        rows.push([rows.length + 1, from, to, Math.max(0, count), Math.max(0, upTo[0] - before[1]), upTo[1] - before[0]]);
+        rows.push([
+          rows.length + 1,
+          from,
+          to,
+          Math.max(0, count),
+          Math.max(0, upTo[0] - before[1]),
+          upTo[1] - before[0],
+        ]);
         [from, before] = [to, upTo];
       }
       return rows;

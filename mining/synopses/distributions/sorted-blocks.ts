@@ -27,7 +27,7 @@ const blockOf = (values: number[], weights: number[]): Block => ({ values, weigh
 function find(blocks: readonly Block[], value: number, above: boolean): [block: number, place: number] {
   const passes = (other: number): boolean => (above ? other <= value : other < value);
   let first = 0;
-  for (let last = blocks.length - 1; first < last; ) {
+  for (let last = blocks.length - 1; first < last;) {
     const middle = (first + last) >> 1;
     if (passes(blocks[middle].values.at(-1)!)) first = middle + 1;
     else last = middle;
@@ -47,7 +47,13 @@ function add(state: Blocks, value: number, weight: number): void {
   values.splice(place, 0, value);
   weights.splice(place, 0, weight);
   block.weight += weight;
-  if (values.length > LARGEST_BLOCK) blocks.splice(index, 1, blockOf(values.splice(0, LARGEST_BLOCK / 2), weights.splice(0, LARGEST_BLOCK / 2)), blockOf(values, weights));
+  if (values.length > LARGEST_BLOCK)
+    blocks.splice(
+      index,
+      1,
+      blockOf(values.splice(0, LARGEST_BLOCK / 2), weights.splice(0, LARGEST_BLOCK / 2)),
+      blockOf(values, weights),
+    );
 }
 
 function remove(state: Blocks, value: number): void {

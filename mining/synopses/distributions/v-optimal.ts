@@ -21,7 +21,8 @@ function runsOf(counts: Float64Array): { places: number[]; sums: number[]; squar
 function histogram({ first, width, sums: counts }: Cells, size: number): number[][] {
   const { places, sums, squares } = runsOf(counts);
   const runs = places.length - 1;
-  const cost = (from: number, to: number): number => squares[to] - squares[from] - (sums[to] - sums[from]) ** 2 / (places[to] - places[from]);
+  const cost = (from: number, to: number): number =>
+    squares[to] - squares[from] - (sums[to] - sums[from]) ** 2 / (places[to] - places[from]);
 
   // After each round, `best[to]` is the least cost of the runs before `to` in one more bucket, the last of which begins at `cuts[round][to]`.
   let best = Float64Array.from(places, (_, to) => (to === 0 ? 0 : cost(0, to)));
@@ -43,7 +44,14 @@ function histogram({ first, width, sums: counts }: Cells, size: number): number[
   const rows: number[][] = [];
   for (let to = runs, round = cuts.length - 1; to > 0; round--) {
     const from = cuts[round][to];
-    rows.unshift([round + 1, (first + places[from]) * width, (first + places[to]) * width, sums[to] - sums[from], width, Math.sqrt(Math.max(0, cost(from, to)))]);
+    rows.unshift([
+      round + 1,
+      (first + places[from]) * width,
+      (first + places[to]) * width,
+      sums[to] - sums[from],
+      width,
+      Math.sqrt(Math.max(0, cost(from, to))),
+    ]);
     to = from;
   }
   return rows;
@@ -53,9 +61,23 @@ export const vOptimalHistogram = defineAggregate<unknown, { buckets: number; res
   name: 'v_optimal_histogram',
   parameters: [{ name: 'value', kind: 'number' }],
   options: { buckets: buckets(100), resolution: { type: 'integer', default: 256, min: 2, max: 2048 } },
-  returns: { columns: [...BUCKET_COLUMNS, { name: 'step', type: 'double precision' }, { name: 'error', type: 'double precision' }] },
+  returns: {
+    columns: [
+      ...BUCKET_COLUMNS,
+      { name: 'step', type: 'double precision' },
+      { name: 'error', type: 'double precision' },
+    ],
+  },
   prepare({ options: { buckets: size, resolution }, window }) {
-    if (size > resolution) throw new BadCall(`v_optimal_histogram cannot make ${size} buckets from ${resolution} cells; raise its resolution`);
-    return runGrid(window, resolution, () => 1, (cells) => histogram(cells, size));
+    if (size > resolution)
+      throw new BadCall(
+        `v_optimal_histogram cannot make ${size} buckets from ${resolution} cells; raise its resolution`,
+      );
+    return runGrid(
+      window,
+      resolution,
+      () => 1,
+      (cells) => histogram(cells, size),
+    );
   },
 });

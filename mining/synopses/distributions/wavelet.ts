@@ -33,13 +33,32 @@ function synopsis({ first, width, sums }: Cells, count: number): string {
     if (size > largestDropped || (size === largestDropped && tiesToKeep-- > 0)) coefficients[i] = coefficient;
     else dropped += size * size;
   });
-  return JSON.stringify({ start: first * width, step: width, cells: all.length, error: Math.sqrt(dropped), largest_dropped: largestDropped, coefficients });
+  return JSON.stringify({
+    start: first * width,
+    step: width,
+    cells: all.length,
+    error: Math.sqrt(dropped),
+    largest_dropped: largestDropped,
+    coefficients,
+  });
 }
 
 export const haarWavelet = defineAggregate<unknown, { coefficients: number; resolution: number }>({
   name: 'haar_wavelet',
-  parameters: [{ name: 'position', kind: 'number' }, { name: 'amount', kind: 'number' }],
-  options: { coefficients: { type: 'integer', default: 32, min: 1, max: 65_536 }, resolution: { type: 'integer', default: 1024, min: 2, max: 65_536 } },
+  parameters: [
+    { name: 'position', kind: 'number' },
+    { name: 'amount', kind: 'number' },
+  ],
+  options: {
+    coefficients: { type: 'integer', default: 32, min: 1, max: 65_536 },
+    resolution: { type: 'integer', default: 1024, min: 2, max: 65_536 },
+  },
   returns: 'jsonb',
-  prepare: ({ options, window }) => runGrid(window, options.resolution, (row) => row[1], (cells) => synopsis(cells, options.coefficients)),
+  prepare: ({ options, window }) =>
+    runGrid(
+      window,
+      options.resolution,
+      (row) => row[1],
+      (cells) => synopsis(cells, options.coefficients),
+    ),
 });

@@ -13,30 +13,35 @@ interface Hitters extends Counted, Sketch {
   pruneAt: number;
 }
 
-export const countMin = defineFrequent<Hitters, { failure: number }>('count_min', { failure: failure(0.01) }, (options) => {
-  const sketch = new CountMin(options);
-  const share = (options.support + options.error) / 2;
-  const count = (state: Hitters, item: string): Count => sketch.count(state, item, state.rows);
+export const countMin = defineFrequent<Hitters, { failure: number }>(
+  'count_min',
+  { failure: failure(0.01) },
+  (options) => {
+    const sketch = new CountMin(options);
+    const share = (options.support + options.error) / 2;
+    const count = (state: Hitters, item: string): Count => sketch.count(state, item, state.rows);
 
-  function nominate(state: Hitters, item: string): void {
-    if (state.candidates.add(item).size <= state.pruneAt) return;
-    for (const candidate of state.candidates) if (count(state, candidate)[0] + 1 <= share * state.rows) state.candidates.delete(candidate);
-    state.pruneAt = 2 * state.candidates.size + 16;
-  }
+    function nominate(state: Hitters, item: string): void {
+      if (state.candidates.add(item).size <= state.pruneAt) return;
+      for (const candidate of state.candidates)
+        if (count(state, candidate)[0] + 1 <= share * state.rows) state.candidates.delete(candidate);
+      state.pruneAt = 2 * state.candidates.size + 16;
+    }
 
-  return {
-    initialize: () => ({ rows: 0, ...createSketch(), candidates: new Set(), pruneAt: 0 }),
-    add(state, item) {
-      if (sketch.add(state, item, 1) + 1 > share * state.rows) nominate(state, item);
-    },
-    merge(state, later) {
-      sketch.merge(state, later);
-      for (const item of later.candidates) nominate(state, item);
-    },
-    items: ({ candidates }) => candidates,
-    count,
-  };
-});
+    return {
+      initialize: () => ({ rows: 0, ...createSketch(), candidates: new Set(), pruneAt: 0 }),
+      add(state, item) {
+        if (sketch.add(state, item, 1) + 1 > share * state.rows) nominate(state, item);
+      },
+      merge(state, later) {
+        sketch.merge(state, later);
+        for (const item of later.candidates) nominate(state, item);
+      },
+      items: ({ candidates }) => candidates,
+      count,
+    };
+  },
+);
 
 interface Points extends Counted, Sketch {
   /** Undefined until a row has come. */
@@ -73,7 +78,9 @@ export const countMinFrequency = defineAggregate<unknown, Accuracy & BoundsOptio
   returns: estimateOf('bigint'),
   prepare({ options, window }) {
     const sketch = new CountMin(options);
-    return runPoints(sketch, window, (state) => answer(options, state.latest == null ? UNKNOWN : sketch.count(state, state.latest, state.rows)));
+    return runPoints(sketch, window, (state) =>
+      answer(options, state.latest == null ? UNKNOWN : sketch.count(state, state.latest, state.rows)),
+    );
   },
 });
 
@@ -86,10 +93,20 @@ export const countMinSketch = defineAggregate<unknown, Accuracy>({
   options: ACCURACY,
   returns: 'jsonb',
   prepare({ options, window, arguments: [{ numeric }] }) {
-    if (window.slide === null) throw new BadCall('count_min_sketch would write a whole sketch for every row; add a SLIDE, or use count_min_frequency');
+    if (window.slide === null)
+      throw new BadCall(
+        'count_min_sketch would write a whole sketch for every row; add a SLIDE, or use count_min_frequency',
+      );
     const sketch = new CountMin(options, sha256);
     const { width, depth } = sketch;
     return runPoints(sketch, window, ({ rows, exact, cells }) =>
-      JSON.stringify({ rows, numeric, ...(cells ? { error: sketch.excess(rows), width, depth, cells: [...cells] } : { error: 0, counts: Object.fromEntries(exact) }) }));
+      JSON.stringify({
+        rows,
+        numeric,
+        ...(cells
+          ? { error: sketch.excess(rows), width, depth, cells: [...cells] }
+          : { error: 0, counts: Object.fromEntries(exact) }),
+      }),
+    );
   },
 });

@@ -33,7 +33,10 @@ export class CountMin {
   readonly depth: number;
   private readonly error: number;
 
-  constructor({ error, failure }: { error: number; failure: number }, private readonly hash = hash32) {
+  constructor(
+    { error, failure }: { error: number; failure: number },
+    private readonly hash = hash32,
+  ) {
     this.error = error;
     // A power of two, so that a shift finds the cell.
     this.width = 1 << Math.ceil(Math.log2(Math.E / error));
@@ -42,7 +45,9 @@ export class CountMin {
 
   /** Returns the item's new estimate. */
   add(sketch: Sketch, item: string, count: number): number {
-    return sketch.cells ? addToCells(sketch.cells, this.width, this.hash(item), count) : this.addExactly(sketch, item, count);
+    return sketch.cells
+      ? addToCells(sketch.cells, this.width, this.hash(item), count)
+      : this.addExactly(sketch, item, count);
   }
 
   merge(sketch: Sketch, later: Sketch): void {

@@ -21,7 +21,8 @@ const STRIDE = 3;
 const SLOTS_PER_ITEM = 4;
 
 /** The most that the item at this place can have occurred. */
-export const mostAt = ({ numbers }: Counters, place: number): number => numbers[STRIDE * place + COUNT] + numbers[STRIDE * place + MISSED];
+export const mostAt = ({ numbers }: Counters, place: number): number =>
+  numbers[STRIDE * place + COUNT] + numbers[STRIDE * place + MISSED];
 
 function slotOf({ slots, numbers, items }: Counters, item: string, hashed: number): number {
   const mask = slots.length - 1;
@@ -84,10 +85,17 @@ export function raiseFloor(counters: Counters, floor: number): void {
 
 /** An item that `later` lacks may have occurred there up to its floor, so every item is given that, and those that it has take it back. */
 function merge(counters: Counters, later: Counters): void {
-  if (later.floor > 0) for (let place = 0; place < counters.size; place++) counters.numbers[STRIDE * place + MISSED] += later.floor;
+  if (later.floor > 0)
+    for (let place = 0; place < counters.size; place++) counters.numbers[STRIDE * place + MISSED] += later.floor;
   counters.floor += later.floor;
   for (let place = 0, at = 0; place < later.size; place++, at += STRIDE) {
-    increase(counters, later.items[place], later.numbers[at + HASH] | 0, later.numbers[at + COUNT], later.numbers[at + MISSED] - later.floor);
+    increase(
+      counters,
+      later.items[place],
+      later.numbers[at + HASH] | 0,
+      later.numbers[at + COUNT],
+      later.numbers[at + MISSED] - later.floor,
+    );
   }
 }
 
@@ -101,7 +109,14 @@ function count(counters: Counters, item: string): Count {
 /** `prune` is called after each row and each merge. */
 export function countingWith(prune: (counters: Counters) => void): Counting<Counters> {
   return {
-    initialize: () => ({ rows: 0, size: 0, items: [], numbers: new Float64Array(2 * STRIDE), slots: new Int32Array(2 * SLOTS_PER_ITEM), floor: 0 }),
+    initialize: () => ({
+      rows: 0,
+      size: 0,
+      items: [],
+      numbers: new Float64Array(2 * STRIDE),
+      slots: new Int32Array(2 * SLOTS_PER_ITEM),
+      floor: 0,
+    }),
     add(counters, item) {
       increase(counters, item, hash32(item), 1, 0);
       prune(counters);

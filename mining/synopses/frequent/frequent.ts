@@ -1,5 +1,13 @@
 // What the frequent-item algorithms share: their options, their output, and the search for the items to report.
-import { type Aggregate, BadCall, type Call, defineAggregate, type Option, type Runner, type Value } from '../../aggregate.js';
+import {
+  type Aggregate,
+  BadCall,
+  type Call,
+  defineAggregate,
+  type Option,
+  type Runner,
+  type Value,
+} from '../../aggregate.js';
 import { columnsOf } from '../estimate.js';
 import { addTo } from '../numbers.js';
 import { error } from '../options.js';
@@ -49,13 +57,18 @@ const TALLY: Counting<Counted & { tally: Map<string, number> }> = {
 /** The least count that is frequent. The product is nudged down because 0.07 * 100 is above 7. */
 const threshold = (support: number, rows: number): number => Math.max(1, Math.ceil(support * rows * (1 - 1e-12)));
 
-function runCounting<State extends Counted>(counting: Counting<State>, { support, error }: FrequentOptions): Runner<Frequent<State>> {
+function runCounting<State extends Counted>(
+  counting: Counting<State>,
+  { support, error }: FrequentOptions,
+): Runner<Frequent<State>> {
   function report(state: Frequent<State>): Value[][] {
     const { counts } = state;
     const least = threshold(support, counts.rows);
     if (state.slack < 0) {
       state.slack = Math.floor(((support - error) * counts.rows) / 2);
-      state.shortlist = [...counting.items(counts)].filter((item) => counting.count(counts, item)[2] >= least - state.slack);
+      state.shortlist = [...counting.items(counts)].filter(
+        (item) => counting.count(counts, item)[2] >= least - state.slack,
+      );
     }
     const found: [string, ...Count][] = [];
     for (const item of state.shortlist) {
@@ -102,11 +115,19 @@ export function defineFrequent<State extends Counted, More = unknown>(
   return defineAggregate<unknown, { support: number; error: number | null }>({
     name,
     parameters: [{ name: 'item', kind: 'text' }],
-    options: { support: { type: 'number', default: 0.01, min: 10 * SMALLEST_ERROR, max: 1 }, error: error(null, SMALLEST_ERROR), ...more },
+    options: {
+      support: { type: 'number', default: 0.01, min: 10 * SMALLEST_ERROR, max: 1 },
+      error: error(null, SMALLEST_ERROR),
+      ...more,
+    },
     returns: { columns: [{ name: 'item', type: { like: 0 } }, ...columnsOf('bigint', 'count', 'low', 'high')] },
     prepare(call) {
-      const options = { ...call.options, error: call.options.error ?? call.options.support / 10 } as FrequentOptions & More;
-      if (options.error >= options.support) throw new BadCall(`the error of ${name} is ${options.error}, but must be below its support, ${options.support}; leave it out to get a tenth of the support`);
+      const options = { ...call.options, error: call.options.error ?? call.options.support / 10 } as FrequentOptions &
+        More;
+      if (options.error >= options.support)
+        throw new BadCall(
+          `the error of ${name} is ${options.error}, but must be below its support, ${options.support}; leave it out to get a tenth of the support`,
+        );
       return holdsRows(call.window) ? runTally(options) : runCounting(create(options, call.window), options);
     },
   });

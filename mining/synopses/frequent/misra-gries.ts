@@ -7,7 +7,8 @@ import { defineFrequent } from './frequent.js';
 function keepLargest(counters: Counters, k: number): void {
   const counts = new Float64Array(counters.size);
   let aboveLeast = 0;
-  for (let place = 0; place < counts.length; place++) aboveLeast += Number((counts[place] = mostAt(counters, place)) > counters.floor + 1);
+  for (let place = 0; place < counts.length; place++)
+    aboveLeast += Number((counts[place] = mostAt(counters, place)) > counters.floor + 1);
   raiseFloor(counters, aboveLeast <= k ? counters.floor + 1 : select(counts, counts.length - k - 1));
 }
 

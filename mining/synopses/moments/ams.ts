@@ -33,13 +33,21 @@ export class Ams {
   private readonly depth: number = 1;
 
   /** With one side there is only the vector a. */
-  constructor(error: number, failure: number, private readonly sides: 1 | 2) {
+  constructor(
+    error: number,
+    failure: number,
+    private readonly sides: 1 | 2,
+  ) {
     this.width = Math.ceil(2 / (LINE_FAILURE * error ** 2));
     while (majorityFails(this.depth) > failure) this.depth += 2;
   }
 
   create(): Sketch {
-    return { exact: Array.from({ length: this.sides }, () => new Map<string, number>()), cells: null, products: new Float64Array(3) };
+    return {
+      exact: Array.from({ length: this.sides }, () => new Map<string, number>()),
+      cells: null,
+      products: new Float64Array(3),
+    };
   }
 
   add(sketch: Sketch, side: number, key: string, amount: number): void {
@@ -54,7 +62,8 @@ export class Ams {
     later.exact.forEach((vector, side) => vector.forEach((amount, key) => this.add(sketch, side, key, amount)));
     later.cells?.forEach((amounts, side) => {
       const cells = this.cellsOf(sketch);
-      for (let i = 0; i < amounts.length; i++) if (amounts[i] !== 0) this.addToCell(cells, sketch.products, side, (i / this.width) | 0, i, amounts[i]);
+      for (let i = 0; i < amounts.length; i++)
+        if (amounts[i] !== 0) this.addToCell(cells, sketch.products, side, (i / this.width) | 0, i, amounts[i]);
     });
   }
 
@@ -81,11 +90,25 @@ export class Ams {
     const step = stepOf(hashed);
     for (let line = 0, next = hashed | 0; line < this.depth; line++, next = (next + step) | 0) {
       const bits = mix(next);
-      this.addToCell(cells, products, side, line, line * this.width + reduce(bits, this.width), amount * (2 * (bits & 1) - 1));
+      this.addToCell(
+        cells,
+        products,
+        side,
+        line,
+        line * this.width + reduce(bits, this.width),
+        amount * (2 * (bits & 1) - 1),
+      );
     }
   }
 
-  private addToCell(cells: Float64Array[], products: Float64Array, side: number, line: number, index: number, amount: number): void {
+  private addToCell(
+    cells: Float64Array[],
+    products: Float64Array,
+    side: number,
+    line: number,
+    index: number,
+    amount: number,
+  ): void {
     products[3 * line + side] += amount * (2 * cells[side][index] + amount);
     if (this.sides === 2) products[3 * line + AB] += amount * cells[1 - side][index];
     cells[side][index] += amount;

@@ -2,7 +2,11 @@
 import type { Parameter, Row } from '../../aggregate.js';
 import { isUsable } from '../numbers.js';
 
-export const TWO_STREAMS: readonly Parameter[] = [{ name: 'key', kind: 'text' }, { name: 'a', kind: 'number' }, { name: 'b', kind: 'number' }];
+export const TWO_STREAMS: readonly Parameter[] = [
+  { name: 'key', kind: 'text' },
+  { name: 'a', kind: 'number' },
+  { name: 'b', kind: 'number' },
+];
 
 export function differenceOf([key, a, b]: Row): number {
   return key === null ? 0 : (isUsable(a) ? a : 0) - (isUsable(b) ? b : 0);

@@ -35,7 +35,8 @@ function cauchy(bits: number): number {
 function project(cells: Float64Array, key: string, amount: number): void {
   const hashed = hash(key);
   const step = stepOf(hashed);
-  for (let i = 0, bits = hashed | 0; i < cells.length; i++, bits = (bits + step) | 0) cells[i] += amount * cauchy(mix(bits));
+  for (let i = 0, bits = hashed | 0; i < cells.length; i++, bits = (bits + step) | 0)
+    cells[i] += amount * cauchy(mix(bits));
 }
 
 /** By Hoeffding's inequality. Being too high is the likelier failure. */

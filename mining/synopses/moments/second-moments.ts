@@ -10,7 +10,13 @@ type Options = BoundsOption & { error: number; failure: number };
 
 const OPTIONS = { error: error(0.05, 0.01), failure: failure(0.01), bounds: BOUNDS };
 
-function run(ams: Ams, options: Options, window: Window, add: (sketch: Sketch, row: Row, sign: number) => void, estimate: (sketch: Sketch) => Estimate): Runner<unknown> {
+function run(
+  ams: Ams,
+  options: Options,
+  window: Window,
+  add: (sketch: Sketch, row: Row, sign: number) => void,
+  estimate: (sketch: Sketch) => Estimate,
+): Runner<unknown> {
   return runLinear<Sketch>(window, {
     initialize: () => ams.create(),
     add,
@@ -22,7 +28,8 @@ function run(ams: Ams, options: Options, window: Window, add: (sketch: Sketch, r
 /** Each argument is an item of one side. */
 function countItems(ams: Ams): (sketch: Sketch, row: Row, sign: number) => void {
   return (sketch, row, sign) => {
-    for (let side = 0; side < row.length; side++) if (row[side] !== null) ams.add(sketch, side, row[side] as string, sign);
+    for (let side = 0; side < row.length; side++)
+      if (row[side] !== null) ams.add(sketch, side, row[side] as string, sign);
   };
 }
 
@@ -33,13 +40,18 @@ export const approxF2 = defineAggregate<unknown, Options>({
   returns: estimateOf('double precision'),
   prepare({ options, window }) {
     const ams = new Ams(options.error, options.failure, 1);
-    return run(ams, options, window, countItems(ams), (sketch) => rounded(within(ams.estimate(sketch, AA), sketch.cells ? options.error : 0)));
+    return run(ams, options, window, countItems(ams), (sketch) =>
+      rounded(within(ams.estimate(sketch, AA), sketch.cells ? options.error : 0)),
+    );
   },
 });
 
 export const approxJoinSize = defineAggregate<unknown, Options>({
   name: 'approx_join_size',
-  parameters: [{ name: 'a', kind: 'text' }, { name: 'b', kind: 'text' }],
+  parameters: [
+    { name: 'a', kind: 'text' },
+    { name: 'b', kind: 'text' },
+  ],
   options: OPTIONS,
   returns: estimateOf('double precision'),
   prepare({ options, window }) {
@@ -48,7 +60,8 @@ export const approxJoinSize = defineAggregate<unknown, Options>({
     return run(ams, options, window, countItems(ams), (sketch) => {
       const size = Math.max(0, ams.estimate(sketch, AB));
       if (!sketch.cells) return exactly(size);
-      const margin = (options.error / (1 - options.error)) * Math.sqrt(ams.estimate(sketch, AA) * ams.estimate(sketch, BB));
+      const margin =
+        (options.error / (1 - options.error)) * Math.sqrt(ams.estimate(sketch, AA) * ams.estimate(sketch, BB));
       return rounded([size, Math.max(0, size - margin), size + margin]);
     });
   },
@@ -65,6 +78,8 @@ export const approxL2Distance = defineAggregate<unknown, Options>({
       const difference = differenceOf(row);
       if (difference !== 0) ams.add(sketch, 0, row[0] as string, sign * difference);
     };
-    return run(ams, options, window, add, (sketch) => within(Math.sqrt(Math.max(0, ams.estimate(sketch, AA))), sketch.cells ? options.error : 0));
+    return run(ams, options, window, add, (sketch) =>
+      within(Math.sqrt(Math.max(0, ams.estimate(sketch, AA))), sketch.cells ? options.error : 0),
+    );
   },
 });

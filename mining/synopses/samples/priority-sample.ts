@@ -37,6 +37,10 @@ export function prioritySample(size: number, seed: number): Sampler<Candidates> 
       state.rows--;
       state.expired++;
     },
-    sample: ({ candidates, expired }) => candidates.filter(({ serial }) => serial >= expired).slice(0, size).map(({ value }) => value),
+    sample: ({ candidates, expired }) =>
+      candidates
+        .filter(({ serial }) => serial >= expired)
+        .slice(0, size)
+        .map(({ value }) => value),
   };
 }

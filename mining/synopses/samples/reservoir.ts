@@ -37,9 +37,11 @@ export function reservoir(size: number, seed: number): Sampler<Reservoir> {
     add(state, value, coin) {
       state.rows++;
       if (state.skip-- > 0) return;
-      if (state.entries.push({ value, priority: toss(coin, seed, state.rows) * state.threshold }) >= 2 * size) trim(state);
+      if (state.entries.push({ value, priority: toss(coin, seed, state.rows) * state.threshold }) >= 2 * size)
+        trim(state);
       // Only here may the threshold move, since each skip is drawn for one threshold.
-      if (state.entries.length === size) state.threshold = state.entries.reduce((most, { priority }) => Math.max(most, priority), 0);
+      if (state.entries.length === size)
+        state.threshold = state.entries.reduce((most, { priority }) => Math.max(most, priority), 0);
       state.skip = geometric(toss(coin, seed, state.rows), state.threshold);
     },
     merge(state, later) {
@@ -47,6 +49,10 @@ export function reservoir(size: number, seed: number): Sampler<Reservoir> {
       state.entries = state.entries.concat(later.entries);
       if (state.entries.length >= 2 * size) trim(state);
     },
-    sample: ({ entries }) => entries.sort((a, b) => a.priority - b.priority).slice(0, size).map(({ value }) => value),
+    sample: ({ entries }) =>
+      entries
+        .sort((a, b) => a.priority - b.priority)
+        .slice(0, size)
+        .map(({ value }) => value),
   };
 }

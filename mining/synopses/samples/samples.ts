@@ -14,7 +14,11 @@ interface Strata {
   readonly strata: Map<Value, { rows: number }>;
 }
 
-const OPTIONS = { size: { type: 'integer', default: 100, min: 1, max: 100_000 }, seed: SEED, failure: failure(0.01) } as const;
+const OPTIONS = {
+  size: { type: 'integer', default: 100, min: 1, max: 100_000 },
+  seed: SEED,
+  failure: failure(0.01),
+} as const;
 const MEASURES = columnsOf('double precision', 'weight', 'error');
 
 /** The value is the last argument, and the stratum, if there is one, the first. */
@@ -27,7 +31,10 @@ function runStrata({ options, window, arguments: { length } }: Call<Options>, ma
   function stratumOf({ strata }: Strata, name: Value): { rows: number } {
     let stratum = strata.get(name);
     if (stratum) return stratum;
-    if (strata.size >= maxStrata) throw new BadCall(`stratified_sample has met more than ${maxStrata} strata; choose coarser ones, or raise max_strata`);
+    if (strata.size >= maxStrata)
+      throw new BadCall(
+        `stratified_sample has met more than ${maxStrata} strata; choose coarser ones, or raise max_strata`,
+      );
     strata.set(name, (stratum = sampler.create()));
     return stratum;
   }
@@ -52,10 +59,11 @@ function runStrata({ options, window, arguments: { length } }: Call<Options>, ma
       sampler.add(stratumOf(state, nameOf(row)), row[length - 1], state.coin);
     },
     ...(sampler.merge ? { merge } : { expire }),
-    terminate: ({ strata }) => [...strata].flatMap(([name, stratum]) => {
-      const measures = stratum.rows > options.size ? [stratum.rows / options.size, Math.min(1, error)] : [1, 0];
-      return sampler.sample(stratum).map((value) => (length > 1 ? [name, value, ...measures] : [value, ...measures]));
-    }),
+    terminate: ({ strata }) =>
+      [...strata].flatMap(([name, stratum]) => {
+        const measures = stratum.rows > options.size ? [stratum.rows / options.size, Math.min(1, error)] : [1, 0];
+        return sampler.sample(stratum).map((value) => (length > 1 ? [name, value, ...measures] : [value, ...measures]));
+      }),
   };
 }
 
@@ -69,7 +77,10 @@ export const reservoirSample = defineAggregate<Strata, Options>({
 
 export const stratifiedSample = defineAggregate<Strata, Options & { max_strata: number }>({
   name: 'stratified_sample',
-  parameters: [{ name: 'stratum', kind: 'text' }, { name: 'value', kind: 'text' }],
+  parameters: [
+    { name: 'stratum', kind: 'text' },
+    { name: 'value', kind: 'text' },
+  ],
   options: { ...OPTIONS, max_strata: { type: 'integer', default: 10_000, min: 1, max: 1_000_000 } },
   returns: { columns: [{ name: 'stratum', type: { like: 0 } }, { name: 'value', type: { like: 1 } }, ...MEASURES] },
   prepare: (call) => runStrata(call, call.options.max_strata),

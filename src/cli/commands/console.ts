@@ -23,7 +23,12 @@ async function serve(databaseUrl: string, port: number, json?: boolean): Promise
 }
 
 export function addConsoleCommands(program: Command): void {
-  define(program, 'ui', 'serve the web console until SIGINT or SIGTERM', 'argus ui --database-url postgres://analyst@localhost/bank')
+  define(
+    program,
+    'ui',
+    'serve the web console until SIGINT or SIGTERM',
+    'argus ui --database-url postgres://analyst@localhost/bank',
+  )
     .option('--port <port>', 'the port, or 0 for any free one', parsePort, DEFAULT_PORT)
     .addHelpText('after', HELP)
     .action(({ port }: { port: number }) => {

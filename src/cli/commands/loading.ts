@@ -11,15 +11,21 @@ function addLoader(program: Command, format: Format, what: string, example: stri
     .option('--encoding <name>', "the document's encoding", 'utf-8')
     .action((file: string, options: JsonLoadOptions) => {
       const global = program.opts<DatabaseOptions>();
-      return briefly(global, async (url) => (await import('../../documents/command.js')).loadAndReport(url, format, file, { ...options, json: global.json }));
+      return briefly(global, async (url) =>
+        (await import('../../documents/command.js')).loadAndReport(url, format, file, {
+          ...options,
+          json: global.json,
+        }),
+      );
     });
 }
 
 export function addLoadingCommands(program: Command): void {
   addLoader(program, 'xml', 'an XML document', 'argus load-xml articles.xml --table tokens');
-  addLoader(program, 'json', 'JSON or JSON Lines', 'gunzip -c orders.jsonl.gz | argus load-json - --table tokens --root order').option(
-    '--root <name>',
-    'the element that each top-level value becomes',
+  addLoader(
+    program,
     'json',
-  );
+    'JSON or JSON Lines',
+    'gunzip -c orders.jsonl.gz | argus load-json - --table tokens --root order',
+  ).option('--root <name>', 'the element that each top-level value becomes', 'json');
 }

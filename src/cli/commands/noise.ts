@@ -17,19 +17,36 @@ function checkObject(text: string): string {
 }
 
 export function addSilenceCommands(program: Command): void {
-  const group = define(program, 'silence', 'keep alerts from destinations for a while', 'argus silence add large_wire --for 2h', 'argus silence list');
+  const group = define(
+    program,
+    'silence',
+    'keep alerts from destinations for a while',
+    'argus silence add large_wire --for 2h',
+    'argus silence list',
+  );
 
-  define(group, 'add <profile>', 'silence a profile, or a pattern with *; what is still open at the end is sent then', `argus silence add large_wire --for 2h --match '{"account": 42}' --reason 'known payroll run'`)
+  define(
+    group,
+    'add <profile>',
+    'silence a profile, or a pattern with *; what is still open at the end is sent then',
+    `argus silence add large_wire --for 2h --match '{"account": 42}' --reason 'known payroll run'`,
+  )
     .requiredOption('--for <duration>', 'how long, such as 30m, 2h or 1d', parseDuration)
     .option('--match <json>', 'only the alerts whose data contains this', checkObject)
     .option('--from <time>', 'when it starts (default: now)')
     .option('--reason <text>', 'why')
-    .action((profile: string, { for: duration, from: startsAt, ...rest }: { for: string; from?: string; match?: string; reason?: string }) =>
-      run(program, load(), ({ silence }, client) => silence(client, { profile, duration, startsAt, ...rest })));
+    .action(
+      (
+        profile: string,
+        { for: duration, from: startsAt, ...rest }: { for: string; from?: string; match?: string; reason?: string },
+      ) => run(program, load(), ({ silence }, client) => silence(client, { profile, duration, startsAt, ...rest })),
+    );
 
   define(group, 'list', 'show the silences that have not ended', 'argus silence list')
     .option('--expired', 'also those that have')
-    .action((flags: { expired?: boolean }) => run(program, load(), ({ showSilences }, client) => showSilences(client, flags)));
+    .action((flags: { expired?: boolean }) =>
+      run(program, load(), ({ showSilences }, client) => showSilences(client, flags)),
+    );
 
   define(group, 'remove', 'end a silence now', 'argus silence remove 3')
     .argument('<id>', 'from "argus silence list"', parseCount)
@@ -37,14 +54,30 @@ export function addSilenceCommands(program: Command): void {
 }
 
 export function addNoiseCommands(program: Command): void {
-  const group = define(program, 'noise', "set a hold, cooldown or storm limit on your own profiles' messages", 'argus noise set velocity --hold 1m --cooldown 1h', 'argus noise list');
+  const group = define(
+    program,
+    'noise',
+    "set a hold, cooldown or storm limit on your own profiles' messages",
+    'argus noise set velocity --hold 1m --cooldown 1h',
+    'argus noise list',
+  );
 
-  withNoiseOptions(define(group, 'set <profile>', 'quieten a profile, or a pattern with *, at every destination', 'argus noise set velocity --hold 1m --cooldown 1h --storm 10'))
-    .action((profile: string, flags: NoiseFlags) => run(program, load(), ({ setRule }, client) => setRule(client, profile, flags)));
+  withNoiseOptions(
+    define(
+      group,
+      'set <profile>',
+      'quieten a profile, or a pattern with *, at every destination',
+      'argus noise set velocity --hold 1m --cooldown 1h --storm 10',
+    ),
+  ).action((profile: string, flags: NoiseFlags) =>
+    run(program, load(), ({ setRule }, client) => setRule(client, profile, flags)),
+  );
 
-  define(group, 'list', 'show the noise rules', 'argus noise list')
-    .action(() => run(program, load(), ({ showRules }, client) => showRules(client)));
+  define(group, 'list', 'show the noise rules', 'argus noise list').action(() =>
+    run(program, load(), ({ showRules }, client) => showRules(client)),
+  );
 
-  define(group, 'remove <profile>', 'remove a noise rule', 'argus noise remove velocity')
-    .action((profile: string) => run(program, load(), ({ removeRule }, client) => removeRule(client, profile)));
+  define(group, 'remove <profile>', 'remove a noise rule', 'argus noise remove velocity').action((profile: string) =>
+    run(program, load(), ({ removeRule }, client) => removeRule(client, profile)),
+  );
 }

@@ -5,10 +5,22 @@ import { table } from '../workflow/format.js';
 
 export async function list(client: Client): Promise<void> {
   const consumers = await listConsumers(client);
-  report(consumers, () => (consumers.length === 0 ? 'No consumers.' : table([
-    ['name', 'owner', 'position', 'unread', 'advanced', 'profiles', 'severities'],
-    ...consumers.map((c) => [c.name, c.owner, c.position, c.unread, c.advancedAt, c.profiles?.join(', '), c.severities?.join(', ')]),
-  ])));
+  report(consumers, () =>
+    consumers.length === 0
+      ? 'No consumers.'
+      : table([
+          ['name', 'owner', 'position', 'unread', 'advanced', 'profiles', 'severities'],
+          ...consumers.map((c) => [
+            c.name,
+            c.owner,
+            c.position,
+            c.unread,
+            c.advancedAt,
+            c.profiles?.join(', '),
+            c.severities?.join(', '),
+          ]),
+        ]),
+  );
 }
 
 export async function remove(client: Client, name: string): Promise<void> {

@@ -6,11 +6,17 @@ import { table } from '../workflow/format.js';
 import type { NoiseFlags } from './options.js';
 
 function silenceTable(silences: readonly Silence[]): string {
-  return table([['id', 'profile', 'match', 'starts', 'ends', 'owner', 'reason'], ...silences.map((s) => [s.id, s.profile, s.match, s.startsAt, s.endsAt, s.owner, s.reason])]);
+  return table([
+    ['id', 'profile', 'match', 'starts', 'ends', 'owner', 'reason'],
+    ...silences.map((s) => [s.id, s.profile, s.match, s.startsAt, s.endsAt, s.owner, s.reason]),
+  ]);
 }
 
 function ruleTable(rules: readonly NoiseRule[]): string {
-  return table([['profile', 'hold', 'cooldown', 'storm', 'owner'], ...rules.map((r) => [r.profile, r.hold, r.cooldown, r.storm, r.owner])]);
+  return table([
+    ['profile', 'hold', 'cooldown', 'storm', 'owner'],
+    ...rules.map((r) => [r.profile, r.hold, r.cooldown, r.storm, r.owner]),
+  ]);
 }
 
 export async function silence(client: Client, options: SilenceOptions): Promise<void> {

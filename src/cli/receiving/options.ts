@@ -16,13 +16,17 @@ export interface NoiseFlags {
 
 /** PostgreSQL would take a bare number for seconds, where the user may have meant minutes. */
 export function parseDuration(text: string): string {
-  if (/^\s*[\d.]+\s*$/.test(text) && Number(text) !== 0) throw new InvalidArgumentError('Give it a unit, as in 30s, 10m, 2h or 1d.');
+  if (/^\s*[\d.]+\s*$/.test(text) && Number(text) !== 0)
+    throw new InvalidArgumentError('Give it a unit, as in 30s, 10m, 2h or 1d.');
   return text;
 }
 
 /** An option that may be given several times. A variadic one would swallow the arguments after it. */
 export function repeated(flags: string, description: string): Option {
-  return new Option(flags, `${description}; may be repeated`).argParser((value: string, earlier: string[] = []) => [...earlier, value]);
+  return new Option(flags, `${description}; may be repeated`).argParser((value: string, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ]);
 }
 
 export function withFilters(target: Command): Command {

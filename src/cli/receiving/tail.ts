@@ -17,7 +17,9 @@ function asJson({ seq, alertId, profile, severity, kind, at, json }: AlertEvent)
 }
 
 function asText({ alertId, profile, severity, kind, at, json }: AlertEvent): string {
-  return printable(`${instant(at)}  ${kind.padEnd(8)}  ${profile}${severity ? ` [${severity}]` : ''}  #${alertId}  ${json}`).replaceAll('\n', '\\n');
+  return printable(
+    `${instant(at)}  ${kind.padEnd(8)}  ${profile}${severity ? ` [${severity}]` : ''}  #${alertId}  ${json}`,
+  ).replaceAll('\n', '\\n');
 }
 
 /** Resolves once the line has left this process, so that a consumer moves past only what was really printed. False if the reader has gone. */
@@ -35,7 +37,9 @@ export async function tail(url: string, { profile, severity, limit = Infinity, .
     if (!isTroubled) console.error(`argus: reconnecting: ${describeError(error)}`);
     isTroubled = true;
   };
-  const events = await unlessStopped(subscribe(url, { ...options, after, profiles: profile, severities: severity, signal: stop.signal, onInterruption }));
+  const events = await unlessStopped(
+    subscribe(url, { ...options, after, profiles: profile, severities: severity, signal: stop.signal, onInterruption }),
+  );
   if (options.follow) console.error('Waiting for alerts. Press Ctrl-C to stop.');
   let printed = 0;
   for await (const event of events) {

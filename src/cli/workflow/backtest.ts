@@ -1,12 +1,21 @@
 import { type Client, valueOf } from '../../engine/connection/database.js';
 import { backtest } from '../../profiles/backtest/backtest.js';
-import type { BacktestOptions, BacktestResult, Day, Difference, IndexAdvice, Rows } from '../../profiles/backtest/types.js';
+import type {
+  BacktestOptions,
+  BacktestResult,
+  Day,
+  Difference,
+  IndexAdvice,
+  Rows,
+} from '../../profiles/backtest/types.js';
 import { isJson, report, say } from '../output.js';
 import { counted, fields, rowTable } from './format.js';
 import { Progress } from './progress.js';
 import { readSource } from './source.js';
 
-export type BacktestFlags = Pick<BacktestOptions, 'time' | 'from' | 'to' | 'step' | 'against' | 'samples'> & { key?: string };
+export type BacktestFlags = Pick<BacktestOptions, 'time' | 'from' | 'to' | 'step' | 'against' | 'samples'> & {
+  key?: string;
+};
 
 function dayLine(day: string, ...counts: (string | number)[]): string {
   return day.padEnd(10) + counts.map((count) => String(count).padStart(10)).join('');
@@ -35,15 +44,20 @@ function summarize(days: readonly Day[]): string {
   const busiest = days.reduce((most, day) => (day.raised > most.raised ? day : most));
   const [first] = days;
   const silent = first.open - first.raised + first.resolved;
-  return `\n${counted(total, 'alert')} in ${counted(days.length, 'day')}${total > 0 ? `: ${(total / days.length).toFixed(1)} a day, and ${busiest.raised} on ${busiest.day}` : ''}.`
-    + (silent > 0 ? ` That leaves out ${counted(silent, 'row')} that matched from the start.` : '');
+  return (
+    `\n${counted(total, 'alert')} in ${counted(days.length, 'day')}${total > 0 ? `: ${(total / days.length).toFixed(1)} a day, and ${busiest.raised} on ${busiest.day}` : ''}.` +
+    (silent > 0 ? ` That leaves out ${counted(silent, 'row')} that matched from the start.` : '')
+  );
 }
 
 /** `known` is what has been printed before. */
 function printPart(part: Partial<BacktestResult>, known: Partial<BacktestResult>): void {
   const { strategy, reason, key, indexes = [], count, difference, days } = part;
   if (strategy) say([fields({ strategy, reason, key: key?.join(', ') }), ...indexes.map(describeIndex)].join('\n'));
-  if (count !== undefined) say(describeRows(`It returns ${counted(count, 'row')} now`, { count, samples: known.samples ?? [] }, known.columns));
+  if (count !== undefined)
+    say(
+      describeRows(`It returns ${counted(count, 'row')} now`, { count, samples: known.samples ?? [] }, known.columns),
+    );
   if (difference) say(describeDifference(difference, known.columns));
   if (days && !known.days) say(`\n${dayLine('day', 'raised', 'resolved', 'open')}`);
   if (days) say(days.map(({ day, raised, resolved, open }) => dayLine(day, raised, resolved, open)).join('\n'));
@@ -52,7 +66,13 @@ function printPart(part: Partial<BacktestResult>, known: Partial<BacktestResult>
 export async function runBacktest(client: Client, argument: string, flags: BacktestFlags): Promise<void> {
   const { name, query, origin, key } = await readSource(argument, flags.key);
   // The file may be the mending of a profile that cannot be run.
-  const against = flags.against ?? (await valueOf<string | undefined>(client, "SELECT name FROM argus.profile_status WHERE name = $1 AND state <> 'failed'", [name]));
+  const against =
+    flags.against ??
+    (await valueOf<string | undefined>(
+      client,
+      "SELECT name FROM argus.profile_status WHERE name = $1 AND state <> 'failed'",
+      [name],
+    ));
   const progress = new Progress();
   const known: Partial<BacktestResult> = {};
   try {

@@ -7,7 +7,8 @@ import { fields, signed, table } from './format.js';
 
 export { acknowledge, assign, close, note, reopen } from '../../profiles/triage.js';
 
-const IS_KNOWN = 'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1) OR EXISTS (SELECT FROM argus.profile_changes WHERE profile = $1) OR EXISTS (SELECT FROM argus.alerts WHERE profile = $1)';
+const IS_KNOWN =
+  'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1) OR EXISTS (SELECT FROM argus.profile_changes WHERE profile = $1) OR EXISTS (SELECT FROM argus.alerts WHERE profile = $1)';
 
 /** An alert's id is a number in JSON, as it is in `argus tail` and in webhooks. */
 function asJson(alert: TriagedAlert): object {
@@ -17,7 +18,15 @@ function asJson(alert: TriagedAlert): object {
 function alertTable(alerts: readonly TriagedAlert[]): string {
   return table([
     ['id', 'profile', 'severity', 'raised', 'state', 'assignee', 'data'],
-    ...alerts.map((a) => [a.id, a.profile, a.severity, a.raisedAt, a.resolvedAt ? `${a.state}, resolved` : a.state, a.assignee, a.data]),
+    ...alerts.map((a) => [
+      a.id,
+      a.profile,
+      a.severity,
+      a.raisedAt,
+      a.resolvedAt ? `${a.state}, resolved` : a.state,
+      a.assignee,
+      a.data,
+    ]),
   ]);
 }
 
@@ -25,7 +34,8 @@ export async function list(client: Client, filter: AlertFilter): Promise<void> {
   const alerts = await listAlerts(client, filter);
   // A misspelt name must not look like a quiet profile.
   const { profile } = filter;
-  if (alerts.length === 0 && profile !== undefined && !(await valueOf<boolean>(client, IS_KNOWN, [profile]))) throw noSuchProfiles([profile]);
+  if (alerts.length === 0 && profile !== undefined && !(await valueOf<boolean>(client, IS_KNOWN, [profile])))
+    throw noSuchProfiles([profile]);
   const more = alerts.length === filter.limit ? `\nFor older ones, add --before ${alerts[alerts.length - 1].id}.` : '';
   report(alerts.map(asJson), () => (alerts.length === 0 ? 'No alerts.' : alertTable(alerts) + more));
 }
@@ -35,7 +45,8 @@ export async function show(client: Client, id: string): Promise<void> {
   const history = await triageHistory(client, id);
   const { profile, version, severity, raisedAt: raised, resolvedAt: resolved, state, assignee, reason, data } = alert;
   report({ ...asJson(alert), history }, () =>
-    `${fields({ id, profile, version, severity, raised, resolved, state, assignee, reason, data })}\n\n${table(history.map((event) => [signed(event), event.action, event.detail]))}`.trimEnd());
+    `${fields({ id, profile, version, severity, raised, resolved, state, assignee, reason, data })}\n\n${table(history.map((event) => [signed(event), event.action, event.detail]))}`.trimEnd(),
+  );
 }
 
 /** Shows what has become of some alerts. */

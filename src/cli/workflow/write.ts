@@ -32,11 +32,23 @@ function describeEdit({ action, name, version }: Edit): string {
   return `${action} ${name} (version ${version})`;
 }
 
-export async function add(client: Client, first: string, second: string | undefined, { key, paused, replace = false, ...settings }: AddFlags): Promise<void> {
+export async function add(
+  client: Client,
+  first: string,
+  second: string | undefined,
+  { key, paused, replace = false, ...settings }: AddFlags,
+): Promise<void> {
   const source = await readSource(second ?? first, key);
   const name = second === undefined ? source.name : first;
-  if (name === undefined) throw new QueryError('a profile needs a name and a query', { hint: 'Write "argus add NAME QUERY", or "argus add FILE".' });
-  const edit = await saveProfile(client, { ...source, ...settings, ...(paused && { enabled: false }), name }, { replace });
+  if (name === undefined)
+    throw new QueryError('a profile needs a name and a query', {
+      hint: 'Write "argus add NAME QUERY", or "argus add FILE".',
+    });
+  const edit = await saveProfile(
+    client,
+    { ...source, ...settings, ...(paused && { enabled: false }), name },
+    { replace },
+  );
   report(edit, () => describeEdit(edit));
 }
 
@@ -44,11 +56,22 @@ export async function apply(client: Client, folder: string, { check, prune, ...f
   const dryRun = Boolean(flags.dryRun ?? check);
   const progress = new Progress();
   const onProgress = (done: number, total: number): void => progress.update('checking profiles', done, total);
-  const edits = await applyProfiles(client, readProfiles(folder), { dryRun, prune, onProgress }).finally(() => progress.stop());
-  const changes = edits.filter(({ action }) => action !== 'unchanged').map((edit) => ({ ...edit, diff: dryRun ? diffProfiles(edit.name, edit.before, edit.after) : undefined }));
-  const counts = Object.fromEntries(ACTIONS.map((action) => [action, edits.filter((edit) => edit.action === action).length]));
+  const edits = await applyProfiles(client, readProfiles(folder), { dryRun, prune, onProgress }).finally(() =>
+    progress.stop(),
+  );
+  const changes = edits
+    .filter(({ action }) => action !== 'unchanged')
+    .map((edit) => ({ ...edit, diff: dryRun ? diffProfiles(edit.name, edit.before, edit.after) : undefined }));
+  const counts = Object.fromEntries(
+    ACTIONS.map((action) => [action, edits.filter((edit) => edit.action === action).length]),
+  );
   const summary = ACTIONS.map((action) => `${counts[action]} ${action}`).join(', ');
-  report({ dryRun, ...counts, changes }, () => [...changes.map((edit) => edit.diff ?? describeEdit(edit)), dryRun ? `Dry run, so nothing was changed. Otherwise: ${summary}.` : `${summary}.`].join('\n'));
+  report({ dryRun, ...counts, changes }, () =>
+    [
+      ...changes.map((edit) => edit.diff ?? describeEdit(edit)),
+      dryRun ? `Dry run, so nothing was changed. Otherwise: ${summary}.` : `${summary}.`,
+    ].join('\n'),
+  );
   if (check && changes.length > 0) process.exitCode = EXIT.different;
 }
 

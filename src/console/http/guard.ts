@@ -33,7 +33,11 @@ const HEADERS = secureHeaders({
 /** The rest of the body is not read, so its connection cannot be used again. */
 function refuseLargeBody(c: Context): never {
   c.header('connection', 'close');
-  throw new Refusal(413, `The request is larger than ${MAX_BODY_BYTES / 1024 ** 2} MB.`, 'Put long lists in a table, and join it.');
+  throw new Refusal(
+    413,
+    `The request is larger than ${MAX_BODY_BYTES / 1024 ** 2} MB.`,
+    'Put long lists in a table, and join it.',
+  );
 }
 
 export function guard(token: string): Hono {
@@ -42,15 +46,26 @@ export function guard(token: string): Hono {
     .use(async (c, next) => {
       c.header('cache-control', 'no-store');
       const { host = '', origin } = c.req.header();
-      if (!LOOPBACK_HOST.test(host)) throw new Refusal(403, 'The console answers only to 127.0.0.1 and localhost.', 'From another machine, use an SSH tunnel.');
-      const isForeign = c.req.path.startsWith('/api/') && ['cross-site', 'same-site'].includes(c.req.header('sec-fetch-site') ?? '');
-      if (isForeign || (origin !== undefined && origin !== `http://${host}`)) throw new Refusal(403, 'The console takes no requests from other origins.');
+      if (!LOOPBACK_HOST.test(host))
+        throw new Refusal(
+          403,
+          'The console answers only to 127.0.0.1 and localhost.',
+          'From another machine, use an SSH tunnel.',
+        );
+      const isForeign =
+        c.req.path.startsWith('/api/') && ['cross-site', 'same-site'].includes(c.req.header('sec-fetch-site') ?? '');
+      if (isForeign || (origin !== undefined && origin !== `http://${host}`))
+        throw new Refusal(403, 'The console takes no requests from other origins.');
       await next();
     })
     .use('/api/*', async (c, next) => {
       if (!(await timingSafeEqual(`Bearer ${token}`, c.req.header('authorization') ?? ''))) {
         c.header('www-authenticate', 'Bearer');
-        throw new Refusal(401, 'The token is missing or out of date.', 'Open the link that "argus ui" printed. It is new at each start.');
+        throw new Refusal(
+          401,
+          'The token is missing or out of date.',
+          'Open the link that "argus ui" printed. It is new at each start.',
+        );
       }
       await next();
     })

@@ -23,7 +23,9 @@ export class Input {
 
   text(name: string): string | undefined {
     const value = this.values[name] ?? '';
-    return typeof value === 'string' && !value.includes('\0') ? value || undefined : refuse(name, 'text with no NUL character');
+    return typeof value === 'string' && !value.includes('\0')
+      ? value || undefined
+      : refuse(name, 'text with no NUL character');
   }
 
   required(name: string): string {
@@ -42,7 +44,9 @@ export class Input {
 
   choice<Choice extends string>(name: string, choices: readonly Choice[]): Choice | undefined {
     const value = this.text(name);
-    return value === undefined ? undefined : choices.find((each) => each === value) ?? refuse(name, `one of ${choices.join(', ')}`);
+    return value === undefined
+      ? undefined
+      : (choices.find((each) => each === value) ?? refuse(name, `one of ${choices.join(', ')}`));
   }
 
   flag(name: string): boolean {
@@ -52,7 +56,9 @@ export class Input {
 
   list(name: string): string[] {
     const value = this.values[name] ?? [];
-    return Array.isArray(value) && value.length <= MAX_LIST && value.every((each) => typeof each === 'string') ? value : refuse(name, `a list of at most ${MAX_LIST} texts`);
+    return Array.isArray(value) && value.length <= MAX_LIST && value.every((each) => typeof each === 'string')
+      ? value
+      : refuse(name, `a list of at most ${MAX_LIST} texts`);
   }
 
   /** The entry of `table` that the value names. */

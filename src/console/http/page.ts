@@ -11,7 +11,7 @@ type Routes = Hono<{ Variables: SecureHeadersVariables }>;
 export async function pageRoutes(): Promise<Routes> {
   const folder = join(dirname(createRequire(import.meta.url).resolve('pg-argus/package.json')), 'dist', 'console');
   const names = await readdir(folder).catch((cause: unknown) => {
-    throw new Error("The console's page has not been built. In the source folder, run \"npm run build\".", { cause });
+    throw new Error('The console\'s page has not been built. In the source folder, run "npm run build".', { cause });
   });
   const routes: Routes = new Hono();
   for (const name of names) {

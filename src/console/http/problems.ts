@@ -5,14 +5,27 @@ import { NotFoundError, QueryError } from '../../profiles/errors.js';
 import type { Problem } from '../api.js';
 
 export class Refusal extends Error {
-  constructor(readonly status: ContentfulStatusCode, message: string, readonly hint?: string) {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    message: string,
+    readonly hint?: string,
+  ) {
     super(message);
   }
 }
 
 /** By SQLSTATE or its class. */
 const STATUSES: Partial<Record<string, ContentfulStatusCode>> = {
-  '42501': 403, P0002: 404, '22': 400, '23': 409, '54': 400, '55': 409, '08': 503, '28': 503, '53': 503, '57': 503,
+  '42501': 403,
+  P0002: 404,
+  '22': 400,
+  '23': 409,
+  '54': 400,
+  '55': 409,
+  '08': 503,
+  '28': 503,
+  '53': 503,
+  '57': 503,
 };
 
 function statusOf(error: unknown): ContentfulStatusCode {
@@ -24,7 +37,8 @@ function statusOf(error: unknown): ContentfulStatusCode {
 }
 
 export function problemOf(error: unknown): Problem {
-  if (error instanceof QueryError) return { message: error.message, hint: error.hint, line: error.line, column: error.column };
+  if (error instanceof QueryError)
+    return { message: error.message, hint: error.hint, line: error.line, column: error.column };
   const [message, ...remedy] = describeError(error).split('\n');
   return { message, hint: remedy.join('\n') };
 }

@@ -35,47 +35,90 @@ export interface Plans {
 const profilesIn = (groups: readonly PlannedGroup[]): number => sum(groups.map(({ profiles }) => profiles));
 
 function some(lines: readonly string[]): string[] {
-  return [...new Set(lines)].slice(0, MAX_LINES).map((line) => (line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line));
+  return [...new Set(lines)]
+    .slice(0, MAX_LINES)
+    .map((line) => (line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line));
 }
 
 /** The groups on each root that there is room for, those with the most profiles first. */
 function chooseRoots(nodes: ReadonlyMap<string, Node>, groups: readonly PlannedGroup[]): PlannedGroup[][] {
   const taken = new Set<string>();
-  return [...groupBy(groups, ({ production }) => production.root).values()].sort((a, b) => profilesIn(b) - profilesIn(a)).slice(0, MAX_ROOTS).filter(([{ production }]) => {
-    const added = new Network(nodes, [production]).nodes.filter(({ id }) => !taken.has(id));
-    if (taken.size > 0 && taken.size + added.length > MAX_NODES) return false;
-    for (const { id } of added) taken.add(id);
-    return true;
-  });
+  return [...groupBy(groups, ({ production }) => production.root).values()]
+    .sort((a, b) => profilesIn(b) - profilesIn(a))
+    .slice(0, MAX_ROOTS)
+    .filter(([{ production }]) => {
+      const added = new Network(nodes, [production]).nodes.filter(({ id }) => !taken.has(id));
+      if (taken.size > 0 && taken.size + added.length > MAX_NODES) return false;
+      for (const { id } of added) taken.add(id);
+      return true;
+    });
 }
 
 function drawNode(description: Description, node: Node, { users, sizes }: Plans): GraphNode {
   const stored = description.states(node).map(({ id, reason }) => ({ reason, size: sizes[id] }));
   const isLettered = node.inputs.length > 1 && node.op !== 'union';
-  const inputs = isLettered ? node.inputs.map((id, i) => `${letter(i)} is the ${kindOf(description.network.node(id))} with ${description.network.node(id).labels.join(', ')}`) : [];
+  const inputs = isLettered
+    ? node.inputs.map(
+        (id, i) =>
+          `${letter(i)} is the ${kindOf(description.network.node(id))} with ${description.network.node(id).labels.join(', ')}`,
+      )
+    : [];
   return {
-    id: node.id, role: node.op === 'source' ? 'table' : stored.length > 0 ? 'stored' : 'step', title: kindOf(node), inputs: [...new Set(node.inputs)],
-    details: [...some(description.details(node)), ...some(inputs)], inferred: [], rules: [], stored, estimate: Math.round(node.rows), profiles: users[node.id], names: [],
+    id: node.id,
+    role: node.op === 'source' ? 'table' : stored.length > 0 ? 'stored' : 'step',
+    title: kindOf(node),
+    inputs: [...new Set(node.inputs)],
+    details: [...some(description.details(node)), ...some(inputs)],
+    inferred: [],
+    rules: [],
+    stored,
+    estimate: Math.round(node.rows),
+    profiles: users[node.id],
+    names: [],
   };
 }
 
 function drawProfiles(description: Description, groups: readonly PlannedGroup[]): GraphNode {
-  const [{ production: { root } }] = groups;
+  const [
+    {
+      production: { root },
+    },
+  ] = groups;
   const [profiles, names] = [profilesIn(groups), groups.flatMap((group) => group.names).slice(0, MAX_LINES)];
   const { inferred, other } = sortNotes(groups.flatMap(({ notes }) => notes));
   return {
-    id: `profiles-${root}`, role: 'profiles', title: profiles === 1 ? names[0] : `${profiles.toLocaleString('en')} profiles`, inputs: [root],
-    details: some(groups.slice(0, MAX_LINES).flatMap(({ production, args }) => description.conditions(production, args ?? undefined))),
-    inferred: some(inferred), rules: some(other), stored: [], estimate: 0, profiles, names,
+    id: `profiles-${root}`,
+    role: 'profiles',
+    title: profiles === 1 ? names[0] : `${profiles.toLocaleString('en')} profiles`,
+    inputs: [root],
+    details: some(
+      groups
+        .slice(0, MAX_LINES)
+        .flatMap(({ production, args }) => description.conditions(production, args ?? undefined)),
+    ),
+    inferred: some(inferred),
+    rules: some(other),
+    stored: [],
+    estimate: 0,
+    profiles,
+    names,
   };
 }
 
 export function drawPlans(plans: Plans): { nodes: GraphNode[]; drawn: number } {
   const available = new Map(plans.nodes.map((node) => [node.id, node]));
   const roots = chooseRoots(available, plans.groups);
-  const description = new Description(new Network(available, roots.flat().map(({ production }) => production)));
+  const description = new Description(
+    new Network(
+      available,
+      roots.flat().map(({ production }) => production),
+    ),
+  );
   return {
-    nodes: [...description.network.nodes.map((node) => drawNode(description, node, plans)), ...roots.map((groups) => drawProfiles(description, groups))],
+    nodes: [
+      ...description.network.nodes.map((node) => drawNode(description, node, plans)),
+      ...roots.map((groups) => drawProfiles(description, groups)),
+    ],
     drawn: profilesIn(roots.flat()),
   };
 }

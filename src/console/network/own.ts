@@ -25,10 +25,16 @@ const MINE = `FROM argus.profiles p JOIN argus.profile_status s USING (name) WHE
 export const VERSIONS = `SELECT coalesce(md5(string_agg(p.id || ' ' || p.version || ' ' || p.name, ',' ORDER BY p.id)), '') ${MINE}`;
 
 async function readShapes(client: Client, profile?: string): Promise<Member[][]> {
-  const members = await rowsOf<Member>(client, `
+  const members = await rowsOf<Member>(
+    client,
+    `
     SELECT p.name, p.key, p.analysis ->> 'definition' AS definition, p.analysis -> 'columns' AS columns, (p.analysis -> 'context') - 'search_path' AS context
-    ${MINE} ORDER BY p.id`, [profile]);
-  const shapes = groupBy(members, ({ definition, columns, key, context }) => JSON.stringify([shapeOf(definition).key, columns, key, context]));
+    ${MINE} ORDER BY p.id`,
+    [profile],
+  );
+  const shapes = groupBy(members, ({ definition, columns, key, context }) =>
+    JSON.stringify([shapeOf(definition).key, columns, key, context]),
+  );
   return [...shapes.values()].sort((a, b) => b.length - a.length);
 }
 
@@ -36,7 +42,10 @@ export class OwnPlans {
   readonly #planned: Planned[] = [];
   readonly #builtInFacts = new Map<string, unknown>();
 
-  private constructor(readonly profiles: number, readonly waiting: Member[][]) {}
+  private constructor(
+    readonly profiles: number,
+    readonly waiting: Member[][],
+  ) {}
 
   static async read(client: Client, profile?: string): Promise<OwnPlans> {
     await loadParser();
@@ -46,13 +55,34 @@ export class OwnPlans {
 
   async #plan(client: Client, facts: KnownFacts, members: readonly Member[]): Promise<void> {
     const [{ definition, columns, key }] = members;
-    const template = parameterize(definition, members.map((member) => shapeOf(member.definition).literals));
-    const request = { template, members: members.length, columns, key, disabled: new Set<never>(), stored: [], name: '' };
+    const template = parameterize(
+      definition,
+      members.map((member) => shapeOf(member.definition).literals),
+    );
+    const request = {
+      template,
+      members: members.length,
+      columns,
+      key,
+      disabled: new Set<never>(),
+      stored: [],
+      name: '',
+    };
     try {
       const { nodes, production, notes, args } = await facts.compile(client, (known) => compile(known, request));
-      this.#planned.push({ nodes, production, notes, profiles: members.length, names: members.map(({ name }) => name), args: members.length === 1 ? args.map(([own]) => own) : null });
+      this.#planned.push({
+        nodes,
+        production,
+        notes,
+        profiles: members.length,
+        names: members.map(({ name }) => name),
+        args: members.length === 1 ? args.map(([own]) => own) : null,
+      });
     } catch (error) {
-      if (error instanceof Inseparable && members.length > 1) this.waiting.push(...members.slice(0, MAX_SHAPES - this.#planned.length - this.waiting.length).map((member) => [member]));
+      if (error instanceof Inseparable && members.length > 1)
+        this.waiting.push(
+          ...members.slice(0, MAX_SHAPES - this.#planned.length - this.waiting.length).map((member) => [member]),
+        );
       else if (!(error instanceof Unsupported)) throw error;
     }
   }
@@ -63,10 +93,15 @@ export class OwnPlans {
     const facts = new Map<string, KnownFacts>();
     for (const deadline = Date.now() + PLANNING_MS; this.waiting.length > 0 && Date.now() < deadline;) {
       const [members] = this.waiting.splice(0, 1);
-      await this.#plan(compiler, remember(facts, contextKey(members[0].context), () => new KnownFacts(members[0].context, this.#builtInFacts)), members);
+      await this.#plan(
+        compiler,
+        remember(facts, contextKey(members[0].context), () => new KnownFacts(members[0].context, this.#builtInFacts)),
+        members,
+      );
     }
     const users: Record<string, number> = {};
-    for (const { nodes, profiles } of this.#planned) for (const { id } of nodes) users[id] = (users[id] ?? 0) + profiles;
+    for (const { nodes, profiles } of this.#planned)
+      for (const { id } of nodes) users[id] = (users[id] ?? 0) + profiles;
     return { groups: this.#planned, nodes: this.#planned.flatMap(({ nodes }) => nodes), users, sizes: {} };
   }
 }

@@ -8,7 +8,13 @@ import { listAlerts, showAlert } from '../views/alerts.js';
 
 const PAGE = 100;
 
-const ACTIONS: Record<string, (client: Client, ids: string[], text: string) => Promise<void>> = { acknowledge, assign, note, close, reopen };
+const ACTIONS: Record<string, (client: Client, ids: string[], text: string) => Promise<void>> = {
+  acknowledge,
+  assign,
+  note,
+  close,
+  reopen,
+};
 
 export function alertRoutes(connections: Connections): Hono {
   return new Hono()
@@ -32,11 +38,15 @@ export function alertRoutes(connections: Connections): Hono {
     .get('/activity', async (c) => {
       const input = Input.ofQuery(c);
       const period = { since: input.number('since', 0), seconds: input.number('seconds', 3600) || 1 };
-      return c.json(await connections.read((client) => countBlock(client, input.text('profile'), period, input.digits('before'))));
+      return c.json(
+        await connections.read((client) => countBlock(client, input.text('profile'), period, input.digits('before'))),
+      );
     })
     .post('/triage', async (c) => {
       const input = await Input.ofBody(c);
-      await connections.use((client) => input.pick('action', ACTIONS)(client, input.list('ids'), input.text('text') ?? ''));
+      await connections.use((client) =>
+        input.pick('action', ACTIONS)(client, input.list('ids'), input.text('text') ?? ''),
+      );
       return c.body(null, 204);
     });
 }

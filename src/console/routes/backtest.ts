@@ -19,7 +19,14 @@ function samplesOf({ count, samples }: Rows, columns: readonly string[]): Sample
     const text = value === null || typeof value === 'string' ? value : JSON.stringify(value);
     return [name, text && text.length > MAX_VALUE ? `${text.slice(0, MAX_VALUE)}…` : text];
   };
-  return { count, rows: samples.map((row) => Object.entries(row).sort(([a], [b]) => columns.indexOf(a) - columns.indexOf(b)).map(field)) };
+  return {
+    count,
+    rows: samples.map((row) =>
+      Object.entries(row)
+        .sort(([a], [b]) => columns.indexOf(a) - columns.indexOf(b))
+        .map(field),
+    ),
+  };
 }
 
 async function* newsOf(client: Client, options: BacktestOptions): AsyncGenerator<BacktestNews> {
@@ -31,9 +38,17 @@ async function* newsOf(client: Client, options: BacktestOptions): AsyncGenerator
     const { samples = [], columns = [] } = Object.assign(known, event.result);
     const { strategy, reason, key, indexes, days, count, difference } = event.result;
     yield {
-      strategy, reason, key, indexes, days,
+      strategy,
+      reason,
+      key,
+      indexes,
+      days,
       matches: count === undefined ? undefined : samplesOf({ count, samples }, columns),
-      difference: difference && { kept: difference.kept, gained: samplesOf(difference.gained, columns), lost: samplesOf(difference.lost, columns) },
+      difference: difference && {
+        kept: difference.kept,
+        gained: samplesOf(difference.gained, columns),
+        lost: samplesOf(difference.lost, columns),
+      },
     };
   }
 }
@@ -43,14 +58,24 @@ export function backtestRoutes(connections: Connections): Hono {
   let running = 0;
   return new Hono().post('/backtest', async (c) => {
     const input = await Input.ofBody(c);
-    const options = { query: input.required('query'), key: keyOf(input), time: input.list('time'), against: input.text('against'), samples: SAMPLES, signal: c.req.raw.signal };
-    if (running >= MAX_RUNNING) throw new Refusal(429, `${MAX_RUNNING} backtests are already running.`, 'Wait for one to end, or stop it.');
+    const options = {
+      query: input.required('query'),
+      key: keyOf(input),
+      time: input.list('time'),
+      against: input.text('against'),
+      samples: SAMPLES,
+      signal: c.req.raw.signal,
+    };
+    if (running >= MAX_RUNNING)
+      throw new Refusal(429, `${MAX_RUNNING} backtests are already running.`, 'Wait for one to end, or stop it.');
     running++;
     c.header('content-type', 'application/x-ndjson');
     return stream(c, async (lines) => {
-      await connections.use(async (client) => {
-        for await (const news of newsOf(client, options)) await lines.writeln(JSON.stringify(news));
-      }).catch((error: unknown) => lines.writeln(JSON.stringify({ problem: problemOf(error) })));
+      await connections
+        .use(async (client) => {
+          for await (const news of newsOf(client, options)) await lines.writeln(JSON.stringify(news));
+        })
+        .catch((error: unknown) => lines.writeln(JSON.stringify({ problem: problemOf(error) })));
       running--;
     });
   });

@@ -29,22 +29,47 @@ export class Parameters {
 }
 
 /** The alerts `a` of a scope that pass the conditions; with a limit, only the newest. */
-export function scanSql(parameters: Parameters, { profile, state }: Scope, columns: string, conditions: readonly string[], limit?: number): string {
+export function scanSql(
+  parameters: Parameters,
+  { profile, state }: Scope,
+  columns: string,
+  conditions: readonly string[],
+  limit?: number,
+): string {
   const states = `CAST('{${state ? state === 'open' : 'true,false'}}' AS boolean[])`;
   // Written with ANY, a column stays in the ORDER BY, which rules out a walk down the primary key through everybody's alerts.
-  const [outer, column, keys] = profile === undefined
-    ? [`argus.alert_owners o, unnest(${states}) AS is_open,`, 'a.owner', 'a.owner = ANY (ARRAY[o.owner]) AND (a.resolved_at IS NULL) = is_open']
-    : ['', 'a.profile', `a.profile = ANY (ARRAY[${parameters.add(profile, 'text')}, NULL]) AND (a.resolved_at IS NULL) = ANY (${states})`];
+  const [outer, column, keys] =
+    profile === undefined
+      ? [
+          `argus.alert_owners o, unnest(${states}) AS is_open,`,
+          'a.owner',
+          'a.owner = ANY (ARRAY[o.owner]) AND (a.resolved_at IS NULL) = is_open',
+        ]
+      : [
+          '',
+          'a.profile',
+          `a.profile = ANY (ARRAY[${parameters.add(profile, 'text')}, NULL]) AND (a.resolved_at IS NULL) = ANY (${states})`,
+        ];
   const newest = `a.id DESC LIMIT ${limit ?? 'ALL'}`;
   const found = `SELECT a.* FROM ${outer} LATERAL (SELECT ${columns} FROM argus.alerts a WHERE ${[keys, ...conditions].join(' AND ')} ORDER BY ${column} DESC, ${newest}) AS a`;
   return limit ? `${found} ORDER BY ${newest}` : found;
 }
 
 /** The next block down that may hold an alert of the scope. Blocks start at fixed ids, so a page can keep what it has read. */
-export async function nextBlock(client: Client, { profile, state }: Scope, before = ABOVE_ALL): Promise<Block | undefined> {
+export async function nextBlock(
+  client: Client,
+  { profile, state }: Scope,
+  before = ABOVE_ALL,
+): Promise<Block | undefined> {
   const parameters = new Parameters();
   // A profile's index does not know the state, so a search for one could be long.
   const scope = profile === undefined ? { state } : { profile };
-  const top = await valueOf<string | undefined>(client, scanSql(parameters, scope, 'a.id', [`a.id < ${parameters.add(before, 'bigint')}`], 1), parameters.values);
-  return top === undefined ? undefined : { first: String(BigInt(top) - (BigInt(top) % BLOCK)), before: String(BigInt(top) + 1n) };
+  const top = await valueOf<string | undefined>(
+    client,
+    scanSql(parameters, scope, 'a.id', [`a.id < ${parameters.add(before, 'bigint')}`], 1),
+    parameters.values,
+  );
+  return top === undefined
+    ? undefined
+    : { first: String(BigInt(top) - (BigInt(top) % BLOCK)), before: String(BigInt(top) + 1n) };
 }

@@ -24,16 +24,34 @@ function columnAnnotations(row: AlertPayload['data']['data']): Record<string, st
   return annotations;
 }
 
-export function alertmanagerBody(payloads: readonly AlertPayload[], labels: Record<string, string>, resendMs: number): string {
-  return JSON.stringify(payloads.map(({ data: alert }) => {
-    // It refuses an alert that ends before it starts, which a clock that differs from the database's could bring about.
-    const start = Date.parse(alert.raised_at);
-    const end = alert.resolved_at === null ? Math.max(start, Date.now()) + LIFETIMES * resendMs : Math.max(start, Date.parse(alert.resolved_at));
-    return {
-      labels: { ...labels, ...(alert.severity ? { severity: alert.severity } : {}), alertname: alert.profile, alert_id: String(alert.id) },
-      annotations: { summary: describeRow(alert.data), description: alert.description ?? undefined, ...columnAnnotations(alert.data) },
-      startsAt: new Date(start),
-      endsAt: new Date(end),
-    };
-  }));
+export function alertmanagerBody(
+  payloads: readonly AlertPayload[],
+  labels: Record<string, string>,
+  resendMs: number,
+): string {
+  return JSON.stringify(
+    payloads.map(({ data: alert }) => {
+      // It refuses an alert that ends before it starts, which a clock that differs from the database's could bring about.
+      const start = Date.parse(alert.raised_at);
+      const end =
+        alert.resolved_at === null
+          ? Math.max(start, Date.now()) + LIFETIMES * resendMs
+          : Math.max(start, Date.parse(alert.resolved_at));
+      return {
+        labels: {
+          ...labels,
+          ...(alert.severity ? { severity: alert.severity } : {}),
+          alertname: alert.profile,
+          alert_id: String(alert.id),
+        },
+        annotations: {
+          summary: describeRow(alert.data),
+          description: alert.description ?? undefined,
+          ...columnAnnotations(alert.data),
+        },
+        startsAt: new Date(start),
+        endsAt: new Date(end),
+      };
+    }),
+  );
 }

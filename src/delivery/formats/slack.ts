@@ -10,7 +10,11 @@ function shorten(text: string, most: number): string {
 
 /** Slack reads links and mentions between angle brackets. Its imitators also read a bare @channel. */
 function escape(text: string): string {
-  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replace(/@(?=(channel|here|all|everyone)\b)/gi, '@\u200b');
+  return text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/@(?=(channel|here|all|everyone)\b)/gi, '@\u200b');
 }
 
 function happening({ type, data }: AlertPayload): string {
@@ -30,6 +34,15 @@ function linesOf(payload: WebhookPayload): [headline: string, ...details: string
 export function slackBody(payload: WebhookPayload): string {
   const { profile, severity, description } = payload.data;
   const [headline, ...details] = linesOf(payload);
-  const lines = [`${shorten(severity ? `[${severity}] ${profile}` : profile, MAX_LINE)}: ${headline}`, shorten(description ?? '', MAX_LINE), ...details];
-  return JSON.stringify({ text: escape(lines.filter(Boolean).join('\n')), mrkdwn: false, unfurl_links: false, unfurl_media: false });
+  const lines = [
+    `${shorten(severity ? `[${severity}] ${profile}` : profile, MAX_LINE)}: ${headline}`,
+    shorten(description ?? '', MAX_LINE),
+    ...details,
+  ];
+  return JSON.stringify({
+    text: escape(lines.filter(Boolean).join('\n')),
+    mrkdwn: false,
+    unfurl_links: false,
+    unfurl_media: false,
+  });
 }

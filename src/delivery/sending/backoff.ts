@@ -12,12 +12,14 @@ const OUTAGES = new Set([null, 408, GONE, TOO_MANY_REQUESTS, 502, 503, 504]);
 
 /** Doubles with each failure. Half of it is random, so that retries spread out. */
 function backoff(failures: number, longest: number): number {
-  return Math.min(longest, FIRST_MS * 2 ** failures) * (1 + Math.random()) / 2;
+  return (Math.min(longest, FIRST_MS * 2 ** failures) * (1 + Math.random())) / 2;
 }
 
 /** `Retry-After` is a number of seconds or a date, which is in GMT even in the old form that does not say so. */
 export function askedDelay({ retryAfter = '' }: Answer): number {
-  const delay = /^\d+(\.\d+)?$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(`${retryAfter.replace(/ GMT$/, '')} GMT`) - Date.now();
+  const delay = /^\d+(\.\d+)?$/.test(retryAfter)
+    ? 1000 * Number(retryAfter)
+    : Date.parse(`${retryAfter.replace(/ GMT$/, '')} GMT`) - Date.now();
   return delay > 0 ? Math.min(delay, LONGEST_RETRY_AFTER_MS) : 0;
 }
 
@@ -34,5 +36,7 @@ export function retryDelay(answer: Answer, attempts: number): number {
 export function pauseAfter(answers: readonly Answer[], failures: number): number | null {
   const asked = Math.max(0, ...answers.map(askedDelay));
   const isDown = answers.some(isOutage) && answers.every(({ error }) => error !== null);
-  return asked > 0 || isDown || answers.some(({ status }) => status === TOO_MANY_REQUESTS) ? Math.max(asked, backoff(failures, LONGEST_PAUSE_MS)) : null;
+  return asked > 0 || isDown || answers.some(({ status }) => status === TOO_MANY_REQUESTS)
+    ? Math.max(asked, backoff(failures, LONGEST_PAUSE_MS))
+    : null;
 }

@@ -19,15 +19,31 @@ export class Depot {
   readonly #pool: Pool;
 
   /** `leader` is the backend that holds the leader's lock. */
-  constructor(readonly term: Term, leader: number) {
-    this.#pool = new Pool(term.resources.databaseUrl, 'delivery', { max: CONNECTIONS, idleTimeoutMillis: 60_000 }, (client) => enlist(client, leader));
+  constructor(
+    readonly term: Term,
+    leader: number,
+  ) {
+    this.#pool = new Pool(
+      term.resources.databaseUrl,
+      'delivery',
+      { max: CONNECTIONS, idleTimeoutMillis: 60_000 },
+      (client) => enlist(client, leader),
+    );
   }
 
   /** Until there are no destinations, or the term ends. */
   async run(): Promise<void> {
-    const { ended, resources: { databaseUrl, log } } = this.term;
-    const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'delivery listener'), { retryTimeout: Infinity, parse: String });
-    subscriber.events.on('error', (err) => log.debug({ err }, 'the delivery listener lost its connection')).on('connected', this.#bell.ring);
+    const {
+      ended,
+      resources: { databaseUrl, log },
+    } = this.term;
+    const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'delivery listener'), {
+      retryTimeout: Infinity,
+      parse: String,
+    });
+    subscriber.events
+      .on('error', (err) => log.debug({ err }, 'the delivery listener lost its connection'))
+      .on('connected', this.#bell.ring);
     subscriber.notifications.on('argus_alerts', () => this.#ringCouriers()).on('argus_delivery', this.#bell.ring);
     ended.addEventListener('abort', this.#bell.ring);
     try {
@@ -49,11 +65,16 @@ export class Depot {
   /** Returns whether there is any destination. */
   async #hire(): Promise<boolean> {
     if (this.term.failure !== undefined) return false;
-    const names = await this.#pool.use((client) => valueOf<string[]>(client, 'SELECT ARRAY(SELECT name FROM argus.destinations WHERE enabled)'));
+    const names = await this.#pool.use((client) =>
+      valueOf<string[]>(client, 'SELECT ARRAY(SELECT name FROM argus.destinations WHERE enabled)'),
+    );
     for (const name of names.filter((each) => !this.#couriers.has(each))) {
       const courier = new Courier(name, this.#pool, this.term.resources.log);
       // Its destination may be enabled again just as it leaves, so the list is then read once more.
-      const served = courier.serve().then(() => this.#couriers.delete(name)).then(this.#bell.ring);
+      const served = courier
+        .serve()
+        .then(() => this.#couriers.delete(name))
+        .then(this.#bell.ring);
       this.#couriers.set(name, { courier, served });
     }
     this.#ringCouriers();
@@ -62,10 +83,13 @@ export class Depot {
 
   async #dismiss(): Promise<void> {
     const hired = [...this.#couriers.values()];
-    const overdue = setTimeout(() => {
-      for (const { courier } of hired) courier.stop();
-      this.#pool.disconnect();
-    }, this.term.failure === undefined ? FINISH_MS : 0);
+    const overdue = setTimeout(
+      () => {
+        for (const { courier } of hired) courier.stop();
+        this.#pool.disconnect();
+      },
+      this.term.failure === undefined ? FINISH_MS : 0,
+    );
     for (const { courier } of hired) courier.finish();
     await Promise.all(hired.map(({ served }) => served));
     clearTimeout(overdue);

@@ -36,13 +36,19 @@ export function unanswered(error: unknown): Answer {
 function answerOf({ statusCode: status = 0, headers }: http.IncomingMessage): Answer {
   if (status >= 200 && status < 300) return { status, error: null };
   const remark = status >= 300 && status < 400 ? '; redirects are not followed, so correct the URL' : '';
-  return { status, error: `HTTP ${status} ${http.STATUS_CODES[status] ?? ''}`.trim() + remark, retryAfter: headers['retry-after'] };
+  return {
+    status,
+    error: `HTTP ${status} ${http.STATUS_CODES[status] ?? ''}`.trim() + remark,
+    retryAfter: headers['retry-after'],
+  };
 }
 
 function discard(reply: http.IncomingMessage): Promise<void> {
   let bytes = 0;
   const timer = setTimeout(() => reply.destroy(), MAX_REPLY_MS);
-  reply.on('data', (chunk: Buffer) => (bytes += chunk.length) > MAX_REPLY_BYTES && reply.destroy()).on('error', () => undefined);
+  reply
+    .on('data', (chunk: Buffer) => (bytes += chunk.length) > MAX_REPLY_BYTES && reply.destroy())
+    .on('error', () => undefined);
   return new Promise<void>((resolve) => reply.on('close', resolve)).finally(() => clearTimeout(timer));
 }
 
@@ -75,7 +81,11 @@ export class Connections {
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         if (isDecided) return;
         // The receiver may close an idle connection just as it is used again.
-        decide(outgoing.reusedSocket && error.code === 'ECONNRESET' && !this.#isClosed ? this.post(request) : unanswered(error));
+        decide(
+          outgoing.reusedSocket && error.code === 'ECONNRESET' && !this.#isClosed
+            ? this.post(request)
+            : unanswered(error),
+        );
       });
       outgoing.end(body);
     });

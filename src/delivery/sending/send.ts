@@ -37,13 +37,21 @@ function bodyOf({ kind, labels, resendMs }: Target, parcel: readonly Message[]):
     case 'slack':
       return slackBody(parseExactly(parcel[0].body) as WebhookPayload);
     case 'alertmanager':
-      return alertmanagerBody(parcel.map(({ body }) => parseExactly(body) as AlertPayload), labels, resendMs);
+      return alertmanagerBody(
+        parcel.map(({ body }) => parseExactly(body) as AlertPayload),
+        labels,
+        resendMs,
+      );
   }
 }
 
 function signature(secret: string, id: string, body: string): Record<string, string> {
   const now = new Date();
-  return { 'webhook-id': id, 'webhook-timestamp': String(Math.floor(now.getTime() / 1000)), 'webhook-signature': new Webhook(secret).sign(id, now, body) };
+  return {
+    'webhook-id': id,
+    'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+    'webhook-signature': new Webhook(secret).sign(id, now, body),
+  };
 }
 
 /** Never rejects. */
@@ -51,8 +59,18 @@ export async function send(connections: Connections, target: Target, parcel: rea
   const { kind, url, secret, timeoutMs } = target;
   try {
     const body = bodyOf(target, parcel);
-    const headers = { 'user-agent': 'pg-argus', ...target.headers, 'content-type': 'application/json', ...(secret === null ? {} : signature(secret, parcel[0].id, body)) };
-    return await connections.post({ url: kind === 'alertmanager' ? alertmanagerUrl(url) : new URL(url), headers, body, timeoutMs });
+    const headers = {
+      'user-agent': 'pg-argus',
+      ...target.headers,
+      'content-type': 'application/json',
+      ...(secret === null ? {} : signature(secret, parcel[0].id, body)),
+    };
+    return await connections.post({
+      url: kind === 'alertmanager' ? alertmanagerUrl(url) : new URL(url),
+      headers,
+      body,
+      timeoutMs,
+    });
   } catch (error) {
     return unanswered(error);
   }

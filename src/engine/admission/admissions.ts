@@ -28,14 +28,18 @@ export class Admissions implements Worker {
 
   /** The steps from which a build is reading the logs, or is about to. */
   get stepsInUse(): number[] {
-    return [...[...this.#shop.starts].map(({ step }) => step), ...this.term.roster.entries(this.term.roster.pending).flatMap(({ from }) => from?.step ?? [])];
+    return [
+      ...[...this.#shop.starts].map(({ step }) => step),
+      ...this.term.roster.entries(this.term.roster.pending).flatMap(({ from }) => from?.step ?? []),
+    ];
   }
 
   /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */
   hasReached({ step }: Demand): boolean {
     const { roster } = this.term;
     const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;
-    const isMerging = ({ round, ids }: Job): boolean => !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
+    const isMerging = ({ round, ids }: Job): boolean =>
+      !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
     return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
   }
 
@@ -62,7 +66,9 @@ export class Admissions implements Worker {
     const { roster } = this.term;
     if (ids.size === 0) return [];
     const revised = this.term.revised();
-    return roster.entries([...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#shop.attempts.mayTry(id)));
+    return roster.entries(
+      [...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#shop.attempts.mayTry(id)),
+    );
   }
 
   /** An edit waits for its profile to be let go of, and a sync waits for the edit. */

@@ -41,11 +41,20 @@ export class Attempts implements Worker {
   }
 
   noteSetback(ids: readonly number[], started: number): void {
-    const { roster, resources: { timeline } } = this.term;
+    const {
+      roster,
+      resources: { timeline },
+    } = this.term;
     for (const id of ids) {
       const last = this.#setbacks.get(id);
       const count = last && started - last.at < 2 * LONGEST_WAIT_MS ? last.count + 1 : 1;
-      this.#setbacks.set(id, { at: Date.now(), step: timeline.horizon.step, took: Date.now() - started, count, entry: roster.get(id) });
+      this.#setbacks.set(id, {
+        at: Date.now(),
+        step: timeline.horizon.step,
+        took: Date.now() - started,
+        count,
+        entry: roster.get(id),
+      });
     }
   }
 
@@ -69,18 +78,23 @@ export class Attempts implements Worker {
   pump(): void {
     if (Date.now() - this.#prunedAt < LONGEST_WAIT_MS) return;
     this.#prunedAt = Date.now();
-    for (const notes of [this.#postponed, this.#setbacks, this.#mishaps]) for (const id of notes.keys()) if (!this.term.roster.get(id)) notes.delete(id);
+    for (const notes of [this.#postponed, this.#setbacks, this.#mishaps])
+      for (const id of notes.keys()) if (!this.term.roster.get(id)) notes.delete(id);
   }
 
   async record(client: Client, ids: readonly number[], failure: Failure, started: number): Promise<void> {
-    const { roster, resources: { log } } = this.term;
+    const {
+      roster,
+      resources: { log },
+    } = this.term;
     const { message } = failure.kind === 'passing' ? failure.error : failure;
     if (this.#hasPassingCause(ids, failure, started)) {
       log.debug({ profiles: ids.length, err: failure.error }, 'profiles will be tried again');
       this.postpone(ids);
       return;
     }
-    for (const id of ids.filter((each) => !roster.failed.has(each))) log.warn({ profile: id, cause: message }, 'a profile failed');
+    for (const id of ids.filter((each) => !roster.failed.has(each)))
+      log.warn({ profile: id, cause: message }, 'a profile failed');
     await fail(client, ids, message);
     await roster.reload(client, ids);
     this.noteSetback(ids, started);

@@ -26,16 +26,23 @@ export interface Definition {
 }
 
 /** All that it takes to run a text. */
-export type Subject = Pick<Definition, 'id' | 'definition' | 'columns' | 'key' | 'context' | 'opaque' | 'pattern' | 'clock'>;
+export type Subject = Pick<
+  Definition,
+  'id' | 'definition' | 'columns' | 'key' | 'context' | 'opaque' | 'pattern' | 'clock'
+>;
 
 /** Leaves out profiles that have been deleted or edited since the engine last heard of them. */
 export async function loadDefinitions(client: Client, ids: readonly number[]): Promise<Definition[]> {
-  const rows = await rowsOf<Omit<Definition, 'shape' | 'literals'>>(client, `
+  const rows = await rowsOf<Omit<Definition, 'shape' | 'literals'>>(
+    client,
+    `
     SELECT p.id::float8, p.version, p.owner::text, p.key, r.stale, a.definition, a.columns, a.context - 'search_path' AS context, a.opaque, a.blind, a.pattern,
            a.clock OR (a.pattern -> 'clauses' @> '[{"timedOut": true}]') IS TRUE AS clock
     FROM argus.profiles p JOIN argus_private.runs r USING (id, version),
       jsonb_to_record(p.analysis) AS a (definition text, columns text[], context jsonb, opaque text, blind boolean, clock boolean, pattern jsonb)
-    WHERE p.id = ANY ($1) ORDER BY p.id`, [ids]);
+    WHERE p.id = ANY ($1) ORDER BY p.id`,
+    [ids],
+  );
   return rows.map((row) => {
     const { key, literals } = shapeOf(row.definition);
     return { ...row, literals, shape: digest([key, row.columns, row.key, row.context, row.opaque]) };

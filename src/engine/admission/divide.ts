@@ -5,5 +5,7 @@ export const idsOf = (profiles: readonly { id: number }[]): number[] => profiles
 /** Two parts, of which one is the profile to blame if that is known. */
 export function divide<T extends { id: number }>(profiles: readonly T[], culprit?: number): T[][] {
   const middle = idsOf(profiles).sort((a, b) => a - b)[profiles.length >> 1];
-  return split(profiles, ({ id }) => (culprit === undefined ? id < middle : id === culprit)).filter(({ length }) => length > 0);
+  return split(profiles, ({ id }) => (culprit === undefined ? id < middle : id === culprit)).filter(
+    ({ length }) => length > 0,
+  );
 }

@@ -23,7 +23,9 @@ const QUESTION_TIME_LIMIT = '10s';
 /** A fault in the compiler must cost one profile its speed, and not the engine its life. */
 function refusalFor(error: Error): Error {
   if (error instanceof Unsupported || error instanceof Inseparable || error instanceof PatternError) return error;
-  return error instanceof RangeError ? new Unsupported('nesting that is too deep') : new Unsupported(`a fault in the compiler (${error.message})`, { cause: error });
+  return error instanceof RangeError
+    ? new Unsupported('nesting that is too deep')
+    : new Unsupported(`a fault in the compiler (${error.message})`, { cause: error });
 }
 
 /** The compiler's facts, cached. `compile` runs a pure function again and again, until it has every answer that it asks for. */
@@ -33,7 +35,10 @@ export class KnownFacts implements Facts {
   readonly #catalog = new Catalog();
 
   /** `lasting` outlives this object. It takes the answers that no change to the database can alter. */
-  constructor(readonly context: Context, readonly lasting = new Map<string, unknown>()) {}
+  constructor(
+    readonly context: Context,
+    readonly lasting = new Map<string, unknown>(),
+  ) {}
 
   #ask<T>(question: string, fetch: (client: CatalogClient) => Promise<T>, lasts = false): T {
     const answers = lasts ? this.lasting : this.#answers;
@@ -66,20 +71,34 @@ export class KnownFacts implements Facts {
   }
 
   functionKind(schema: string, name: string): ReturnType<Facts['functionKind']> {
-    return this.#ask(JSON.stringify(['function', schema, name]), (client) => this.#catalog.functionKind(client, schema, name), schema === 'pg_catalog');
+    return this.#ask(
+      JSON.stringify(['function', schema, name]),
+      (client) => this.#catalog.functionKind(client, schema, name),
+      schema === 'pg_catalog',
+    );
   }
 
   describe(select: string): ReturnType<Facts['describe']> {
-    return this.#ask(`describe ${select}`, (client) => this.#catalog.describe(client, select), !NAMES_A_SCHEMA.test(select));
+    return this.#ask(
+      `describe ${select}`,
+      (client) => this.#catalog.describe(client, select),
+      !NAMES_A_SCHEMA.test(select),
+    );
   }
 
   value(select: string): string | undefined {
-    return this.#askLater(`value ${select}`, (client) => this.#evaluate<string>(client, `SELECT CAST((${select}) AS text)`), undefined);
+    return this.#askLater(
+      `value ${select}`,
+      (client) => this.#evaluate<string>(client, `SELECT CAST((${select}) AS text)`),
+      undefined,
+    );
   }
 
   rows(select: string): number {
     const estimate = async (client: Client): Promise<number> =>
-      (await this.#evaluate<{ Plan: { 'Plan Rows': number } }[]>(client, `EXPLAIN (FORMAT JSON) ${select}`))?.[0].Plan['Plan Rows'] ?? 1;
+      (await this.#evaluate<{ Plan: { 'Plan Rows': number } }[]>(client, `EXPLAIN (FORMAT JSON) ${select}`))?.[0].Plan[
+        'Plan Rows'
+      ] ?? 1;
     return this.#askLater(`rows ${select}`, estimate, 1);
   }
 
@@ -94,10 +113,13 @@ export class KnownFacts implements Facts {
         if (this.#open.size === 0) throw refusalFor(error as Error);
       }
       for (const [question, { fetch, answers }] of [...this.#open]) {
-        answers.set(question, await fetch(client).catch((cause: unknown) => {
-          if (diagnose(cause).kind === 'passing') throw cause;
-          return new Unsupported(`an expression that cannot be planned on its own (${(cause as Error).message})`);
-        }));
+        answers.set(
+          question,
+          await fetch(client).catch((cause: unknown) => {
+            if (diagnose(cause).kind === 'passing') throw cause;
+            return new Unsupported(`an expression that cannot be planned on its own (${(cause as Error).message})`);
+          }),
+        );
       }
     }
     throw new Unsupported(`a query that takes more than ${MAX_PLANNING_MS / 1000} s to plan`);

@@ -23,8 +23,12 @@ function goesWith({ steps }: Timeline, first: Entry): (entry: Entry) => boolean 
   const start = first.from?.step;
   if (start === undefined || !first.fresh) return ({ from, fresh }) => from?.step === start && !(from && fresh);
   const barriers = steps.filter(first.backfill ? isReplayed : losesChanges).map(({ step }) => step);
-  const [earliest, end] = [barriers.findLast((step) => step <= start) ?? 0, barriers.find((step) => step > start) ?? Infinity];
-  return ({ from, fresh, backfill }) => fresh && backfill === first.backfill && from !== null && from.step >= earliest && from.step < end;
+  const [earliest, end] = [
+    barriers.findLast((step) => step <= start) ?? 0,
+    barriers.find((step) => step > start) ?? Infinity,
+  ];
+  return ({ from, fresh, backfill }) =>
+    fresh && backfill === first.backfill && from !== null && from.step >= earliest && from.step < end;
 }
 
 export function nextIntake(timeline: Timeline, entries: readonly Entry[]): Intake | undefined {

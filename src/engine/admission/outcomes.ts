@@ -2,14 +2,22 @@
 import { type Client, valueOf } from '../connection/database.js';
 
 /** `reason` is given for a profile that is rerun. Returns those that were computed only for their silent matches, and are now paused. */
-export function activate(client: Client, ids: readonly number[], key: readonly string[], reason: string | null): Promise<number[]> {
+export function activate(
+  client: Client,
+  ids: readonly number[],
+  key: readonly string[],
+  reason: string | null,
+): Promise<number[]> {
   return valueOf<number[]>(client, 'SELECT argus_private.activate($1, $2, $3)::float8[]', [ids, key, reason]);
 }
 
 /** The log is not kept for a failed profile: when it recovers, it starts from the present. */
 export async function fail(client: Client, ids: readonly number[], error: string): Promise<void> {
-  await client.query(`
+  await client.query(
+    `
     WITH unreported AS (DELETE FROM argus_private.deferred WHERE profile = ANY ($1))
     UPDATE argus_private.runs SET state = 'failed', error = $2, from_step = NULL
-    WHERE id = ANY ($1) AND (state, error) IS DISTINCT FROM ('failed', $2)`, [ids, error]);
+    WHERE id = ANY ($1) AND (state, error) IS DISTINCT FROM ('failed', $2)`,
+    [ids, error],
+  );
 }

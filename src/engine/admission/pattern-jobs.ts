@@ -11,26 +11,34 @@ import type { Job, Round } from './round.js';
 function buildJob(round: Round, seats: readonly Seat[]): Job {
   const { patterns, starts, attempts, interruptions } = round.shop;
   const ids = idsOf(seats);
-  const run = (): Promise<Job[]> => patterns.term.resources.slow.use(async (client) => {
-    const [start, allowance] = [round.startOf(seats.flatMap(({ sources }) => sources)), round.allowance(ids)];
-    starts.add(start);
-    try {
-      await interruptions.allow(client, ids, round.isRetry, () => patterns.admit(client, seats, start, allowance));
-      for (const id of ids) attempts.succeeded(id);
-    } catch (error) {
-      const failure = await judge(client, error, allowance);
-      if (failure.kind !== 'passing' && seats.length > 1) return divide(seats, ids.find((id) => id === failure.profile)).map((some) => buildJob(round, some));
-      await attempts.record(client, ids, failure, allowance.started);
-    } finally {
-      starts.delete(start);
-    }
-    return [];
-  });
+  const run = (): Promise<Job[]> =>
+    patterns.term.resources.slow.use(async (client) => {
+      const [start, allowance] = [round.startOf(seats.flatMap(({ sources }) => sources)), round.allowance(ids)];
+      starts.add(start);
+      try {
+        await interruptions.allow(client, ids, round.isRetry, () => patterns.admit(client, seats, start, allowance));
+        for (const id of ids) attempts.succeeded(id);
+      } catch (error) {
+        const failure = await judge(client, error, allowance);
+        if (failure.kind !== 'passing' && seats.length > 1)
+          return divide(
+            seats,
+            ids.find((id) => id === failure.profile),
+          ).map((some) => buildJob(round, some));
+        await attempts.record(client, ids, failure, allowance.started);
+      } finally {
+        starts.delete(start);
+      }
+      return [];
+    });
   return { round, ids, run };
 }
 
 export async function planPatterns(round: Round, client: Client, profiles: readonly Definition[]): Promise<Job[]> {
-  const { attempts, patterns: { term } } = round.shop;
+  const {
+    attempts,
+    patterns: { term },
+  } = round.shop;
   const [jobs, seats, known]: [Job[], Seat[], Parameters<typeof planPattern>[2]] = [[], [], new Map()];
   for (const profile of profiles) {
     const started = Date.now();

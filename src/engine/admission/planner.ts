@@ -51,23 +51,50 @@ export class Planner {
     return remember(this.#facts, contextKey(context), () => new KnownFacts(context, this.lanes.term.builtInFacts));
   }
 
-  async #compile(client: Client, all: readonly Definition[], isNew: (profile: Definition) => boolean, home?: Lane): Promise<(Plan | Refusal)[]> {
-    const { roster, resources: { disabled } } = this.lanes.term;
+  async #compile(
+    client: Client,
+    all: readonly Definition[],
+    isNew: (profile: Definition) => boolean,
+    home?: Lane,
+  ): Promise<(Plan | Refusal)[]> {
+    const {
+      roster,
+      resources: { disabled },
+    } = this.lanes.term;
     const [{ definition, columns, key, context, shape, id }] = all;
-    const stored = this.lanes.all.filter((lane) => contextKey(lane.context) === contextKey(context))
-      .flatMap(({ layout: { network } }) => network.nodes.filter((node) => node.op === 'select').filter((node) => network.memoriesOn(node.id).length > 0));
-    const template = parameterize(definition, all.map(({ literals }) => literals));
+    const stored = this.lanes.all
+      .filter((lane) => contextKey(lane.context) === contextKey(context))
+      .flatMap(({ layout: { network } }) =>
+        network.nodes.filter((node) => node.op === 'select').filter((node) => network.memoriesOn(node.id).length > 0),
+      );
+    const template = parameterize(
+      definition,
+      all.map(({ literals }) => literals),
+    );
     const request = { template, members: all.length, columns, key, disabled, stored, name: String(id) };
     try {
       const compiled = await this.factsFor(context).compile(client, (facts) => compile(facts, request));
       const members = all.map((profile, index) => ({ ...profile, index }));
-      const movers = members.filter((member) => !isNew(member)).map(({ id, index, version }) => ({ id, index, version, group: roster.get(id)?.group ?? null }));
-      return [{ id: digest(compiled.production), shape, compiled, newcomers: members.filter(isNew), movers, home: movers.length > 0 ? home : undefined }];
+      const movers = members
+        .filter((member) => !isNew(member))
+        .map(({ id, index, version }) => ({ id, index, version, group: roster.get(id)?.group ?? null }));
+      return [
+        {
+          id: digest(compiled.production),
+          shape,
+          compiled,
+          newcomers: members.filter(isNew),
+          movers,
+          home: movers.length > 0 ? home : undefined,
+        },
+      ];
     } catch (error) {
       if (error instanceof Unsupported) return [{ reason: error.message, profiles: all.filter(isNew) }];
       if (!(error instanceof Inseparable)) throw error;
       const plans = [];
-      const alike = groupBy(all.keys(), (member) => JSON.stringify(error.params.map((param) => template.vectors.at(param)?.[member] ?? member)));
+      const alike = groupBy(all.keys(), (member) =>
+        JSON.stringify(error.params.map((param) => template.vectors.at(param)?.[member] ?? member)),
+      );
       for (const members of alike.values()) {
         const some = members.map((member) => all[member]);
         if (some.some(isNew)) plans.push(...(await this.#compile(client, some, isNew, home)));
@@ -80,9 +107,14 @@ export class Planner {
   #absorbed(shape: string, count: number): { home?: Lane; ids: number[] } {
     const { roster } = this.lanes.term;
     const options = this.lanes.all.map((home) => {
-      const groups = home.layout.groups.filter((group) => group.shape === shape && home.layout.network.node(group.production.root).op !== 'source');
+      const groups = home.layout.groups.filter(
+        (group) => group.shape === shape && home.layout.network.node(group.production.root).op !== 'source',
+      );
       const ids: number[] = [];
-      for (const members of sortBy(groups.map(({ id }) => roster.membersOf(home.id, [id])), ({ length }) => length)) {
+      for (const members of sortBy(
+        groups.map(({ id }) => roster.membersOf(home.id, [id])),
+        ({ length }) => length,
+      )) {
         if (members.length <= Math.max(ALWAYS_ABSORBED, GROWTH * (count + ids.length))) ids.push(...members);
       }
       return { home, ids };
@@ -102,7 +134,8 @@ export class Planner {
       return plans;
     }
     const { home, ids: running } = alone ? { home: undefined, ids: [] } : this.#absorbed(shape, profiles.length);
-    const movers = running.length > 0 ? (await loadDefinitions(client, running)).filter((profile) => profile.shape === shape) : [];
+    const movers =
+      running.length > 0 ? (await loadDefinitions(client, running)).filter((profile) => profile.shape === shape) : [];
     return this.#compile(client, [...profiles, ...movers], isNew, home);
   }
 
@@ -111,10 +144,30 @@ export class Planner {
     const current = home.layout.parts.group.get(group);
     const members = await loadDefinitions(client, this.lanes.term.roster.membersOf(home.id, [group]));
     if (!current || members.length === 0) return [];
-    const strategy = (network: Network): string => JSON.stringify(network.nodes.flatMap((node) =>
-      (node.op === 'select' && node.inputs.length > 1 ? node.paths.map(({ start, probes }) => [node.id, start, probes.map(({ input, memory }) => [input, memory?.id])].join()) : [])).sort());
-    const plans = (await this.#compile(client, members.filter(({ shape }) => shape === members[0].shape), () => false, home)).filter((plan) => 'compiled' in plan);
-    return plans.filter(({ compiled: { nodes, production } }) =>
-      strategy(new Network(new Map(nodes.map((node) => [node.id, node])), [production])) !== strategy(home.layout.networkOf(current)));
+    const strategy = (network: Network): string =>
+      JSON.stringify(
+        network.nodes
+          .flatMap((node) =>
+            node.op === 'select' && node.inputs.length > 1
+              ? node.paths.map(({ start, probes }) =>
+                  [node.id, start, probes.map(({ input, memory }) => [input, memory?.id])].join(),
+                )
+              : [],
+          )
+          .sort(),
+      );
+    const plans = (
+      await this.#compile(
+        client,
+        members.filter(({ shape }) => shape === members[0].shape),
+        () => false,
+        home,
+      )
+    ).filter((plan) => 'compiled' in plan);
+    return plans.filter(
+      ({ compiled: { nodes, production } }) =>
+        strategy(new Network(new Map(nodes.map((node) => [node.id, node])), [production])) !==
+        strategy(home.layout.networkOf(current)),
+    );
   }
 }

@@ -17,27 +17,43 @@ export class Reviser implements Worker {
   }
 
   pump(): void {
-    const { roster, resources: { timeline, slow } } = this.term;
-    const due = this.#isWorking ? [] : timeline.revisions.filter(({ profile }) => !roster.busy.has(profile) && (roster.get(profile)?.lane ?? roster.get(profile)?.feed ?? null) === null);
+    const {
+      roster,
+      resources: { timeline, slow },
+    } = this.term;
+    const due = this.#isWorking
+      ? []
+      : timeline.revisions.filter(
+          ({ profile }) =>
+            !roster.busy.has(profile) && (roster.get(profile)?.lane ?? roster.get(profile)?.feed ?? null) === null,
+        );
     if (due.length === 0) return;
     const ids = [...new Set(due.map(({ profile }) => profile))];
     this.#isWorking = true;
     this.term.spawn(async () => {
-      if (!(await roster.claiming(ids, () => slow.use((client) => this.#apply(client, ids, due))))) await sleep(RETRY_MS);
+      if (!(await roster.claiming(ids, () => slow.use((client) => this.#apply(client, ids, due)))))
+        await sleep(RETRY_MS);
       this.#isWorking = false;
     });
   }
 
   /** An edit that cannot be applied, say because a user's trigger on the alerts objects, is singled out by halves and tried again. */
   async #apply(client: Client, ids: readonly number[], due: readonly Revision[]): Promise<boolean> {
-    const { roster, resources: { timeline, log } } = this.term;
+    const {
+      roster,
+      resources: { timeline, log },
+    } = this.term;
     const wanted = new Set(ids);
     const revisions = due.filter(({ profile }) => wanted.has(profile));
     try {
       await client.query('SELECT argus_private.apply_revisions($1)', [revisions.map(({ id }) => id)]);
     } catch (error) {
       if (diagnose(error).kind === 'passing') return false;
-      if (ids.length > 1) return [await this.#apply(client, ids.slice(0, ids.length >> 1), revisions), await this.#apply(client, ids.slice(ids.length >> 1), revisions)].every(Boolean);
+      if (ids.length > 1)
+        return [
+          await this.#apply(client, ids.slice(0, ids.length >> 1), revisions),
+          await this.#apply(client, ids.slice(ids.length >> 1), revisions),
+        ].every(Boolean);
       log.error({ profile: ids[0], err: error }, 'an edit could not be applied, and will be tried again');
       return false;
     }

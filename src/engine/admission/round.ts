@@ -53,7 +53,11 @@ export class Round {
   readonly #planner: Planner;
 
   /** With no `from`, it starts from the present. */
-  constructor(readonly shop: Workshop, readonly from: Moment | null, readonly isRetry: boolean) {
+  constructor(
+    readonly shop: Workshop,
+    readonly from: Moment | null,
+    readonly isRetry: boolean,
+  ) {
     this.#term = shop.lanes.term;
     this.#planner = new Planner(shop.lanes);
   }
@@ -62,38 +66,53 @@ export class Round {
     const { attempts, watchman } = this.shop;
     const run = async (): Promise<Job[]> => {
       const unavailable = await watchman.track(ids);
-      const [waiting, ready] = split(this.#term.roster.entries(ids), ({ sources }) => sources.some((source) => unavailable.has(source)));
+      const [waiting, ready] = split(this.#term.roster.entries(ids), ({ sources }) =>
+        sources.some((source) => unavailable.has(source)),
+      );
       attempts.postpone(idsOf(waiting));
       if (ready.length === 0) return [];
-      return this.#divisible(ready, (some) => this.open(idsOf(some)), async (client) => {
-        const profiles = await screen(attempts, client, await translateAll(attempts, client, idsOf(ready)));
-        await noteUnseen(this.#term, client, idsOf(profiles));
-        const [patterns, plain] = split(profiles, ({ pattern }) => pattern !== null);
-        return [...(await planPatterns(this, client, patterns)), ...(await this.#plan(client, plain, false))];
-      }).run();
+      return this.#divisible(
+        ready,
+        (some) => this.open(idsOf(some)),
+        async (client) => {
+          const profiles = await screen(attempts, client, await translateAll(attempts, client, idsOf(ready)));
+          await noteUnseen(this.#term, client, idsOf(profiles));
+          const [patterns, plain] = split(profiles, ({ pattern }) => pattern !== null);
+          return [...(await planPatterns(this, client, patterns)), ...(await this.#plan(client, plain, false))];
+        },
+      ).run();
     };
     return { round: this, ids, run };
   }
 
   /** An error in work on several profiles is narrowed down by halves, so that none fails for another's sake or is shown its message. */
-  #divisible<T extends { id: number }>(profiles: readonly T[], again: (some: readonly T[]) => Job, work: (client: Client) => Promise<Job[]>): Job {
+  #divisible<T extends { id: number }>(
+    profiles: readonly T[],
+    again: (some: readonly T[]) => Job,
+    work: (client: Client) => Promise<Job[]>,
+  ): Job {
     const ids = idsOf(profiles);
-    const run = (): Promise<Job[]> => this.#term.resources.slow.use(async (client) => {
-      const started = Date.now();
-      try {
-        return await work(client);
-      } catch (error) {
-        const failure = await judge(client, error);
-        if (failure.kind !== 'passing' && ids.length > 1) return divide(profiles).map(again);
-        await this.shop.attempts.record(client, ids, failure, started);
-        return [];
-      }
-    });
+    const run = (): Promise<Job[]> =>
+      this.#term.resources.slow.use(async (client) => {
+        const started = Date.now();
+        try {
+          return await work(client);
+        } catch (error) {
+          const failure = await judge(client, error);
+          if (failure.kind !== 'passing' && ids.length > 1) return divide(profiles).map(again);
+          await this.shop.attempts.record(client, ids, failure, started);
+          return [];
+        }
+      });
     return { round: this, ids, run };
   }
 
   #planAlone(profiles: readonly Definition[]): Job {
-    return this.#divisible(profiles, (some) => this.#planAlone(some), (client) => this.#plan(client, profiles, true));
+    return this.#divisible(
+      profiles,
+      (some) => this.#planAlone(some),
+      (client) => this.#plan(client, profiles, true),
+    );
   }
 
   /** The shape counts as being built from now on, since other rounds are being planned meanwhile. */
@@ -112,45 +131,69 @@ export class Round {
   async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
     const outcomes: (Plan | Refusal)[] = [];
     for (const [shape, alike] of groupBy(profiles, (profile) => profile.shape)) {
-      if (!alone && profiles.length >= BULK && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS) this.shop.attempts.postpone(idsOf(alike));
+      if (!alone && profiles.length >= BULK && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS)
+        this.shop.attempts.postpone(idsOf(alike));
       else outcomes.push(...(await this.#planShape(client, alike, alone)));
     }
-    const [filters, others] = split(outcomes.filter((outcome) => 'compiled' in outcome), ({ compiled }) => isPlainFilter(compiled));
-    const together = groupBy(filters, ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`);
+    const [filters, others] = split(
+      outcomes.filter((outcome) => 'compiled' in outcome),
+      ({ compiled }) => isPlainFilter(compiled),
+    );
+    const together = groupBy(
+      filters,
+      ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`,
+    );
     return [
-      ...[...together.values(), ...others.map((plan) => [plan])].map((plans) => this.build(plans, plans[0].newcomers[0].context)),
-      ...outcomes.filter((outcome) => 'reason' in outcome).flatMap(({ reason, profiles: refused }) => refused.map((profile) => this.rerun(profile, reason, false))),
+      ...[...together.values(), ...others.map((plan) => [plan])].map((plans) =>
+        this.build(plans, plans[0].newcomers[0].context),
+      ),
+      ...outcomes
+        .filter((outcome) => 'reason' in outcome)
+        .flatMap(({ reason, profiles: refused }) => refused.map((profile) => this.rerun(profile, reason, false))),
     ];
   }
 
   rerun(profile: Definition, reason: string, hasFallen: boolean): Job {
     const { reruns, attempts, fallen } = this.shop;
-    const run = (): Promise<Job[]> => this.#term.resources.slow.use(async (client) => {
-      const started = Date.now();
-      fallen.delete(profile.id);
-      if ((await reruns.admit(client, profile, reason)) && hasFallen) {
-        fallen.add(profile.id);
-        attempts.noteSetback([profile.id], started);
-      }
-      return [];
-    });
+    const run = (): Promise<Job[]> =>
+      this.#term.resources.slow.use(async (client) => {
+        const started = Date.now();
+        fallen.delete(profile.id);
+        if ((await reruns.admit(client, profile, reason)) && hasFallen) {
+          fallen.add(profile.id);
+          attempts.noteSetback([profile.id], started);
+        }
+        return [];
+      });
     return { round: this, ids: [profile.id], run };
   }
 
   startOf(sources: readonly number[]): Start {
     const { from } = this;
     const { timeline } = this.#term.resources;
-    return from && timeline.reachesBack(sources, from.step) ? { ...from, position: from.step } : { ...timeline.horizon, position: timeline.horizon.step + 1 };
+    return from && timeline.reachesBack(sources, from.step)
+      ? { ...from, position: from.step }
+      : { ...timeline.horizon, position: timeline.horizon.step + 1 };
   }
 
   /** If one profile's plan raises an error, its query gets the last word. */
   async #recover(client: Client, plans: readonly Plan[], failure: Failure, started: number): Promise<Job[]> {
     const profiles = plans.flatMap(({ newcomers }) => newcomers);
     if (failure.kind !== 'passing' && profiles.length > 0) {
-      if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0)) return divide(profiles, failure.profile).map((some) => this.#planAlone(some));
+      if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0))
+        return divide(profiles, failure.profile).map((some) => this.#planAlone(some));
       if (failure.kind === 'query') {
-        this.#term.resources.log.info({ profile: profiles[0].id, cause: failure.message }, 'a plan raised an error; the query itself will be tried');
-        return [this.rerun(profiles[0], `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`, true)];
+        this.#term.resources.log.info(
+          { profile: profiles[0].id, cause: failure.message },
+          'a plan raised an error; the query itself will be tried',
+        );
+        return [
+          this.rerun(
+            profiles[0],
+            `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`,
+            true,
+          ),
+        ];
       }
     }
     await this.shop.attempts.record(client, idsOf(profiles), failure, started);
@@ -161,7 +204,9 @@ export class Round {
   allowance(ids: readonly number[]): Allowance {
     const [full, step] = [this.#term.allowance('build'), this.#term.allowance('step')];
     const milliseconds = Math.max(SECOND_CHANCE_MS, step.milliseconds);
-    return ids.some((id) => this.#term.roster.overran.has(id)) && milliseconds < full.milliseconds ? { ...step, milliseconds } : full;
+    return ids.some((id) => this.#term.roster.overran.has(id)) && milliseconds < full.milliseconds
+      ? { ...step, milliseconds }
+      : full;
   }
 
   build(plans: readonly Plan[], context: Context): Job {
@@ -169,12 +214,17 @@ export class Round {
     const { lanes, starts, interruptions, building } = this.shop;
     const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
     const run = async (): Promise<Job[]> => {
-      const start = this.startOf(plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []))));
+      const start = this.startOf(
+        plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []))),
+      );
       starts.add(start);
       const outcome = await term.resources.slow.use(async (client) => {
         const allowance = this.allowance(ids);
-        const built = await interruptions.allow(client, ids, this.isRetry, () => build(term, client, plans, context, start, allowance.milliseconds))
-          .catch(async (error: unknown) => this.#recover(client, plans, await judge(client, error, allowance), allowance.started));
+        const built = await interruptions
+          .allow(client, ids, this.isRetry, () => build(term, client, plans, context, start, allowance.milliseconds))
+          .catch(async (error: unknown) =>
+            this.#recover(client, plans, await judge(client, error, allowance), allowance.started),
+          );
         if (Array.isArray(built)) return built;
         await term.roster.reload(client, ids);
         lanes.add(built);

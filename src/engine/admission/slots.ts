@@ -5,7 +5,10 @@ const SLOW_MS = 500;
 export class Slots {
   readonly #taken = new Set<{ readonly at: number }>();
 
-  constructor(readonly quick: number, readonly total: number) {}
+  constructor(
+    readonly quick: number,
+    readonly total: number,
+  ) {}
 
   get free(): number {
     const young = [...this.#taken].filter(({ at }) => Date.now() - at < SLOW_MS).length;

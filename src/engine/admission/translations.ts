@@ -11,10 +11,18 @@ const STORE = `
   ON CONFLICT (profile) DO UPDATE SET (query, surrogate, pattern) = (excluded.query, excluded.surrogate, excluded.pattern) WHERE t <> excluded`;
 
 /** Returns the profiles that have not failed here. */
-export async function translateAll(attempts: Attempts, client: Client, ids: readonly number[]): Promise<readonly number[]> {
+export async function translateAll(
+  attempts: Attempts,
+  client: Client,
+  ids: readonly number[],
+): Promise<readonly number[]> {
   const started = Date.now();
-  const profiles = await rowsOf<{ id: number; query: string }>(client, `
-    SELECT id::float8, p.query FROM argus.profiles p JOIN argus_private.runs USING (id, version) WHERE id = ANY ($1) AND p.analysis ? 'pattern'`, [ids]);
+  const profiles = await rowsOf<{ id: number; query: string }>(
+    client,
+    `
+    SELECT id::float8, p.query FROM argus.profiles p JOIN argus_private.runs USING (id, version) WHERE id = ANY ($1) AND p.analysis ? 'pattern'`,
+    [ids],
+  );
   if (profiles.length === 0) return ids;
   const aggregates = await aggregateNames(client);
   const [translations, failed] = [[] as object[], new Set<number>()];

@@ -18,7 +18,11 @@ export async function noteUnseen(term: Term, client: Client, ids: readonly numbe
     const allowance = term.allowance('step');
     try {
       const recipe = await recipeFor(term, client, former, 'step');
-      await transaction(client, async () => client.query('SELECT argus_private.note_unseen($1, $2)', [former.id, await recipe.sql(client)]), recipe.begin());
+      await transaction(
+        client,
+        async () => client.query('SELECT argus_private.note_unseen($1, $2)', [former.id, await recipe.sql(client)]),
+        recipe.begin(),
+      );
     } catch (error) {
       if (diagnose(error, allowance).kind === 'passing') throw error;
     }

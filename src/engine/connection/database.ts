@@ -22,7 +22,9 @@ export const SESSION = `
   SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
 
 /** Generated SQL spells out its own plan as nested index searches. These keep the planner from undoing that. */
-export const FIXED_PLANS = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort', 'memoize'].map((method) => `enable_${method} = off`);
+export const FIXED_PLANS = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort', 'memoize'].map(
+  (method) => `enable_${method} = off`,
+);
 
 export function contextSettings({ TimeZone, DateStyle, IntervalStyle }: Context): string[] {
   return Object.entries({ TimeZone, DateStyle, IntervalStyle }).map(([name, value]) => `${name} = ${literal(value)}`);
@@ -41,7 +43,13 @@ export function idsSql(ids: Iterable<number>): string {
 }
 
 export function clientConfig(databaseUrl: string, role: string): pg.ClientConfig {
-  return { connectionString: databaseUrl, application_name: `argus ${role}`, keepAlive: true, keepAliveInitialDelayMillis: 5000, connectionTimeoutMillis: 15_000 };
+  return {
+    connectionString: databaseUrl,
+    application_name: `argus ${role}`,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 5000,
+    connectionTimeoutMillis: 15_000,
+  };
 }
 
 /** A lost connection is reported by the query that it breaks. */
@@ -59,7 +67,11 @@ export async function connect(databaseUrl: string, role: string): Promise<pg.Cli
   }
 }
 
-export async function withConnection<T>(databaseUrl: string, role: string, work: (client: Client) => Promise<T>): Promise<T> {
+export async function withConnection<T>(
+  databaseUrl: string,
+  role: string,
+  work: (client: Client) => Promise<T>,
+): Promise<T> {
   const client = await connect(databaseUrl, role);
   try {
     return await work(client);
@@ -78,7 +90,12 @@ export async function valueOf<T>(client: Client, text: string, values?: unknown[
 }
 
 /** `begin` may hold further statements, which then share its round trip. */
-export async function transaction<T>(client: Client, work: () => Promise<T>, begin = 'BEGIN', end = 'COMMIT'): Promise<T> {
+export async function transaction<T>(
+  client: Client,
+  work: () => Promise<T>,
+  begin = 'BEGIN',
+  end = 'COMMIT',
+): Promise<T> {
   try {
     await client.query(begin);
     const result = await work();
@@ -103,5 +120,7 @@ export function shared(client: Client): Client {
 
 export function queryBuilder<Schema>(client: Client): Kysely<Schema> {
   const lent = { query: client.query.bind(client), release: ignore } as pg.PoolClient;
-  return new Kysely({ dialect: new PostgresDialect({ pool: { connect: () => Promise.resolve(lent), end: () => Promise.resolve() } }) });
+  return new Kysely({
+    dialect: new PostgresDialect({ pool: { connect: () => Promise.resolve(lent), end: () => Promise.resolve() } }),
+  });
 }

@@ -6,7 +6,12 @@ import type { Client } from './database.js';
 /** `passing`: try again shortly. `limit`: a profile went past a limit. `query`: its SQL raised an error. */
 export type Failure =
   | { readonly kind: 'passing'; readonly error: pg.DatabaseError }
-  | { readonly kind: 'limit' | 'query'; readonly error: pg.DatabaseError; readonly message: string; readonly profile?: number };
+  | {
+      readonly kind: 'limit' | 'query';
+      readonly error: pg.DatabaseError;
+      readonly message: string;
+      readonly profile?: number;
+    };
 
 export interface Allowance {
   readonly started: number;
@@ -44,7 +49,8 @@ export function conflictError(message: string): pg.DatabaseError {
  * A code does not show that the connection is lost: a foreign table raises the same for its own.
  */
 export function diagnose(error: unknown, allowance?: Allowance): Failure {
-  if (error instanceof PatternError) return { kind: 'limit', error: limitError(error.message), message: error.message, profile: error.profile };
+  if (error instanceof PatternError)
+    return { kind: 'limit', error: limitError(error.message), message: error.message, profile: error.profile };
   if (error instanceof Unsupported) return diagnose(limitError(`it cannot be run because of ${error.message}`));
   if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL' || error.severity === 'PANIC') throw error;
   if (error.code === CANCELLED) {
@@ -52,13 +58,20 @@ export function diagnose(error: unknown, allowance?: Allowance): Failure {
     return { kind: 'limit', error, message: overtime(allowance) };
   }
   if (PASSING.test(error.code ?? '')) return { kind: 'passing', error };
-  if (error.code === 'AR001') return { kind: 'limit', error, message: error.message, profile: error.detail ? Number(error.detail) : undefined };
+  if (error.code === 'AR001')
+    return { kind: 'limit', error, message: error.message, profile: error.detail ? Number(error.detail) : undefined };
   return { kind: 'query', error, message: error.message };
 }
 
 /** As `diagnose`, but while the connection answers, a fault in our own code is laid to the profiles that it was working on. */
 export async function judge(client: Client, error: unknown, allowance?: Allowance): Promise<Failure> {
-  if (error instanceof pg.DatabaseError || error instanceof Unsupported || error instanceof PatternError || error instanceof LostTrack) return diagnose(error, allowance);
+  if (
+    error instanceof pg.DatabaseError ||
+    error instanceof Unsupported ||
+    error instanceof PatternError ||
+    error instanceof LostTrack
+  )
+    return diagnose(error, allowance);
   await client.query('SELECT').catch(() => Promise.reject(error as Error));
   return diagnose(databaseError('XX000', `a fault in Argus: ${(error as Error).message}`));
 }

@@ -25,7 +25,9 @@ export async function endWorkers(control: Client): Promise<void> {
 
 /** Returns the leader's backend, if this connection is now the leader. */
 export async function tryToLead(control: Client): Promise<number | undefined> {
-  await control.query(`SET idle_session_timeout = '${SILENCE_LIMIT}'; SET idle_in_transaction_session_timeout = '${SILENCE_LIMIT}'`);
+  await control.query(
+    `SET idle_session_timeout = '${SILENCE_LIMIT}'; SET idle_in_transaction_session_timeout = '${SILENCE_LIMIT}'`,
+  );
   if (!(await valueOf<boolean>(control, `SELECT pg_try_advisory_lock(${ARGUS}, ${LEADER})`))) return undefined;
   await endWorkers(control);
   return valueOf<number>(control, 'SELECT pg_backend_pid()');
@@ -33,16 +35,22 @@ export async function tryToLead(control: Client): Promise<number | undefined> {
 
 export async function enlist(worker: Client, leader: number): Promise<void> {
   await worker.query(`SELECT pg_advisory_lock_shared(${ARGUS}, ${WORKER})`);
-  if (!(await valueOf<boolean>(worker, `SELECT $1 IN (${holders(LEADER)})`, [leader]))) throw new Error('this engine no longer leads');
+  if (!(await valueOf<boolean>(worker, `SELECT $1 IN (${holders(LEADER)})`, [leader])))
+    throw new Error('this engine no longer leads');
 }
 
 /** A pooler in transaction mode hands two idle clients the same backend, or one client several. Nothing is SET here, since it would stay with the pool. */
 export async function requireSessions(databaseUrl: string): Promise<void> {
-  await withClient(databaseUrl, (first) => withClient(databaseUrl, async (second) => {
-    const pids: number[] = [];
-    for (const client of [first, second, second, first]) pids.push(await valueOf<number>(client, 'SELECT pg_backend_pid()'));
-    if (pids[0] === pids[1] || pids[0] !== pids[3] || pids[1] !== pids[2]) {
-      throw new Error('This connection goes through a pooler in transaction mode, such as PgBouncer, but the engine needs sessions of its own. Connect it straight to PostgreSQL, or through a pool in session mode.');
-    }
-  }));
+  await withClient(databaseUrl, (first) =>
+    withClient(databaseUrl, async (second) => {
+      const pids: number[] = [];
+      for (const client of [first, second, second, first])
+        pids.push(await valueOf<number>(client, 'SELECT pg_backend_pid()'));
+      if (pids[0] === pids[1] || pids[0] !== pids[3] || pids[1] !== pids[2]) {
+        throw new Error(
+          'This connection goes through a pooler in transaction mode, such as PgBouncer, but the engine needs sessions of its own. Connect it straight to PostgreSQL, or through a pool in session mode.',
+        );
+      }
+    }),
+  );
 }

@@ -21,7 +21,12 @@ export class Pool {
   readonly #pool: pg.Pool;
   readonly #pids = new WeakMap<Client, number>();
 
-  constructor(databaseUrl: string, role: string, limits: Pick<pg.PoolConfig, 'max' | 'idleTimeoutMillis'>, readonly prepare: (client: Client) => Promise<void>) {
+  constructor(
+    databaseUrl: string,
+    role: string,
+    limits: Pick<pg.PoolConfig, 'max' | 'idleTimeoutMillis'>,
+    readonly prepare: (client: Client) => Promise<void>,
+  ) {
     this.#pool = new pg.Pool({ ...clientConfig(databaseUrl, role), connectionTimeoutMillis: 0, ...limits });
     this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   }
@@ -32,7 +37,8 @@ export class Pool {
       try {
         return await this.#pool.connect();
       } catch (error) {
-        if ((error as pg.DatabaseError).code !== TOO_MANY_CONNECTIONS || this.#lent.size + this.#pool.idleCount === 0) throw error;
+        if ((error as pg.DatabaseError).code !== TOO_MANY_CONNECTIONS || this.#lent.size + this.#pool.idleCount === 0)
+          throw error;
         await sleep(CONNECT_RETRY_MS);
       }
     }

@@ -19,9 +19,14 @@ export async function blame(failure: Exclude<Failure, { kind: 'passing' }>, susp
   const block = failure.error.hint ?? '';
   if (failure.profile !== undefined) return [failure.profile];
   const root = /^profiles (\d+)$/.exec(block)?.[1];
-  const members = suspects.membersOf(layout.groupsUsing(({ nodes, productions }) => (root ? productions[0].root === root : nodes.some(({ id }) => id === block))));
+  const members = suspects.membersOf(
+    layout.groupsUsing(({ nodes, productions }) =>
+      root ? productions[0].root === root : nodes.some(({ id }) => id === block),
+    ),
+  );
   if (members.length === 0) return suspects.membersOf();
-  if (!root || failure.kind === 'limit' || members.length === 1 || (await suspects.failingBlock([0, 0])) === block) return members;
+  if (!root || failure.kind === 'limit' || members.length === 1 || (await suspects.failingBlock([0, 0])) === block)
+    return members;
 
   const search = async (ids: readonly number[]): Promise<number[]> => {
     if (Date.now() > deadline) return [...ids];

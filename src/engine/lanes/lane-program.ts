@@ -30,17 +30,37 @@ function nextStamp(): number {
 
 export async function defineProgram(client: Client, lane: number, context: Context, layout: Layout): Promise<void> {
   const body = programSql(layout.network, { lane, extents: layout.extents, table: (state) => layout.table(state) });
-  const settings = [...contextSettings(context), ...FIXED_PLANS, 'plan_cache_mode = force_generic_plan', 'row_security = off'];
+  const settings = [
+    ...contextSettings(context),
+    ...FIXED_PLANS,
+    'plan_cache_mode = force_generic_plan',
+    'row_security = off',
+  ];
   await client.query(`CREATE OR REPLACE FUNCTION argus_private.lane_${lane}(${PARAMETERS}) RETURNS void LANGUAGE plpgsql
     ${settings.map((setting) => `SET ${setting}`).join(' ')} AS ${literal(body)};
     REVOKE ALL ON FUNCTION argus_private.lane_${lane} FROM PUBLIC`);
 }
 
 /** One transaction, in one round trip. Tables that are read directly are locked before the snapshot, since TRUNCATE ignores snapshots. */
-export async function runProgram(client: Client, lane: number, layout: Layout, { from, to, hasChanges, refresh, members, timeLimit, spent, trial }: Run): Promise<void> {
+export async function runProgram(
+  client: Client,
+  lane: number,
+  layout: Layout,
+  { from, to, hasChanges, refresh, members, timeLimit, spent, trial }: Run,
+): Promise<void> {
   // A tick of the clock lies after its step, so it is not silent for a profile that starts at that step.
   const position = to.step === from.step ? to.step + 1 : to.step;
-  const args = [from.step, to.step, timestampSql(from.clock), timestampSql(to.clock), position, nextStamp(), refresh, members, ...(trial ?? [0, Number.MAX_SAFE_INTEGER])];
+  const args = [
+    from.step,
+    to.step,
+    timestampSql(from.clock),
+    timestampSql(to.clock),
+    position,
+    nextStamp(),
+    refresh,
+    members,
+    ...(trial ?? [0, Number.MAX_SAFE_INTEGER]),
+  ];
   try {
     await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL statement_timeout = ${timeLimit};
       ${lockTables(layout.network.directSources.map(({ table }) => table))}

@@ -34,7 +34,13 @@ export class Lane {
   readonly #cost = new Cost();
   readonly #reportedAt = new Map<number, number>();
 
-  constructor(readonly term: Term, readonly id: number, readonly context: Context, public layout: Layout, public at: Moment) {}
+  constructor(
+    readonly term: Term,
+    readonly id: number,
+    readonly context: Context,
+    public layout: Layout,
+    public at: Moment,
+  ) {}
 
   get isEmpty(): boolean {
     return this.layout.parts.group.size === 0;
@@ -51,7 +57,10 @@ export class Lane {
 
   /** What to do next on the way to `target`. Moves that need no SQL are made at once. With `exactly`, no tick is too small. */
   nextAction(target: Moment, exactly = false): Action | undefined {
-    const { roster, resources: { timeline } } = this.term;
+    const {
+      roster,
+      resources: { timeline },
+    } = this.term;
     while (!this.isEmpty && Date.now() >= this.#notBefore) {
       const revisions = timeline.revisions.filter(({ profile }) => roster.get(profile)?.lane === this.id);
       const due = revisions.filter(({ step }) => step <= this.at.step);
@@ -65,8 +74,17 @@ export class Lane {
       if (report) return report;
 
       const stride = nextStride(this.layout, this.at, timeline.between(this.at.step, upto), upto, target);
-      if ('gaps' in stride) return (client) => this.#attempt(client, () => eject(this, client, this.membersUsing(({ sources }) => sources.some(({ source }) => stride.gaps.includes(source)))));
-      if (stride.hasChanges || this.layout.network.usesClock) return async (client) => (this.#hasJustStepped = await this.#run(client, stride.to, stride.hasChanges));
+      if ('gaps' in stride)
+        return (client) =>
+          this.#attempt(client, () =>
+            eject(
+              this,
+              client,
+              this.membersUsing(({ sources }) => sources.some(({ source }) => stride.gaps.includes(source))),
+            ),
+          );
+      if (stride.hasChanges || this.layout.network.usesClock)
+        return async (client) => (this.#hasJustStepped = await this.#run(client, stride.to, stride.hasChanges));
       this.at = stride.to;
     }
     return undefined;
@@ -79,9 +97,15 @@ export class Lane {
     const isAsked = this.served < demand.number && this.at.step >= demand.step && target.clock >= demand.clock;
     const to = { step: this.at.step, clock: Math.max(this.at.clock, target.clock) };
     const refresh = showsClock && (isAsked || Date.now() - this.#refreshedAt > REFRESH_MS);
-    const runs = refresh || (usesClock && to.clock > this.at.clock && (exactly || isAsked || to.clock - this.at.clock >= TICK_MS));
-    const timers = roster.entries(roster.timers)
-      .filter(({ id, lane, everyMs }) => lane === this.id && (isAsked || Date.now() - remember(this.#reportedAt, id, Date.now) >= (everyMs ?? 0))).map(({ id }) => id);
+    const runs =
+      refresh || (usesClock && to.clock > this.at.clock && (exactly || isAsked || to.clock - this.at.clock >= TICK_MS));
+    const timers = roster
+      .entries(roster.timers)
+      .filter(
+        ({ id, lane, everyMs }) =>
+          lane === this.id && (isAsked || Date.now() - remember(this.#reportedAt, id, Date.now) >= (everyMs ?? 0)),
+      )
+      .map(({ id }) => id);
     if (!usesClock) this.at = to;
     if (!runs && timers.length === 0) {
       if (isAsked) this.served = demand.number;
@@ -89,14 +113,22 @@ export class Lane {
     }
     return async (client) => {
       if (runs && !(await this.#run(client, to, false, refresh))) return;
-      if (timers.length > 0 && !(await this.#attempt(client, () => client.query('SELECT argus_private.settle_deferred($1)', [timers])))) return;
+      if (
+        timers.length > 0 &&
+        !(await this.#attempt(client, () => client.query('SELECT argus_private.settle_deferred($1)', [timers])))
+      )
+        return;
       for (const id of timers) this.#reportedAt.set(id, Date.now());
       if (isAsked) this.served = demand.number;
     };
   }
 
   async advance(target: Moment, exactly = false): Promise<void> {
-    for (let action = this.nextAction(target, exactly); action && !this.term.ended.aborted; action = this.nextAction(target, exactly)) {
+    for (
+      let action = this.nextAction(target, exactly);
+      action && !this.term.ended.aborted;
+      action = this.nextAction(target, exactly)
+    ) {
       await this.term.resources.fast.use(action);
     }
   }
@@ -104,16 +136,28 @@ export class Lane {
   async #run(client: Client, to: Moment, hasChanges: boolean, refresh = false): Promise<boolean> {
     const { roster, settings } = this.term;
     const members = sum([...roster.groupsIn(this.id).values()].map(({ size }) => size));
-    const run: Run = { from: this.at, to, hasChanges, refresh, members, timeLimit: settings.maxStepMs, spent: this.#cost.milliseconds };
-    return this.#attempt(client, async () => {
-      if (this.#defined !== this.layout) await defineProgram(client, this.id, this.context, this.layout);
-      this.#defined = this.layout;
-      const started = performance.now();
-      await runProgram(client, this.id, this.layout, run);
-      this.#cost.add(performance.now() - started);
-      [this.at, this.#stuckSince] = [to, undefined];
-      if (refresh) this.#refreshedAt = Date.now();
-    }, run);
+    const run: Run = {
+      from: this.at,
+      to,
+      hasChanges,
+      refresh,
+      members,
+      timeLimit: settings.maxStepMs,
+      spent: this.#cost.milliseconds,
+    };
+    return this.#attempt(
+      client,
+      async () => {
+        if (this.#defined !== this.layout) await defineProgram(client, this.id, this.context, this.layout);
+        this.#defined = this.layout;
+        const started = performance.now();
+        await runProgram(client, this.id, this.layout, run);
+        this.#cost.add(performance.now() - started);
+        [this.at, this.#stuckSince] = [to, undefined];
+        if (refresh) this.#refreshedAt = Date.now();
+      },
+      run,
+    );
   }
 
   /** If the work fails, the lane waits a moment or ejects the profiles to blame. */
@@ -130,7 +174,10 @@ export class Lane {
         this.term.resources.log.debug({ lane: this.id, err: error }, 'a step will be tried again');
         this.#notBefore = Date.now() + RETRY_MS;
       } else {
-        this.term.resources.log.warn({ lane: this.id, profiles: culprits.length, code, cause: message }, 'a step failed; these profiles will be computed afresh');
+        this.term.resources.log.warn(
+          { lane: this.id, profiles: culprits.length, code, cause: message },
+          'a step failed; these profiles will be computed afresh',
+        );
         await eject(this, client, culprits, code === LOCK_NOT_AVAILABLE);
         if (code === CANCELLED) for (const id of culprits) this.term.roster.overran.add(id);
       }
@@ -142,13 +189,20 @@ export class Lane {
     const membersOf: Suspects['membersOf'] = (groups) => this.term.roster.membersOf(this.id, groups);
     if (failure.kind !== 'passing') {
       const failingBlock: Suspects['failingBlock'] = async (trial) =>
-        run && runProgram(client, this.id, this.layout, { ...run, trial }).then(() => undefined, (again: unknown) => diagnose(again).error.hint);
+        run &&
+        runProgram(client, this.id, this.layout, { ...run, trial }).then(
+          () => undefined,
+          (again: unknown) => diagnose(again).error.hint,
+        );
       return blame(failure, { layout: this.layout, membersOf, failingBlock });
     }
     if (failure.error.code === LOG_HAS_GAP) return this.membersUsing(({ directSources }) => directSources.length > 0);
-    if (failure.error.code !== LOCK_NOT_AVAILABLE || Date.now() - (this.#stuckSince ??= Date.now()) < PATIENCE_MS) return [];
+    if (failure.error.code !== LOCK_NOT_AVAILABLE || Date.now() - (this.#stuckSince ??= Date.now()) < PATIENCE_MS)
+      return [];
     const locked = await lockedSources(client, this.layout.sources);
-    const readers = this.membersUsing(({ directSources }) => directSources.some(({ source }) => locked.includes(source)));
+    const readers = this.membersUsing(({ directSources }) =>
+      directSources.some(({ source }) => locked.includes(source)),
+    );
     return readers.length < membersOf().length ? readers : [];
   }
 

@@ -26,7 +26,10 @@ export class Lanes implements Worker {
   async load(client: Client, compiler: string): Promise<void> {
     const { roster } = this.term;
     await roster.reload(client);
-    const isIntact = await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus_private.intact WHERE xmin = written)');
+    const isIntact = await valueOf<boolean>(
+      client,
+      'SELECT EXISTS (SELECT FROM argus_private.intact WHERE xmin = written)',
+    );
     if ((await valueOf<string | null>(client, 'SELECT compiler FROM argus_private.engine')) !== compiler) {
       await transaction(client, async () => {
         await client.query(`UPDATE argus_private.runs r SET state = 'pending', from_step = greatest(l.step, r.silent_until),
@@ -39,15 +42,20 @@ export class Lanes implements Worker {
       return;
     }
     const stored = await rowsOf<{ id: number; context: Context; step: number; clock: number }>(
-      client, 'SELECT id, context, step::float8, round(extract(epoch FROM clock) * 1000)::float8 AS clock FROM argus_private.lanes',
+      client,
+      'SELECT id, context, step::float8, round(extract(epoch FROM clock) * 1000)::float8 AS clock FROM argus_private.lanes',
     );
     for (const { id, context, step, clock } of stored) {
       const lane = new Lane(this.term, id, context, await Layout.load(client, id), { step, clock });
       this.add(lane);
       const lost = isIntact ? [] : lane.layout.groupsUsing(({ states }) => states.length > 0);
-      if (lost.length > 0 || lane.layout.groups.some((group) => !roster.groupsIn(id).has(group.id))) await eject(lane, client, roster.membersOf(id, lost), true);
+      if (lost.length > 0 || lane.layout.groups.some((group) => !roster.groupsIn(id).has(group.id)))
+        await eject(lane, client, roster.membersOf(id, lost), true);
     }
-    if (!isIntact) await client.query('DELETE FROM argus_private.intact; INSERT INTO argus_private.intact VALUES (pg_current_xact_id()::xid)');
+    if (!isIntact)
+      await client.query(
+        'DELETE FROM argus_private.intact; INSERT INTO argus_private.intact VALUES (pg_current_xact_id()::xid)',
+      );
   }
 
   /** Waits for the lanes and holds them all. They are taken together, so two holders cannot deadlock. */

@@ -32,7 +32,9 @@ function widest(a: readonly (string | number)[] | undefined, b: readonly (string
 }
 
 export function widen(extents: Group['extents'], more: Group['extents']): Group['extents'] {
-  const merged = Object.entries(more).map(([id, extent]) => [id, widest(extents[id], extent).map(String) as [string, string]] as const);
+  const merged = Object.entries(more).map(
+    ([id, extent]) => [id, widest(extents[id], extent).map(String) as [string, string]] as const,
+  );
   return { ...extents, ...Object.fromEntries(merged) };
 }
 
@@ -46,7 +48,10 @@ export class Layout {
   readonly #networks = new Map<string, Network>();
 
   constructor({ group, node, table }: Parts) {
-    this.network = new Network(node, [...group.values()].map(({ production }) => production));
+    this.network = new Network(
+      node,
+      [...group.values()].map(({ production }) => production),
+    );
     this.sources = [...new Set(this.network.sources.map(({ source }) => source))];
     this.parts = {
       group,
@@ -56,8 +61,13 @@ export class Layout {
   }
 
   static async load(client: Client, lane: number): Promise<Layout> {
-    const rows = await rowsOf<{ kind: string; id: string; body: never }>(client, 'SELECT kind, id, body FROM argus_private.parts WHERE lane = $1', [lane]);
-    const of = (wanted: string): Map<string, never> => new Map(rows.filter(({ kind }) => kind === wanted).map(({ id, body }) => [id, body]));
+    const rows = await rowsOf<{ kind: string; id: string; body: never }>(
+      client,
+      'SELECT kind, id, body FROM argus_private.parts WHERE lane = $1',
+      [lane],
+    );
+    const of = (wanted: string): Map<string, never> =>
+      new Map(rows.filter(({ kind }) => kind === wanted).map(({ id, body }) => [id, body]));
     return new Layout({ group: of('group'), node: of('node'), table: of('table') });
   }
 
@@ -72,8 +82,11 @@ export class Layout {
   /** Slightly widened, since a float may have rounded inwards. */
   get extents(): Map<string, Extent> {
     const all = new Map<string, Extent>();
-    for (const [id, extent] of this.groups.flatMap(({ extents }) => Object.entries(extents))) all.set(id, widest(all.get(id), extent));
-    return new Map([...all].map(([id, [low, high]]) => [id, [low - Math.abs(low) * 1e-12, high + Math.abs(high) * 1e-12]]));
+    for (const [id, extent] of this.groups.flatMap(({ extents }) => Object.entries(extents)))
+      all.set(id, widest(all.get(id), extent));
+    return new Map(
+      [...all].map(([id, [low, high]]) => [id, [low - Math.abs(low) * 1e-12, high + Math.abs(high) * 1e-12]]),
+    );
   }
 
   table(state: string): string {
@@ -94,7 +107,10 @@ export class Layout {
 
   /** A node that both have takes the newer strategy. A table that both have holds the same rows, so the newer is dropped. */
   mergedWith(newer: Layout): Layout {
-    const groups = newer.groups.map((group) => [group.id, { ...group, extents: widen(this.parts.group.get(group.id)?.extents ?? {}, group.extents) }] as const);
+    const groups = newer.groups.map(
+      (group) =>
+        [group.id, { ...group, extents: widen(this.parts.group.get(group.id)?.extents ?? {}, group.extents) }] as const,
+    );
     return new Layout({
       group: new Map([...this.parts.group, ...groups]),
       node: new Map([...this.parts.node, ...newer.parts.node]),
@@ -105,15 +121,20 @@ export class Layout {
   /** Writes only what differs from the stored layout. */
   async save(client: Client, lane: number, stored: Layout): Promise<void> {
     const differences = (from: Layout, to: Layout): { kind: string; id: string; body: unknown }[] =>
-      KINDS.flatMap((kind) => [...from.parts[kind]].filter(([id, body]) => to.parts[kind].get(id) !== body).map(([id, body]) => ({ kind, id, body })));
+      KINDS.flatMap((kind) =>
+        [...from.parts[kind]]
+          .filter(([id, body]) => to.parts[kind].get(id) !== body)
+          .map(([id, body]) => ({ kind, id, body })),
+      );
     const [removed, added] = [differences(stored, this), differences(this, stored)];
     await client.query(
       `WITH listed AS (UPDATE argus_private.lanes SET sources = $4 WHERE id = $1)
        DELETE FROM argus_private.parts WHERE lane = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::bigint[]))`,
       [lane, removed.map(({ kind }) => kind), removed.map(({ id }) => id), this.sources],
     );
-    await client.query('INSERT INTO argus_private.parts SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::json[])', [
-      lane, added.map(({ kind }) => kind), added.map(({ id }) => id), added.map(({ body }) => JSON.stringify(body)),
-    ]);
+    await client.query(
+      'INSERT INTO argus_private.parts SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::json[])',
+      [lane, added.map(({ kind }) => kind), added.map(({ id }) => id), added.map(({ body }) => JSON.stringify(body))],
+    );
   }
 }

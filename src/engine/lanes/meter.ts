@@ -26,11 +26,15 @@ export class Meter {
   }
 
   sample(): void {
-    const { roster, resources: { timeline } } = this.term;
+    const {
+      roster,
+      resources: { timeline },
+    } = this.term;
     const now = performance.now();
     for (const id of this.#running) remember(this.#costs, id, () => new Cost()).add(now - this.#sampledAt);
     // With no new step the engine is idle, whatever its timers run, and must write nothing.
-    const isDue = this.#running.length > 0 && timeline.horizon.step > this.#written.step && now - this.#written.at >= WRITE_MS;
+    const isDue =
+      this.#running.length > 0 && timeline.horizon.step > this.#written.step && now - this.#written.at >= WRITE_MS;
     if (isDue && !this.isWriting) this.#write();
     this.#sampledAt = now;
     // The other workers start their tasks later in this pump.
@@ -43,7 +47,9 @@ export class Meter {
     const values = [[...this.#costs.keys()], [...this.#costs.values()].map(({ milliseconds }) => milliseconds)];
     [this.isWriting, this.#written] = [true, { step: timeline.horizon.step, at: performance.now() }];
     this.term.spawn(async () => {
-      await slow.use((client) => client.query(STORE, values)).catch((error: unknown) => log.debug({ err: error }, 'costs could not be stored'));
+      await slow
+        .use((client) => client.query(STORE, values))
+        .catch((error: unknown) => log.debug({ err: error }, 'costs could not be stored'));
       this.isWriting = false;
     });
   }

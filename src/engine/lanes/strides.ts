@@ -15,13 +15,22 @@ const MAX_STEP_ROWS = 50_000;
 const REPLAY_PAUSE_MS = 1000;
 
 /** `ahead` are the steps after `at`, as far as `upto`, which is no further than `target`. */
-export function nextStride({ sources, network }: Reader, at: Moment, ahead: readonly Step[], upto: number, target: Moment): Stride {
-  const rowsIn = ({ batches }: Step): number => sum(batches.filter(({ source }) => sources.includes(source)).map(({ rows }) => rows));
-  const gapsIn = ({ batches }: Step): number[] => batches.filter(({ source, gap }) => gap && sources.includes(source)).map(({ source }) => source);
+export function nextStride(
+  { sources, network }: Reader,
+  at: Moment,
+  ahead: readonly Step[],
+  upto: number,
+  target: Moment,
+): Stride {
+  const rowsIn = ({ batches }: Step): number =>
+    sum(batches.filter(({ source }) => sources.includes(source)).map(({ rows }) => rows));
+  const gapsIn = ({ batches }: Step): number[] =>
+    batches.filter(({ source, gap }) => gap && sources.includes(source)).map(({ source }) => source);
 
   const first = ahead.at(0);
   if (first && gapsIn(first).length > 0) return { gaps: gapsIn(first) };
-  if (network.usesClock && first?.cut && first.firstAt - at.clock > REPLAY_PAUSE_MS) return { to: { step: at.step, clock: first.firstAt }, hasChanges: false };
+  if (network.usesClock && first?.cut && first.firstAt - at.clock > REPLAY_PAUSE_MS)
+    return { to: { step: at.step, clock: first.firstAt }, hasChanges: false };
 
   let rows = 0;
   const end = ahead.findIndex((step, i) => {
@@ -33,5 +42,8 @@ export function nextStride({ sources, network }: Reader, at: Moment, ahead: read
   const steps = end < 0 ? ahead : ahead.slice(0, end);
   const last = steps.at(-1);
   const clock = last && (last.cut || last.step < target.step) ? last.clock : target.clock;
-  return { to: { step: last?.step ?? upto, clock: Math.max(at.clock, clock) }, hasChanges: steps.some((step) => rowsIn(step) > 0) };
+  return {
+    to: { step: last?.step ?? upto, clock: Math.max(at.clock, clock) },
+    hasChanges: steps.some((step) => rowsIn(step) > 0),
+  };
 }

@@ -31,7 +31,12 @@ export class Driver {
   readonly #stale: Set<Seat>;
 
   /** While it has `withheld`, its profiles are still another feed's, and it only adds to their whole results there. */
-  constructor(readonly term: Term, readonly stepper: Stepper, public at: Moment, public withheld?: Results) {
+  constructor(
+    readonly term: Term,
+    readonly stepper: Stepper,
+    public at: Moment,
+    public withheld?: Results,
+  ) {
     this.#stale = new Set(stepper.needsAll ? stepper.seats.values() : []);
   }
 
@@ -45,16 +50,26 @@ export class Driver {
 
   /** What to do next on the way to `target`. Moves that need no SQL are made at once. */
   nextAction(target: Moment): Action | undefined {
-    const { stepper, term: { resources: { timeline } } } = this;
+    const {
+      stepper,
+      term: {
+        resources: { timeline },
+      },
+    } = this;
     if (Date.now() - this.#steppedAt > IDLE_MS) stepper.store.forget();
     while (stepper.seats.size > 0 && Date.now() >= this.#notBefore) {
       const revisions = this.withheld ? [] : timeline.revisions.filter(({ profile }) => stepper.seats.has(profile));
       const due = revisions.filter(({ step }) => step <= this.at.step);
       if (due.length > 0) {
-        return (client) => this.#attempt(client, async () => {
-          await this.#part(client, due.map(({ profile }) => profile), () => client.query('SELECT argus_private.apply_revisions($1)', [due.map(({ id }) => id)]));
-          timeline.applied(due);
-        });
+        return (client) =>
+          this.#attempt(client, async () => {
+            await this.#part(
+              client,
+              due.map(({ profile }) => profile),
+              () => client.query('SELECT argus_private.apply_revisions($1)', [due.map(({ id }) => id)]),
+            );
+            timeline.applied(due);
+          });
       }
       const upto = revisions.reduce((least, { step }) => Math.min(least, step), target.step);
       if (this.at.step >= upto) return this.#report(target, true);
@@ -62,16 +77,24 @@ export class Driver {
       this.#hasJustStepped = false;
       if (report) return report;
 
-      const stride = nextStride({ sources: stepper.sources, network: { usesClock: stepper.timesOut } }, this.at, timeline.between(this.at.step, upto), upto, target);
+      const stride = nextStride(
+        { sources: stepper.sources, network: { usesClock: stepper.timesOut } },
+        this.at,
+        timeline.between(this.at.step, upto),
+        upto,
+        target,
+      );
       if ('gaps' in stride) return (client) => this.#attempt(client, () => this.#eject(client, this.ids));
-      if (stride.hasChanges || this.#ringsBy(stride.to)) return (client) => this.#attempt(client, () => this.#step(client, stride.to));
+      if (stride.hasChanges || this.#ringsBy(stride.to))
+        return (client) => this.#attempt(client, () => this.#step(client, stride.to));
       this.at = stride.to;
     }
     return undefined;
   }
 
   async advance(client: Client, target: Moment): Promise<void> {
-    for (let action = this.nextAction(target); action && !this.term.ended.aborted; action = this.nextAction(target)) await action(client);
+    for (let action = this.nextAction(target); action && !this.term.ended.aborted; action = this.nextAction(target))
+      await action(client);
   }
 
   #ringsBy({ clock }: Moment): boolean {
@@ -84,7 +107,10 @@ export class Driver {
 
   /** What is due at the present step: timeouts, timer profiles, and surrounding queries that read the clock. */
   #report(target: Moment, isLevel: boolean): Action | undefined {
-    const { stepper, term: { demand, roster } } = this;
+    const {
+      stepper,
+      term: { demand, roster },
+    } = this;
     const to = { step: this.at.step, clock: Math.max(this.at.clock, target.clock) };
     if (this.#ringsBy(to)) return (client) => this.#attempt(client, () => this.#step(client, to));
     this.at = to;
@@ -92,18 +118,28 @@ export class Driver {
     if (this.withheld) return undefined;
     const isAsked = this.served < demand.number && this.hasReached(demand);
     const seats = stepper.needsAll
-      ? [...stepper.seats.values()].filter((seat) => (this.#stale.has(seat) || seat.clock) && (isAsked || this.#hasWaited(seat.id, this.#stale.has(seat) ? 0 : CLOCK_MS)))
-      : [...roster.feedTimers].flatMap((id) => (stepper.seats.has(id) && (isAsked || this.#hasWaited(id, 0)) ? stepper.seats.get(id) ?? [] : []));
+      ? [...stepper.seats.values()].filter(
+          (seat) =>
+            (this.#stale.has(seat) || seat.clock) &&
+            (isAsked || this.#hasWaited(seat.id, this.#stale.has(seat) ? 0 : CLOCK_MS)),
+        )
+      : [...roster.feedTimers].flatMap((id) =>
+          stepper.seats.has(id) && (isAsked || this.#hasWaited(id, 0)) ? (stepper.seats.get(id) ?? []) : [],
+        );
     if (seats.length === 0) {
       if (isAsked) this.served = demand.number;
       return undefined;
     }
-    return (client) => this.#attempt(client, async () => {
-      if (stepper.needsAll) await this.#transact(client, () => stepper.publish(client, new Map(), to.step, { moment: to.step, isWhole: false, again: seats }));
-      else await client.query('SELECT argus_private.settle_deferred($1)', [seats.map(({ id }) => id)]);
-      this.#reported(seats);
-      if (isAsked) this.served = demand.number;
-    });
+    return (client) =>
+      this.#attempt(client, async () => {
+        if (stepper.needsAll)
+          await this.#transact(client, () =>
+            stepper.publish(client, new Map(), to.step, { moment: to.step, isWhole: false, again: seats }),
+          );
+        else await client.query('SELECT argus_private.settle_deferred($1)', [seats.map(({ id }) => id)]);
+        this.#reported(seats);
+        if (isAsked) this.served = demand.number;
+      });
   }
 
   #reported(seats: readonly Seat[]): void {
@@ -124,10 +160,18 @@ export class Driver {
     const results = this.withheld ?? new Map<number, Map<string, number>>();
     let again: Seat[] = [];
     await this.#transact(client, async () => {
-      await stepper.step(new Session(client, term.allowance('step')), this.at, to, rows, results, term.settings.maxMatches);
+      await stepper.step(
+        new Session(client, term.allowance('step')),
+        this.at,
+        to,
+        rows,
+        results,
+        term.settings.maxMatches,
+      );
       if (this.withheld) return;
       for (const seat of stepper.needsAll ? stepper.seats.values() : []) {
-        if (results.get(seat.id)?.size || batches.some(({ source }) => seat.plan.outerSources.includes(source))) this.#stale.add(seat);
+        if (results.get(seat.id)?.size || batches.some(({ source }) => seat.plan.outerSources.includes(source)))
+          this.#stale.add(seat);
       }
       again = [...this.#stale].filter(({ id }) => stepper.seats.has(id) && (this.#isNew || this.#hasWaited(id, 0)));
       await stepper.publish(client, results, to.step, { moment: to.step, isWhole: false, again });
@@ -152,10 +196,17 @@ export class Driver {
         this.#notBefore = Date.now() + RETRY_MS;
         return;
       }
-      const culprits = failure.kind !== 'passing' && failure.profile !== undefined && stepper.seats.has(failure.profile) ? [failure.profile] : this.ids;
-      term.resources.log.warn({ feed: stepper.id, profiles: culprits.length, cause: failure.error.message }, 'a step failed; these profiles will be computed afresh');
+      const culprits =
+        failure.kind !== 'passing' && failure.profile !== undefined && stepper.seats.has(failure.profile)
+          ? [failure.profile]
+          : this.ids;
+      term.resources.log.warn(
+        { feed: stepper.id, profiles: culprits.length, cause: failure.error.message },
+        'a step failed; these profiles will be computed afresh',
+      );
       await this.#eject(client, culprits);
-      if (Date.now() - allowance.started > allowance.milliseconds) for (const id of culprits) term.roster.overran.add(id);
+      if (Date.now() - allowance.started > allowance.milliseconds)
+        for (const id of culprits) term.roster.overran.add(id);
     }
   }
 
@@ -169,9 +220,16 @@ export class Driver {
     const { stepper, term } = this;
     const leaving = await transaction(client, async () => {
       await change();
-      const gone = await valueOf<number[]>(client, 'SELECT argus_private.unseat($1, $2)::float8[]', [ids, this.at.step]);
+      const gone = await valueOf<number[]>(client, 'SELECT argus_private.unseat($1, $2)::float8[]', [
+        ids,
+        this.at.step,
+      ]);
       if (gone.length === stepper.seats.size) await client.query('SELECT argus_private.drop_feeds($1)', [[stepper.id]]);
-      else await client.query('UPDATE argus_private.feeds SET sources = $2 WHERE id = $1 AND sources <> $2', [stepper.id, stepper.sourcesWithout(gone)]);
+      else
+        await client.query('UPDATE argus_private.feeds SET sources = $2 WHERE id = $1 AND sources <> $2', [
+          stepper.id,
+          stepper.sourcesWithout(gone),
+        ]);
       return gone;
     });
     // In this order, or a sync would find them neither here nor pending.

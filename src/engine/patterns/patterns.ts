@@ -51,11 +51,18 @@ export class Patterns implements Worker {
   constructor(readonly term: Term) {}
 
   get stepsInUse(): number[] {
-    return this.#isLoaded ? [...this.#drivers.keys(), ...(this.#merging ? [this.#merging] : [])].map(({ at }) => at.step) : [-1];
+    return this.#isLoaded
+      ? [...this.#drivers.keys(), ...(this.#merging ? [this.#merging] : [])].map(({ at }) => at.step)
+      : [-1];
   }
 
   hasReached(demand: Demand): boolean {
-    return this.#isLoaded === true && [...this.#drivers.keys()].every((driver) => driver.ids.length === 0 || (driver.hasReached(demand) && driver.served >= demand.number));
+    return (
+      this.#isLoaded === true &&
+      [...this.#drivers.keys()].every(
+        (driver) => driver.ids.length === 0 || (driver.hasReached(demand) && driver.served >= demand.number),
+      )
+    );
   }
 
   pump(): void {
@@ -89,7 +96,10 @@ export class Patterns implements Worker {
   }
 
   async #load(client: Client): Promise<void> {
-    const stored = await rowsOf<Moment & { id: number; format: string; input: Input; arrivals: number; seats: Seat[] }>(client, STORED);
+    const stored = await rowsOf<Moment & { id: number; format: string; input: Input; arrivals: number; seats: Seat[] }>(
+      client,
+      STORED,
+    );
     for (const { id, format, input, step, clock, arrivals, seats } of stored) {
       if (format === FORMAT && seats.length > 0) {
         const stepper = new Stepper(id, input, seats, this.#loners);
@@ -99,7 +109,11 @@ export class Patterns implements Worker {
       }
       await transaction(client, async () => {
         await sendBack(client, idsOf(seats), { step, clock }, true);
-        await client.query('SELECT argus_private.unseat($1, $2), argus_private.drop_feeds($3)', [idsOf(seats), step, [id]]);
+        await client.query('SELECT argus_private.unseat($1, $2), argus_private.drop_feeds($3)', [
+          idsOf(seats),
+          step,
+          [id],
+        ]);
       });
       await this.term.roster.reload(client, idsOf(seats));
     }
@@ -111,18 +125,31 @@ export class Patterns implements Worker {
     const { term } = this;
     await term.until(() => this.#isLoaded === true);
     const [stepper, ids] = [this.#stepperFor(seats), idsOf(seats)];
-    const session = new Session(client, allowance, undefined, () => term.ended.aborted || [term.revised()].some((revised) => ids.every((id) => revised.has(id))));
-    await transaction(client, async () => {
-      await requireUnchanged(client, ids, start);
-      const results = await stepper.build(session, FORMAT, start, term.settings.maxMatches);
-      await stepper.publish(client, results, start.step, { moment: start.position, isWhole: true, pastClock: term.resources.timeline.fixedClock ? undefined : start.clock });
-      for (const alike of groupBy(seats, ({ plan }) => JSON.stringify([plan.key, plan.outlet.obstacle])).values()) {
-        const [{ plan }] = alike;
-        stepper.remove(await activate(client, idsOf(alike), plan.key, rerunReason(plan)));
-      }
-      await client.query(SEAT, [stepper.id, JSON.stringify([...stepper.seats.values()])]);
-      if (stepper.seats.size === 0) await client.query('SELECT argus_private.drop_feeds($1)', [[stepper.id]]);
-    }, await stepper.begin(client, allowance.milliseconds, true));
+    const session = new Session(
+      client,
+      allowance,
+      undefined,
+      () => term.ended.aborted || [term.revised()].some((revised) => ids.every((id) => revised.has(id))),
+    );
+    await transaction(
+      client,
+      async () => {
+        await requireUnchanged(client, ids, start);
+        const results = await stepper.build(session, FORMAT, start, term.settings.maxMatches);
+        await stepper.publish(client, results, start.step, {
+          moment: start.position,
+          isWhole: true,
+          pastClock: term.resources.timeline.fixedClock ? undefined : start.clock,
+        });
+        for (const alike of groupBy(seats, ({ plan }) => JSON.stringify([plan.key, plan.outlet.obstacle])).values()) {
+          const [{ plan }] = alike;
+          stepper.remove(await activate(client, idsOf(alike), plan.key, rerunReason(plan)));
+        }
+        await client.query(SEAT, [stepper.id, JSON.stringify([...stepper.seats.values()])]);
+        if (stepper.seats.size === 0) await client.query('SELECT argus_private.drop_feeds($1)', [[stepper.id]]);
+      },
+      await stepper.begin(client, allowance.milliseconds, true),
+    );
     await term.roster.reload(client, ids);
     this.#add(new Driver(term, stepper, { step: start.step, clock: start.clock }));
     this.#admittedAt = Date.now();
@@ -130,12 +157,19 @@ export class Patterns implements Worker {
 
   #mergeable(): Driver[] | undefined {
     for (const id of this.#loners) if (!this.term.roster.get(id)) this.#loners.delete(id);
-    for (const alike of this.#drivers.size > 1 ? groupBy(this.#drivers.keys(), (driver) => this.#drivers.get(driver)).values() : []) {
+    for (const alike of this.#drivers.size > 1
+      ? groupBy(this.#drivers.keys(), (driver) => this.#drivers.get(driver)).values()
+      : []) {
       const chosen: Driver[] = [];
       for (const driver of sortBy(alike, ({ stepper }) => stepper.seats.size)) {
         const { size } = driver.stepper.seats;
         if ([...this.#loners].some((id) => driver.stepper.seats.has(id))) continue;
-        if (size > 0 && (chosen.length === 0 || size <= Math.max(ALWAYS_MERGED, GROWTH * sum(chosen.map(({ stepper }) => stepper.seats.size))))) chosen.push(driver);
+        if (
+          size > 0 &&
+          (chosen.length === 0 ||
+            size <= Math.max(ALWAYS_MERGED, GROWTH * sum(chosen.map(({ stepper }) => stepper.seats.size))))
+        )
+          chosen.push(driver);
       }
       if (chosen.length >= (Date.now() - this.#admittedAt > QUIET_MS ? 2 : CROWD)) return chosen;
     }
@@ -146,23 +180,39 @@ export class Patterns implements Worker {
   async #merge(parts: readonly Driver[]): Promise<void> {
     const { term } = this;
     const { slow, timeline, log } = term.resources;
-    const [stepper, at, allowance] = [this.#stepperFor(parts.flatMap((part) => [...part.stepper.seats.values()])), timeline.horizon, term.allowance('build')];
+    const [stepper, at, allowance] = [
+      this.#stepperFor(parts.flatMap((part) => [...part.stepper.seats.values()])),
+      timeline.horizon,
+      term.allowance('build'),
+    ];
     this.#merging = { at };
     let hasMerged = false;
     await slow.use(async (client) => {
       try {
         const session = new Session(client, allowance, undefined, () => term.ended.aborted);
-        const results = await transaction(client, () => stepper.build(session, FORMAT, at, term.settings.maxMatches), await stepper.begin(client, allowance.milliseconds, true));
+        const results = await transaction(
+          client,
+          () => stepper.build(session, FORMAT, at, term.settings.maxMatches),
+          await stepper.begin(client, allowance.milliseconds, true),
+        );
         const whole = (this.#merging = new Driver(term, stepper, at, results));
         await whole.advance(client, timeline.horizon);
         hasMerged = await this.#holding(parts, () => this.#handOver(client, parts, whole, results));
       } catch (error) {
         if (term.ended.aborted) return;
-        log.info({ cause: (await judge(client, error, allowance)).error.message }, 'some feeds could not be merged yet');
+        log.info(
+          { cause: (await judge(client, error, allowance)).error.message },
+          'some feeds could not be merged yet',
+        );
       }
-      await client.query('SELECT argus_private.drop_feeds($1)', [hasMerged ? parts.map((part) => part.stepper.id) : [stepper.id]]);
+      await client.query('SELECT argus_private.drop_feeds($1)', [
+        hasMerged ? parts.map((part) => part.stepper.id) : [stepper.id],
+      ]);
     });
-    [this.#merging, this.#mergesFrom] = [undefined, Date.now() + (hasMerged ? 0 : 10 * QUIET_MS) + DUTY * (Date.now() - allowance.started)];
+    [this.#merging, this.#mergesFrom] = [
+      undefined,
+      Date.now() + (hasMerged ? 0 : 10 * QUIET_MS) + DUTY * (Date.now() - allowance.started),
+    ];
   }
 
   async #holding<T>(drivers: readonly Driver[], work: () => Promise<T>): Promise<T> {
@@ -181,12 +231,21 @@ export class Patterns implements Worker {
     for (const driver of [...parts, whole]) await driver.advance(client, horizon);
     const seated = new Set(parts.flatMap(({ ids }) => ids));
     stepper.remove(whole.ids.filter((id) => !seated.has(id)));
-    if (seated.size === 0 || stepper.seats.size < seated.size || ![...parts, whole].every((driver) => driver.hasReached(horizon))) return false;
-    await transaction(client, async () => {
-      // Rows that tie may be in another order now.
-      await stepper.publish(client, results, horizon.step, { moment: horizon.step, isWhole: true });
-      await client.query(SEAT, [stepper.id, JSON.stringify([...stepper.seats.values()])]);
-    }, await stepper.begin(client, this.term.settings.maxStepMs, false));
+    if (
+      seated.size === 0 ||
+      stepper.seats.size < seated.size ||
+      ![...parts, whole].every((driver) => driver.hasReached(horizon))
+    )
+      return false;
+    await transaction(
+      client,
+      async () => {
+        // Rows that tie may be in another order now.
+        await stepper.publish(client, results, horizon.step, { moment: horizon.step, isWhole: true });
+        await client.query(SEAT, [stepper.id, JSON.stringify([...stepper.seats.values()])]);
+      },
+      await stepper.begin(client, this.term.settings.maxStepMs, false),
+    );
     for (const part of parts) this.#drivers.delete(part);
     whole.withheld = undefined;
     this.#add(whole);

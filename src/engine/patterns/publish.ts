@@ -11,17 +11,29 @@ import { diagnose } from '../connection/failures.js';
 import { atTime } from '../rerun/baseline.js';
 import type { Seat } from './seat.js';
 
-const rowsOf = (seats: readonly Seat[], results: Results): string => rowsLiteral(seats.map(({ id }) => [id, results.get(id)]));
+const rowsOf = (seats: readonly Seat[], results: Results): string =>
+  rowsLiteral(seats.map(({ id }) => [id, results.get(id)]));
 
 /** Seats with one query around them share a run of it. */
 function matchesSql(seats: readonly Seat[], results: Results): string {
-  const queries = [...groupBy(seats.filter(({ id }) => results.get(id)?.size), ({ plan }) => plan.sql)].map(([sql, alike]) =>
-    `ARRAY(SELECT CAST(ROW(r ->> 2, r -> 0, r -> 1, r ->> 3) AS argus_private.match) FROM (${fill(sql, () => rowsOf(alike, results))} OFFSET 0) AS _x (r))`);
+  const queries = [
+    ...groupBy(
+      seats.filter(({ id }) => results.get(id)?.size),
+      ({ plan }) => plan.sql,
+    ),
+  ].map(
+    ([sql, alike]) =>
+      `ARRAY(SELECT CAST(ROW(r ->> 2, r -> 0, r -> 1, r ->> 3) AS argus_private.match) FROM (${fill(sql, () => rowsOf(alike, results))} OFFSET 0) AS _x (r))`,
+  );
   return `ARRAY(SELECT m FROM (VALUES ${[`CAST('{}' AS argus_private.match[])`, ...queries].map((query) => `(${query})`).join(', ')}) AS _v (a), unnest(a) AS m)`;
 }
 
 /** Runs a statement for some seats. If it raises an error, they are tried one by one, to find whose it is. */
-async function blaming(client: Client, seats: readonly Seat[], statement: (some: readonly Seat[]) => string): Promise<void> {
+async function blaming(
+  client: Client,
+  seats: readonly Seat[],
+  statement: (some: readonly Seat[]) => string,
+): Promise<void> {
   try {
     await client.query(`SAVEPOINT publishing; ${statement(seats)}`);
   } catch (error) {
@@ -35,21 +47,43 @@ async function blaming(client: Client, seats: readonly Seat[], statement: (some:
 }
 
 /** With `isWhole`, the results are all that the seats have, and otherwise changes. */
-export async function publish(client: Client, seats: readonly Seat[], results: Results, moment: number | null, isWhole: boolean): Promise<void> {
+export async function publish(
+  client: Client,
+  seats: readonly Seat[],
+  results: Results,
+  moment: number | null,
+  isWhole: boolean,
+): Promise<void> {
   const concerned = isWhole ? seats : seats.filter(({ id }) => results.get(id)?.size);
   if (concerned.length === 0) return;
-  await blaming(client, concerned, (some) => (isWhole
-    ? `SELECT argus_private.replace_matches(${idsSql(some.map(({ id }) => id))}, ${matchesSql(some, results)}, ${moment})`
-    : `SELECT argus_private.settle(${matchesSql(some, results)}, ${moment}, false)`));
+  await blaming(client, concerned, (some) =>
+    isWhole
+      ? `SELECT argus_private.replace_matches(${idsSql(some.map(({ id }) => id))}, ${matchesSql(some, results)}, ${moment})`
+      : `SELECT argus_private.settle(${matchesSql(some, results)}, ${moment}, false)`,
+  );
 }
 
-export async function storeOutputs(client: Client, seats: readonly Seat[], results: Results, isWhole: boolean): Promise<void> {
-  if (isWhole) await client.query('DELETE FROM argus_private.feed_outputs WHERE profile = ANY ($1)', [seats.map(({ id }) => id)]);
-  if (seats.some(({ id }) => results.get(id)?.size)) await client.query(`SELECT argus_private.store_outputs(${rowsOf(seats, results)})`);
+export async function storeOutputs(
+  client: Client,
+  seats: readonly Seat[],
+  results: Results,
+  isWhole: boolean,
+): Promise<void> {
+  if (isWhole)
+    await client.query('DELETE FROM argus_private.feed_outputs WHERE profile = ANY ($1)', [seats.map(({ id }) => id)]);
+  if (seats.some(({ id }) => results.get(id)?.size))
+    await client.query(`SELECT argus_private.store_outputs(${rowsOf(seats, results)})`);
 }
 
 /** Runs the query around a pattern over its stored output, with other tables as they were before the `later` changes, and if given at a past time. */
-export async function republish(client: Client, seat: Seat, facts: Facts, later: Changed, moment: number | null, clock?: number): Promise<void> {
+export async function republish(
+  client: Client,
+  seat: Seat,
+  facts: Facts,
+  later: Changed,
+  moment: number | null,
+  clock?: number,
+): Promise<void> {
   const { id, plan } = seat;
   const sql = later.size > 0 ? answers(facts, plan.outlet, ({ source }) => later.get(source)).sql : plan.sql;
   const stored = `(SELECT pg_catalog.jsonb_agg(_o.row) FROM argus_private.feed_outputs AS _o, pg_catalog.generate_series(1, _o.copies) WHERE _o.profile = ${id})`;

@@ -10,7 +10,14 @@ export function blameSlowest(session: Session, { desk }: Feed): void {
 }
 
 /** `sql` is as `wholeInput` gives it. `clock` is in milliseconds. */
-export async function scan(session: Session, feed: Feed, shelf: Shelf, sql: string, clock: number, limit: number): Promise<Results> {
+export async function scan(
+  session: Session,
+  feed: Feed,
+  shelf: Shelf,
+  sql: string,
+  clock: number,
+  limit: number,
+): Promise<Results> {
   const results: Results = new Map();
   const omitted = new Map<string, number>();
   const isKept = (row: Row): boolean => {
@@ -23,7 +30,12 @@ export async function scan(session: Session, feed: Feed, shelf: Shelf, sql: stri
   blameSlowest(session, feed);
   for await (const { rows, isLast } of session.pages(sql, feed.input.fields)) {
     const kept = omitted.size > 0 || Number(rows.at(0)?.at(-1)) < 0 ? rows.filter(isKept) : rows;
-    await feed.apply(shelf, { rows: kept, ended: clock * 1000, ends: clock * 1000, continues: !isLast }, results, limit);
+    await feed.apply(
+      shelf,
+      { rows: kept, ended: clock * 1000, ends: clock * 1000, continues: !isLast },
+      results,
+      limit,
+    );
   }
   return results;
 }

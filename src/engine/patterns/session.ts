@@ -27,13 +27,21 @@ async function lastRows(client: Client, text: string, skip = 0): Promise<Text[][
 /** `concat` prints a value as the protocol would, and calls no cast of the user's. */
 function asOwner(profile: number, sql: string, width: number): string {
   const columns = Array.from({ length: width }, (_, i) => `c${i}`);
-  const texts = columns.map((column) => `CASE WHEN pg_catalog.num_nulls(_q.${column}) = 0 THEN pg_catalog.concat(_q.${column}) END`);
+  const texts = columns.map(
+    (column) => `CASE WHEN pg_catalog.num_nulls(_q.${column}) = 0 THEN pg_catalog.concat(_q.${column}) END`,
+  );
   const query = `SELECT pg_catalog.to_jsonb(ARRAY[${texts.join(', ')}]) FROM (${sql}) AS _q (${columns.join(', ')})`;
   return `SELECT ${columns.map((_, i) => `r ->> ${i}`).join(', ')} FROM argus_private.run_as_owner(${profile}, ${literal(query)}) AS r`;
 }
 
 /** `before` are statements that share its transaction. */
-export function select(client: Client, owner: number | undefined, sql: string, width: number, before = ''): Promise<Text[][]> {
+export function select(
+  client: Client,
+  owner: number | undefined,
+  sql: string,
+  width: number,
+  before = '',
+): Promise<Text[][]> {
   return lastRows(client, before + (owner === undefined ? sql : asOwner(owner, sql, width)));
 }
 
@@ -44,7 +52,12 @@ export class Session {
   #spokeAt = Date.now();
 
   /** `owner` is the profile as whose owner to run. */
-  constructor(readonly client: Client, readonly allowance: Allowance, readonly owner?: number, readonly isPointless = (): boolean => false) {}
+  constructor(
+    readonly client: Client,
+    readonly allowance: Allowance,
+    readonly owner?: number,
+    readonly isPointless = (): boolean => false,
+  ) {}
 
   #own(sql: string, width: number): string {
     return this.owner === undefined ? sql : asOwner(this.owner, sql, width);
@@ -53,7 +66,9 @@ export class Session {
   async attempt(sql: string): Promise<Text[] | Error> {
     await this.pause();
     try {
-      return (await lastRows(this.client, `SAVEPOINT asking; ${this.#own(sql, 1)}; RELEASE asking`, 1)).map(([text]) => text);
+      return (await lastRows(this.client, `SAVEPOINT asking; ${this.#own(sql, 1)}; RELEASE asking`, 1)).map(
+        ([text]) => text,
+      );
     } catch (error) {
       if (diagnose(error).kind === 'passing') throw error;
       await this.client.query('ROLLBACK TO asking; RELEASE asking');
@@ -62,12 +77,21 @@ export class Session {
   }
 
   /** The rows of an input, a page at a time, each followed by its weight. `isLast` may come with no rows. `count` is their number, if known. */
-  async* pages(sql: string, fields: readonly Field[], count = Infinity): AsyncGenerator<{ rows: Row[]; isLast: boolean }> {
+  async *pages(
+    sql: string,
+    fields: readonly Field[],
+    count = Infinity,
+  ): AsyncGenerator<{ rows: Row[]; isLast: boolean }> {
     const types = [...fields.map(({ type }) => type), BIGINT];
     const own = this.#own(sql, types.length);
     if (count <= ONE_PAGE) {
       const isPacked = count >= PACKED_FROM && this.owner === undefined && types.every(isPackable);
-      yield { rows: isPacked ? unpack((await lastRows(this.client, packed(sql, types)))[0], types) : decodeRows(await lastRows(this.client, own), types), isLast: true };
+      yield {
+        rows: isPacked
+          ? unpack((await lastRows(this.client, packed(sql, types)))[0], types)
+          : decodeRows(await lastRows(this.client, own), types),
+        isLast: true,
+      };
       return;
     }
     await this.client.query(`DECLARE input NO SCROLL CURSOR FOR ${own}`);
@@ -80,7 +104,8 @@ export class Session {
   }
 
   async pause(): Promise<void> {
-    if (Date.now() - this.allowance.started > this.allowance.milliseconds) throw new PatternError(overtime(this.allowance), this.slowest());
+    if (Date.now() - this.allowance.started > this.allowance.milliseconds)
+      throw new PatternError(overtime(this.allowance), this.slowest());
     await nextTurn();
     if (Date.now() - this.#spokeAt < KEEP_ALIVE_MS) return;
     if (this.isPointless()) throw conflictError('it keeps being interrupted');

@@ -29,7 +29,12 @@ export class Stepper {
   readonly #facts: KnownFacts;
 
   /** `id` is 0 until it is built. A profile that holds up the others is added to `loners`. */
-  constructor(public id: number, input: Input, seats: readonly Seat[], readonly loners: Set<number>) {
+  constructor(
+    public id: number,
+    input: Input,
+    seats: readonly Seat[],
+    readonly loners: Set<number>,
+  ) {
     this.feed = new Feed(input);
     for (const seat of seats) {
       this.seats.set(seat.id, seat);
@@ -47,7 +52,12 @@ export class Stepper {
   /** The logs that it reads, once some profiles have left. */
   sourcesWithout(ids: readonly number[]): number[] {
     const leaving = new Set(ids);
-    return [...new Set([...this.inputSources, ...[...this.seats.values()].flatMap(({ id, sources }) => (leaving.has(id) ? [] : sources))])];
+    return [
+      ...new Set([
+        ...this.inputSources,
+        ...[...this.seats.values()].flatMap(({ id, sources }) => (leaving.has(id) ? [] : sources)),
+      ]),
+    ];
   }
 
   #shelf(session: Session): Shelf {
@@ -70,16 +80,23 @@ export class Stepper {
 
   /** The text that begins its transaction. A step of a feed on one table reads only the log. */
   async begin(client: Client, timeLimit: number, isBuild: boolean): Promise<string> {
-    for (const { plan } of this.needsAll ? this.seats.values() : []) await this.#facts.compile(client, (facts) => answers(facts, plan.outlet, () => undefined));
+    for (const { plan } of this.needsAll ? this.seats.values() : [])
+      await this.#facts.compile(client, (facts) => answers(facts, plan.outlet, () => undefined));
     const readsTables = isBuild || this.needsAll || this.feed.input.source.tables.length > 1;
-    return beginReading(readsTables ? await tablesOf(client, this.sources) : [], this.context, timeLimit, ['synchronize_seqscans = off', 'cursor_tuple_fraction = 1']);
+    return beginReading(readsTables ? await tablesOf(client, this.sources) : [], this.context, timeLimit, [
+      'synchronize_seqscans = off',
+      'cursor_tuple_fraction = 1',
+    ]);
   }
 
   async build(session: Session, format: string, { step, clock }: Moment, limit: number): Promise<Results> {
     const { client } = session;
-    this.id = await valueOf<number>(client, `
+    this.id = await valueOf<number>(
+      client,
+      `
       INSERT INTO argus_private.feeds (format, input, context, sources, step, clock) VALUES ($1, $2, $3, $4, $5, ${timestampSql(clock)}) RETURNING id`,
-    [format, JSON.stringify(this.feed.input), this.context, this.sources, step]);
+      [format, JSON.stringify(this.feed.input), this.context, this.sources, step],
+    );
     this.store = new Store(this.id);
     const sql = wholeInput(this.feed.input, await laterChanges(client, this.inputSources, step));
     const results = await scan(session, this.feed, this.#shelf(session), sql, clock, limit);
@@ -91,25 +108,58 @@ export class Stepper {
   async step(session: Session, from: Moment, to: Moment, rows: number, results: Results, limit: number): Promise<void> {
     const [{ client }, { feed, inputSources }] = [session, this];
     const isJoin = feed.input.source.tables.length > 1;
-    const since = async (step: number): Promise<Changed> => (isJoin && rows > 0 ? laterChanges(client, inputSources, step) : new Map());
-    const sql = inputChanges(feed.input, rows > 0 ? await laterChanges(client, inputSources, from.step, to.step) : new Map(), await since(from.step), await since(to.step));
+    const since = async (step: number): Promise<Changed> =>
+      isJoin && rows > 0 ? laterChanges(client, inputSources, step) : new Map();
+    const sql = inputChanges(
+      feed.input,
+      rows > 0 ? await laterChanges(client, inputSources, from.step, to.step) : new Map(),
+      await since(from.step),
+      await since(to.step),
+    );
     const [shelf, ends, count] = [this.#shelf(session), to.clock * 1000, isJoin ? Infinity : rows];
     blameSlowest(session, feed);
-    for await (const page of sql ? session.pages(count > ONE_PAGE ? inOrder(feed.input, sql) : sql, feed.input.fields, count) : [{ rows: [], isLast: true }]) {
+    for await (const page of sql
+      ? session.pages(count > ONE_PAGE ? inOrder(feed.input, sql) : sql, feed.input.fields, count)
+      : [{ rows: [], isLast: true }]) {
       // The clock moves once all the rows are in.
-      const due = page.isLast && this.timesOut ? await valueOf<string[]>(client, 'SELECT ARRAY(SELECT part FROM argus_private.feed_alarms WHERE feed = $1 AND due < $2)', [this.id, ends]) : [];
-      await feed.apply(shelf, { rows: page.rows, ended: from.clock * 1000, ends: page.isLast ? ends : from.clock * 1000, due }, results, limit);
+      const due =
+        page.isLast && this.timesOut
+          ? await valueOf<string[]>(
+              client,
+              'SELECT ARRAY(SELECT part FROM argus_private.feed_alarms WHERE feed = $1 AND due < $2)',
+              [this.id, ends],
+            )
+          : [];
+      await feed.apply(
+        shelf,
+        { rows: page.rows, ended: from.clock * 1000, ends: page.isLast ? ends : from.clock * 1000, due },
+        results,
+        limit,
+      );
     }
     await this.#stand(client, to);
   }
 
   async #stand(client: Client, { step, clock }: Moment): Promise<void> {
-    await client.query({ name: 'feed', text: 'UPDATE argus_private.feeds SET step = $2, clock = $3, arrivals = $4 WHERE id = $1', values: [this.id, step, new Date(clock), this.feed.arrivals] });
-    if (this.timesOut) this.nextDue = (await valueOf<number | null>(client, 'SELECT min(due) FROM argus_private.feed_alarms WHERE feed = $1', [this.id])) ?? Infinity;
+    await client.query({
+      name: 'feed',
+      text: 'UPDATE argus_private.feeds SET step = $2, clock = $3, arrivals = $4 WHERE id = $1',
+      values: [this.id, step, new Date(clock), this.feed.arrivals],
+    });
+    if (this.timesOut)
+      this.nextDue =
+        (await valueOf<number | null>(client, 'SELECT min(due) FROM argus_private.feed_alarms WHERE feed = $1', [
+          this.id,
+        ])) ?? Infinity;
   }
 
   /** Where the queries around the patterns need all their output, those of `again` are run. `pastClock` is for a result that is not the present's. */
-  async publish(client: Client, results: Results, step: number, options: { moment: number | null; isWhole: boolean; again?: readonly Seat[]; pastClock?: number }): Promise<void> {
+  async publish(
+    client: Client,
+    results: Results,
+    step: number,
+    options: { moment: number | null; isWhole: boolean; again?: readonly Seat[]; pastClock?: number },
+  ): Promise<void> {
     const seats = [...this.seats.values()];
     const { moment, isWhole, again = seats, pastClock } = options;
     if (!this.needsAll) return publish(client, seats, results, moment, isWhole);

@@ -44,12 +44,24 @@ function inOrder(headings: readonly Heading[]): Chunk[] {
   const chunks: Chunk[] = [];
   for (let next = after.get(0); next; next = after.get(next.id)) {
     const { partition, id, previous, size, weight, first } = next;
-    chunks.push({ partition, id, previous, size, first: JSON.parse(first) as Row, weight, rows: undefined, checkpoint: undefined });
+    chunks.push({
+      partition,
+      id,
+      previous,
+      size,
+      first: JSON.parse(first) as Row,
+      weight,
+      rows: undefined,
+      checkpoint: undefined,
+    });
   }
   return chunks;
 }
 
-const addressesOf = (chunks: readonly Chunk[]): unknown[] => [chunks.map(({ partition }) => partition), chunks.map(({ id }) => id)];
+const addressesOf = (chunks: readonly Chunk[]): unknown[] => [
+  chunks.map(({ partition }) => partition),
+  chunks.map(({ id }) => id),
+];
 
 export class Store {
   readonly #cache = new Map<string, { readonly partition: Partition; readonly due: number; readonly size: number }>();
@@ -75,7 +87,10 @@ export class Store {
 
   async #open(client: Client, keys: readonly string[]): Promise<Partition[]> {
     const missing = keys.filter((key) => !this.#cache.has(key));
-    const found = groupBy(missing.length > 0 ? await rowsOf<Heading>(client, HEADINGS, [this.feed, missing]) : [], ({ partition }) => partition);
+    const found = groupBy(
+      missing.length > 0 ? await rowsOf<Heading>(client, HEADINGS, [this.feed, missing]) : [],
+      ({ partition }) => partition,
+    );
     for (const key of missing) {
       const headings = found.get(key) ?? [];
       const due = headings.find(({ previous }) => previous === 0)?.due ?? Infinity;
@@ -85,9 +100,13 @@ export class Store {
   }
 
   async #load(client: Client, chunks: readonly Chunk[]): Promise<void> {
-    const bodies = await rowsOf<{ rows: string; checkpoint: string | null }>(client, BODIES, [this.feed, ...addressesOf(chunks)]);
+    const bodies = await rowsOf<{ rows: string; checkpoint: string | null }>(client, BODIES, [
+      this.feed,
+      ...addressesOf(chunks),
+    ]);
     if (bodies.length !== chunks.length) throw new Error('some of the stored rows are missing');
-    for (const [i, { rows, checkpoint }] of bodies.entries()) [chunks[i].rows, chunks[i].checkpoint] = [storedRows(rows, chunks[i].size), checkpoint];
+    for (const [i, { rows, checkpoint }] of bodies.entries())
+      [chunks[i].rows, chunks[i].checkpoint] = [storedRows(rows, chunks[i].size), checkpoint];
   }
 
   async #save(client: Client, partitions: readonly Partition[]): Promise<void> {
@@ -98,12 +117,27 @@ export class Store {
       const lines = [];
       for (let bytes = 0; at < chunks.length && bytes < BYTES_AT_ONCE; at++) {
         const { partition, id, previous, size, weight, first, checkpoint, rows } = chunks[at];
-        bytes += lines[lines.push([partition, id, previous, size, weight, JSON.stringify(first), checkpoint ?? '', storedText(rows ?? [])].join('\x1f')) - 1].length;
+        bytes +=
+          lines[
+            lines.push(
+              [
+                partition,
+                id,
+                previous,
+                size,
+                weight,
+                JSON.stringify(first),
+                checkpoint ?? '',
+                storedText(rows ?? []),
+              ].join('\x1f'),
+            ) - 1
+          ].length;
       }
       await client.query({ name: 'chunks', text: WRITE, values: [this.feed, lines.join('\x1e')] });
     }
     const rescheduled = partitions.filter(({ key, due }) => this.#cache.get(key)?.due !== due);
-    if (rescheduled.length > 0) await client.query(ALARMS, [this.feed, rescheduled.map(({ key }) => key), rescheduled.map(({ due }) => due)]);
+    if (rescheduled.length > 0)
+      await client.query(ALARMS, [this.feed, rescheduled.map(({ key }) => key), rescheduled.map(({ due }) => due)]);
     for (const partition of partitions) this.#keep(partition);
     for (const [key, { size }] of this.#cache) {
       if (this.#size <= CACHE_SIZE) break;
@@ -116,7 +150,11 @@ export class Store {
     const { key, chunks, due, tracers } = partition;
     partition.unload();
     const last = chunks.at(-1);
-    const size = 8 + 2 * chunks.length + (last ? last.size + (last.weight >> 5) : 0) + (sum([...tracers.values()].map(({ length }) => length)) >> 3);
+    const size =
+      8 +
+      2 * chunks.length +
+      (last ? last.size + (last.weight >> 5) : 0) +
+      (sum([...tracers.values()].map(({ length }) => length)) >> 3);
     this.#size += size - (this.#cache.get(key)?.size ?? 0);
     this.#cache.delete(key);
     this.#cache.set(key, { partition, due, size });

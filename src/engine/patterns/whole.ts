@@ -23,40 +23,78 @@ export interface Planned {
 const PLANNING_TIME_LIMIT = '10s';
 
 export async function aggregateNames(client: Client): Promise<Set<string>> {
-  return new Set(await valueOf<string[]>(client, `SELECT ARRAY(SELECT DISTINCT proname::text FROM pg_catalog.pg_proc WHERE prokind = 'a')`));
+  return new Set(
+    await valueOf<string[]>(
+      client,
+      `SELECT ARRAY(SELECT DISTINCT proname::text FROM pg_catalog.pg_proc WHERE prokind = 'a')`,
+    ),
+  );
 }
 
 /** Must not be called in a transaction. `known` is shared by profiles that are planned together. */
-export async function planPattern(client: Client, profile: Subject, known = new Map<string, { facts: KnownFacts; typings: Map<string, Typing> }>()): Promise<Planned> {
+export async function planPattern(
+  client: Client,
+  profile: Subject,
+  known = new Map<string, { facts: KnownFacts; typings: Map<string, Typing> }>(),
+): Promise<Planned> {
   const { pattern, context } = profile;
   if (!pattern || pattern === true) throw new Error('the pattern has not been translated');
-  const { facts, typings } = remember(known, contextKey(context), () => ({ facts: new KnownFacts(context), typings: new Map<string, Typing>() }));
+  const { facts, typings } = remember(known, contextKey(context), () => ({
+    facts: new KnownFacts(context),
+    typings: new Map<string, Typing>(),
+  }));
   const settings = setLocal([...contextSettings(context), `statement_timeout = '${PLANNING_TIME_LIMIT}'`]);
-  const plan = await planQuery({
-    select: (sql, width) => select(client, profile.opaque ? profile.id : undefined, sql, width, settings),
-    typings: profile.opaque ? undefined : typings,
-    compile: (pure) => facts.compile(client, pure),
-  }, { ...profile, pattern });
+  const plan = await planQuery(
+    {
+      select: (sql, width) => select(client, profile.opaque ? profile.id : undefined, sql, width, settings),
+      typings: profile.opaque ? undefined : typings,
+      compile: (pure) => facts.compile(client, pure),
+    },
+    { ...profile, pattern },
+  );
   return { plan, facts };
 }
 
 /** Matches every pattern in a query, and returns what fills the holes of SQL with their output. With `later`, it reads the tables as they were before those changes. */
-export async function matchWhole(session: Session, { plan, facts }: Planned, { clock, limit, later = new Map() }: { clock: number; limit: number; later?: Changed }): Promise<(sql: string) => string> {
+export async function matchWhole(
+  session: Session,
+  { plan, facts }: Planned,
+  { clock, limit, later = new Map() }: { clock: number; limit: number; later?: Changed },
+): Promise<(sql: string) => string> {
   const outputs = new Map<number, Results>();
   const filled = (sql: string): string => fill(sql, (clause) => rowsLiteral(outputs.get(clause) ?? []));
   for (const clause of plan.clauses) {
     const feed = new Feed(clause.input);
     feed.add(1, clause);
     const sql = wholeInput(clause.input, later);
-    const past = later.size > 0 && clause.input.source.obstacle ? deparse({ SelectStmt: inThePast(facts, parseSelect(sql), ({ source }: Table) => later.get(source)) }) : sql;
+    const past =
+      later.size > 0 && clause.input.source.obstacle
+        ? deparse({ SelectStmt: inThePast(facts, parseSelect(sql), ({ source }: Table) => later.get(source)) })
+        : sql;
     const shelf = memoryShelf(session, clause.input.regroup !== undefined);
-    outputs.set(clause.number, await scan(session, feed, { ...shelf, attempt: (formula) => shelf.attempt(filled(formula)) }, filled(past), clock, limit));
+    outputs.set(
+      clause.number,
+      await scan(
+        session,
+        feed,
+        { ...shelf, attempt: (formula) => shelf.attempt(filled(formula)) },
+        filled(past),
+        clock,
+        limit,
+      ),
+    );
   }
   return filled;
 }
 
 /** A query for [key, data] rows. */
-export async function wholeAnswer(session: Session, planned: Planned, options: Parameters<typeof matchWhole>[2]): Promise<string> {
+export async function wholeAnswer(
+  session: Session,
+  planned: Planned,
+  options: Parameters<typeof matchWhole>[2],
+): Promise<string> {
   const { later } = options;
-  return (await matchWhole(session, planned, options))(later?.size ? answers(planned.facts, planned.plan.outlet, ({ source }) => later.get(source)).sql : planned.plan.sql);
+  return (await matchWhole(session, planned, options))(
+    later?.size ? answers(planned.facts, planned.plan.outlet, ({ source }) => later.get(source)).sql : planned.plan.sql,
+  );
 }

@@ -22,24 +22,56 @@ export async function unlessItFails(work: Promise<unknown>): Promise<void> {
   });
 }
 
-async function runInThePast({ settings, resources: { timeline } }: Term, client: Client, profile: Subject, plan: Rerun, sources: readonly number[], from: Moment): Promise<void> {
+async function runInThePast(
+  { settings, resources: { timeline } }: Term,
+  client: Client,
+  profile: Subject,
+  plan: Rerun,
+  sources: readonly number[],
+  from: Moment,
+): Promise<void> {
   // The facts are fetched first, since that cannot be done inside the transaction.
   const facts = new KnownFacts(profile.context);
   await facts.compile(client, (known) => planRerun(known, profile, () => undefined));
   const tables = await tablesOf(client, sources);
   const stopsClock = profile.clock && !timeline.fixedClock;
-  await transaction(client, async () => {
-    const later = await laterChanges(client, sources, from.step);
-    const isRewritten = later.size > 0 || stopsClock;
-    const { sql } = isRewritten ? planRerun(facts, profile, ({ source }) => later.get(source)) : plan;
-    await client.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, stopsClock ? atTime(sql, from.clock) : sql, from.step, isRewritten]);
-  }, beginReading(tables, profile.context, settings.maxBuildMs));
+  await transaction(
+    client,
+    async () => {
+      const later = await laterChanges(client, sources, from.step);
+      const isRewritten = later.size > 0 || stopsClock;
+      const { sql } = isRewritten ? planRerun(facts, profile, ({ source }) => later.get(source)) : plan;
+      await client.query('SELECT argus_private.rerun($1, $2, $3, $4)', [
+        profile.id,
+        stopsClock ? atTime(sql, from.clock) : sql,
+        from.step,
+        isRewritten,
+      ]);
+    },
+    beginReading(tables, profile.context, settings.maxBuildMs),
+  );
 }
 
-export async function silencePlainRows(term: Term, client: Client, profile: Subject, plan: Rerun, sources: readonly number[], from: Moment): Promise<void> {
+export async function silencePlainRows(
+  term: Term,
+  client: Client,
+  profile: Subject,
+  plan: Rerun,
+  sources: readonly number[],
+  from: Moment,
+): Promise<void> {
   if (profile.opaque) {
-    await transaction(client, () => client.query('SELECT argus_private.adopt_baseline($1, $2, $3, $4)', [profile.id, plan.sql, plan.keyIsShown ? plan.key : null, from.step]),
-      `BEGIN; SET LOCAL statement_timeout = ${term.settings.maxBuildMs}`);
+    await transaction(
+      client,
+      () =>
+        client.query('SELECT argus_private.adopt_baseline($1, $2, $3, $4)', [
+          profile.id,
+          plan.sql,
+          plan.keyIsShown ? plan.key : null,
+          from.step,
+        ]),
+      `BEGIN; SET LOCAL statement_timeout = ${term.settings.maxBuildMs}`,
+    );
   } else if (term.resources.timeline.reachesBack(sources, from.step)) {
     await unlessItFails(runInThePast(term, client, profile, plan, sources, from));
   }

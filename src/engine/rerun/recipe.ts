@@ -27,23 +27,49 @@ const UNCHANGED_MS = 5000;
 
 /** Its constants are computed when it is planned, so it holds for one run. */
 async function patternRecipe(term: Term, client: Client, profile: Subject, work: Work): Promise<Recipe> {
-  const { settings: { maxMatches }, resources: { timeline } } = term;
-  const sessionOn = (on: Client): Session => new Session(on, term.allowance(work), profile.opaque ? profile.id : undefined, () => term.ended.aborted || term.revised().has(profile.id));
+  const {
+    settings: { maxMatches },
+    resources: { timeline },
+  } = term;
+  const sessionOn = (on: Client): Session =>
+    new Session(
+      on,
+      term.allowance(work),
+      profile.opaque ? profile.id : undefined,
+      () => term.ended.aborted || term.revised().has(profile.id),
+    );
   const planned = await planPattern(client, profile);
   return {
     key: planned.plan.key,
     begin: () => beginReading([], profile.context, term.allowance(work).milliseconds),
     sql: (on) => wholeAnswer(sessionOn(on), planned, { clock: timeline.horizon.clock, limit: maxMatches }),
     async silence(on, sources, from) {
-      if (!timeline.reachesBack(sources, from.step) || (sources.length === 0 && profile.opaque && timeline.horizon.clock - from.clock > UNCHANGED_MS)) return;
-      const past = profile.clock && !timeline.fixedClock ? await planPattern(on, { ...profile, definition: atTime(profile.definition, from.clock) }) : planned;
-      await unlessItFails(transaction(on, async () => {
-        const later = await laterChanges(on, sources, from.step);
-        // Its owner cannot read the logs.
-        if (profile.opaque && later.size > 0) return;
-        const sql = await wholeAnswer(sessionOn(on), past, { clock: from.clock, limit: maxMatches, later });
-        await on.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, sql, from.step, !profile.opaque]);
-      }, beginReading(profile.opaque ? [] : await tablesOf(on, sources), profile.context, term.allowance(work).milliseconds)));
+      if (
+        !timeline.reachesBack(sources, from.step) ||
+        (sources.length === 0 && profile.opaque && timeline.horizon.clock - from.clock > UNCHANGED_MS)
+      )
+        return;
+      const past =
+        profile.clock && !timeline.fixedClock
+          ? await planPattern(on, { ...profile, definition: atTime(profile.definition, from.clock) })
+          : planned;
+      await unlessItFails(
+        transaction(
+          on,
+          async () => {
+            const later = await laterChanges(on, sources, from.step);
+            // Its owner cannot read the logs.
+            if (profile.opaque && later.size > 0) return;
+            const sql = await wholeAnswer(sessionOn(on), past, { clock: from.clock, limit: maxMatches, later });
+            await on.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, sql, from.step, !profile.opaque]);
+          },
+          beginReading(
+            profile.opaque ? [] : await tablesOf(on, sources),
+            profile.context,
+            term.allowance(work).milliseconds,
+          ),
+        ),
+      );
     },
   };
 }
@@ -60,6 +86,10 @@ export async function recipeFor(term: Term, client: Client, profile: Subject, wo
 }
 
 export async function silenceOldRows(client: Client, recipe: Recipe, { id, from, sources }: Entry): Promise<void> {
-  const silentUntil = await valueOf<number | null>(client, 'SELECT silent_until::float8 FROM argus_private.runs WHERE id = $1', [id]);
+  const silentUntil = await valueOf<number | null>(
+    client,
+    'SELECT silent_until::float8 FROM argus_private.runs WHERE id = $1',
+    [id],
+  );
   if (from && silentUntil !== null && from.step <= silentUntil) await recipe.silence(client, sources, from);
 }

@@ -27,7 +27,11 @@ export class Reruns implements Worker {
   readonly #runners = new Map<number, Runner>();
   readonly #slots = new Slots(3, 5);
 
-  constructor(readonly term: Term, readonly attempts: Attempts, readonly interruptions: Interruptions) {}
+  constructor(
+    readonly term: Term,
+    readonly attempts: Attempts,
+    readonly interruptions: Interruptions,
+  ) {}
 
   #runner(entry: Entry): Runner | undefined {
     const runner = this.#runners.get(entry.id);
@@ -38,7 +42,11 @@ export class Reruns implements Worker {
     const runner = this.#runner(entry);
     if (!runner) return true;
     if (runner.served >= demand.number) return false;
-    return runner.profile.blind || runner.profile.clock || (runner.step < demand.step && this.term.resources.timeline.changedSince(entry.sources, runner.step));
+    return (
+      runner.profile.blind ||
+      runner.profile.clock ||
+      (runner.step < demand.step && this.term.resources.timeline.changedSince(entry.sources, runner.step))
+    );
   }
 
   /** Unless a sync is waiting, a profile rests for as long as it ran. */
@@ -52,13 +60,23 @@ export class Reruns implements Worker {
   }
 
   pump(): void {
-    const { roster, resources: { slow } } = this.term;
+    const {
+      roster,
+      resources: { slow },
+    } = this.term;
     for (const id of this.#runners.keys()) if (!roster.reruns.has(id) && !roster.busy.has(id)) this.#runners.delete(id);
     if (roster.reruns.size === 0) return;
     const revised = this.term.revised();
-    const due = roster.entries(roster.reruns).filter((entry) => !roster.busy.has(entry.id) && !revised.has(entry.id) && this.attempts.mayTry(entry.id) && this.#isDue(entry));
+    const due = roster
+      .entries(roster.reruns)
+      .filter(
+        (entry) =>
+          !roster.busy.has(entry.id) && !revised.has(entry.id) && this.attempts.mayTry(entry.id) && this.#isDue(entry),
+      );
     for (const entry of sortBy(due, ({ id }) => this.#runners.get(id)?.endedAt ?? 0).slice(0, this.#slots.free)) {
-      this.term.spawn(() => this.#slots.use(() => roster.claiming([entry.id], () => slow.use((client) => this.#runAgain(client, entry)))));
+      this.term.spawn(() =>
+        this.#slots.use(() => roster.claiming([entry.id], () => slow.use((client) => this.#runAgain(client, entry)))),
+      );
     }
   }
 
@@ -69,40 +87,85 @@ export class Reruns implements Worker {
   /** Runs a profile that is new to this strategy, and makes it active if that succeeds. The caller has claimed it. */
   admit(client: Client, profile: Definition, reason: string): Promise<boolean> {
     const { id } = profile;
-    return this.#attempt(client, profile, async () => {
-      const plan = await recipeFor(this.term, client, profile, 'build');
-      for (const entry of this.term.roster.entries([id])) await silenceOldRows(client, plan, entry);
-      await this.#execute(client, id, plan, async () => (await activate(client, [id], plan.key, reason)).length === 0);
-      return plan;
-    }, true);
+    return this.#attempt(
+      client,
+      profile,
+      async () => {
+        const plan = await recipeFor(this.term, client, profile, 'build');
+        for (const entry of this.term.roster.entries([id])) await silenceOldRows(client, plan, entry);
+        await this.#execute(
+          client,
+          id,
+          plan,
+          async () => (await activate(client, [id], plan.key, reason)).length === 0,
+        );
+        return plan;
+      },
+      true,
+    );
   }
 
   async #runAgain(client: Client, entry: Entry): Promise<void> {
     const profile = (await loadDefinitions(client, [entry.id])).at(0);
     if (!profile) return this.attempts.postpone([entry.id]);
-    await this.#attempt(client, profile, async () => {
-      const plan = (profile.pattern ? undefined : this.#runner(entry)?.plan) ?? (await recipeFor(this.term, client, profile, 'build'));
-      await this.#execute(client, entry.id, plan);
-      return plan;
-    }, false);
+    await this.#attempt(
+      client,
+      profile,
+      async () => {
+        const plan =
+          (profile.pattern ? undefined : this.#runner(entry)?.plan) ??
+          (await recipeFor(this.term, client, profile, 'build'));
+        await this.#execute(client, entry.id, plan);
+        return plan;
+      },
+      false,
+    );
   }
 
   /** `mayRun` is asked first, in the same transaction. */
-  #execute(client: Client, id: number, plan: Recipe, mayRun = (): Promise<boolean> => Promise.resolve(true)): Promise<void> {
-    return transaction(client, async () => {
-      if (await mayRun()) await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [id, await plan.sql(client)]);
-    }, plan.begin());
+  #execute(
+    client: Client,
+    id: number,
+    plan: Recipe,
+    mayRun = (): Promise<boolean> => Promise.resolve(true),
+  ): Promise<void> {
+    return transaction(
+      client,
+      async () => {
+        if (await mayRun())
+          await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [id, await plan.sql(client)]);
+      },
+      plan.begin(),
+    );
   }
 
-  async #attempt(client: Client, profile: Definition, run: () => Promise<Recipe>, changesState: boolean): Promise<boolean> {
-    const { roster, demand, resources: { timeline } } = this.term;
+  async #attempt(
+    client: Client,
+    profile: Definition,
+    run: () => Promise<Recipe>,
+    changesState: boolean,
+  ): Promise<boolean> {
+    const {
+      roster,
+      demand,
+      resources: { timeline },
+    } = this.term;
     const { id } = profile;
     const { step } = timeline.horizon;
     const allowance = this.term.allowance('build');
     try {
       const plan = await this.interruptions.allow(client, [id], roster.failed.has(id), run);
       if (changesState) await roster.reload(client, [id]);
-      for (const entry of roster.entries([id])) this.#runners.set(id, { entry, profile, plan, step, served: demand.number, endedAt: Date.now(), took: Date.now() - allowance.started });
+      for (const entry of roster.entries([id]))
+        this.#runners.set(id, {
+          entry,
+          profile,
+          plan,
+          step,
+          served: demand.number,
+          endedAt: Date.now(),
+          took: Date.now() - allowance.started,
+        });
       this.attempts.succeeded(id);
       return true;
     } catch (error) {

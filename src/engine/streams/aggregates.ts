@@ -15,23 +15,30 @@ async function importModule(url: string): Promise<object> {
     return (await import(url)) as object;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_UNKNOWN_FILE_EXTENSION') throw error;
-    const loader = await import('tsx/esm/api').catch(() => Promise.reject(new Error('this Node cannot run TypeScript; install tsx, or compile the module to JavaScript')));
+    const loader = await import('tsx/esm/api').catch(() =>
+      Promise.reject(new Error('this Node cannot run TypeScript; install tsx, or compile the module to JavaScript')),
+    );
     return (await loader.tsImport(url, import.meta.url)) as object;
   }
 }
 
 function complaint({ name, parameters, returns }: Partial<Aggregate>): string | undefined {
-  if (typeof name !== 'string' || !/^[a-z_][a-z0-9_]*$/.test(name)) return 'its name must be small letters, digits and underscores';
-  if (!Array.isArray(parameters) || !parameters.every(({ kind }: { kind: string }) => KINDS.includes(kind))) return `each of its parameters needs a kind: ${KINDS.join(', ')}`;
+  if (typeof name !== 'string' || !/^[a-z_][a-z0-9_]*$/.test(name))
+    return 'its name must be small letters, digits and underscores';
+  if (!Array.isArray(parameters) || !parameters.every(({ kind }: { kind: string }) => KINDS.includes(kind)))
+    return `each of its parameters needs a kind: ${KINDS.join(', ')}`;
   return returns ? undefined : 'it does not say what it returns';
 }
 
 async function aggregatesIn(url: string): Promise<Aggregate[]> {
   try {
     const exported: unknown[] = Object.values(await importModule(url)).flat();
-    const aggregates = [...new Set(exported)].filter((value): value is Aggregate => typeof (value as Partial<Aggregate> | null)?.prepare === 'function');
+    const aggregates = [...new Set(exported)].filter(
+      (value): value is Aggregate => typeof (value as Partial<Aggregate> | null)?.prepare === 'function',
+    );
     if (aggregates.length === 0) throw new Error('it exports none; export what defineAggregate returns');
-    for (const aggregate of aggregates) if (complaint(aggregate)) throw new Error(`"${aggregate.name}": ${complaint(aggregate)}`);
+    for (const aggregate of aggregates)
+      if (complaint(aggregate)) throw new Error(`"${aggregate.name}": ${complaint(aggregate)}`);
     return aggregates;
   } catch (cause) {
     throw new Error(`Could not load the aggregates in ${url}: ${(cause as Error).message}`, { cause });

@@ -58,6 +58,9 @@ export function begin({ context, maxMs }: Member, isolation = 'READ COMMITTED'):
 
 /** Locks the stream for this transaction and counts a turn, unless it has been edited or deleted since it was read. */
 export async function claim(client: Client, { id, turns }: Member): Promise<void> {
-  const { rowCount } = await client.query('UPDATE argus_private.stream_runs SET turns = turns + 1 WHERE id = $1 AND turns = $2', [id, turns]);
+  const { rowCount } = await client.query(
+    'UPDATE argus_private.stream_runs SET turns = turns + 1 WHERE id = $1 AND turns = $2',
+    [id, turns],
+  );
   if (rowCount === 0) throw conflictError('the stream has changed');
 }

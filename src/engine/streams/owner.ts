@@ -24,18 +24,32 @@ export interface Type {
 const MS_PER_ROW = 20;
 
 export class Owner {
-  constructor(readonly client: Client, readonly member: Member) {}
+  constructor(
+    readonly client: Client,
+    readonly member: Member,
+  ) {}
 
   /** `query` gives one jsonb column. */
   async select<T>(query: string, setup?: string): Promise<T[]> {
-    const rows = await rowsOf<{ result: T }>(this.client, 'SELECT result FROM argus_private.as_stream_owner($1, $2, $3) AS result', [this.member.id, query, setup]);
+    const rows = await rowsOf<{ result: T }>(
+      this.client,
+      'SELECT result FROM argus_private.as_stream_owner($1, $2, $3) AS result',
+      [this.member.id, query, setup],
+    );
     return rows.map(({ result }) => result);
   }
 
   /** As `select`, for work on some rows, of which none should take `max_step_time`. One that loops then holds its thread no longer than that. */
   async selectWithin<T>(rows: number, query: string, setup: string): Promise<T[]> {
-    const { client, member: { maxMs, maxStepMs } } = this;
-    const allowance = { started: Date.now(), milliseconds: Math.min(maxMs, maxStepMs + MS_PER_ROW * rows), setting: 'max_step_time' };
+    const {
+      client,
+      member: { maxMs, maxStepMs },
+    } = this;
+    const allowance = {
+      started: Date.now(),
+      milliseconds: Math.min(maxMs, maxStepMs + MS_PER_ROW * rows),
+      setting: 'max_step_time',
+    };
     await client.query(`SET LOCAL statement_timeout = ${allowance.milliseconds}`);
     const results = await this.select<T>(query, setup).catch((error: unknown) => {
       const failure = diagnose(error, allowance);
@@ -46,7 +60,11 @@ export class Owner {
   }
 
   analyze(query: string): Promise<Analysis> {
-    return valueOf(this.client, `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams WHERE id = $1`, [this.member.id, query]);
+    return valueOf(
+      this.client,
+      `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams WHERE id = $1`,
+      [this.member.id, query],
+    );
   }
 
   async typesOf(query: string, count: number): Promise<Type[]> {
@@ -56,10 +74,14 @@ export class Owner {
       CASE WHEN (SELECT typcollation <> 0 FROM pg_type WHERE oid = pg_typeof(_q.${name})) THEN CAST(to_regcollation(pg_collation_for(_q.${name})) AS oid) END]`;
     const [ids] = await this.select<(string | null)[][]>(`
       SELECT to_jsonb(ARRAY[${names.map(facts).join(', ')}]) FROM (SELECT) AS _one LEFT JOIN (${query}) AS _q (${names.join(', ')}) ON false`);
-    return rowsOf(this.client, `
+    return rowsOf(
+      this.client,
+      `
       SELECT format_type(t.oid, -1) AS name, format_type(argus_private.stored_type(t.oid), -1) AS stored, t.typcategory = 'A' AS "isArray",
              coalesce(' COLLATE ' || nullif(u.sorting, 'pg_catalog.default'::regcollation)::regcollation, '') AS collate
-      FROM unnest($1::oid[], $2::oid[]) WITH ORDINALITY AS u (id, sorting, n) JOIN pg_type t ON t.oid = u.id ORDER BY n`, [ids.map(([id]) => id), ids.map(([, sorting]) => sorting)]);
+      FROM unnest($1::oid[], $2::oid[]) WITH ORDINALITY AS u (id, sorting, n) JOIN pg_type t ON t.oid = u.id ORDER BY n`,
+      [ids.map(([id]) => id), ids.map(([, sorting]) => sorting)],
+    );
   }
 }
 

@@ -25,7 +25,11 @@ export class Streams implements Worker {
   #isRevising = false;
   #expireAt = 0;
 
-  constructor(readonly term: Term, readonly watchman: Watchman, readonly commission: Commission) {
+  constructor(
+    readonly term: Term,
+    readonly watchman: Watchman,
+    readonly commission: Commission,
+  ) {
     term.ended.addEventListener('abort', () => void this.close());
   }
 
@@ -37,7 +41,10 @@ export class Streams implements Worker {
     for (const standing of standings) {
       const team = this.#teams.get(standing.team);
       if (!team) this.#teams.set(standing.team, new Team(standing, this.term.resources.timeline));
-      else if (standing.streams.some((id) => edited.includes(id)) || standing.streams.length !== team.standing.streams.length) {
+      else if (
+        standing.streams.some((id) => edited.includes(id)) ||
+        standing.streams.length !== team.standing.streams.length
+      ) {
         team.standing = standing;
         team.poke();
       }
@@ -46,21 +53,32 @@ export class Streams implements Worker {
 
   get stepsInUse(): number[] {
     const teams = [...this.#teams.values()].filter((team) => team.isBusy || team.hasWork);
-    return [...teams.map(({ standing }) => standing.step), ...this.term.resources.timeline.streamRevisions.map(({ step }) => step)];
+    return [
+      ...teams.map(({ standing }) => standing.step),
+      ...this.term.resources.timeline.streamRevisions.map(({ step }) => step),
+    ];
   }
 
   hasReached(demand: Demand): boolean {
     const { streamRevisions } = this.term.resources.timeline;
-    return this.watchman.driftedTeams.size === 0 && streamRevisions.every(({ step }) => step > demand.step) && [...this.#teams.values()].every((team) => team.hasReached(demand));
+    return (
+      this.watchman.driftedTeams.size === 0 &&
+      streamRevisions.every(({ step }) => step > demand.step) &&
+      [...this.#teams.values()].every((team) => team.hasReached(demand))
+    );
   }
 
   pump(): void {
-    const { term, watchman: { driftedTeams } } = this;
+    const {
+      term,
+      watchman: { driftedTeams },
+    } = this;
     for (const id of driftedTeams) this.#teams.get(id)?.poke();
     driftedTeams.clear();
     if (!this.#isRevising && term.resources.timeline.streamRevisions.length > 0) term.spawn(() => this.#revise());
     const teams = [...this.#teams.values()].sort((a, b) => a.turnedAt - b.turnedAt);
-    if (Date.now() >= this.#expireAt && teams.some(({ standing }) => standing.expires)) term.spawn(() => this.#expire());
+    if (Date.now() >= this.#expireAt && teams.some(({ standing }) => standing.expires))
+      term.spawn(() => this.#expire());
     for (const team of teams) {
       const request = team.request(term.demand);
       const thread = request && this.#threadFor(team);
@@ -78,10 +96,23 @@ export class Streams implements Worker {
   }
 
   async #turn(team: Team, thread: Thread, request: Request): Promise<void> {
-    const { term, term: { demand, resources: { slow, log } } } = this;
-    [team.isBusy, team.isPoked, team.thread, team.turnedAt, thread.busySince] = [true, false, thread, Date.now(), Date.now()];
+    const {
+      term,
+      term: {
+        demand,
+        resources: { slow, log },
+      },
+    } = this;
+    [team.isBusy, team.isPoked, team.thread, team.turnedAt, thread.busySince] = [
+      true,
+      false,
+      thread,
+      Date.now(),
+      Date.now(),
+    ];
     const outcome = await thread.run(request).catch((error: unknown) => {
-      if (!term.ended.aborted) log.error({ err: error }, 'a thread of the streams was interrupted, and will start again');
+      if (!term.ended.aborted)
+        log.error({ err: error }, 'a thread of the streams was interrupted, and will start again');
     });
     const took = Date.now() - thread.startedAt;
     thread.busySince = undefined;
@@ -89,7 +120,9 @@ export class Streams implements Worker {
     if (!outcome) team.putOff();
     else if ('failure' in outcome) [team.failure, team.isPoked] = [{ ...outcome.failure, took }, true];
     else {
-      const [standing = team.standing] = await slow.use((client) => valueOf<Standing[]>(client, STANDINGS, [request.team]));
+      const [standing = team.standing] = await slow.use((client) =>
+        valueOf<Standing[]>(client, STANDINGS, [request.team]),
+      );
       // An edit that was applied meanwhile may have brought a stream that is further back.
       team.standing = team.isPoked ? { ...standing, step: Math.min(standing.step, team.standing.step) } : standing;
       team.finish(request, demand, outcome, request.failure?.took ?? took);
@@ -104,12 +137,17 @@ export class Streams implements Worker {
     const { timeline, slow } = this.term.resources;
     const due = timeline.streamRevisions;
     this.#isRevising = true;
-    const applied = await slow.use(async (client) => {
-      const ids = new Set(await valueOf<number[]>(client, REVISE, [due.map(({ id }) => id)]));
-      const done = due.filter(({ id }) => ids.has(id));
-      await this.load(client, done.map(({ profile }) => -profile));
-      return done;
-    }).catch((error: unknown) => (diagnose(error).kind === 'passing' ? [] : Promise.reject(error as Error)));
+    const applied = await slow
+      .use(async (client) => {
+        const ids = new Set(await valueOf<number[]>(client, REVISE, [due.map(({ id }) => id)]));
+        const done = due.filter(({ id }) => ids.has(id));
+        await this.load(
+          client,
+          done.map(({ profile }) => -profile),
+        );
+        return done;
+      })
+      .catch((error: unknown) => (diagnose(error).kind === 'passing' ? [] : Promise.reject(error as Error)));
     timeline.applied(applied);
     this.term.hasLeftovers ||= applied.length > 0;
     if (applied.length < due.length) await sleep(REVISE_RETRY_MS);
@@ -119,9 +157,11 @@ export class Streams implements Worker {
   async #expire(): Promise<void> {
     const { slow, log } = this.term.resources;
     this.#expireAt = Infinity;
-    const remains = await slow.use((client) => valueOf<boolean>(client, 'SELECT argus_private.expire_outputs()')).catch((error: unknown) => {
-      log.warn({ chore: 'retention', err: diagnose(error).error }, 'a chore was put off');
-    });
+    const remains = await slow
+      .use((client) => valueOf<boolean>(client, 'SELECT argus_private.expire_outputs()'))
+      .catch((error: unknown) => {
+        log.warn({ chore: 'retention', err: diagnose(error).error }, 'a chore was put off');
+      });
     this.#expireAt = Date.now() + (remains ? 0 : EXPIRE_MS);
   }
 

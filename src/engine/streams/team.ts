@@ -47,7 +47,10 @@ export class Team {
   #describeAt = 0;
   #retry = { at: 0, pause: FIRST_RETRY_MS, took: 0, demand: 0 };
 
-  constructor(public standing: Standing, readonly timeline: Timeline) {}
+  constructor(
+    public standing: Standing,
+    readonly timeline: Timeline,
+  ) {}
 
   get hasWork(): boolean {
     return this.isPoked || this.#hasMore || this.timeline.changedSince(this.standing.sources, this.standing.step);
@@ -59,18 +62,30 @@ export class Team {
 
   hasReached(demand: Demand): boolean {
     if (this.standing.isAllFailed && this.#retry.took > QUICK_RETRY_MS && !this.isPoked) return true;
-    return !this.isPoked && (this.served >= demand.number || !(this.isBusy || this.hasWork || this.#isStale || this.#retriesFor(demand)));
+    return (
+      !this.isPoked &&
+      (this.served >= demand.number || !(this.isBusy || this.hasWork || this.#isStale || this.#retriesFor(demand)))
+    );
   }
 
   /** What to ask of a thread now, if anything. */
   request(demand: Demand): Request | undefined {
     const now = Date.now();
     if (this.isBusy || now < this.#notBefore) return undefined;
-    const retry = !this.failure && (this.#retriesFor(demand) || (this.standing.hasFailed && (this.isPoked ? this.#retry.took <= QUICK_RETRY_MS : now >= this.#retry.at)));
+    const retry =
+      !this.failure &&
+      (this.#retriesFor(demand) ||
+        (this.standing.hasFailed && (this.isPoked ? this.#retry.took <= QUICK_RETRY_MS : now >= this.#retry.at)));
     const isAwaited = this.served < demand.number;
     const describes = this.#isStale && now >= this.#describeAt;
     if (!(this.hasWork || retry || describes || (isAwaited && this.#isStale))) return undefined;
-    return { team: this.standing.team, upto: this.timeline.horizon.step, retry, describeAt: isAwaited ? demand.step : describes ? -1 : null, failure: this.failure };
+    return {
+      team: this.standing.team,
+      upto: this.timeline.horizon.step,
+      retry,
+      describeAt: isAwaited ? demand.step : describes ? -1 : null,
+      failure: this.failure,
+    };
   }
 
   poke(): void {
@@ -86,7 +101,8 @@ export class Team {
     const now = Date.now();
     if (outcome.wasPutOff) return this.putOff();
     this.#hasMore = outcome.reached < request.upto;
-    if (!outcome.isStale || !this.#isStale) this.#describeAt = now + Math.max(DESCRIBE_MS, outcome.isStale ? 0 : DUTY * took);
+    if (!outcome.isStale || !this.#isStale)
+      this.#describeAt = now + Math.max(DESCRIBE_MS, outcome.isStale ? 0 : DUTY * took);
     this.#isStale = outcome.isStale;
     if (outcome.reached >= demand.step && !outcome.isStale && !this.isPoked) this.served = demand.number;
     if (!this.standing.hasFailed) this.#retry = { at: 0, pause: FIRST_RETRY_MS, took: 0, demand: 0 };

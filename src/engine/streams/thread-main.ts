@@ -12,21 +12,27 @@ const PULSE_MS = 100;
 
 const { databaseUrl, leader, aggregates, signs } = workerData as ThreadData;
 const [known] = await Promise.all([loadAggregates(aggregates), loadParser()]);
-const pool = new Pool(databaseUrl, 'streams', { max: 1, idleTimeoutMillis: 300_000 }, (client) => enlist(client, leader));
+const pool = new Pool(databaseUrl, 'streams', { max: 1, idleTimeoutMillis: 300_000 }, (client) =>
+  enlist(client, leader),
+);
 const states = new States();
 const reply = (message: Reply): void => parentPort?.postMessage(message);
 const progress = (): void => void signs[PULSE]++;
 
 async function serve(request: Request): Promise<void> {
   const pulse = setInterval(progress, PULSE_MS);
-  const outcome = await pool.use((client) => {
-    reply({ backend: pool.backendOf(client) as number });
-    return new Turn({ client, known, states, progress }, request, (id) => (signs[STREAM] = id)).take();
-  }).finally(() => clearInterval(pulse));
+  const outcome = await pool
+    .use((client) => {
+      reply({ backend: pool.backendOf(client) as number });
+      return new Turn({ client, known, states, progress }, request, (id) => (signs[STREAM] = id)).take();
+    })
+    .finally(() => clearInterval(pulse));
   signs[STREAM] = 0;
   reply({ outcome });
 }
 
 parentPort?.on('message', (request: Request) => {
-  serve(request).catch((error: unknown) => reply({ error: error instanceof Error ? (error.stack ?? error.message) : String(error) }));
+  serve(request).catch((error: unknown) =>
+    reply({ error: error instanceof Error ? (error.stack ?? error.message) : String(error) }),
+  );
 });

@@ -27,7 +27,10 @@ const LEAST_HEAP_MB = 1024;
 function startWorker(workerData: ThreadData, maxMemory: number): NodeWorker {
   const isSource = import.meta.url.endsWith('.ts');
   const main = new URL(`./thread-main.${isSource ? 'ts' : 'js'}`, import.meta.url);
-  const resourceLimits = { maxOldGenerationSizeMb: Math.max(LEAST_HEAP_MB, Math.ceil((HEAP_PER_BYTE * maxMemory) / 2 ** 20)), maxYoungGenerationSizeMb: 96 };
+  const resourceLimits = {
+    maxOldGenerationSizeMb: Math.max(LEAST_HEAP_MB, Math.ceil((HEAP_PER_BYTE * maxMemory) / 2 ** 20)),
+    maxYoungGenerationSizeMb: 96,
+  };
   const options = { workerData, resourceLimits, execArgv: [] };
   if (!isSource) return new NodeWorker(main, options);
   const load = `import(${JSON.stringify(import.meta.resolve('tsx/esm/api'))}).then(({ register }) => (register(), import(${JSON.stringify(main.href)})))`;
@@ -44,13 +47,19 @@ export class Thread {
   readonly #worker: NodeWorker;
   #listener: ((reply: Reply | Error) => void) | undefined;
 
-  constructor(readonly term: Term, commission: Commission) {
+  constructor(
+    readonly term: Term,
+    commission: Commission,
+  ) {
     this.#worker = startWorker({ ...commission, signs: this.#signs }, term.settings.maxStreamMemory);
     const died = (error: Error): void => {
       this.isEnded = true;
       this.#listener?.(error);
     };
-    this.#worker.on('message', (reply: Reply) => this.#listener?.(reply)).on('error', died).on('exit', () => died(new Error('an aggregate ended its thread')));
+    this.#worker
+      .on('message', (reply: Reply) => this.#listener?.(reply))
+      .on('error', died)
+      .on('exit', () => died(new Error('an aggregate ended its thread')));
   }
 
   /** Time is counted in looks, so a process that was frozen as a whole blames nobody. */
@@ -60,7 +69,12 @@ export class Thread {
       stillMs = this.#signs[STREAM] !== 0 && pulse === this.#signs[PULSE] ? stillMs + WATCH_MS : 0;
       pulse = this.#signs[PULSE];
       const limit = Math.max(this.term.settings.maxStepMs, 4 * WATCH_MS);
-      if (stillMs >= limit) this.#listener?.(new Error(`an aggregate spent over ${limit / 1000} s on one row; correct it, or raise max_step_time in argus.settings`));
+      if (stillMs >= limit)
+        this.#listener?.(
+          new Error(
+            `an aggregate spent over ${limit / 1000} s on one row; correct it, or raise max_step_time in argus.settings`,
+          ),
+        );
     }, WATCH_MS);
   }
 
@@ -85,7 +99,14 @@ export class Thread {
     if (!(ending instanceof Error)) throw new Error(ending.error);
     if (stream === 0) throw ending;
     const isMemory = (ending as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
-    return { failure: { stream, message: isMemory ? 'it ran out of memory; shorten its window, or raise max_stream_memory in argus.settings' : ending.message } };
+    return {
+      failure: {
+        stream,
+        message: isMemory
+          ? 'it ran out of memory; shorten its window, or raise max_stream_memory in argus.settings'
+          : ending.message,
+      },
+    };
   }
 
   async end(): Promise<void> {

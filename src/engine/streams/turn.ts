@@ -32,21 +32,29 @@ export interface Outcome {
   failures: { readonly stream: string; readonly message: string }[];
 }
 
-const tokenOf = (members: readonly Member[], advanced?: Member): string => members.map(({ id, turns }) => `${id}:${turns + Number(id === advanced?.id)}`).join();
+const tokenOf = (members: readonly Member[], advanced?: Member): string =>
+  members.map(({ id, turns }) => `${id}:${turns + Number(id === advanced?.id)}`).join();
 
 export class Turn {
   readonly #outcome: Outcome;
   readonly #failed = new Set<number>();
 
   /** `onStream` is told whose work is under way. */
-  constructor(readonly bench: Bench, readonly request: Request, readonly onStream: (id: number) => void) {
+  constructor(
+    readonly bench: Bench,
+    readonly request: Request,
+    readonly onStream: (id: number) => void,
+  ) {
     this.#outcome = { reached: -1, wasPutOff: false, hasFedOthers: false, isStale: true, failures: [] };
   }
 
   async #fail({ id, name, version, error }: Member, message: string, waits = false): Promise<void> {
     this.#failed.add(id);
     if (!waits && message !== error) this.#outcome.failures.push({ stream: name, message });
-    await this.bench.client.query('UPDATE argus_private.stream_runs SET error = $3, waits = $4 WHERE id = $1 AND version = $2', [id, version, message.replaceAll('\0', ''), waits]);
+    await this.bench.client.query(
+      'UPDATE argus_private.stream_runs SET error = $3, waits = $4 WHERE id = $1 AND version = $2',
+      [id, version, message.replaceAll('\0', ''), waits],
+    );
   }
 
   /** Whatever goes wrong fails this stream alone, unless it will pass by itself. Returns whether all went well. */
@@ -59,8 +67,15 @@ export class Turn {
     } catch (error) {
       const failure = error instanceof BadCall ? undefined : await judge(this.bench.client, error, allowance);
       if (failure?.kind === 'passing') throw error;
-      const { message, hint } = error instanceof pg.DatabaseError ? { message: failure?.message, hint: error.hint } : { message: error instanceof Error ? error.message : String(error), hint: undefined };
-      await this.#fail(member, [message, hint?.replaceAll('profile', 'stream')].filter(Boolean).join('. '), error instanceof Waiting);
+      const { message, hint } =
+        error instanceof pg.DatabaseError
+          ? { message: failure?.message, hint: error.hint }
+          : { message: error instanceof Error ? error.message : String(error), hint: undefined };
+      await this.#fail(
+        member,
+        [message, hint?.replaceAll('profile', 'stream')].filter(Boolean).join('. '),
+        error instanceof Waiting,
+      );
       return false;
     }
   }
@@ -75,10 +90,18 @@ export class Turn {
     const started = new Set<number>();
     for (;;) {
       const members = await membersOf(client, this.request.team);
-      const next = members.find((member) => this.#isRunning(member) && (member.isPlanned ? member.unfilled : !started.has(member.id)));
+      const next = members.find(
+        (member) => this.#isRunning(member) && (member.isPlanned ? member.unfilled : !started.has(member.id)),
+      );
       if (!next) return members;
       if (next.isPlanned) await this.#attempt(next, () => backfill(client, next, next.plan as Plan));
-      else if (await this.#attempt(next, async () => (this.#outcome.hasFedOthers = (await startStream(client, next, known)) || this.#outcome.hasFedOthers))) {
+      else if (
+        await this.#attempt(
+          next,
+          async () =>
+            (this.#outcome.hasFedOthers = (await startStream(client, next, known)) || this.#outcome.hasFedOthers),
+        )
+      ) {
         started.add(next.id);
         for (const { id, waits } of members) if (waits) this.#failed.delete(id);
       }
@@ -86,23 +109,35 @@ export class Turn {
   }
 
   async #work(): Promise<void> {
-    const { bench, bench: { client, states }, request: { team, upto, describeAt, failure } } = this;
-    for (const member of failure ? await membersOf(client, team) : []) if (member.id === failure?.stream) await this.#fail(member, failure.message);
+    const {
+      bench,
+      bench: { client, states },
+      request: { team, upto, describeAt, failure },
+    } = this;
+    for (const member of failure ? await membersOf(client, team) : [])
+      if (member.id === failure?.stream) await this.#fail(member, failure.message);
     const members = await this.#startAll();
     if (members.some((member) => this.#isRunning(member) && !member.isPlanned)) return;
 
     const nextOf = async (): Promise<{ member: Member; head: Head }[]> => {
       const due: { member: Member; head: Head }[] = [];
       for (const member of members) {
-        const head = this.#isRunning(member) ? await headOf(client, member, (member.plan as Plan).batchRows, upto) : undefined;
+        const head = this.#isRunning(member)
+          ? await headOf(client, member, (member.plan as Plan).batchRows, upto)
+          : undefined;
         if (head) due.push({ member, head });
         else if (member.step < upto) await setAside(client, member, upto);
       }
       return due.sort((a, b) => comparePlaces(a.head, b.head));
     };
     let due = await nextOf();
-    const recovered = members.filter((member) => member.error !== null && this.#isRunning(member) && !due.some((each) => each.member === member));
-    if (recovered.length > 0) await client.query('UPDATE argus_private.stream_runs SET error = NULL WHERE id = ANY ($1)', [recovered.map(({ id }) => id)]);
+    const recovered = members.filter(
+      (member) => member.error !== null && this.#isRunning(member) && !due.some((each) => each.member === member),
+    );
+    if (recovered.length > 0)
+      await client.query('UPDATE argus_private.stream_runs SET error = NULL WHERE id = ANY ($1)', [
+        recovered.map(({ id }) => id),
+      ]);
 
     let token = tokenOf(members);
     const open = (): void => states.open(team, token, members[0]?.maxMemory ?? 0);
@@ -119,7 +154,9 @@ export class Turn {
     }
     const reached = due.length > 0 ? due[0].head.step - 1 : upto;
     if (describeAt !== null && reached >= describeAt) {
-      for (const member of members.filter((each) => each.isPlanned && (each.error === null || this.#isRunning(each)) && !this.#failed.has(each.id))) {
+      for (const member of members.filter(
+        (each) => each.isPlanned && (each.error === null || this.#isRunning(each)) && !this.#failed.has(each.id),
+      )) {
         open();
         if (await this.#attempt(member, () => describeModels(bench, member, member.plan as Plan))) states.close(token);
       }

@@ -25,7 +25,8 @@ const SUSPECTS = `
 async function overgrownTables(client: Client, most: number): Promise<string[]> {
   const overgrown = [];
   for (const table of await valueOf<string[]>(client, SUSPECTS, [most])) {
-    if (await valueOf<boolean>(client, `SELECT count(*) > $1 FROM argus_private.${table}`, [most])) overgrown.push(table);
+    if (await valueOf<boolean>(client, `SELECT count(*) > $1 FROM argus_private.${table}`, [most]))
+      overgrown.push(table);
   }
   return overgrown;
 }
@@ -35,7 +36,10 @@ export class Adapter implements Worker {
   #states = new Map<number, string>();
   #nextAt = Date.now() + CHECK_MS;
 
-  constructor(readonly lanes: Lanes, readonly admissions: Admissions) {
+  constructor(
+    readonly lanes: Lanes,
+    readonly admissions: Admissions,
+  ) {
     this.term = lanes.term;
   }
 
@@ -45,32 +49,52 @@ export class Adapter implements Worker {
     this.#nextAt = Infinity;
     this.term.spawn(async () => {
       await this.#limitState();
-      await this.term.resources.slow.use((client) => this.#replan(client).catch((error: unknown) => judge(client, error)));
+      await this.term.resources.slow.use((client) =>
+        this.#replan(client).catch((error: unknown) => judge(client, error)),
+      );
       this.#nextAt = Date.now() + Math.max(CHECK_MS, 20 * (Date.now() - started));
     });
   }
 
   async #limitState(): Promise<void> {
-    const { settings, resources: { slow } } = this.term;
-    const overgrown = await slow.use((client) => overgrownTables(client, settings.maxStateRows).catch(async (error: unknown): Promise<string[]> => {
-      await judge(client, error);
-      return [];
-    }));
+    const {
+      settings,
+      resources: { slow },
+    } = this.term;
+    const overgrown = await slow.use((client) =>
+      overgrownTables(client, settings.maxStateRows).catch(async (error: unknown): Promise<string[]> => {
+        await judge(client, error);
+        return [];
+      }),
+    );
     for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
-      const members = (): number[] => lane.membersUsing(({ states }) => states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')));
-      if (members().length > 0) await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
+      const members = (): number[] =>
+        lane.membersUsing(({ states }) =>
+          states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')),
+        );
+      if (members().length > 0)
+        await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
     }
   }
 
   async #replan(client: Client): Promise<void> {
-    const states = new Map((await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]));
+    const states = new Map(
+      (await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]),
+    );
     const changed = new Set([...states].filter(([id, state]) => this.#states.get(id) !== state).map(([id]) => id));
     const planner = new Planner(this.lanes);
     for (const lane of this.lanes.all) {
-      const joins = lane.layout.groupsUsing(({ nodes, sources }) => sources.some(({ source }) => changed.has(source)) && nodes.some(({ op, inputs }) => op === 'select' && inputs.length > 1));
+      const joins = lane.layout.groupsUsing(
+        ({ nodes, sources }) =>
+          sources.some(({ source }) => changed.has(source)) &&
+          nodes.some(({ op, inputs }) => op === 'select' && inputs.length > 1),
+      );
       for (const group of joins) {
         for (const plan of this.term.ended.aborted ? [] : await planner.replan(client, lane, group)) {
-          this.term.resources.log.info({ profiles: plan.movers.length }, 'the statistics have drifted; a join is being planned again');
+          this.term.resources.log.info(
+            { profiles: plan.movers.length },
+            'the statistics have drifted; a join is being planned again',
+          );
           this.admissions.replan(plan, lane.context);
         }
       }

@@ -64,33 +64,60 @@ export class Janitor implements Worker {
 
   pump(): void {
     const { timeline } = this.term.resources;
-    if (timeline.steps.length > 0 && Date.now() >= this.#next.trim) this.#start('trim', TRIM_MS, (client) => this.#trim(client));
-    if (this.term.hasLeftovers || Date.now() >= this.#next.resweep) this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
+    if (timeline.steps.length > 0 && Date.now() >= this.#next.trim)
+      this.#start('trim', TRIM_MS, (client) => this.#trim(client));
+    if (this.term.hasLeftovers || Date.now() >= this.#next.resweep)
+      this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
     this.#start('history', HISTORY_MS, async (client) => {
-      while (!this.term.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()'))) this.term.changed();
+      while (!this.term.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()')))
+        this.term.changed();
     });
   }
 
   /** It is asked once all else has reached the demand, and waits only for what was left over by then. */
   hasReached({ number }: Demand): boolean {
-    if (this.#awaited.demand !== number) this.#awaited = { demand: number, sweep: this.#sweeps.started + (this.term.hasLeftovers ? 1 : 0) };
+    if (this.#awaited.demand !== number)
+      this.#awaited = { demand: number, sweep: this.#sweeps.started + (this.term.hasLeftovers ? 1 : 0) };
     return this.#sweeps.ended >= this.#awaited.sweep;
   }
 
   async #trim(client: Client): Promise<void> {
     const { timeline, log } = this.term.resources;
-    const inUse = [...this.lanes.all.map(({ at }) => at.step), ...this.term.workers.flatMap(({ stepsInUse }) => stepsInUse ?? []), ...timeline.revisions.map(({ step }) => step || Infinity)];
-    const passed = timeline.between(-1, inUse.reduce((a, b) => Math.min(a, b), timeline.horizon.step)).slice(0, STEPS_PER_TRIM);
+    const inUse = [
+      ...this.lanes.all.map(({ at }) => at.step),
+      ...this.term.workers.flatMap(({ stepsInUse }) => stepsInUse ?? []),
+      ...timeline.revisions.map(({ step }) => step || Infinity),
+    ];
+    const passed = timeline
+      .between(
+        -1,
+        inUse.reduce((a, b) => Math.min(a, b), timeline.horizon.step),
+      )
+      .slice(0, STEPS_PER_TRIM);
     const upto = passed.at(-1)?.step;
     if (upto === undefined) return;
-    const gaps = passed.flatMap(({ batches, clock }) => batches.filter(({ gap }) => gap === 'g').map(({ source }) => ({ source, clock })));
-    for (const source of groupBy(passed.flatMap(({ batches }) => batches), (batch) => batch.source).keys()) {
-      const rows = await transaction(client, () => valueOf<string>(client, 'SELECT argus_private.trim_log($1, $2)', [source, upto]), `BEGIN; ${setLocal(FIXED_PLANS)}`);
+    const gaps = passed.flatMap(({ batches, clock }) =>
+      batches.filter(({ gap }) => gap === 'g').map(({ source }) => ({ source, clock })),
+    );
+    for (const source of groupBy(
+      passed.flatMap(({ batches }) => batches),
+      (batch) => batch.source,
+    ).keys()) {
+      const rows = await transaction(
+        client,
+        () => valueOf<string>(client, 'SELECT argus_private.trim_log($1, $2)', [source, upto]),
+        `BEGIN; ${setLocal(FIXED_PLANS)}`,
+      );
       const deleted = (this.#deleted.get(source) ?? 0) + Number(rows);
       this.#deleted.set(source, deleted % ROWS_PER_VACUUM);
-      if (deleted >= ROWS_PER_VACUUM) await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
+      if (deleted >= ROWS_PER_VACUUM)
+        await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
     }
-    if (gaps.length > 0) log.warn({ sources: [...new Set(gaps.map(({ source }) => source))] }, 'some changes were not captured; the profiles on those tables were recomputed');
+    if (gaps.length > 0)
+      log.warn(
+        { sources: [...new Set(gaps.map(({ source }) => source))] },
+        'some changes were not captured; the profiles on those tables were recomputed',
+      );
     await client.query('DELETE FROM argus_private.steps WHERE step <= $1', [upto]);
     timeline.forget(upto);
   }
@@ -120,8 +147,13 @@ export class Janitor implements Worker {
   async #release(client: Client, source: number): Promise<void> {
     if (Date.now() < (this.#busySources.get(source) ?? 0)) return;
     this.#busySources.delete(source);
-    await transaction(client, () => client.query(`SELECT argus_private.drop_source(${source});
-      DELETE FROM argus_private.source_marks WHERE source = ${source} AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`), BRIEFLY).catch((error: unknown) => {
+    await transaction(
+      client,
+      () =>
+        client.query(`SELECT argus_private.drop_source(${source});
+      DELETE FROM argus_private.source_marks WHERE source = ${source} AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`),
+      BRIEFLY,
+    ).catch((error: unknown) => {
       this.term.resources.log.debug({ source, err: diagnose(error).error }, 'capture could not be stopped yet');
       this.#busySources.set(source, Date.now() + SWEEP_RETRY_MS / 2);
     });

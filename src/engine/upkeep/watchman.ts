@@ -42,13 +42,18 @@ export class Watchman implements Worker {
   /** A repair needs a lock on the user's table, which may be long in coming. Steps go on meanwhile. */
   #repair(source: number): Promise<boolean> {
     const { slow, log } = this.term.resources;
-    const repair = this.#repairs.get(source) ?? slow.use((client) => client.query('SELECT argus_private.follow_source($1)', [source])).then(
-      () => true,
-      async (error: unknown) => {
-        log.warn({ source, err: diagnose(error).error }, 'capture could not be repaired yet');
-        return sleep(RETRY_MS, false);
-      },
-    ).finally(() => this.#repairs.delete(source));
+    const repair =
+      this.#repairs.get(source) ??
+      slow
+        .use((client) => client.query('SELECT argus_private.follow_source($1)', [source]))
+        .then(
+          () => true,
+          async (error: unknown) => {
+            log.warn({ source, err: diagnose(error).error }, 'capture could not be repaired yet');
+            return sleep(RETRY_MS, false);
+          },
+        )
+        .finally(() => this.#repairs.delete(source));
     this.#repairs.set(source, repair);
     return repair;
   }
@@ -84,14 +89,22 @@ export class Watchman implements Worker {
    * Returns those of their sources that are locked, or whose capture is still to be repaired.
    */
   async track(ids: readonly number[]): Promise<Set<number>> {
-    const { roster, resources: { slow, timeline } } = this.term;
+    const {
+      roster,
+      resources: { slow, timeline },
+    } = this.term;
     const sources = new Set(roster.entries(ids).flatMap((entry) => entry.sources));
-    const unavailable = new Set(await slow.use(async (client) => {
-      await client.query(`
+    const unavailable = new Set(
+      await slow.use(async (client) => {
+        await client.query(
+          `
         INSERT INTO argus_private.dependencies SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
-        FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`, [ids]);
-      return lockedSources(client, [...sources]);
-    }));
+        FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`,
+          [ids],
+        );
+        return lockedSources(client, [...sources]);
+      }),
+    );
     for (const source of (await this.look()).filter((each) => sources.has(each) && !unavailable.has(each))) {
       const repair = this.#repairAnew(source);
       this.term.spawn(() => repair);
@@ -104,14 +117,19 @@ export class Watchman implements Worker {
   pump(): void {
     const { control, slow, fast, timeline } = this.term.resources;
     const { at, took, step } = this.#checked;
-    if (Date.now() - at >= Math.max(step === timeline.horizon.step ? IDLE_CHECK_MS : CHECK_MS, Math.min(DUTY * took, 10_000))) {
+    if (
+      Date.now() - at >=
+      Math.max(step === timeline.horizon.step ? IDLE_CHECK_MS : CHECK_MS, Math.min(DUTY * took, 10_000))
+    ) {
       this.term.spawn(async () => {
         for (const source of await this.look()) await this.#repair(source);
       });
     }
     if (Date.now() - this.#reconciledAt >= this.term.settings.reconcileMs) {
       this.#reconciledAt = Date.now();
-      this.term.spawn(() => control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'));
+      this.term.spawn(() =>
+        control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'),
+      );
     }
     if (slow.working.size + fast.working.size > 0 && Date.now() - this.#guardedAt >= GUARD_MS) {
       this.#guardedAt = Date.now();

@@ -22,7 +22,10 @@ export interface Analysis extends Pick<Definition, 'definition' | 'columns' | 'k
 
 type Keyed = QuerySource & { readonly key?: Analysis['key'] };
 /** `pattern` is true until the query has been translated. */
-type Stored = Omit<Analysis, 'pattern'> & { readonly pattern?: Analysis['pattern'] | true; readonly context: { readonly search_path: string } };
+type Stored = Omit<Analysis, 'pattern'> & {
+  readonly pattern?: Analysis['pattern'] | true;
+  readonly context: { readonly search_path: string };
+};
 
 const ANALYSIS = "analysis || jsonb_build_object('key', key) AS analysis";
 
@@ -30,7 +33,11 @@ const ANALYSIS = "analysis || jsonb_build_object('key', key) AS analysis";
 async function register(client: Client, source: Keyed, setUp = '', surrogate?: Translation): Promise<Stored> {
   const name = `backtest ${randomUUID()}`;
   const insert = (): Promise<{ analysis: Stored }[]> =>
-    rowsOf(client, `INSERT INTO argus.profiles (name, query, key) VALUES ($1, $2, $3) RETURNING ${ANALYSIS}`, [name, surrogate?.sql ?? source.query, source.key]);
+    rowsOf(client, `INSERT INTO argus.profiles (name, query, key) VALUES ($1, $2, $3) RETURNING ${ANALYSIS}`, [
+      name,
+      surrogate?.sql ?? source.query,
+      source.key,
+    ]);
   try {
     return (await transaction(client, insert, `BEGIN READ WRITE; ${setUp}`, 'ROLLBACK'))[0].analysis;
   } catch (error) {
@@ -43,12 +50,19 @@ function translated(source: QuerySource, aggregates: ReadonlySet<string>): Trans
   try {
     return translate(withoutMark(source.query), aggregates);
   } catch (error) {
-    throw error instanceof SyntaxFault ? new QueryError(error.complaint, { ...placeAt(source, error), code: '42601' }) : error;
+    throw error instanceof SyntaxFault
+      ? new QueryError(error.complaint, { ...placeAt(source, error), code: '42601' })
+      : error;
   }
 }
 
 /** Does for a row pattern what the engine would, under the settings that it was registered with. */
-async function complete(client: Client, source: Keyed, stored: Stored, aggregates?: ReadonlySet<string>): Promise<Analysis> {
+async function complete(
+  client: Client,
+  source: Keyed,
+  stored: Stored,
+  aggregates?: ReadonlySet<string>,
+): Promise<Analysis> {
   const { pattern: known, context } = stored;
   if (known !== true) return { ...stored, pattern: known };
   await loadParser();
@@ -63,7 +77,13 @@ export async function analyzeQuery(client: Client, source: Keyed, aggregates?: R
 }
 
 export async function analysisOf(client: Client, profile: string): Promise<Analysis> {
-  const found = (await rowsOf<Keyed & { analysis: Stored }>(client, `SELECT query, key, ${ANALYSIS} FROM argus.profiles WHERE name = $1`, [profile])).at(0);
+  const found = (
+    await rowsOf<Keyed & { analysis: Stored }>(
+      client,
+      `SELECT query, key, ${ANALYSIS} FROM argus.profiles WHERE name = $1`,
+      [profile],
+    )
+  ).at(0);
   if (!found) throw noSuchProfiles([profile]);
   return complete(client, found, found.analysis).catch((error: unknown) => {
     throw blame(error, { profile });

@@ -11,7 +11,9 @@ import type { BacktestEvent, BacktestOptions, BacktestResult, Day } from './type
 const MAX_SAMPLES = 10_000;
 
 function prepare(session: Session, analysis: Analysis): Promise<Subject> {
-  return analysis.pattern ? preparePattern(session, { ...analysis, pattern: analysis.pattern }) : prepareSubject(session, analysis);
+  return analysis.pattern
+    ? preparePattern(session, { ...analysis, pattern: analysis.pattern })
+    : prepareSubject(session, analysis);
 }
 
 /**
@@ -21,8 +23,10 @@ function prepare(session: Session, analysis: Analysis): Promise<Subject> {
 export async function* backtest(client: Client, options: BacktestOptions): AsyncGenerator<BacktestEvent, void> {
   const { against, samples: wanted = 10, signal } = options;
   const times = [options.time ?? []].flat();
-  if (!Number.isInteger(wanted) || wanted < 0 || wanted > MAX_SAMPLES) throw new RangeError(`Ask for 0 to ${MAX_SAMPLES} samples.`);
-  if (times.length === 0 && (options.from ?? options.to ?? options.step) !== undefined) throw new Error('"from", "to" and "step" belong to a replay. Name its time column too.');
+  if (!Number.isInteger(wanted) || wanted < 0 || wanted > MAX_SAMPLES)
+    throw new RangeError(`Ask for 0 to ${MAX_SAMPLES} samples.`);
+  if (times.length === 0 && (options.from ?? options.to ?? options.step) !== undefined)
+    throw new Error('"from", "to" and "step" belong to a replay. Name its time column too.');
   const session = new Session(client, signal);
   const reader = session.reader();
 

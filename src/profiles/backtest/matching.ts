@@ -25,8 +25,17 @@ function refuse(error: unknown): never {
 }
 
 class RewritingReader extends Reader {
-  constructor(client: Client, readonly rewrite: Rewrite, signal?: AbortSignal) {
-    super(client, { started: Date.now(), milliseconds: Infinity, setting: '' }, undefined, () => signal?.aborted === true);
+  constructor(
+    client: Client,
+    readonly rewrite: Rewrite,
+    signal?: AbortSignal,
+  ) {
+    super(
+      client,
+      { started: Date.now(), milliseconds: Infinity, setting: '' },
+      undefined,
+      () => signal?.aborted === true,
+    );
   }
 
   override attempt(sql: string): ReturnType<Reader['attempt']> {
@@ -38,25 +47,49 @@ class RewritingReader extends Reader {
   }
 }
 
-export async function planAsUser(session: Session, facts: KnownFacts, analysis: PatternAnalysis, rewrite = asItIs): Promise<Planned> {
+export async function planAsUser(
+  session: Session,
+  facts: KnownFacts,
+  analysis: PatternAnalysis,
+  rewrite = asItIs,
+): Promise<Planned> {
   const reader = session.reader(contextSettings(analysis.context));
   try {
-    const plan = await planQuery({ select: (sql, width) => select(reader, undefined, rewrite(sql), width), compile: (pure) => facts.compile(session.forCompiler(), pure) }, analysis);
+    const plan = await planQuery(
+      {
+        select: (sql, width) => select(reader, undefined, rewrite(sql), width),
+        compile: (pure) => facts.compile(session.forCompiler(), pure),
+      },
+      analysis,
+    );
     // Some faults show only when the automaton is built.
     for (const clause of plan.clauses) new Feed(clause.input).add(1, clause);
     return { plan, facts };
   } catch (error) {
     // Such as a constant that divides by zero.
-    if (error instanceof pg.DatabaseError && error.code?.startsWith('22')) throw new QueryError(error.message, { code: error.code, hint: error.hint });
+    if (error instanceof pg.DatabaseError && error.code?.startsWith('22'))
+      throw new QueryError(error.message, { code: error.code, hint: error.hint });
     return refuse(error);
   }
 }
 
 /** `limit` is the most matches that a profile may have. */
-export function matching<T>(session: Session, { context }: Analysis, work: (reader: Reader, limit: number) => Promise<T>, rewrite = asItIs): Promise<T> {
-  return session.read([...contextSettings(context), 'cursor_tuple_fraction = 1'], async (client) => {
-    const mayRead = await valueOf<boolean>(client, "SELECT pg_catalog.has_table_privilege('argus.settings', 'SELECT')");
-    const limit = mayRead ? await valueOf<number>(client, 'SELECT max_matches::float8 FROM argus.settings') : MAX_MATCHES;
-    return work(new RewritingReader(client, rewrite, session.signal), limit);
-  }).catch(refuse);
+export function matching<T>(
+  session: Session,
+  { context }: Analysis,
+  work: (reader: Reader, limit: number) => Promise<T>,
+  rewrite = asItIs,
+): Promise<T> {
+  return session
+    .read([...contextSettings(context), 'cursor_tuple_fraction = 1'], async (client) => {
+      const mayRead = await valueOf<boolean>(
+        client,
+        "SELECT pg_catalog.has_table_privilege('argus.settings', 'SELECT')",
+      );
+      const limit = mayRead
+        ? await valueOf<number>(client, 'SELECT max_matches::float8 FROM argus.settings')
+        : MAX_MATCHES;
+      return work(new RewritingReader(client, rewrite, session.signal), limit);
+    })
+    .catch(refuse);
 }

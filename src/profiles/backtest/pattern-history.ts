@@ -27,7 +27,11 @@ const ROWS_PER_STATEMENT = 20_000;
  * The whole input, with the number of each row's moment, from 1, as its weight. A joined row's weight is the product of its parts',
  * so only one of them can have a time. Otherwise this is undefined.
  */
-export function arrivalsSql(input: Input, times: readonly TimeColumn[], moments: readonly Moment[]): string | undefined {
+export function arrivalsSql(
+  input: Input,
+  times: readonly TimeColumn[],
+  moments: readonly Moment[],
+): string | undefined {
   const statement = parseSelect(wholeInput(input, new Map()));
   const timed = (statement.withClause?.ctes ?? []).flatMap((node) => {
     const table = selectOf('CommonTableExpr' in node ? node.CommonTableExpr.ctequery : undefined);
@@ -37,7 +41,16 @@ export function arrivalsSql(input: Input, times: readonly TimeColumn[], moments:
   if (timed.length > 1 || moments.length === 0) return undefined;
   const ends = moments.map(({ end }) => end);
   for (const { table, time } of timed) {
-    table.targetList?.splice(-1, 1, target(expressionOf(`1 + width_bucket(CAST(${time} AS timestamptz), CAST(${literal(`{${ends.join()}}`)} AS timestamptz[]))`), 'w'));
+    table.targetList?.splice(
+      -1,
+      1,
+      target(
+        expressionOf(
+          `1 + width_bucket(CAST(${time} AS timestamptz), CAST(${literal(`{${ends.join()}}`)} AS timestamptz[]))`,
+        ),
+        'w',
+      ),
+    );
     table.whereClause = expressionOf(`${time} < CAST(${literal(ends[ends.length - 1])} AS timestamptz)`);
   }
   return deparse({ SelectStmt: statement });
@@ -56,7 +69,14 @@ async function* wholePartitions(reader: Reader, { fields, partition }: Input, sq
 }
 
 /** Takes some whole partitions through all the moments, and adds to each moment's results. */
-async function relive(reader: Reader, feed: Feed, rows: readonly Row[], clocks: readonly number[], results: readonly Results[], limit: number): Promise<void> {
+async function relive(
+  reader: Reader,
+  feed: Feed,
+  rows: readonly Row[],
+  clocks: readonly number[],
+  results: readonly Results[],
+  limit: number,
+): Promise<void> {
   const [memory, alarms] = [memoryShelf(reader), new Map<string, number>()];
   let nextDue = Infinity;
   const shelf: Shelf = {
@@ -80,27 +100,48 @@ async function relive(reader: Reader, feed: Feed, rows: readonly Row[], clocks: 
         else nextDue = Math.min(nextDue, at);
       }
     }
-    if (due.length > 0 || arrivals.has(i)) await feed.apply(shelf, { rows: arrivals.get(i) ?? [], ended: clocks[Math.max(0, i - 1)], ends, due }, results[i], limit);
+    if (due.length > 0 || arrivals.has(i))
+      await feed.apply(
+        shelf,
+        { rows: arrivals.get(i) ?? [], ended: clocks[Math.max(0, i - 1)], ends, due },
+        results[i],
+        limit,
+      );
   }
 }
 
 /** The change to the pattern's output at each moment. `sql` is as `arrivalsSql` gives it. */
-export async function feedHistory(reader: Reader, clause: ClausePlan, sql: string, moments: readonly Moment[], limit: number): Promise<Output[]> {
+export async function feedHistory(
+  reader: Reader,
+  clause: ClausePlan,
+  sql: string,
+  moments: readonly Moment[],
+  limit: number,
+): Promise<Output[]> {
   const feed = new Feed(clause.input);
   feed.add(RULE, clause);
   const [clocks, results] = [moments.map(microseconds), moments.map((): Results => new Map())];
-  for await (const rows of wholePartitions(reader, clause.input, sql)) await relive(reader, feed, rows, clocks, results, limit);
+  for await (const rows of wholePartitions(reader, clause.input, sql))
+    await relive(reader, feed, rows, clocks, results, limit);
   return results.map((each) => each.get(RULE) ?? new Map<string, number>());
 }
 
 /** Puts the changes through the query around the pattern, which must take each row by itself. A row's moment travels where its profile would. */
-export async function* countChanges(client: Client, answers: string, changes: readonly Output[]): AsyncGenerator<Change[]> {
+export async function* countChanges(
+  client: Client,
+  answers: string,
+  changes: readonly Output[],
+): AsyncGenerator<Change[]> {
   for (let next = 0; next < changes.length;) {
     const batch: [number, Output][] = [];
-    for (let rows = 0; next < changes.length && rows < ROWS_PER_STATEMENT; rows += changes[next++].size) batch.push([next, changes[next]]);
-    const counted = await rowsOf<Change & { moment: number }>(client, `
+    for (let rows = 0; next < changes.length && rows < ROWS_PER_STATEMENT; rows += changes[next++].size)
+      batch.push([next, changes[next]]);
+    const counted = await rowsOf<Change & { moment: number }>(
+      client,
+      `
       SELECT moment, sum(greatest(rise, 0))::float8 AS raised, sum(greatest(-rise, 0))::float8 AS resolved
-      FROM (SELECT (r ->> 2)::integer AS moment, sum((r ->> 3)::integer) AS rise FROM (${fill(answers, () => rowsLiteral(batch))} OFFSET 0) AS _a (r) GROUP BY 1, r -> 0) AS _keys GROUP BY moment`);
+      FROM (SELECT (r ->> 2)::integer AS moment, sum((r ->> 3)::integer) AS rise FROM (${fill(answers, () => rowsLiteral(batch))} OFFSET 0) AS _a (r) GROUP BY 1, r -> 0) AS _keys GROUP BY moment`,
+    );
     const found = new Map(counted.map((change) => [change.moment, change]));
     yield batch.map(([moment]) => found.get(moment) ?? { raised: 0, resolved: 0 });
   }

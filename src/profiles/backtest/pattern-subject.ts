@@ -16,18 +16,23 @@ import { canOpenViews, describeRelations, openViews, type Relation } from './rel
 import type { Session } from './session.js';
 import type { Subject } from './subject.js';
 
-const keyed = (answers: string): string => `SELECT _a.r -> 0 AS key, _a.r -> 1 AS data FROM (${answers} OFFSET 0) AS _a (r)`;
+const keyed = (answers: string): string =>
+  `SELECT _a.r -> 0 AS key, _a.r -> 1 AS data FROM (${answers} OFFSET 0) AS _a (r)`;
 
 /** Knows nothing of the columns that the user may not read, not even of a primary key that would break ties. */
 class GrantedFacts extends KnownFacts {
-  constructor(context: PatternAnalysis['context'], readonly relations: readonly Relation[]) {
+  constructor(
+    context: PatternAnalysis['context'],
+    readonly relations: readonly Relation[],
+  ) {
     super(context);
   }
 
   override relation(name: string): ReturnType<Facts['relation']> {
     const found = super.relation(name);
     if (found?.kind !== 'table') return found;
-    const closed = this.relations.find((relation) => relation.name === found.name)?.columns.filter(({ isOpen }) => !isOpen) ?? [];
+    const closed =
+      this.relations.find((relation) => relation.name === found.name)?.columns.filter(({ isOpen }) => !isOpen) ?? [];
     return { ...found, columns: found.columns.filter((column) => !closed.some((each) => each.name === column.name)) };
   }
 }
@@ -37,7 +42,9 @@ export async function preparePattern(session: Session, analysis: PatternAnalysis
   const { definition, columns, context, opaque } = analysis;
   const relations = await describeRelations(session.reader(), analysis.relations);
   const facts = new GrantedFacts(context, relations);
-  const statement = await facts.compile(session.forCompiler(), (known) => openViews(known, relations, parseSelect(definition)));
+  const statement = await facts.compile(session.forCompiler(), (known) =>
+    openViews(known, relations, parseSelect(definition)),
+  );
   const isOpen = canOpenViews(relations);
   const real = await planAsUser(session, isOpen ? facts : new KnownFacts(context), analysis);
   const reason = rerunReason(real.plan);
@@ -49,11 +56,16 @@ export async function preparePattern(session: Session, analysis: PatternAnalysis
     matching(session, analysis, (reader, limit) => matchWhole(reader, what, { clock, limit }), rewrite);
   let present: Rewrite | undefined;
   const now = async (sql: string): Promise<string> =>
-    (present ??= await match(planned, await valueOf<number>(session.reader(), 'SELECT extract(epoch FROM now())::float8 * 1000')))(sql);
+    (present ??= await match(
+      planned,
+      await valueOf<number>(session.reader(), 'SELECT extract(epoch FROM now())::float8 * 1000'),
+    ))(sql);
   const names = columns.map(identifier).join(', ');
 
   return {
-    analysis, relations, statement,
+    analysis,
+    relations,
+    statement,
     plan: { strategy: reason === null ? 'incremental' : 'rerun', reason, columns, key: real.plan.key, indexes: [] },
     rows: () => now(`SELECT ${names} FROM (${planned.plan.outlet.definition}) AS _q${names && ` (${names})`}`),
     matches: () => now(keyed(planned.plan.sql)),
@@ -61,7 +73,10 @@ export async function preparePattern(session: Session, analysis: PatternAnalysis
       const opened = { ...own, definition: deparse({ SelectStmt: statement }) };
       const past = await planAsUser(session, facts, opened);
       const { plan } = past;
-      const rewindTo = (i: number): Rewrite => (sql) => deparse({ SelectStmt: rewind(times, parseSelect(sql), moments[i]) });
+      const rewindTo =
+        (i: number): Rewrite =>
+        (sql) =>
+          deparse({ SelectStmt: rewind(times, parseSelect(sql), moments[i]) });
       const arrivals = plan.obstacle ? undefined : arrivalsSql(plan.clauses[0].input, times, moments);
 
       async function matchesAt(i: number): Promise<string> {
@@ -70,12 +85,20 @@ export async function preparePattern(session: Session, analysis: PatternAnalysis
         return keyed((await match(then, microseconds(moments[i]) / 1000, rewindTo(i)))(rewindTo(i)(then.plan.sql)));
       }
       async function* inOnePass(sql: string): ReturnType<typeof stepByStep> {
-        const changes = await matching(session, analysis, (reader, limit) => feedHistory(reader, plan.clauses[0], sql, moments, limit));
+        const changes = await matching(session, analysis, (reader, limit) =>
+          feedHistory(reader, plan.clauses[0], sql, moments, limit),
+        );
         const outputAt = accumulate(changes);
-        const aroundAt = (i: number): Promise<string> => Promise.resolve(keyed(fill(rewindTo(i)(plan.sql), () => rowsLiteral([[1, outputAt(i)]]))));
-        yield* plan.outlet.obstacle ? stepByStep(session.reader(), moments.length, aroundAt) : countChanges(session.reader(), plan.sql, changes);
+        const aroundAt = (i: number): Promise<string> =>
+          Promise.resolve(keyed(fill(rewindTo(i)(plan.sql), () => rowsLiteral([[1, outputAt(i)]]))));
+        yield* plan.outlet.obstacle
+          ? stepByStep(session.reader(), moments.length, aroundAt)
+          : countChanges(session.reader(), plan.sql, changes);
       }
-      return { isOnePass: arrivals !== undefined, run: () => (arrivals ? inOnePass(arrivals) : stepByStep(session.reader(), moments.length, matchesAt)) };
+      return {
+        isOnePass: arrivals !== undefined,
+        run: () => (arrivals ? inOnePass(arrivals) : stepByStep(session.reader(), moments.length, matchesAt)),
+      };
     },
   };
 }

@@ -13,11 +13,19 @@ export interface Relation {
   /** The user may read all of it. */
   readonly isOpen: boolean;
   readonly rows: number;
-  readonly columns: readonly { readonly name: string; readonly quoted: string; readonly isTime: boolean; readonly leadsIndex: boolean; readonly isOpen: boolean }[];
+  readonly columns: readonly {
+    readonly name: string;
+    readonly quoted: string;
+    readonly isTime: boolean;
+    readonly leadsIndex: boolean;
+    readonly isOpen: boolean;
+  }[];
 }
 
 export function describeRelations(client: Client, names: readonly string[]): Promise<Relation[]> {
-  return rowsOf(client, `
+  return rowsOf(
+    client,
+    `
     SELECT given AS name, n.nspname AS schema, c.relname AS table, c.relkind = 'v' AND c.oid >= 16384 AS "isView",
            has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AND NOT row_security_active(c.oid) AS "isOpen",
            coalesce(nullif(c.reltuples, -1), pg_relation_size(c.oid) / 100)::float8 AS rows,
@@ -27,7 +35,9 @@ export function describeRelations(client: Client, names: readonly string[]): Pro
                      'leadsIndex', EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum AND indisvalid AND indpred IS NULL)) ORDER BY attnum), '[]')
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid AND attnum > 0) AS columns
     FROM unnest($1::text[]) AS given, parse_ident(given) AS parts
-      JOIN pg_namespace n ON n.nspname = parts[1]::name JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = parts[2]::name`, [names]);
+      JOIN pg_namespace n ON n.nspname = parts[1]::name JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = parts[2]::name`,
+    [names],
+  );
 }
 
 /** Definitions qualify every table, so a bare name is a WITH query's. */
@@ -47,6 +57,11 @@ export function openViews(facts: Facts, relations: readonly Relation[], statemen
     const relation = relationOf(relations, node.RangeVar);
     const view = relation?.isView ? facts.relation(relation.name) : undefined;
     if (view?.kind !== 'view') return undefined;
-    return { RangeSubselect: { subquery: { SelectStmt: openViews(facts, relations, view.statement) }, alias: node.RangeVar.alias ?? { aliasname: node.RangeVar.relname } } };
+    return {
+      RangeSubselect: {
+        subquery: { SelectStmt: openViews(facts, relations, view.statement) },
+        alias: node.RangeVar.alias ?? { aliasname: node.RangeVar.relname },
+      },
+    };
   });
 }

@@ -34,21 +34,41 @@ async function* byDay(batches: AsyncGenerator<Change[]>, moments: readonly Momen
 
 function caveatsFor({ analysis, relations }: Subject, { step }: BacktestOptions, isOnePass: boolean): string[] {
   return [
-    (!isOnePass || analysis.pattern !== undefined) && step === undefined && 'A match that came and went within one day is not counted. Give a shorter step to see those.',
-    analysis.opaque !== null && analysis.functions.length > 0 && `Functions see the tables and the clock as they are now: ${analysis.functions.join(', ')}.`,
-    !canOpenViews(relations) && relations.some(({ isView }) => isView) && 'You may not read all that the views read, so they are filtered as they stand now.',
+    (!isOnePass || analysis.pattern !== undefined) &&
+      step === undefined &&
+      'A match that came and went within one day is not counted. Give a shorter step to see those.',
+    analysis.opaque !== null &&
+      analysis.functions.length > 0 &&
+      `Functions see the tables and the clock as they are now: ${analysis.functions.join(', ')}.`,
+    !canOpenViews(relations) &&
+      relations.some(({ isView }) => isView) &&
+      'You may not read all that the views read, so they are filtered as they stand now.',
   ].filter((caveat) => caveat !== false);
 }
 
-export async function planReplay(client: Client, subject: Subject, names: readonly string[], options: BacktestOptions): Promise<Replay> {
+export async function planReplay(
+  client: Client,
+  subject: Subject,
+  names: readonly string[],
+  options: BacktestOptions,
+): Promise<Replay> {
   const times = await findTimeColumns(client, subject, names);
   const moments = await listMoments(client, times, options);
   const method = await subject.replay(times, moments);
-  const scanned = times.filter(({ relation, column }) => subject.analysis.clock && !method.isOnePass && !relation.isView && relation.rows >= LARGE_TABLE_ROWS && !column.leadsIndex);
+  const scanned = times.filter(
+    ({ relation, column }) =>
+      subject.analysis.clock &&
+      !method.isOnePass &&
+      !relation.isView &&
+      relation.rows >= LARGE_TABLE_ROWS &&
+      !column.leadsIndex,
+  );
   return {
     total: moments.length,
     caveats: caveatsFor(subject, options, method.isOnePass),
-    indexes: scanned.map(({ relation, column }) => advice(relation, [column], 'each step of the replay reads the whole table')),
+    indexes: scanned.map(({ relation, column }) =>
+      advice(relation, [column], 'each step of the replay reads the whole table'),
+    ),
     run: () => byDay(method.run(), moments),
   };
 }

@@ -5,12 +5,21 @@ import type { CatalogClient } from '../../engine/admission/catalog.js';
 import { type Client, ignore, setLocal, transaction } from '../../engine/connection/database.js';
 import { cancelStatement } from '../cancel.js';
 
-const SETTINGS = ['jit = off', "work_mem = '64MB'", 'standard_conforming_strings = on', 'extra_float_digits = 3', 'quote_all_identifiers = off'];
+const SETTINGS = [
+  'jit = off',
+  "work_mem = '64MB'",
+  'standard_conforming_strings = on',
+  'extra_float_digits = 3',
+  'quote_all_identifiers = off',
+];
 
 type Statement = string | pg.QueryConfig;
 
 export class Session {
-  constructor(readonly client: Client, readonly signal?: AbortSignal) {}
+  constructor(
+    readonly client: Client,
+    readonly signal?: AbortSignal,
+  ) {}
 
   async cancellable<T>(work: () => Promise<T>): Promise<T> {
     const { client, signal } = this;
@@ -35,18 +44,30 @@ export class Session {
       signal?.throwIfAborted();
       return client.query(statement, values);
     };
-    return this.cancellable(() => transaction(client, () => work({ query } as Client), `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${setLocal([...SETTINGS, ...settings])}`, 'ROLLBACK'));
+    return this.cancellable(() =>
+      transaction(
+        client,
+        () => work({ query } as Client),
+        `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${setLocal([...SETTINGS, ...settings])}`,
+        'ROLLBACK',
+      ),
+    );
   }
 
   reader(settings: readonly string[] = []): Client {
-    return { query: (statement: Statement, values?: unknown[]) => this.read(settings, (client) => client.query(statement, values)) } as Client;
+    return {
+      query: (statement: Statement, values?: unknown[]) =>
+        this.read(settings, (client) => client.query(statement, values)),
+    } as Client;
   }
 
   /** Stands in for the engine's connection when the compiler asks for facts. Each question has a transaction already. */
   forCompiler(): CatalogClient {
     const reader = this.reader(['search_path = pg_catalog, pg_temp', 'DateStyle = ISO', 'IntervalStyle = postgres']);
     const query = (statement: Statement, values?: unknown[]): Promise<unknown> =>
-      (typeof statement === 'string' && /^(BEGIN|COMMIT|ROLLBACK)\b/.test(statement) ? Promise.resolve() : reader.query(statement, values));
+      typeof statement === 'string' && /^(BEGIN|COMMIT|ROLLBACK)\b/.test(statement)
+        ? Promise.resolve()
+        : reader.query(statement, values);
     return { query, assumesCapture: true } as CatalogClient;
   }
 }

@@ -34,7 +34,12 @@ export interface Subject {
 }
 
 /** The engine's own rerun, told the incremental plan's key if there is one. */
-function keyedStatement(facts: Facts, analysis: Analysis, relations: readonly Relation[], compiled?: Compiled): { key: readonly string[]; keyed: SelectStmt } {
+function keyedStatement(
+  facts: Facts,
+  analysis: Analysis,
+  relations: readonly Relation[],
+  compiled?: Compiled,
+): { key: readonly string[]; keyed: SelectStmt } {
   let rerun = planRerun(facts, analysis);
   const key = compiled?.key ?? rerun.key;
   let extra: string[] = [];
@@ -43,14 +48,19 @@ function keyedStatement(facts: Facts, analysis: Analysis, relations: readonly Re
     const widened = structuredClone(openViews(facts, relations, parseSelect(analysis.definition)));
     extra = shown.length < key.length ? exposeGroups(facts, widened) : [];
     if (shown.length + extra.length >= key.length) {
-      rerun = planRerun(facts, { definition: deparse({ SelectStmt: widened }), columns: [...analysis.columns, ...extra], key: [...shown, ...extra] });
+      rerun = planRerun(facts, {
+        definition: deparse({ SelectStmt: widened }),
+        columns: [...analysis.columns, ...extra],
+        key: [...shown, ...extra],
+      });
     }
   }
   const statement = openViews(facts, relations, parseSelect(rerun.sql));
   // As columns of their own, the data need not be built where only keys are counted.
   const [{ node: pair }] = targetsOf(statement);
   const [keyNode, dataNode] = ('FuncCall' in pair && pair.FuncCall.args) || [];
-  const data = extra.length > 0 ? expressionOf(`(${deparse(dataNode)}) - CAST('{${extra.join()}}' AS text[])`) : dataNode;
+  const data =
+    extra.length > 0 ? expressionOf(`(${deparse(dataNode)}) - CAST('{${extra.join()}}' AS text[])`) : dataNode;
   return { key, keyed: { ...statement, targetList: [target(keyNode, 'key'), target(data, 'data')] } };
 }
 
@@ -62,24 +72,50 @@ export async function prepareSubject(session: Session, analysis: Analysis): Prom
   const relations = await describeRelations(session.reader(), analysis.relations);
 
   const plan = (facts: Facts): Compiled =>
-    compile(facts, { template: parameterize(definition, [shapeOf(definition).literals]), members: 1, columns, key: declared, disabled: new Set(), stored: [], name: '' });
-  const outcome: Compiled | string = opaque ?? (await withFacts(plan).catch((error: unknown) => (error instanceof Unsupported ? error.message : Promise.reject(error as Error))));
+    compile(facts, {
+      template: parameterize(definition, [shapeOf(definition).literals]),
+      members: 1,
+      columns,
+      key: declared,
+      disabled: new Set(),
+      stored: [],
+      name: '',
+    });
+  const outcome: Compiled | string =
+    opaque ??
+    (await withFacts(plan).catch((error: unknown) =>
+      error instanceof Unsupported ? error.message : Promise.reject(error as Error),
+    ));
   const compiled = typeof outcome === 'string' ? undefined : outcome;
   const reason = typeof outcome === 'string' ? outcome : null;
   const { key, keyed } = await withFacts((facts) => keyedStatement(facts, analysis, relations, compiled));
-  const indexes = await adviseIndexes(session.reader(), definition, relations, compiled && ((vary) => withFacts((facts) => plan(vary(facts)))));
+  const indexes = await adviseIndexes(
+    session.reader(),
+    definition,
+    relations,
+    compiled && ((vary) => withFacts((facts) => plan(vary(facts)))),
+  );
 
   const statement = await withFacts((facts) => openViews(facts, relations, parseSelect(definition)));
 
   return {
-    analysis, relations, statement,
+    analysis,
+    relations,
+    statement,
     plan: { strategy: compiled ? 'incremental' : 'rerun', reason, columns, key, indexes },
     rows: () => Promise.resolve(definition),
     matches: () => Promise.resolve(deparse({ SelectStmt: keyed })),
     async replay(times, moments) {
       const onePass = await withFacts((facts) => planOnePass(facts, statement, times, declared !== null));
-      const matchesAt = (i: number): Promise<string> => Promise.resolve(deparse({ SelectStmt: rewind(times, keyed, moments[i]) }));
-      return { isOnePass: onePass !== undefined, run: () => (onePass ? inOnePass(session.reader(), onePass, moments) : stepByStep(session.reader(), moments.length, matchesAt)) };
+      const matchesAt = (i: number): Promise<string> =>
+        Promise.resolve(deparse({ SelectStmt: rewind(times, keyed, moments[i]) }));
+      return {
+        isOnePass: onePass !== undefined,
+        run: () =>
+          onePass
+            ? inOnePass(session.reader(), onePass, moments)
+            : stepByStep(session.reader(), moments.length, matchesAt),
+      };
     },
   };
 }

@@ -2,5 +2,8 @@
 import { ROWS } from '../../../patterns/syntax/surrogate.js';
 
 export function inUsersWords(text: string): string {
-  return text.replaceAll(`${ROWS}.`, '').replace(/^argument of AND/, 'a condition').replace(/Run the query on its own.*/, 'Correct it, and try it with "argus backtest".');
+  return text
+    .replaceAll(`${ROWS}.`, '')
+    .replace(/^argument of AND/, 'a condition')
+    .replace(/Run the query on its own.*/, 'Correct it, and try it with "argus backtest".');
 }

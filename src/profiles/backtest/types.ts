@@ -65,7 +65,12 @@ export interface BacktestResult extends BacktestPlan, Rows {
 }
 
 export type BacktestEvent =
-  | { readonly type: 'progress'; readonly stage: 'checking' | 'running' | 'comparing' | 'replaying'; readonly done: number; readonly total: number }
+  | {
+      readonly type: 'progress';
+      readonly stage: 'checking' | 'running' | 'comparing' | 'replaying';
+      readonly done: number;
+      readonly total: number;
+    }
   /** Parts of the result, as they are found. `days` holds only those that no earlier event gave. */
   | { readonly type: 'partial'; readonly result: Partial<BacktestResult> }
   | { readonly type: 'final'; readonly result: BacktestResult };

@@ -4,7 +4,17 @@ import { column, direction, expression, expressionOf } from './expressions.js';
 import { filteredRows } from './joins.js';
 import { predicate } from './predicates.js';
 import { select } from './select.js';
-import { flat, NUMBERS, type Query, RANKED, type Rows, type Scope, type Surroundings, type Value, words } from './scope.js';
+import {
+  flat,
+  NUMBERS,
+  type Query,
+  RANKED,
+  type Rows,
+  type Scope,
+  type Surroundings,
+  type Value,
+  words,
+} from './scope.js';
 import { window } from './windows.js';
 
 /** A SELECT with GROUP BY. */
@@ -16,7 +26,10 @@ export function groups(g: Draft, around: Surroundings, types?: Type[]): Query {
     'plain GROUP BY': [10, () => list],
     ROLLUP: [1, () => `ROLLUP (${list})`],
     CUBE: [1, () => `CUBE (${list})`],
-    'GROUPING SETS': [1, () => `GROUPING SETS (${g.random.shuffle([`(${list})`, `(${keys[0].sql})`, '()']).join(', ')})`],
+    'GROUPING SETS': [
+      1,
+      () => `GROUPING SETS (${g.random.shuffle([`(${list})`, `(${keys[0].sql})`, '()']).join(', ')})`,
+    ],
   });
   const level: Value[] = clause === list ? [] : [{ sql: `GROUPING(${list})`, type: 'int', local: true }];
   const values = [...keys, ...level, ...aggregates(g, rows, types)];
@@ -34,7 +47,8 @@ export function totals(g: Draft, around: Surroundings, types?: Type[]): Query {
   return select(g, scope, words(sql, having(g, scope, 0.2)), { types, featured: scope.values });
 }
 
-const having = (g: Draft, scope: Scope, probability: number) => g.maybe('HAVING', probability, () => `HAVING ${predicate(g, scope)}`);
+const having = (g: Draft, scope: Scope, probability: number) =>
+  g.maybe('HAVING', probability, () => `HAVING ${predicate(g, scope)}`);
 
 /** Keys hold no subquery: PostgreSQL would have to recognize them again in the select list. */
 function groupKey(g: Draft, rows: Rows): Value {
@@ -65,7 +79,8 @@ export function aggregate(g: Draft, scope: Scope, type: Type, over = ''): Value 
     );
   const of = (wanted: Type) => expressionOf(g, scope, wanted);
   const distinct = () => (over ? '' : g.maybe('DISTINCT aggregate', 0.25, () => 'DISTINCT '));
-  const sorted = (name: string, argument: string, rest = '') => call(`${name}(${argument}${rest} ORDER BY ${argument}${direction(g)})`);
+  const sorted = (name: string, argument: string, rest = '') =>
+    call(`${name}(${argument}${rest} ORDER BY ${argument}${direction(g)})`);
   const is = (wanted: Type) => type === wanted;
   const plain = !over;
   const available = RANKED.includes(type) || is('bool') || (plain && (is('array') || is('jsonb')));
@@ -82,10 +97,19 @@ export function aggregate(g: Draft, scope: Scope, type: Type, over = ''): Value 
     'avg of int': [is('numeric') && 1.5, () => call(`avg(${distinct()}${of('int')}::int)`)],
     // How many digits a quotient has depends on the scale of the inputs, and 1.0 may stand for 1.00.
     'avg of numeric': [is('numeric') && 2, () => `round(${call(`avg(${of('numeric')})`)}, 4)`],
-    'stddev or variance': [is('numeric') && 0.7, () => `round(${call(`${g.random.pick(['stddev', 'var_pop'])}(${of('int')})`)}, 4)`],
-    'bool_and or bool_or': [is('bool') && 1, () => call(`${g.random.pick(['bool_and', 'bool_or'])}(${predicate(g, scope)})`)],
+    'stddev or variance': [
+      is('numeric') && 0.7,
+      () => `round(${call(`${g.random.pick(['stddev', 'var_pop'])}(${of('int')})`)}, 4)`,
+    ],
+    'bool_and or bool_or': [
+      is('bool') && 1,
+      () => call(`${g.random.pick(['bool_and', 'bool_or'])}(${predicate(g, scope)})`),
+    ],
     'user-defined aggregate': [is('int') && 0.2, () => call(`bits(${of('int')}::bigint)`)],
-    percentile_disc: [plain && NUMBERS.includes(type) && 0.7, () => call(`percentile_disc(0.5) WITHIN GROUP (ORDER BY ${of(type)})`)],
+    percentile_disc: [
+      plain && NUMBERS.includes(type) && 0.7,
+      () => call(`percentile_disc(0.5) WITHIN GROUP (ORDER BY ${of(type)})`),
+    ],
     percentile_cont: [
       plain && is('float') && 1,
       () => call(`percentile_cont(${g.constantAmong([0.25, 0.5])}) WITHIN GROUP (ORDER BY ${of('int')})`),

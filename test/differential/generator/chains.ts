@@ -11,7 +11,17 @@ const OPERATORS = [...INEQUALITIES, '='];
 
 /** A bound on one table, and hops that carry it to the others: what transitivity inference feeds on. */
 export function chain(g: Draft): From {
-  const types = g.random.pick<Type[]>([['int'], ['numeric'], ['numeric'], ['float'], NUMBERS, ['date'], ['time'], TIMES, ['text']]);
+  const types = g.random.pick<Type[]>([
+    ['int'],
+    ['numeric'],
+    ['numeric'],
+    ['float'],
+    NUMBERS,
+    ['date'],
+    ['time'],
+    TIMES,
+    ['text'],
+  ]);
   const tables = TABLES.filter(({ columns }) => Object.values(columns).some((type) => types.includes(type)));
   const sources = g.random.several(2, Math.min(g.budget, 3), () => named(g, g.random.pick(tables)));
   const hops = sources.map(({ values }) => g.random.pick(ofType(values, types)));

@@ -10,7 +10,14 @@ export function clockComparison(g: Draft, scope: Scope): string {
 }
 
 function timeComparisons(g: Draft, ts: string): Options<string> {
-  const now = g.random.pick(['now()', 'now()', 'now()', 'current_timestamp', 'transaction_timestamp()', 'statement_timestamp()']);
+  const now = g.random.pick([
+    'now()',
+    'now()',
+    'now()',
+    'current_timestamp',
+    'transaction_timestamp()',
+    'statement_timestamp()',
+  ]);
   const unit = g.random.pick(['hour', 'day']);
   const order = (left: string, right: string) => compare(g, left, right, INEQUALITIES);
   return {
@@ -25,7 +32,10 @@ function timeComparisons(g: Draft, ts: string): Options<string> {
     'clock: ts > localtimestamp - interval': [0.5, () => order(ts, `localtimestamp - ${interval(g)}`)],
     'clock: ts > date_trunc(now())': [1, () => order(ts, `date_trunc('${unit}', ${now})`)],
     'clock: same hour or day': [1, () => `date_trunc('${unit}', ${ts}) = date_trunc('${unit}', ${now})`],
-    'clock: age in seconds': [1, () => order(`extract(epoch FROM ${now} - ${ts})`, g.constantAmong(['10', '3600', '86400']))],
+    'clock: age in seconds': [
+      1,
+      () => order(`extract(epoch FROM ${now} - ${ts})`, g.constantAmong(['10', '3600', '86400'])),
+    ],
   };
 }
 

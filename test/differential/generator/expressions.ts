@@ -36,14 +36,23 @@ function transform(g: Draft, scope: Scope, { sql, type }: Value): string {
     coalesce: [2, () => `coalesce(${sql}, ${g.constant(type)})`],
     nullif: [SORTABLE.includes(type) && 1, () => `nullif(${sql}, ${g.constant(type)})`],
     CASE: [1, () => `CASE WHEN ${predicate(g, scope)} THEN ${sql} ELSE ${other()} END`],
-    'greatest or least': [RANKED.includes(type) && 1, () => `${g.random.pick(['greatest', 'least'])}(${sql}, ${other()})`],
+    'greatest or least': [
+      RANKED.includes(type) && 1,
+      () => `${g.random.pick(['greatest', 'least'])}(${sql}, ${other()})`,
+    ],
     'constant offset': [(number || type === 'bigint') && 3, () => `(${sql} ${sign()} ${g.constant('int')})`],
     'constant factor': [number && 3, () => `(${sql} * ${g.constantAmong([-2, -1, 0, 2, 3])})`],
     'sum of columns': [number && 2, () => `(${sql} ${sign()} ${other()})`],
     abs: [number && 1, () => `abs(${sql})`],
-    'integer division': [type === 'int' && 2, () => `(${sql}::int ${g.random.pick(['/', '%'])} ${g.constantAmong([2, 3, -2])})`],
+    'integer division': [
+      type === 'int' && 2,
+      () => `(${sql}::int ${g.random.pick(['/', '%'])} ${g.constantAmong([2, 3, -2])})`,
+    ],
     round: [type === 'numeric' && 1, () => `round(${sql}, ${g.constantAmong([0, 1])})`],
-    'text function': [type === 'text' && 4, () => g.random.pick([`upper(${sql})`, `left(${sql}, 1)`, `(${sql} || ${other()})`])],
+    'text function': [
+      type === 'text' && 4,
+      () => g.random.pick([`upper(${sql})`, `left(${sql}, 1)`, `(${sql} || ${other()})`]),
+    ],
     'date offset': [type === 'date' && 4, () => `(${sql} ${sign()} ${g.constantAmong([1, 2, 7])})`],
     'time offset': [type === 'time' && 4, () => `(${sql} ${sign()} ${interval(g)})`],
     date_trunc: [type === 'time' && 4, () => `date_trunc('${g.constantAmong(['hour', 'day', 'week'])}', ${sql})`],
@@ -56,7 +65,10 @@ function convert(g: Draft, value: Value): Value {
   const to = (result: Type, text: string) => (): Value => ({ type: result, sql: text });
   const document = type === 'json' || type === 'jsonb';
   const options: Options<Value> = {
-    'cast to numeric': [(type === 'int' || type === 'bigint') && 1, to(type === 'int' ? 'numeric' : type, `${sql}::numeric`)],
+    'cast to numeric': [
+      (type === 'int' || type === 'bigint') && 1,
+      to(type === 'int' ? 'numeric' : type, `${sql}::numeric`),
+    ],
     'cast to float': [type === 'int' && 1, to('float', `${sql}::float8`)],
     'cast to text': [type === 'enum' && 1, to('text', `${sql}::text`)],
     'cast to int': [type === 'bool' && 1, to('int', `${sql}::int`)],

@@ -14,7 +14,9 @@ export type From = Source & { conditions?: string[] };
 export function filteredRows(g: Draft, around: Surroundings): { sql: string; rows: Rows } {
   const { sql, conditions = [], ...from } = fromClause(g, around);
   const rows = { ...around, ...from };
-  const filters = Array.from({ length: g.random.pick(around.depth ? [0, 0, 1, 1] : [0, 1, 1, 1, 2]) }, () => predicate(g, rows));
+  const filters = Array.from({ length: g.random.pick(around.depth ? [0, 0, 1, 1] : [0, 1, 1, 1, 2]) }, () =>
+    predicate(g, rows),
+  );
   const where = g.random.shuffle([...conditions, ...correlations(g, rows), ...filters]).join(' AND ');
   return { sql: words('FROM', sql, where && `WHERE ${where}`), rows };
 }
@@ -22,7 +24,9 @@ export function filteredRows(g: Draft, around: Surroundings): { sql: string; row
 function correlations(g: Draft, { values, outer }: Rows) {
   return outer
     .map((enclosing, level) =>
-      g.maybe(level ? 'correlation across levels' : 'correlation', level ? 0.5 : 0.75, () => link(g, values, enclosing)),
+      g.maybe(level ? 'correlation across levels' : 'correlation', level ? 0.5 : 0.75, () =>
+        link(g, values, enclosing),
+      ),
     )
     .filter(Boolean);
 }

@@ -25,7 +25,10 @@ export function predicate(g: Draft, scope: Scope, nesting = 0): string {
     OR: [compound && 3, () => `(${part()} OR ${part()})`],
     AND: [compound && 1, () => `(${part()} AND ${part()})`],
     NOT: [compound && 0.7, () => `NOT (${part()})`],
-    'IS NOT TRUE': [compound && 0.5, () => `((${part()}) IS ${g.random.pick(['NOT TRUE', 'NOT FALSE', 'NOT UNKNOWN'])})`],
+    'IS NOT TRUE': [
+      compound && 0.5,
+      () => `((${part()}) IS ${g.random.pick(['NOT TRUE', 'NOT FALSE', 'NOT UNKNOWN'])})`,
+    ],
   });
 }
 
@@ -39,14 +42,19 @@ export function link(g: Draft, left: Value[], right: Value[]): string {
     'link by inequality': [2, () => compare(g, a.sql, b.sql, [...INEQUALITIES, '<>'])],
     'link by IS NOT DISTINCT FROM': [1, () => `${a.sql} IS NOT DISTINCT FROM ${b.sql}`],
     'link by expression': [a.type === 'int' && 1, () => `${a.sql} = ${b.sql} + ${g.constant('int')}`],
-    'link by band': [a.type === 'int' && 1, () => `${a.sql} BETWEEN ${b.sql} AND ${b.sql} + ${g.constantAmong([1, 2])}`],
+    'link by band': [
+      a.type === 'int' && 1,
+      () => `${a.sql} BETWEEN ${b.sql} AND ${b.sql} + ${g.constantAmong([1, 2])}`,
+    ],
     'link under OR': [1, () => `(${a.sql} = ${b.sql} OR ${link(g, left, right)})`],
   });
 }
 
 /** A value from each side that can be compared with the other. */
 export function matchingPair(g: Draft, left: Value[], right: Value[]): [Value, Value] | undefined {
-  const pairs = ofType(left, SORTABLE).flatMap((a) => ofType(right, comparableWith(a.type)).map((b): [Value, Value] => [a, b]));
+  const pairs = ofType(left, SORTABLE).flatMap((a) =>
+    ofType(right, comparableWith(a.type)).map((b): [Value, Value] => [a, b]),
+  );
   return g.random.weighted(pairs, ([a, b]) => (a.type === b.type ? 10 : 1));
 }
 
@@ -62,7 +70,10 @@ function test(g: Draft, scope: Scope, { sql, type }: Value): string {
     'comparison with a constant': [scalar && 10, () => compare(g, sql, constant())],
     'comparison across types': [scalar && 1, () => compare(g, sql, g.constant(g.random.pick(comparableWith(type))))],
     'comparison of columns': [2, () => compare(g, sql, expressionOf(g, scope, type))],
-    BETWEEN: [scalar && 1.5, () => `${sql} ${not(g)}BETWEEN ${g.random.pick(['', 'SYMMETRIC '])}${constant()} AND ${constant()}`],
+    BETWEEN: [
+      scalar && 1.5,
+      () => `${sql} ${not(g)}BETWEEN ${g.random.pick(['', 'SYMMETRIC '])}${constant()} AND ${constant()}`,
+    ],
     'IN list': [scalar && 3, () => `${sql} ${not(g)}IN (${list()})`],
     'IS NULL': [1.5, () => `${sql} IS ${g.random.pick(['', 'NOT '])}NULL`],
     'IS DISTINCT FROM': [0.7, () => `${sql} IS ${not(g)}DISTINCT FROM ${constant()}`],
@@ -70,9 +81,15 @@ function test(g: Draft, scope: Scope, { sql, type }: Value): string {
       type === 'int' && 1,
       () => `${sql} ${g.random.pick(['= ANY', '<> ALL', '> ANY'])} (${expressionOf(g, scope, 'array')})`,
     ],
-    LIKE: [type === 'text' && 3, () => `${sql} ${not(g)}${g.random.pick(['LIKE', 'ILIKE'])} '${g.constantAmong(['a%', '%b', '_'])}'`],
+    LIKE: [
+      type === 'text' && 3,
+      () => `${sql} ${not(g)}${g.random.pick(['LIKE', 'ILIKE'])} '${g.constantAmong(['a%', '%b', '_'])}'`,
+    ],
     'boolean column': [type === 'bool' && 10, () => sql],
     'array operator': [type === 'array' && 6, () => `${sql} ${g.random.pick(['&&', '@>', '<@'])} ${constant()}`],
-    'jsonb operator': [type === 'jsonb' && 6, () => `${sql} ${g.random.pick([`? 's'`, `@> '{"tags": ["a"]}'`, `@? '$.k ? (@ > 1)'`])}`],
+    'jsonb operator': [
+      type === 'jsonb' && 6,
+      () => `${sql} ${g.random.pick([`? 's'`, `@> '{"tags": ["a"]}'`, `@? '$.k ? (@ > 1)'`])}`,
+    ],
   });
 }

@@ -26,7 +26,10 @@ export function query(g: Draft, around: Surroundings, types?: Type[]): Query {
   return g.choose({
     'plain SELECT': [14, () => plain(g, around, types)],
     'GROUP BY': [6, () => groups(g, around, types)],
-    'aggregate with no GROUP BY': [(types ?? []).every((type) => RANKED.includes(type)) && 1, () => totals(g, around, types)],
+    'aggregate with no GROUP BY': [
+      (types ?? []).every((type) => RANKED.includes(type)) && 1,
+      () => totals(g, around, types),
+    ],
     'window function': [!types && 3, () => windowed(g, around)],
     'filter on a window function': [nest && 1.5, () => filteredWindow(g, around, types)],
     DISTINCT: [1.5, () => plain(g, around, types, 'DISTINCT')],
@@ -91,20 +94,28 @@ function expanded(g: Draft, around: Surroundings): Query {
 }
 
 function setOperation(g: Draft, around: Surroundings, wanted?: Type[]): Query {
-  const types = wanted ?? g.random.several(1, 2, () => g.random.pick<Type>(['int', 'int', 'int', 'text', 'numeric', 'date']));
+  const types =
+    wanted ?? g.random.several(1, 2, () => g.random.pick<Type>(['int', 'int', 'int', 'text', 'numeric', 'date']));
   const arm = () => `(${query(g, deeper(around), types).sql})`;
   const operators = ['UNION', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL'];
   const sql = g.choose(
-    Object.fromEntries(operators.map((name) => [name, [name.startsWith('UNION') ? 2 : 1, () => `${arm()} ${name} ${arm()}`]])),
+    Object.fromEntries(
+      operators.map((name) => [name, [name.startsWith('UNION') ? 2 : 1, () => `${arm()} ${name} ${arm()}`]]),
+    ),
   );
   return { sql, types };
 }
 
 function withCte(g: Draft, around: Surroundings, types?: Type[]): Query {
   const name = g.alias('w');
-  const definition = around.depth === 0 && g.random.chance(0.3) ? g.shared(() => query(g, deeper(TOP))) : query(g, deeper(around));
+  const definition =
+    around.depth === 0 && g.random.chance(0.3) ? g.shared(() => query(g, deeper(TOP))) : query(g, deeper(around));
   g.budget++;
-  const body = g.random.pick([plain, plain, groups])(g, { ...around, ctes: [...around.ctes, relationOf(name, definition.types)] }, types);
+  const body = g.random.pick([plain, plain, groups])(
+    g,
+    { ...around, ctes: [...around.ctes, relationOf(name, definition.types)] },
+    types,
+  );
   const hint = g.random.pick(['', '', 'MATERIALIZED', 'NOT MATERIALIZED']);
   return { ...body, sql: words('WITH', name, 'AS', hint, `(${definition.sql})`, body.sql) };
 }

@@ -14,7 +14,12 @@ interface SelectList {
 }
 
 /** Puts a select list in front of `rest`, the clauses from FROM onwards. */
-export function select(g: Draft, scope: Scope, rest: string, { types, featured = [], modifier = '' }: SelectList): Query {
+export function select(
+  g: Draft,
+  scope: Scope,
+  rest: string,
+  { types, featured = [], modifier = '' }: SelectList,
+): Query {
   const outputs = types
     ? types.map((type) => ({ type, sql: g.random.pick(ofType(featured, [type]))?.sql ?? expressionOf(g, scope, type) }))
     : [...featured, ...g.random.several(featured.length ? 0 : 1, featured.length ? 1 : 3, () => output(g, scope))];

@@ -2,7 +2,17 @@ import { type Relation, TABLES, VIEWS } from '../schema.js';
 import type { Draft } from './draft.js';
 import { expressionOf } from './expressions.js';
 import { query } from './queries.js';
-import { deeper, ofType, outputName, type Query, type Scope, sortKey, type Surroundings, TOP, type Value } from './scope.js';
+import {
+  deeper,
+  ofType,
+  outputName,
+  type Query,
+  type Scope,
+  sortKey,
+  type Surroundings,
+  TOP,
+  type Value,
+} from './scope.js';
 import { canNest } from './subqueries.js';
 
 /** Part of a FROM clause. `order` and `unique` are as in `Rows`. */
@@ -58,7 +68,10 @@ export function setReturningFunction(g: Draft, scope: Scope): Source {
   return g.choose({
     unnest: [has('array') && 3, () => call(`unnest(${argument('array')})`, 'int')],
     'WITH ORDINALITY': [has('array') && 2, () => call(`unnest(${argument('array')}) WITH ORDINALITY`, 'int', 'int')],
-    jsonb_array_elements_text: [has('jsonb') && 3, () => call(`jsonb_array_elements_text(${argument('jsonb')} -> 'tags')`, 'text')],
+    jsonb_array_elements_text: [
+      has('jsonb') && 3,
+      () => call(`jsonb_array_elements_text(${argument('jsonb')} -> 'tags')`, 'text'),
+    ],
     json_each_text: [has('json') && 2, () => call(`json_each_text(${argument('json')})`, 'text', 'text')],
     generate_series: [1, () => call(`generate_series(1, least(${argument('int')}, 3)::int)`, 'int')],
   });

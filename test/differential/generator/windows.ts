@@ -11,7 +11,10 @@ import { flat, type Rows, TIMES, type Value, words } from './scope.js';
 export function window(g: Draft, rows: Rows, positional = true): Value {
   const scope = flat(rows);
   const partition = g.choose({
-    'PARTITION BY': [12, () => `PARTITION BY ${g.random.several(1, g.random.pick([1, 1, 2]), () => expression(g, scope).sql).join(', ')}`],
+    'PARTITION BY': [
+      12,
+      () => `PARTITION BY ${g.random.several(1, g.random.pick([1, 1, 2]), () => expression(g, scope).sql).join(', ')}`,
+    ],
     'window with no partition': [1, () => ''],
   });
   const key = expression(g, scope);
@@ -30,14 +33,18 @@ export function window(g: Draft, rows: Rows, positional = true): Value {
     'rank or dense_rank': [2, () => value('int', `${g.random.pick(['rank', 'dense_rank'])}() ${over(withPeers)}`)],
     'percent_rank or cume_dist': [
       0.5,
-      () => value('numeric', `round((${g.random.pick(['percent_rank', 'cume_dist'])}() ${over(withPeers)})::numeric, 4)`),
+      () =>
+        value('numeric', `round((${g.random.pick(['percent_rank', 'cume_dist'])}() ${over(withPeers)})::numeric, 4)`),
     ],
     ntile: [positional && 0.5, () => value('int', `ntile(${count()}) ${over(total)}`)],
     'lag or lead': [
       positional && 5,
       () => {
         const extra = [count(), g.constant(argument.type)].slice(0, g.random.between(0, 2));
-        return value(argument.type, `${g.random.pick(['lag', 'lead'])}(${[argument.sql, ...extra].join(', ')}) ${over(total)}`);
+        return value(
+          argument.type,
+          `${g.random.pick(['lag', 'lead'])}(${[argument.sql, ...extra].join(', ')}) ${over(total)}`,
+        );
       },
     ],
     'first_value, last_value or nth_value': [
@@ -58,7 +65,10 @@ export function window(g: Draft, rows: Rows, positional = true): Value {
     'frame: RANGE': [
       measure !== undefined && 3,
       () =>
-        summary(`ORDER BY ${measure!.sql}${direction(g)}`, frame(g, 'RANGE', TIMES.includes(measure!.type) ? () => interval(g) : count)),
+        summary(
+          `ORDER BY ${measure!.sql}${direction(g)}`,
+          frame(g, 'RANGE', TIMES.includes(measure!.type) ? () => interval(g) : count),
+        ),
     ],
   });
 }

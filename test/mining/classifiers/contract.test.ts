@@ -11,9 +11,11 @@ const BUSY = {
   hoeffding_tree: TREE,
   cvfdt: { ...TREE, check_period: 30, test_rows: 20 },
   knn: { max_rows: 60 },
-  ...Object.fromEntries(ENSEMBLES.map((name) => [name, { chunk_rows: 40, members: 3, base_options: JSON.stringify(TREE) }])),
+  ...Object.fromEntries(
+    ENSEMBLES.map((name) => [name, { chunk_rows: 40, members: 3, base_options: JSON.stringify(TREE) }]),
+  ),
 };
-const WINDOWS = { 'everything': undefined, 'a window of rows': preceding(250), 'a window of time': lasting(500) };
+const WINDOWS = { everything: undefined, 'a window of rows': preceding(250), 'a window of time': lasting(500) };
 
 for (const name of NAMES) {
   describe(name, () => {
@@ -25,7 +27,8 @@ for (const name of NAMES) {
         messy(900).forEach((row, i) => {
           expect(reloaded.step(row, timeOf(i)), `row ${i}`).to.equal(steady.step(row, timeOf(i)));
           // Seven divides no period or chunk, so it comes at every stage of them.
-          if (i < 50 || i % 7 === 0) reloaded.state = reloaded.runner.load(deserialize(serialize(reloaded.runner.save(reloaded.state))));
+          if (i < 50 || i % 7 === 0)
+            reloaded.state = reloaded.runner.load(deserialize(serialize(reloaded.runner.save(reloaded.state))));
         });
         expect(reloaded.describe()).to.deep.equal(steady.describe());
       });
@@ -37,13 +40,23 @@ for (const name of NAMES) {
           expect(model.step(row, timeOf(i)), `row ${i}`).to.equal(cleaned.step(clean, timeOf(i)));
         });
         expect(model.describe()).to.not.be.empty;
-        expect(model.describe().flatMap(Object.values).filter((value) => typeof value === 'number' && !Number.isFinite(value))).to.be.empty;
+        expect(
+          model
+            .describe()
+            .flatMap(Object.values)
+            .filter((value) => typeof value === 'number' && !Number.isFinite(value)),
+        ).to.be.empty;
         expect(model.apply(NaN, Infinity, 'unseen', 8, null)).to.be.oneOf(['a', '', 'c']);
       });
     }
 
     it('predicts before it learns', () => {
-      expect(start(name, 'n').feed([['a', 1], ['b', 2]])).to.deep.equal([null, 'a']);
+      expect(
+        start(name, 'n').feed([
+          ['a', 1],
+          ['b', 2],
+        ]),
+      ).to.deep.equal([null, 'a']);
     });
 
     it('learns nothing from a NULL label, `apply` or `describe`, which agree with the next prediction', () => {
@@ -60,7 +73,12 @@ for (const name of NAMES) {
       const model = start(name, 'nnn', { options: BUSY[name], window: lasting(1000) });
       ruled(800, (x) => x > 0.5).forEach((row, i) => model.step(row, i));
       expect([model.step(['new', 1, 1, 1], 1800), model.step(['new', 0, 0, 0], 2800)]).to.deep.equal([null, 'new']);
-      expect(start(name, 'n', { window: preceding(0) }).feed([['a', 1], ['a', 1]])).to.deep.equal([null, null]);
+      expect(
+        start(name, 'n', { window: preceding(0) }).feed([
+          ['a', 1],
+          ['a', 1],
+        ]),
+      ).to.deep.equal([null, null]);
     });
 
     it('stops growing when every label and category is new', () => {
@@ -68,7 +86,8 @@ for (const name of NAMES) {
       const options = name === 'knn' ? { max_rows: 100 } : ENSEMBLES.includes(name) ? { chunk_rows: 20 } : limits;
       const model = start(name, 'nc', { options, window: name === 'cvfdt' ? preceding(100) : undefined });
       const rows = make(5000, (next, i) => [`label${i}`, next(), `id${i}`]);
-      const largest = (part) => Math.max(...part.map((row, i) => (model.step(row), i % 37 === 0 ? serialize(model.state).length : 0)));
+      const largest = (part) =>
+        Math.max(...part.map((row, i) => (model.step(row), i % 37 === 0 ? serialize(model.state).length : 0)));
       const early = largest(rows.slice(0, 1000));
       expect(largest(rows.slice(1000))).to.be.below(early * 1.5);
     });
@@ -91,6 +110,8 @@ describe('after a change of concept', () => {
   }
 
   it('the plain tree stays behind', () => expect(recovered('hoeffding_tree')).to.be.below(0.8));
-  for (const name of ['cvfdt', 'knn', ...ENSEMBLES]) it(`${name} recovers`, () => expect(recovered(name)).to.be.above(0.88));
-  for (const name of ['naive_bayes', 'hoeffding_tree']) it(`${name} recovers over a window`, () => expect(recovered(name, preceding(3000))).to.be.above(0.88));
+  for (const name of ['cvfdt', 'knn', ...ENSEMBLES])
+    it(`${name} recovers`, () => expect(recovered(name)).to.be.above(0.88));
+  for (const name of ['naive_bayes', 'hoeffding_tree'])
+    it(`${name} recovers over a window`, () => expect(recovered(name, preceding(3000))).to.be.above(0.88));
 });

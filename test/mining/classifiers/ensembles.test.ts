@@ -9,27 +9,30 @@ const above = (x) => x > 0.5;
 const below = (x) => x <= 0.5;
 
 /** An operator's own classifier: it repeats its first label, has no probabilities, and its state needs `save` and `load`. */
-const firstLabel = (answer = (label) => label) => defineAggregate({
-  name: 'first_label',
-  parameters: [],
-  returns: 'text',
-  prepare: () => ({
-    initialize: () => ({ get: () => null }),
-    iterate(state, [label]) {
-      if (state.get() === null) state.get = () => label;
-    },
-    terminate: (state) => state.get(),
-    apply: (state) => answer(state.get()),
-    save: (state) => state.get(),
-    load: (label) => ({ get: () => label }),
-  }),
-});
+const firstLabel = (answer = (label) => label) =>
+  defineAggregate({
+    name: 'first_label',
+    parameters: [],
+    returns: 'text',
+    prepare: () => ({
+      initialize: () => ({ get: () => null }),
+      iterate(state, [label]) {
+        if (state.get() === null) state.get = () => label;
+      },
+      terminate: (state) => state.get(),
+      apply: (state) => answer(state.get()),
+      save: (state) => state.get(),
+      load: (label) => ({ get: () => label }),
+    }),
+  });
 
 for (const name of ENSEMBLES) {
   describe(`the base of ${name}`, () => {
     for (const base of NAMES) {
       it(`may be ${base}`, () => {
-        expect(start(name, 'nnn', { options: { base, chunk_rows: 100, members: 3 } }).score(ruled(600, above))).to.be.above(0.85);
+        expect(
+          start(name, 'nnn', { options: { base, chunk_rows: 100, members: 3 } }).score(ruled(600, above)),
+        ).to.be.above(0.85);
       });
     }
 
@@ -44,9 +47,13 @@ for (const name of ENSEMBLES) {
       const failure = (options) => expect(() => start(name, 'n', { options, others: [firstLabel(() => 0)] }));
       failure({ base: 'forest' }).to.throw(BadCall, 'no stream aggregate named "forest"');
       failure({ base: 'first_label' }).to.throw(BadCall, 'must be a classifier');
-      expect(() => start(name, 'n', { options: { base: 'first_label' }, others: [firstLabel(() => null)] })).to.throw(BadCall, 'must be a classifier');
+      expect(() => start(name, 'n', { options: { base: 'first_label' }, others: [firstLabel(() => null)] })).to.throw(
+        BadCall,
+        'must be a classifier',
+      );
       failure({ base_options: '{"delta": 2}' }).to.throw(BadCall, 'must be below 1');
-      for (const text of ['delta => 2', '[]', 'null']) failure({ base_options: text }).to.throw(BadCall, 'must be a JSON object');
+      for (const text of ['delta => 2', '[]', 'null'])
+        failure({ base_options: text }).to.throw(BadCall, 'must be a JSON object');
     });
 
     it('is trained on chunks that fit a window of time', () => {
@@ -60,7 +67,10 @@ for (const name of ENSEMBLES) {
 describe('weighted_bagging', () => {
   it('weighs a member by its error on the latest chunk, so an old concept can return', () => {
     const model = start('weighted_bagging', 'nnn', { options: { base: 'naive_bayes' } });
-    const voting = () => members(model).filter(({ weight }) => weight > 0).map(({ chunk }) => chunk);
+    const voting = () =>
+      members(model)
+        .filter(({ weight }) => weight > 0)
+        .map(({ chunk }) => chunk);
     model.feed([...ruled(1000, above), ...ruled(500, below, 2)]);
     expect(voting()).to.deep.equal([3]);
     model.feed(ruled(500, above, 3));
@@ -102,7 +112,10 @@ describe('inductive_transfer', () => {
       const group = Math.floor(next() * 300);
       return [String(group % 2), `g${group}`];
     });
-    const score = (count) => start('inductive_transfer', 'c', { options: { base: 'naive_bayes', chunk_rows: 100, members: count } }).score(rows);
+    const score = (count) =>
+      start('inductive_transfer', 'c', { options: { base: 'naive_bayes', chunk_rows: 100, members: count } }).score(
+        rows,
+      );
     expect(score(10)).to.be.above(score(1) + 0.1);
   });
 });

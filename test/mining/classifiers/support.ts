@@ -39,19 +39,34 @@ export function make(count, row, seed = 1) {
 
 /** Rows of three uniform features, labelled by a rule. */
 export function ruled(count, rule, seed = 1) {
-  return make(count, (next) => {
-    const x = [next(), next(), next()];
-    return [String(rule(...x)), ...x];
-  }, seed);
+  return make(
+    count,
+    (next) => {
+      const x = [next(), next(), next()];
+      return [String(rule(...x)), ...x];
+    },
+    seed,
+  );
 }
 
 const ODD = [null, NaN, Infinity, -Infinity, 1e308, -1e99, 1e18, 5e-324, -0];
 
 /** Of kinds nncnc: odd values, a constant column, an identifier, missing labels, and a rule that flips every 700 rows. */
 export function messy(count, seed = 1) {
-  return make(count, (next, i) => {
-    const [x, colour] = [next(), ['red', 'green', '__proto__', '', null][Math.floor(next() * 5)]];
-    const label = next() < 0.1 ? null : colour === 'red' ? 'c' : x > 0.5 === i % 1400 < 700 ? 'a' : '';
-    return Object.freeze([label, x, next() < 0.05 ? ODD[Math.floor(next() * ODD.length)] : next(), colour, 7, `id${i}`]);
-  }, seed);
+  return make(
+    count,
+    (next, i) => {
+      const [x, colour] = [next(), ['red', 'green', '__proto__', '', null][Math.floor(next() * 5)]];
+      const label = next() < 0.1 ? null : colour === 'red' ? 'c' : x > 0.5 === i % 1400 < 700 ? 'a' : '';
+      return Object.freeze([
+        label,
+        x,
+        next() < 0.05 ? ODD[Math.floor(next() * ODD.length)] : next(),
+        colour,
+        7,
+        `id${i}`,
+      ]);
+    },
+    seed,
+  );
 }

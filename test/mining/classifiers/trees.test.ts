@@ -30,7 +30,11 @@ describe('hoeffding_tree', () => {
 
   it('drops a poor feature while the good ones tie', () => {
     const rows = ruled(1000, (x) => x > 0.5).map(([label, x, y]) => [label, x, x, y]);
-    for (const [options, dropped] of [[{}, ['f3']], [{ leaves: 'majority' }, ['f3']], [{ drop_poor_features: false }, []]]) {
+    for (const [options, dropped] of [
+      [{}, ['f3']],
+      [{ leaves: 'majority' }, ['f3']],
+      [{ drop_poor_features: false }, []],
+    ]) {
       const model = start('hoeffding_tree', 'nnn', { options });
       model.feed(rows);
       expect(root(model).dropped).to.deep.equal(dropped);
@@ -40,19 +44,32 @@ describe('hoeffding_tree', () => {
   it('gives each common category a branch, and never splits on an identifier', () => {
     const model = start('hoeffding_tree', 'cc', { options: { leaves: 'majority' } });
     model.feed(make(1000, (_, i) => [['a', 'b', 'c'][i % 3], `id${i}`, ['x', 'y', null][i % 3]]));
-    expect(model.describe().map(({ condition }) => condition)).to.deep.equal([null, 'f2 = x', 'f2 = y', 'f2 is anything else']);
-    expect(['x', 'y', null, 'unseen'].map((category) => model.apply('id1', category))).to.deep.equal(['a', 'b', 'c', 'c']);
+    expect(model.describe().map(({ condition }) => condition)).to.deep.equal([
+      null,
+      'f2 = x',
+      'f2 = y',
+      'f2 is anything else',
+    ]);
+    expect(['x', 'y', null, 'unseen'].map((category) => model.apply('id1', category))).to.deep.equal([
+      'a',
+      'b',
+      'c',
+      'c',
+    ]);
   });
 
   it('deactivates leaves to stay within its memory, and reactivates those that start to err', () => {
     const options = { max_megabytes: 0.03, leaves: 'majority', grace_period: 50, delta: 0.01 };
     const model = start('hoeffding_tree', 'cn', { options });
-    const rows = (count, rule) => make(count, (next) => {
-      const [group, x] = [Math.floor(next() * 40), next()];
-      return [rule(group, x), `g${group}`, x];
-    });
+    const rows = (count, rule) =>
+      make(count, (next) => {
+        const [group, x] = [Math.floor(next() * 40), next()];
+        return [rule(group, x), `g${group}`, x];
+      });
     model.feed(rows(10_000, (group) => String(group % 2)));
-    const asleep = model.describe().find(({ kind, condition }) => kind === 'inactive leaf' && condition.startsWith('f1 = '));
+    const asleep = model
+      .describe()
+      .find(({ kind, condition }) => kind === 'inactive leaf' && condition.startsWith('f1 = '));
     const group = Number(asleep.condition.slice('f1 = g'.length));
     model.feed(rows(20_000, (other, x) => (other === group && x > 0.5 ? 'new' : String(other % 2))));
     expect(model.apply(`g${group}`, 0.9)).to.equal('new');
@@ -61,7 +78,9 @@ describe('hoeffding_tree', () => {
 
   it('starts from a conventional tree of the first rows, which fits no noise', () => {
     const rows = ruled(2000, (x, y, z) => (x > 0.5 ? y > 0.3 : z > 0.7));
-    const [plain, booted] = [0, 1000].map((bootstrap_rows) => start('hoeffding_tree', 'nnn', { options: { bootstrap_rows } }));
+    const [plain, booted] = [0, 1000].map((bootstrap_rows) =>
+      start('hoeffding_tree', 'nnn', { options: { bootstrap_rows } }),
+    );
     expect(booted.feed(rows.slice(0, 1000))).to.deep.equal(plain.feed(rows.slice(0, 1000)));
     expect(booted.describe().reduce((sum, { kind, count }) => sum + (kind === 'leaf' ? count : 0), 0)).to.equal(1000);
     expect(booted.score(rows.slice(1000))).to.be.above(plain.score(rows.slice(1000)) + 0.05);
@@ -69,7 +88,9 @@ describe('hoeffding_tree', () => {
     const noise = start('hoeffding_tree', 'nn', { options: { bootstrap_rows: 1000 } });
     noise.feed(make(1000, (next) => [String(next() > 0.5), next(), next()]));
     expect(noise.describe()).to.have.length(1);
-    expect(() => start('hoeffding_tree', 'n', { options: { bootstrap_rows: 10 }, window: preceding(99) })).to.throw('use OVER ()');
+    expect(() => start('hoeffding_tree', 'n', { options: { bootstrap_rows: 10 }, window: preceding(99) })).to.throw(
+      'use OVER ()',
+    );
   });
 
   it('stops growing at its memory limit and at max_depth', () => {
@@ -98,15 +119,24 @@ describe('cvfdt', () => {
   it('grows an alternate under a test that has gone stale, and then swaps it in', () => {
     const model = start('cvfdt', 'nnn', { options: { leaves: 'majority', max_depth: 1 }, window: preceding(2000) });
     model.feed(ruled(3000, (x) => x > 0.45));
-    const stages = new Set(ruled(3000, (_, y) => y > 0.45, 2).map((row) => {
-      model.step(row);
-      return model.describe().filter(({ depth }) => depth === 0).map(({ feature }) => feature).join(' against ');
-    }));
+    const stages = new Set(
+      ruled(3000, (_, y) => y > 0.45, 2).map((row) => {
+        model.step(row);
+        return model
+          .describe()
+          .filter(({ depth }) => depth === 0)
+          .map(({ feature }) => feature)
+          .join(' against ');
+      }),
+    );
     expect([...stages]).to.deep.equal(['f1', 'f1 against f2', 'f2']);
   });
 
   it('prunes an alternate that does not catch up', () => {
-    const model = start('cvfdt', 'nnn', { options: { leaves: 'majority', max_depth: 1, test_rows: 1500 }, window: preceding(1000) });
+    const model = start('cvfdt', 'nnn', {
+      options: { leaves: 'majority', max_depth: 1, test_rows: 1500 },
+      window: preceding(1000),
+    });
     const alternates = () => model.describe().filter(({ alternate }) => alternate).length;
     model.feed([...ruled(1000, (x) => x > 0.45), ...ruled(1100, (_, y) => y > 0.45, 2)]);
     expect(alternates()).to.equal(3);

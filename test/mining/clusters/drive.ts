@@ -14,7 +14,8 @@ export function prepare(name: string, options: Options = {}, window = EVERYTHING
   return aggregate.prepare(makeCall(BUILT_IN, aggregate, args, options, window));
 }
 
-export const snapshot = (runner: Runner<unknown>, state: unknown): Buffer => serialize(runner.save ? runner.save(state) : state);
+export const snapshot = (runner: Runner<unknown>, state: unknown): Buffer =>
+  serialize(runner.save ? runner.save(state) : state);
 
 export interface Driven {
   runner: Runner<unknown>;
@@ -34,19 +35,24 @@ export interface Plan {
   restarts?: boolean;
 }
 
-export function drive(name: string, rows: readonly Row[], { options, window = EVERYTHING, times, restarts }: Plan = {}): Driven {
+export function drive(
+  name: string,
+  rows: readonly Row[],
+  { options, window = EVERYTHING, times, restarts }: Plan = {},
+): Driven {
   const { size, slide } = window;
   const make = (): Runner<unknown> => prepare(name, options, window, rows[0].length);
   let runner = make();
   let state = runner.initialize();
   const [results, froms, tos]: [Result[], number[], number[]] = [[], [], []];
-  const timeOf = (i: number): number => times ? times[i] : i + 1;
+  const timeOf = (i: number): number => (times ? times[i] : i + 1);
   const refeeds = size !== Infinity && !runner.ownsWindow && !runner.expire;
   // A window of time holds its start, and a slide does not hold its end. With rows it is the other way round.
   const shift = times ? 0 : 1;
   let oldest = 0;
   const expire = (time: number, next: number): void => {
-    for (; oldest < next && timeOf(oldest) - shift < time - size; oldest++) if (!runner.ownsWindow) runner.expire?.(state, rows[oldest], timeOf(oldest));
+    for (; oldest < next && timeOf(oldest) - shift < time - size; oldest++)
+      if (!runner.ownsWindow) runner.expire?.(state, rows[oldest], timeOf(oldest));
   };
   const report = (time: number, next: number): void => {
     expire(time, next);

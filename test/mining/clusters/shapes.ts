@@ -7,7 +7,8 @@ export interface Sample {
   truth: number[];
 }
 
-const normal = (random: Random): number => Math.sqrt(-2 * Math.log(1 - uniform(random))) * Math.cos(2 * Math.PI * uniform(random));
+const normal = (random: Random): number =>
+  Math.sqrt(-2 * Math.log(1 - uniform(random))) * Math.cos(2 * Math.PI * uniform(random));
 
 function sample(count: number, kinds: number, seed: number, point: (kind: number, random: Random) => number[]): Sample {
   const random = createRandom(seed);
@@ -16,7 +17,9 @@ function sample(count: number, kinds: number, seed: number, point: (kind: number
 }
 
 export function blobs(count: number, centres: readonly number[][], deviation = 1, seed = 1): Sample {
-  return sample(count, centres.length, seed, (kind, random) => centres[kind].map((value) => value + deviation * normal(random)));
+  return sample(count, centres.length, seed, (kind, random) =>
+    centres[kind].map((value) => value + deviation * normal(random)),
+  );
 }
 
 /** Of radius 4 and 12, around one centre. */
@@ -32,9 +35,9 @@ export function agreement(a: readonly Value[], b: readonly Value[]): number {
   const pairs = (labels: readonly Value[]): number => {
     const counts = new Map<Value, number>();
     for (const label of labels) counts.set(label, (counts.get(label) ?? 0) + 1);
-    return [...counts.values()].reduce((sum, count) => sum + count * (count - 1) / 2, 0);
+    return [...counts.values()].reduce((sum, count) => sum + (count * (count - 1)) / 2, 0);
   };
   const [inA, inB, inBoth] = [pairs(a), pairs(b), pairs(a.map((label, i) => `${label} ${b[i]}`))];
-  const chance = inA * inB / (a.length * (a.length - 1) / 2);
+  const chance = (inA * inB) / ((a.length * (a.length - 1)) / 2);
   return (inBoth - chance) / ((inA + inB) / 2 - chance);
 }

@@ -9,11 +9,18 @@ import { type Options, restart, sum } from '../synopses/support.js';
 const START = Date.parse('2039-11-29T21:07:00Z');
 
 type Event = [at: number, amount: number, region: string | null, city: string, theme: string];
-type Slot = Record<'cell' | 'parent' | 'depth' | 'starts_at' | 'ends_at' | 'count' | 'sum' | 'min' | 'max', number> & Record<'region' | 'city' | 'theme', string | null>;
+type Slot = Record<'cell' | 'parent' | 'depth' | 'starts_at' | 'ends_at' | 'count' | 'sum' | 'min' | 'max', number> &
+  Record<'region' | 'city' | 'theme', string | null>;
 
 /** A cube, and the table that its results keep. */
 function createCube(options: Options, dimensions = ['region', 'city', 'theme'], window = EVERYTHING) {
-  const call = makeCall([], streamCube, ['at', 'amount', ...dimensions].map((name) => ({ name, numeric: false })), options, window);
+  const call = makeCall(
+    [],
+    streamCube,
+    ['at', 'amount', ...dimensions].map((name) => ({ name, numeric: false })),
+    options,
+    window,
+  );
   const runner = streamCube.prepare(call);
   const { columns, key } = (streamCube.returns as (given: typeof call) => Table)(call);
   const table = new Map<string, Slot>();
@@ -39,7 +46,13 @@ function events(count: number, gap: number, random: Random): Event[] {
   let now = START;
   return Array.from({ length: count }, () => {
     now += random.between(0, gap) * (random.chance(0.002) ? 200 : 1);
-    return [now - (random.chance(0.1) ? random.between(0, 300 * gap) : 0), random.between(-5, 50), random.pick(['east', 'west', null]), random.pick(['a', 'b']), random.pick(['news', 'sport'])];
+    return [
+      now - (random.chance(0.1) ? random.between(0, 300 * gap) : 0),
+      random.between(-5, 50),
+      random.pick(['east', 'west', null]),
+      random.pick(['a', 'b']),
+      random.pick(['news', 'sport']),
+    ];
   });
 }
 
@@ -56,7 +69,7 @@ describe('the stream cube', () => {
       const random = new Random(JSON.stringify(options));
       const [cube, restarted] = [0, 1].map(() => createCube({ ...options, observation: 'theme' }));
       const all = events(1800, gap, random);
-      for (let done = 0; done < all.length; ) {
+      for (let done = 0; done < all.length;) {
         const batch = all.slice(done, (done += random.pick([1, 1, 40])));
         for (const each of [cube, restarted]) each.add(...batch);
         if (random.chance(0.2)) restarted.restart();
@@ -68,29 +81,50 @@ describe('the stream cube', () => {
       expect([0, 1, 2].map((depth) => cells.filter((cell) => cell.depth === depth).length)).to.deep.equal([2, 6, 12]);
       for (const { cell, depth, parent, theme, region, city } of cells) {
         const own = slots.filter((slot) => slot.cell === cell).sort((a, b) => a.starts_at - b.starts_at);
-        const rows = all.filter((row) => row[4] === theme && (depth < 1 || row[2] === region) && (depth < 2 || row[3] === city));
+        const rows = all.filter(
+          (row) => row[4] === theme && (depth < 1 || row[2] === region) && (depth < 2 || row[3] === city),
+        );
         const kept = Math.min(own[0].starts_at, Math.max(...all.map(([at]) => at)) - reach);
-        expect(sum(own.map(({ count }) => count))).to.equal(rows.filter(([at]) => at >= kept).length).and.be.below(rows.length);
+        expect(sum(own.map(({ count }) => count)))
+          .to.equal(rows.filter(([at]) => at >= kept).length)
+          .and.be.below(rows.length);
         // The frame moves a few rows behind the newest.
         expect(own.length).to.be.at.most(mostSlots + 8);
         for (const slot of own) {
           const amounts = rows.filter(([at]) => at >= slot.starts_at && at < slot.ends_at).map((row) => row[1]);
-          expect(slot).to.include({ count: amounts.length, sum: sum(amounts), min: Math.min(...amounts), max: Math.max(...amounts) });
+          expect(slot).to.include({
+            count: amounts.length,
+            sum: sum(amounts),
+            min: Math.min(...amounts),
+            max: Math.max(...amounts),
+          });
         }
         if (depth === 0) expect({ parent, region, city }).to.deep.equal({ parent: null, region: null, city: null });
-        else expect(cells.find((other) => other.cell === parent)).to.include({ depth: depth - 1, theme, region: depth > 1 ? region : null });
+        else
+          expect(cells.find((other) => other.cell === parent)).to.include({
+            depth: depth - 1,
+            theme,
+            region: depth > 1 ? region : null,
+          });
       }
     });
   }
 
-  const steady = (count: number, cityAt: (i: number) => string = () => 'a') => Array.from({ length: count }, (_, i) => [START + i * MINUTE, 1, 'east', cityAt(i), 'news']);
+  const steady = (count: number, cityAt: (i: number) => string = () => 'a') =>
+    Array.from({ length: count }, (_, i) => [START + i * MINUTE, 1, 'east', cityAt(i), 'news']);
 
   it('keeps the promised slots of each grain', () => {
     const cube = createCube({ frame: '15 minutes, 24 hours, 2 days' });
     const rows = steady(6000);
     cube.add(...rows);
     const now = rows.at(-1)![0] as number;
-    const longestSince = (since: number) => Math.max(...cube.slots().filter((slot) => slot.ends_at > since).map((slot) => slot.ends_at - slot.starts_at));
+    const longestSince = (since: number) =>
+      Math.max(
+        ...cube
+          .slots()
+          .filter((slot) => slot.ends_at > since)
+          .map((slot) => slot.ends_at - slot.starts_at),
+      );
     expect([now - 15 * MINUTE, now - DAY, 0].map(longestSince)).to.deep.equal([MINUTE, HOUR, DAY]);
   });
 
@@ -104,13 +138,32 @@ describe('the stream cube', () => {
 
   it('loses nothing to a stray time, and passes over rows without a time or a measure', () => {
     const cube = createCube({ frame: '60 minutes' });
-    const strays = [[START + 4000 * DAY, 1], [null, 1], [Infinity, 1], [9e15, 1], [START, null], [START, NaN]].map((row) => [...row, 'east', 'a', 'news']);
+    const strays = [
+      [START + 4000 * DAY, 1],
+      [null, 1],
+      [Infinity, 1],
+      [9e15, 1],
+      [START, null],
+      [START, NaN],
+    ].map((row) => [...row, 'east', 'a', 'news']);
     cube.add(strays[0], ...steady(20), ...strays, ...steady(20));
-    expect(sum(cube.slots().filter(({ depth }) => depth === 0).map(({ count }) => count))).to.equal(42);
+    expect(
+      sum(
+        cube
+          .slots()
+          .filter(({ depth }) => depth === 0)
+          .map(({ count }) => count),
+      ),
+    ).to.equal(42);
   });
 
-  const totals = (cube: ReturnType<typeof createCube>) => cube.slots().filter(({ depth }) => depth === 0).sort((a, b) => a.starts_at - b.starts_at);
-  const shifted = (rows: ReturnType<typeof steady>, by: number) => rows.map(([at, ...rest]) => [(at as number) + by, ...rest]);
+  const totals = (cube: ReturnType<typeof createCube>) =>
+    cube
+      .slots()
+      .filter(({ depth }) => depth === 0)
+      .sort((a, b) => a.starts_at - b.starts_at);
+  const shifted = (rows: ReturnType<typeof steady>, by: number) =>
+    rows.map(([at, ...rest]) => [(at as number) + by, ...rest]);
 
   it('takes rows again after a run of them from the future', () => {
     const cube = createCube({ frame: '15 minutes, 24 hours' });

@@ -22,11 +22,22 @@ describe('the stream cube in SQL', () => {
   /** From so long ago until now, one row for each `step`, with `n` to vary it by. */
   const times = (since: string, step: string) =>
     `(SELECT at, abs(hashtext(at::text)) AS n FROM generate_series(now() - interval '${since}', now() - interval '1 second', '${step}') AS at) AS times`;
-  const click = (since: string, step: string, region = `(ARRAY['east', 'west', NULL])[n % 3 + 1]`, theme = `(ARRAY['sport', 'news'])[n / 3 % 2 + 1]`) => db.sql(clock.freeze(`
-    INSERT INTO clicks SELECT at, ${region}, ${theme}, (ARRAY['Boston', 'Salem'])[n / 6 % 2 + 1], '/' || n / 12 % 2 FROM ${times(since, step)}`));
-  const read = (since: string, chicago: number) => db.sql(clock.freeze(`
+  const click = (
+    since: string,
+    step: string,
+    region = `(ARRAY['east', 'west', NULL])[n % 3 + 1]`,
+    theme = `(ARRAY['sport', 'news'])[n / 3 % 2 + 1]`,
+  ) =>
+    db.sql(
+      clock.freeze(`
+    INSERT INTO clicks SELECT at, ${region}, ${theme}, (ARRAY['Boston', 'Salem'])[n / 6 % 2 + 1], '/' || n / 12 % 2 FROM ${times(since, step)}`),
+    );
+  const read = (since: string, chicago: number) =>
+    db.sql(
+      clock.freeze(`
     INSERT INTO readings SELECT at, city, 'steel', n % 2, (100 + n % 10) * CASE city WHEN 'Chicago' THEN ${chicago} ELSE 1 END
-    FROM ${times(since, '20 minutes')}, unnest(ARRAY['Chicago', 'Denver']) AS city`));
+    FROM ${times(since, '20 minutes')}, unnest(ARRAY['Chicago', 'Denver']) AS city`),
+    );
 
   async function expectAlerts(name: string, oracle: string) {
     await db.sync();
@@ -58,7 +69,11 @@ describe('the stream cube in SQL', () => {
       await click('15 minutes', '20 seconds');
       if (surges) await click('165 minutes', '25 seconds');
       if (surges) await click('15 minutes', '10 seconds', `'east'`, `'sport'`);
-      expect((await expectAlerts('click_surge', CLICK_SURGE)).some(({ region, theme }) => region === sport.region && theme === sport.theme)).to.equal(surges);
+      expect(
+        (await expectAlerts('click_surge', CLICK_SURGE)).some(
+          ({ region, theme }) => region === sport.region && theme === sport.theme,
+        ),
+      ).to.equal(surges);
     }
   });
 
@@ -69,8 +84,11 @@ describe('the stream cube in SQL', () => {
       `SELECT url, count(*) AS sum ${kept} AND city = 'Boston' GROUP BY url`,
       `SELECT theme, url, count(*) AS sum ${kept} GROUP BY theme, url`,
     ];
-    for (const [i, query] of drillDowns.entries()) expect(await db.sql(query)).to.have.deep.members(await db.sql(oracles[i])).and.not.be.empty;
-    const [{ most }] = await db.sql('SELECT max(count)::integer AS most FROM (SELECT count(*) FROM argus_streams.traffic GROUP BY cell) AS cells');
+    for (const [i, query] of drillDowns.entries())
+      expect(await db.sql(query)).to.have.deep.members(await db.sql(oracles[i])).and.not.be.empty;
+    const [{ most }] = await db.sql(
+      'SELECT max(count)::integer AS most FROM (SELECT count(*) FROM argus_streams.traffic GROUP BY cell) AS cells',
+    );
     expect(most).to.be.within(96, 30 + 96);
   });
 
@@ -91,19 +109,33 @@ describe('the stream cube in SQL', () => {
   it('cuts hours, days and months where PostgreSQL does in a time zone', async () => {
     // Clocks that change at 02:00, at midnight and by half an hour, and clocks that are not whole hours from UTC.
     const frames: Record<string, string> = { hour: '9000 hours', day: '1 hour, 400 days', month: '1 day, 20 months' };
-    const cases = [['America/Chicago', 'hour'], ['America/Santiago', 'day'], ['Australia/Lord_Howe', 'day'], ['Asia/Kathmandu', 'hour'], ['Asia/Kathmandu', 'month']];
+    const cases = [
+      ['America/Chicago', 'hour'],
+      ['America/Santiago', 'day'],
+      ['Australia/Lord_Howe', 'day'],
+      ['Asia/Kathmandu', 'hour'],
+      ['Asia/Kathmandu', 'month'],
+    ];
     await db.sql(`
       CREATE TABLE ticks AS SELECT (day + step * interval '25 minutes') AT TIME ZONE 'UTC' AS at
       FROM unnest('{2024-03-09,2024-03-31,2024-04-06,2024-09-07,2024-10-05,2024-11-02,2025-01-01}'::timestamp[]) AS day, generate_series(0, 140) AS step`);
     for (const [i, [zone, grain]] of cases.entries()) {
       await db.sql('INSERT INTO argus.streams (name, query, backfill) VALUES ($1, $2, true)', [
-        `zone_${i}`, `SELECT stream_cube(at, 1, 0, frame => '${frames[grain]}', time_zone => '${zone}') OVER (ORDER BY at SLIDE 141) FROM ticks WHERE at < now() + interval '1 hour'`,
+        `zone_${i}`,
+        `SELECT stream_cube(at, 1, 0, frame => '${frames[grain]}', time_zone => '${zone}') OVER (ORDER BY at SLIDE 141) FROM ticks WHERE at < now() + interval '1 hour'`,
       ]);
     }
     await db.sync();
     for (const [i, [zone, grain]] of cases.entries()) {
-      const slots = await db.sql(`SELECT starts_at, count FROM argus_streams.zone_${i} WHERE depth = 0 AND starts_at < '2024-11-20' ORDER BY 1`);
-      expect(slots, `${grain}s in ${zone}`).to.deep.equal(await db.sql(`SELECT date_trunc($1, at, $2) AS starts_at, count(*) FROM ticks WHERE at < '2024-11-20' GROUP BY 1 ORDER BY 1`, [grain, zone]));
+      const slots = await db.sql(
+        `SELECT starts_at, count FROM argus_streams.zone_${i} WHERE depth = 0 AND starts_at < '2024-11-20' ORDER BY 1`,
+      );
+      expect(slots, `${grain}s in ${zone}`).to.deep.equal(
+        await db.sql(
+          `SELECT date_trunc($1, at, $2) AS starts_at, count(*) FROM ticks WHERE at < '2024-11-20' GROUP BY 1 ORDER BY 1`,
+          [grain, zone],
+        ),
+      );
     }
   });
 });

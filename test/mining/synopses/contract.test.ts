@@ -7,18 +7,32 @@ import { Random } from '../../tools/random.js';
 import { feed, type Options, prepare, restart } from './support.js';
 
 /** Coarse, so that a short stream outgrows the exact beginnings. */
-const COARSE: Options = { support: 0.2, error: 0.1, failure: 0.2, fraction: 0.5, size: 5, resolution: 16, bounds: true };
+const COARSE: Options = {
+  support: 0.2,
+  error: 0.1,
+  failure: 0.2,
+  fraction: 0.5,
+  size: 5,
+  resolution: 16,
+  bounds: true,
+};
 
-const WINDOWS: Window[] = [{ size: Infinity, slide: 1, unit: 'rows' }, { size: 300, slide: 1, unit: 'rows' }];
+const WINDOWS: Window[] = [
+  { size: Infinity, slide: 1, unit: 'rows' },
+  { size: 300, slide: 1, unit: 'rows' },
+];
 
 for (const { name, parameters, options: declared = {} } of SYNOPSES) {
   describe(name, () => {
     const options = Object.fromEntries(Object.entries(COARSE).filter(([option]) => option in declared));
     const random = new Random(name);
-    const rowsOf = (count: number): Row[] => Array.from({ length: count }, () => parameters.map(({ name, kind }) => {
-      if (kind === 'number') return random.fraction() * 100;
-      return name === 'stratum' || random.chance(0.3) ? String(random.between(0, 1)) : String(random.seed());
-    }));
+    const rowsOf = (count: number): Row[] =>
+      Array.from({ length: count }, () =>
+        parameters.map(({ name, kind }) => {
+          if (kind === 'number') return random.fraction() * 100;
+          return name === 'stratum' || random.chance(0.3) ? String(random.between(0, 1)) : String(random.seed());
+        }),
+      );
     const enough = name === 'approx_l1_distance' ? 13_000 : 2000;
 
     it('gives the same results when it is saved and loaded at any row', () => {
@@ -43,7 +57,8 @@ for (const { name, parameters, options: declared = {} } of SYNOPSES) {
       for (const count of [20, enough]) {
         const [merged, later] = [runner.initialize(), feed(runner, rowsOf(count))];
         const before = restart(later);
-        for (const state of [later, feed(runner, rowsOf(count)), runner.initialize(), later]) runner.merge!(merged, state);
+        for (const state of [later, feed(runner, rowsOf(count)), runner.initialize(), later])
+          runner.merge!(merged, state);
         runner.terminate(merged, 0);
         expect(serialize(restart(later)).equals(serialize(restart(before)))).to.equal(true);
       }
@@ -53,15 +68,21 @@ for (const { name, parameters, options: declared = {} } of SYNOPSES) {
       const runner = prepare(name, options, WINDOWS[0]);
       const state = runner.initialize();
       // Sizes rise and fall, so each is the greatest of many.
-      const sizes = [enough, 3 * enough].map((count) => Math.max(...rowsOf(count).map((row, i) => {
-        runner.iterate(state, row, i + 1);
-        return i % (count / 50) === 0 ? serialize(state).length : 0;
-      })));
+      const sizes = [enough, 3 * enough].map((count) =>
+        Math.max(
+          ...rowsOf(count).map((row, i) => {
+            runner.iterate(state, row, i + 1);
+            return i % (count / 50) === 0 ? serialize(state).length : 0;
+          }),
+        ),
+      );
       expect(sizes[1]).to.be.below(1.5 * sizes[0] + 500);
     });
 
     it('passes over NULL, NaN and the infinities', () => {
-      const unusable = [null, NaN, Infinity, -Infinity].map((bad) => parameters.map(({ kind }) => (kind === 'number' ? bad : null)));
+      const unusable = [null, NaN, Infinity, -Infinity].map((bad) =>
+        parameters.map(({ kind }) => (kind === 'number' ? bad : null)),
+      );
       for (const window of WINDOWS) {
         const runner = prepare(name, options, window);
         for (const rows of [[], rowsOf(50)]) {

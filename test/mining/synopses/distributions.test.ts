@@ -4,12 +4,17 @@ import { Random } from '../../tools/random.js';
 import { expectEstimate, holdsItsBound, sum, summarize } from './support.js';
 
 const valuesOf = (rows: readonly Row[]) => Float64Array.from(rows, (row) => row.at(-1) as number);
-const countIn = (values: Float64Array, passes: (value: number) => boolean) => values.reduce((count, value) => count + Number(passes(value)), 0);
+const countIn = (values: Float64Array, passes: (value: number) => boolean) =>
+  values.reduce((count, value) => count + Number(passes(value)), 0);
 const squaredError = (counts: number[]) => sum(counts.map((count) => count ** 2)) - sum(counts) ** 2 / counts.length;
 const fractional = (value: number) => [value / 7 - 100];
 
 describe('distributions', () => {
-  for (const [fraction, error] of [[0.5, 0.01], [0.99, 0.001], [1, 0]]) {
+  for (const [fraction, error] of [
+    [0.5, 0.01],
+    [0.99, 0.001],
+    [1, 0],
+  ]) {
     holdsItsBound<number[][]>('approx_quantile', {
       options: { fraction, bounds: true },
       count: 8000,
@@ -17,8 +22,11 @@ describe('distributions', () => {
       rowOf: fractional,
       check([[estimate, low, high]], rows) {
         const sorted = valuesOf(rows).sort();
-        const at = (share: number) => sorted[Math.max(0, Math.min(sorted.length, Math.ceil(share * sorted.length)) - 1)];
-        expect(estimate).to.be.within(at(fraction - error), at(fraction + error)).and.within(low, high);
+        const at = (share: number) =>
+          sorted[Math.max(0, Math.min(sorted.length, Math.ceil(share * sorted.length)) - 1)];
+        expect(estimate)
+          .to.be.within(at(fraction - error), at(fraction + error))
+          .and.within(low, high);
         expect(at(fraction)).to.be.within(low, high);
       },
     });
@@ -33,7 +41,11 @@ describe('distributions', () => {
       expect(sum(buckets.map(([, , , count]) => count))).to.equal(rows.length);
       expect([buckets[0][1], buckets.at(-1)![2]]).to.deep.equal([values[0], values.at(-1)]);
       for (const [bucket, from, to, ...count] of buckets) {
-        expectEstimate([count], countIn(values, (value) => (value > from || bucket === 1) && value <= to), 0.01 * rows.length);
+        expectEstimate(
+          [count],
+          countIn(values, (value) => (value > from || bucket === 1) && value <= to),
+          0.01 * rows.length,
+        );
         expect(countIn(values, (value) => value > from && value < to)).to.be.at.most(0.12 * rows.length + 1);
       }
     },
@@ -49,17 +61,33 @@ describe('distributions', () => {
         const values = valuesOf(rows);
         expect(buckets.length).to.be.at.most(10);
         expect(sum(buckets.map(([, , , count]) => count))).to.equal(rows.length);
-        for (const [, from, to, count] of buckets) expect(count).to.equal(countIn(values, (value) => value >= from && value < to));
+        for (const [, from, to, count] of buckets)
+          expect(count).to.equal(countIn(values, (value) => value >= from && value < to));
       },
     });
   }
 
   it('equi_width_histogram narrows its buckets at the first fraction, and spans any range', () => {
-    expect(summarize('equi_width_histogram', [[1], [2], [1.3]], { buckets: 4 })).to.deep.equal([[1, 1, 1.5, 2], [2, 1.5, 2, 0], [3, 2, 2.5, 1]]);
-    for (const values of [[-1.7e308, 1.7e308, 0], [5e-324, -5e-324], [1e18, 1e18], [0.1, 0.1], [-1e-320, 1e300]]) {
+    expect(summarize('equi_width_histogram', [[1], [2], [1.3]], { buckets: 4 })).to.deep.equal([
+      [1, 1, 1.5, 2],
+      [2, 1.5, 2, 0],
+      [3, 2, 2.5, 1],
+    ]);
+    for (const values of [
+      [-1.7e308, 1.7e308, 0],
+      [5e-324, -5e-324],
+      [1e18, 1e18],
+      [0.1, 0.1],
+      [-1e-320, 1e300],
+    ]) {
       for (const buckets of [2, 10]) {
-        const found = summarize<number[][]>('equi_width_histogram', values.map((value) => [value]), { buckets });
-        for (const [, from, to, count] of found) expect(count).to.equal(values.filter((value) => value >= from && value < to).length);
+        const found = summarize<number[][]>(
+          'equi_width_histogram',
+          values.map((value) => [value]),
+          { buckets },
+        );
+        for (const [, from, to, count] of found)
+          expect(count).to.equal(values.filter((value) => value >= from && value < to).length);
         expect(sum(found.map(([, , , count]) => count))).to.equal(values.length);
       }
     }
@@ -72,9 +100,16 @@ describe('distributions', () => {
     rowOf: (value) => [value],
     check(buckets, rows) {
       const values = valuesOf(rows).sort();
-      const counts = Array.from({ length: values.at(-1)! - values[0] + 1 }, (_, i) => countIn(values, (value) => value === values[0] + i));
+      const counts = Array.from({ length: values.at(-1)! - values[0] + 1 }, (_, i) =>
+        countIn(values, (value) => value === values[0] + i),
+      );
       const least = (rest: number[], parts: number): number =>
-        Math.min(squaredError(rest), ...(parts === 1 ? [] : rest.slice(1).map((_, i) => squaredError(rest.slice(0, i + 1)) + least(rest.slice(i + 1), parts - 1))));
+        Math.min(
+          squaredError(rest),
+          ...(parts === 1
+            ? []
+            : rest.slice(1).map((_, i) => squaredError(rest.slice(0, i + 1)) + least(rest.slice(i + 1), parts - 1))),
+        );
       expect(sum(buckets.map(([, , , , , error]) => error ** 2))).to.be.closeTo(least(counts, 3), 1e-6);
       for (const [, from, to, count, , error] of buckets) {
         const own = counts.slice(from - values[0], to - values[0]);
@@ -84,8 +119,17 @@ describe('distributions', () => {
     },
   });
 
-  const passes = { '<': (a: number, b: number) => a < b, '<=': (a: number, b: number) => a <= b, '>': (a: number, b: number) => a > b, '>=': (a: number, b: number) => a >= b };
-  const bases = { avg: (sorted: Float64Array) => sum(sorted) / sorted.length, min: (sorted: Float64Array) => sorted[0], max: (sorted: Float64Array) => sorted.at(-1)! };
+  const passes = {
+    '<': (a: number, b: number) => a < b,
+    '<=': (a: number, b: number) => a <= b,
+    '>': (a: number, b: number) => a > b,
+    '>=': (a: number, b: number) => a >= b,
+  };
+  const bases = {
+    avg: (sorted: Float64Array) => sum(sorted) / sorted.length,
+    min: (sorted: Float64Array) => sorted[0],
+    max: (sorted: Float64Array) => sorted.at(-1)!,
+  };
   for (const [name, comparison, versus, times, plus] of [
     ['correlated_count', '>', 'avg', 1, 0],
     ['correlated_count', '<=', 'min', 2, 500],
@@ -113,11 +157,16 @@ describe('distributions', () => {
     const rows = Array.from({ length: 50_000 }, () => [1 + 1000 * random.fraction()]);
     const least = valuesOf(rows).sort()[0];
     const truth = rows.filter(([value]) => value <= 3 * least).length;
-    expectEstimate(summarize('correlated_count', rows, { comparison: '<=', versus: 'min', times: 3, bounds: true }), truth, 2);
+    expectEstimate(
+      summarize('correlated_count', rows, { comparison: '<=', versus: 'min', times: 3, bounds: true }),
+      truth,
+      2,
+    );
   });
 
   it('no value is above the average of equal ones', () => {
-    for (const comparison of ['<', '>']) expect(summarize('correlated_count', Array(1003).fill([0.1]), { comparison })).to.equal(0);
+    for (const comparison of ['<', '>'])
+      expect(summarize('correlated_count', Array(1003).fill([0.1]), { comparison })).to.equal(0);
   });
 
   holdsItsBound<string>('haar_wavelet', {
@@ -129,12 +178,14 @@ describe('distributions', () => {
       const { start, step, cells, error, largest_dropped, coefficients } = JSON.parse(result);
       const residue = Array<number>(cells).fill(0);
       for (const [position, amount] of rows as number[][]) residue[Math.floor((position - start) / step)] += amount;
-      const basis = residue.map((_, number) => residue.map((_, cell) => {
-        if (number === 0) return 1 / Math.sqrt(cells);
-        const size = cells / 2 ** Math.floor(Math.log2(number));
-        const offset = cell - (number * size - cells);
-        return offset < 0 || offset >= size ? 0 : (offset < size / 2 ? 1 : -1) / Math.sqrt(size);
-      }));
+      const basis = residue.map((_, number) =>
+        residue.map((_, cell) => {
+          if (number === 0) return 1 / Math.sqrt(cells);
+          const size = cells / 2 ** Math.floor(Math.log2(number));
+          const offset = cell - (number * size - cells);
+          return offset < 0 || offset >= size ? 0 : (offset < size / 2 ? 1 : -1) / Math.sqrt(size);
+        }),
+      );
       const exact = basis.map((wave) => sum(wave.map((height, cell) => height * residue[cell])));
       const kept = Object.entries<number>(coefficients);
       for (const [number, coefficient] of kept) {

@@ -12,7 +12,9 @@ describe('frequent items', () => {
       range: 3000,
       check(found, rows) {
         const counts = sumBy(rows);
-        expect(found.map(([item]) => item)).to.include.members([...counts].filter(([, count]) => count >= support * rows.length).map(([item]) => item));
+        expect(found.map(([item]) => item)).to.include.members(
+          [...counts].filter(([, count]) => count >= support * rows.length).map(([item]) => item),
+        );
         for (const [item, ...estimate] of found) {
           expect(counts.get(item)).to.be.at.least((support - error) * rows.length);
           expectEstimate([estimate], counts.get(item)!, error * rows.length);
@@ -43,7 +45,10 @@ describe('frequent items', () => {
   it('count_min_frequency is too high no more often than its failure allows, on items chosen to make that likely', () => {
     // Sharing a cell with any of these breaks the bound, and they fill about a fifth of each line.
     const runner = prepare('count_min_frequency', { error: 0.011, failure: 0.02, bounds: true });
-    const state = feed(runner, Array.from({ length: 60 * 1000 }, (_, i) => [`heavy${i % 60}`]));
+    const state = feed(
+      runner,
+      Array.from({ length: 60 * 1000 }, (_, i) => [`heavy${i % 60}`]),
+    );
     const lows = Array.from({ length: 5000 }, (_, i) => {
       runner.iterate(state, [`light${i}`], i);
       return (runner.terminate(state, i) as number[][])[0][1];
@@ -52,7 +57,13 @@ describe('frequent items', () => {
   });
 
   it('finds the majority', () => {
-    expect(summarize('misra_gries', [...'299976499939'].map((item) => [item]), { support: 0.5 })).to.deep.equal([['9', 7, 7, 7]]);
+    expect(
+      summarize(
+        'misra_gries',
+        [...'299976499939'].map((item) => [item]),
+        { support: 0.5 },
+      ),
+    ).to.deep.equal([['9', 7, 7, 7]]);
   });
 
   holdsItsBound<number[][]>('count_min_frequency', {

@@ -5,7 +5,11 @@ import { expectEstimate, holdsItsBound, prepare, sum, sumBy, summarize } from '.
 
 const f2 = (sums: Map<unknown, number>) => sum([...sums.values()].map((each) => each ** 2));
 const differences = (rows: readonly Row[]) => sumBy(rows, ([, a, b]) => Number(a) - Number(b));
-const twoAmounts = (value: number, random: Random) => [String(value), random.fraction() * 10, random.chance(0.5) ? null : random.between(-5, 20)];
+const twoAmounts = (value: number, random: Random) => [
+  String(value),
+  random.fraction() * 10,
+  random.chance(0.5) ? null : random.between(-5, 20),
+];
 
 describe('moments', () => {
   holdsItsBound<number[][]>('approx_count_distinct', {
@@ -46,7 +50,13 @@ describe('moments', () => {
       time += i % 500 < 400 ? Number(i % 5 === 0) : 7;
       rows.push([i % 11 === 0 ? null : String((i * i) % 331), time]);
       runner.iterate(state, rows[i], time);
-      expect(runner.terminate(state, time), `at row ${i}`).to.equal(summarize('approx_count_distinct', rows.filter(([, at]) => at >= time - 40), options));
+      expect(runner.terminate(state, time), `at row ${i}`).to.equal(
+        summarize(
+          'approx_count_distinct',
+          rows.filter(([, at]) => at >= time - 40),
+          options,
+        ),
+      );
     }
   });
 
@@ -61,10 +71,17 @@ describe('moments', () => {
     options: { error: 0.15, bounds: true },
     count: 8000,
     range: 5000,
-    rowOf: (value, random) => [random.chance(0.7) ? String(value) : null, random.chance(0.7) ? String(value + random.between(0, 1)) : null],
+    rowOf: (value, random) => [
+      random.chance(0.7) ? String(value) : null,
+      random.chance(0.7) ? String(value + random.between(0, 1)) : null,
+    ],
     check(result, rows) {
       const [a, b] = [sumBy(rows), sumBy(rows, undefined, 1)];
-      expectEstimate(result, sum([...a].map(([key, count]) => count * (b.get(key) ?? 0))), 0.17 * Math.sqrt(f2(a) * f2(b)));
+      expectEstimate(
+        result,
+        sum([...a].map(([key, count]) => count * (b.get(key) ?? 0))),
+        0.17 * Math.sqrt(f2(a) * f2(b)),
+      );
     },
   });
 
@@ -73,7 +90,8 @@ describe('moments', () => {
     count: 8000,
     range: 20_000,
     rowOf: twoAmounts,
-    check: (result, rows) => expectEstimate(result, Math.sqrt(f2(differences(rows))), 0.1 * Math.sqrt(f2(differences(rows)))),
+    check: (result, rows) =>
+      expectEstimate(result, Math.sqrt(f2(differences(rows))), 0.1 * Math.sqrt(f2(differences(rows)))),
   });
 
   holdsItsBound<number[][]>('approx_l1_distance', {
@@ -88,7 +106,10 @@ describe('moments', () => {
   });
 
   it('a huge amount leaves no trace in a moving distance after two windows', () => {
-    for (const [name, distance] of [['approx_l1_distance', 4], ['approx_l2_distance', 4]] as const) {
+    for (const [name, distance] of [
+      ['approx_l1_distance', 4],
+      ['approx_l2_distance', 4],
+    ] as const) {
       const runner = prepare(name, {}, { size: 4, slide: null, unit: 'rows' });
       const state = runner.initialize();
       const rows = Array.from({ length: 14 }, (_, i) => ['key', i === 5 ? 1e30 : 1, null]);

@@ -10,7 +10,8 @@ describe('samples', () => {
       expect(sample).to.have.length(Math.min(200, rows.length));
       expect(sum(sample.map(([, weight]) => weight))).to.be.closeTo(rows.length, 1e-6);
       for (const threshold of [3, 30, 300, 600]) {
-        const share = (all: readonly (readonly unknown[])[]) => all.filter(([value]) => Number(value) < threshold).length / all.length;
+        const share = (all: readonly (readonly unknown[])[]) =>
+          all.filter(([value]) => Number(value) < threshold).length / all.length;
         expect(share(sample)).to.be.closeTo(share(rows), sample[0][2]);
       }
     },
@@ -41,15 +42,37 @@ describe('samples', () => {
       const [counts, expected] = [sumBy(answers.flatMap(({ result }) => result as string[][])), (600 * 6) / length];
       expect([...counts.keys()]).to.have.members(answers[0].rows.flat());
       // Chi-squared, against four standard deviations above its mean.
-      expect(sum([...counts.values()].map((count) => (count - expected) ** 2 / expected))).to.be.below(length + 4 * Math.sqrt(2 * length));
-      const pairs = sum(answers.map(({ result }) => (result as string[][]).filter(([a], _, sample) => sample.some(([b]) => Number(b) === Number(a) + 20)).length));
+      expect(sum([...counts.values()].map((count) => (count - expected) ** 2 / expected))).to.be.below(
+        length + 4 * Math.sqrt(2 * length),
+      );
+      const pairs = sum(
+        answers.map(
+          ({ result }) =>
+            (result as string[][]).filter(([a], _, sample) => sample.some(([b]) => Number(b) === Number(a) + 20))
+              .length,
+        ),
+      );
       const chance = (600 * (length - 20) * 30) / (length * (length - 1));
       expect(pairs).to.be.closeTo(chance, 4 * Math.sqrt(chance));
     });
   }
 
   it('has a stratum for NULL, and refuses too many strata', () => {
-    expect(summarize('stratified_sample', [[null, 'a'], ['x', null]])).to.deep.equal([[null, 'a', 1, 0]]);
-    expect(() => summarize('stratified_sample', [['x', 'a'], ['y', 'b']], { max_strata: 1 })).to.throw('raise max_strata');
+    expect(
+      summarize('stratified_sample', [
+        [null, 'a'],
+        ['x', null],
+      ]),
+    ).to.deep.equal([[null, 'a', 1, 0]]);
+    expect(() =>
+      summarize(
+        'stratified_sample',
+        [
+          ['x', 'a'],
+          ['y', 'b'],
+        ],
+        { max_strata: 1 },
+      ),
+    ).to.throw('raise max_strata');
   });
 });

@@ -11,7 +11,15 @@ export type Options = Record<string, OptionValue>;
 
 export function prepare(name: string, options: Options = {}, window = EVERYTHING) {
   const aggregate = findAggregate(BUILT_IN, name);
-  return aggregate.prepare(makeCall(BUILT_IN, aggregate, aggregate.parameters.map(({ name }) => ({ name, numeric: false })), options, window));
+  return aggregate.prepare(
+    makeCall(
+      BUILT_IN,
+      aggregate,
+      aggregate.parameters.map(({ name }) => ({ name, numeric: false })),
+      options,
+      window,
+    ),
+  );
 }
 
 export const restart = <T>(state: T): T => deserialize(serialize(state));
@@ -65,9 +73,15 @@ function inPanes(count: number): Form {
     const slide = Math.ceil(rows.length / count);
     const window: Window = { size: 2 * slide, slide, unit: 'time' };
     const runner = prepare(name, options, window);
-    const panes = Array.from({ length: count }, (_, i) => feed(runner, rows.slice(i * slide, (i + 1) * slide), i * slide + 1));
-    const merge = (states: unknown[]) => states.reduce((merged, later) => (runner.merge!(merged, later), merged), runner.initialize());
-    return [merge(panes), panes.reduceRight((later, pane) => merge([pane, later]))].map((state) => ({ result: runner.terminate(state, rows.length), rows }));
+    const panes = Array.from({ length: count }, (_, i) =>
+      feed(runner, rows.slice(i * slide, (i + 1) * slide), i * slide + 1),
+    );
+    const merge = (states: unknown[]) =>
+      states.reduce((merged, later) => (runner.merge!(merged, later), merged), runner.initialize());
+    return [merge(panes), panes.reduceRight((later, pane) => merge([pane, later]))].map((state) => ({
+      result: runner.terminate(state, rows.length),
+      rows,
+    }));
   };
 }
 
@@ -85,7 +99,9 @@ const inBlocks: Form = (name, options, rows) => {
     keeper.add(panes, row, i);
     if ((i + 1) % slide !== 0) return [];
     if (number === 22) panes = restart(panes);
-    return number === 23 || number >= 28 ? [{ result: runner.terminate(keeper.current(panes), i + 1), rows: rows.slice(i + 1 - size, i + 1) }] : [];
+    return number === 23 || number >= 28
+      ? [{ result: runner.terminate(keeper.current(panes), i + 1), rows: rows.slice(i + 1 - size, i + 1) }]
+      : [];
   });
 };
 
@@ -106,12 +122,19 @@ interface Trial<R> {
 }
 
 /** One test for each form of window, on every shape of data. `ARGUS_TEST_SEED` chooses other data. */
-export function holdsItsBound<R>(name: string, { options = {}, count, range, rowOf = (value) => [String(value)], check }: Trial<R>) {
+export function holdsItsBound<R>(
+  name: string,
+  { options = {}, count, range, rowOf = (value) => [String(value)], check }: Trial<R>,
+) {
   for (const [form, run] of Object.entries(FORMS)) {
     it(`${name} ${JSON.stringify(options)} holds its bound over ${form}`, () => {
       for (const [shape, values] of Object.entries(SHAPES)) {
         const random = new Random(`${name} ${form} ${shape} ${process.env.ARGUS_TEST_SEED ?? ''}`);
-        for (const { result, rows } of run(name, options, values(count, range, random).map((value) => rowOf(value, random)))) {
+        for (const { result, rows } of run(
+          name,
+          options,
+          values(count, range, random).map((value) => rowOf(value, random)),
+        )) {
           try {
             check(result as R, rows);
           } catch (error) {
@@ -135,7 +158,9 @@ export const sum = (values: Iterable<number>) => [...values].reduce((total, valu
 export function expectEstimate([[estimate, low, high]]: number[][], truth: number, tolerance: number) {
   const rounding = 1e-9 * (1 + Math.abs(truth));
   expect(truth, 'the truth').to.be.within(low - rounding, high + rounding);
-  expect(estimate, 'the estimate').to.be.within(low, high).and.closeTo(truth, tolerance + rounding);
+  expect(estimate, 'the estimate')
+    .to.be.within(low, high)
+    .and.closeTo(truth, tolerance + rounding);
   expect(high - low, 'the distance between the bounds').to.be.at.most(2.5 * tolerance + 2);
 }
 

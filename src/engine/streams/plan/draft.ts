@@ -25,7 +25,10 @@ export class Draft {
   readonly groups: Group[] = [];
   readonly slots: Slot[] = [];
 
-  constructor(readonly stream: number, readonly probe: Probe) {}
+  constructor(
+    readonly stream: number,
+    readonly probe: Probe,
+  ) {}
 
   slot(origin: Origin, type: string): string {
     return `_r._${place(this.slots, { ...origin, type })}`;
@@ -39,22 +42,44 @@ export class Draft {
 
   #group(partition: readonly Argument[], model: Callee['model']): number {
     const texts = partition.map(({ expression }) => keySql(this.probe.valueOf(expression)));
-    const key = texts.length === 0 ? null : place(this.inputs, { form: 'text', sql: `CAST(to_json(ARRAY[${texts.join(', ')}]) AS text)` });
+    const key =
+      texts.length === 0
+        ? null
+        : place(this.inputs, { form: 'text', sql: `CAST(to_json(ARRAY[${texts.join(', ')}]) AS text)` });
     const holder = model?.id ?? this.stream;
-    if (model && this.groups.some((group) => group.holder === holder)) throw new BadCall('a stream can call only one task of a model; put the other in a stream of its own');
+    if (model && this.groups.some((group) => group.holder === holder))
+      throw new BadCall('a stream can call only one task of a model; put the other in a stream of its own');
     const at = this.groups.findIndex((group) => group.holder === holder && group.key === key);
-    const group = { holder, prefix: model ? '' : String(this.groups.length), key, keyNames: partition.map(({ name }) => name), inputs: [], carried: [], steps: [], applies: model?.applies };
+    const group = {
+      holder,
+      prefix: model ? '' : String(this.groups.length),
+      key,
+      keyNames: partition.map(({ name }) => name),
+      inputs: [],
+      carried: [],
+      steps: [],
+      applies: model?.applies,
+    };
     return at < 0 ? this.groups.push(group) - 1 : at;
   }
 
   /** Returns where its result comes from. */
-  addStep({ over, filter }: WindowCall, { model }: Callee, step: Omit<Step, 'reads'>, inputs: readonly Input[]): Origin & { from: 'result' } {
+  addStep(
+    { over, filter }: WindowCall,
+    { model }: Callee,
+    step: Omit<Step, 'reads'>,
+    inputs: readonly Input[],
+  ): Origin & { from: 'result' } {
     const group = this.#group(over.partition, model);
     const read = (input: Input): number => place(this.groups[group].inputs, place(this.inputs, input));
     const reads = {
       columns: inputs.map(read),
-      filter: filter === null ? null : read({ form: 'text', sql: `CASE WHEN ${this.probe.valueOf(filter).sql} THEN '' END` }),
-      time: step.window.unit === 'time' ? read(inputOf(this.probe.valueOf(over.order[0].expression), 'time') as Input) : null,
+      filter:
+        filter === null ? null : read({ form: 'text', sql: `CASE WHEN ${this.probe.valueOf(filter).sql} THEN '' END` }),
+      time:
+        step.window.unit === 'time'
+          ? read(inputOf(this.probe.valueOf(over.order[0].expression), 'time') as Input)
+          : null,
     };
     return { from: 'result', group, step: place(this.groups[group].steps, { ...step, reads }) };
   }
@@ -64,7 +89,9 @@ export class Draft {
     const steps = this.groups.flatMap((group) => group.steps);
     if (steps.every(({ window }) => window.slide === null)) return undefined;
     if (this.groups.length > 1 || new Set(steps.map(({ window, reads }) => `${window.slide} ${reads.time}`)).size > 1) {
-      throw new BadCall('where one window has SLIDE, all must have the same SLIDE, PARTITION BY and unit; put the others in a stream of their own');
+      throw new BadCall(
+        'where one window has SLIDE, all must have the same SLIDE, PARTITION BY and unit; put the others in a stream of their own',
+      );
     }
     this.groups[0].carried.push(...this.carried.map((input) => place(this.groups[0].inputs, input)));
     return steps[0].window.unit;

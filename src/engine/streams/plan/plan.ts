@@ -80,5 +80,8 @@ export function windowOf({ window }: Pick<Step, 'window'>): Window {
 
 /** Equal for groups that can use each other's state. */
 export function shapeOf({ keyNames, steps }: Group): string {
-  return JSON.stringify([keyNames.length, steps.map((step) => ({ ...step, label: '', arguments: step.arguments.map(({ numeric }) => numeric) }))]);
+  return JSON.stringify([
+    keyNames.length,
+    steps.map((step) => ({ ...step, label: '', arguments: step.arguments.map(({ numeric }) => numeric) })),
+  ]);
 }

@@ -28,21 +28,43 @@ export function isNumeric({ stored }: Type): boolean {
 export function inputOf({ sql, type }: Value, kind: ParameterKind): Input | undefined {
   if (kind === 'text' || (kind === 'feature' && !isNumeric(type))) return { form: 'text', sql: textSql(sql, type) };
   if (kind === 'items') {
-    const elements = type.name === 'text[]' ? sql : `CASE WHEN num_nulls(${sql}) = 0 THEN ARRAY(SELECT concat(_e) FROM (SELECT unnest(${sql}) AS _e) AS _u WHERE num_nulls(_e) = 0) END`;
+    const elements =
+      type.name === 'text[]'
+        ? sql
+        : `CASE WHEN num_nulls(${sql}) = 0 THEN ARRAY(SELECT concat(_e) FROM (SELECT unnest(${sql}) AS _e) AS _u WHERE num_nulls(_e) = 0) END`;
     return type.isArray ? { form: 'items', sql: `to_json(${elements})` } : undefined;
   }
   if (isNumeric(type)) return { form: 'number', sql: `CAST(${sql} AS float8)` };
-  if (type.stored === 'boolean' && kind === 'number') return { form: 'number', sql: `CAST(CAST(${sql} AS integer) AS float8)` };
-  return kind === 'time' && (MOMENT.test(type.stored) || /^(interval|time without time zone)$/.test(type.stored)) ? { form: 'number', sql: `round(date_part('epoch', ${sql}) * 1000000) / 1000` } : undefined;
+  if (type.stored === 'boolean' && kind === 'number')
+    return { form: 'number', sql: `CAST(CAST(${sql} AS integer) AS float8)` };
+  return kind === 'time' && (MOMENT.test(type.stored) || /^(interval|time without time zone)$/.test(type.stored))
+    ? { form: 'number', sql: `round(date_part('epoch', ${sql}) * 1000000) / 1000` }
+    : undefined;
 }
 
 /** Values keep their type if they have one in common, and otherwise become text. */
-async function lower(owner: Owner, { statement, from }: Query, vertical: Vertical, earlier: readonly Splice[]): Promise<Splice> {
-  const before = statement.print(from.filter(({ end }) => end <= vertical.start), earlier).replace(/(,|((cross|left|inner|outer)\s+)*join)$/i, '');
+async function lower(
+  owner: Owner,
+  { statement, from }: Query,
+  vertical: Vertical,
+  earlier: readonly Splice[],
+): Promise<Splice> {
+  const before = statement
+    .print(
+      from.filter(({ end }) => end <= vertical.start),
+      earlier,
+    )
+    .replace(/(,|((cross|left|inner|outer)\s+)*join)$/i, '');
   const args: Argument[] = [];
   for (const argument of vertical.arguments) {
     if (!/\.\s*\*$/.test(argument.expression)) args.push(argument);
-    else args.push(...(await owner.analyze(`SELECT ${argument.expression} ${before}`)).columns.map((name) => ({ name, expression: argument.expression.slice(0, -1) + identifier(name) })));
+    else
+      args.push(
+        ...(await owner.analyze(`SELECT ${argument.expression} ${before}`)).columns.map((name) => ({
+          name,
+          expression: argument.expression.slice(0, -1) + identifier(name),
+        })),
+      );
   }
   await owner.client.query('SAVEPOINT vertical');
   try {
@@ -56,7 +78,11 @@ async function lower(owner: Owner, { statement, from }: Query, vertical: Vertica
 }
 
 export class Probe {
-  private constructor(readonly analysis: Analysis, readonly types: readonly Type[], readonly expressions: readonly string[]) {}
+  private constructor(
+    readonly analysis: Analysis,
+    readonly types: readonly Type[],
+    readonly expressions: readonly string[],
+  ) {}
 
   static async of(owner: Owner, query: Query, wanted: readonly string[]): Promise<Probe> {
     const { statement, items, from, verticals } = query;
@@ -69,7 +95,8 @@ export class Probe {
       ...expressions.map((expression, i) => `(${expression}) AS argus_input_${i}`),
     ];
     const analysis = await owner.analyze(`SELECT ${list.join(', ')} ${statement.print(from, splices)}`);
-    if (analysis.opaque === 'a system column' || analysis.opaque?.endsWith('no table can store')) throw new BadCall(`a stream cannot have ${analysis.opaque}`);
+    if (analysis.opaque === 'a system column' || analysis.opaque?.endsWith('no table can store'))
+      throw new BadCall(`a stream cannot have ${analysis.opaque}`);
     return new Probe(analysis, await owner.typesOf(analysis.definition, analysis.columns.length), expressions);
   }
 
@@ -84,6 +111,10 @@ export class Probe {
   /** The output in order: a plain column, or the number of an item that has calls. */
   layout(): ({ name: string; value: Value } | number)[] {
     const { columns } = this.analysis;
-    return columns.slice(0, columns.length - this.expressions.length).map((name) => (/^argus_item_\d+$/.test(name) ? Number(name.slice('argus_item_'.length)) : { name, value: this.#column(name) }));
+    return columns
+      .slice(0, columns.length - this.expressions.length)
+      .map((name) =>
+        /^argus_item_\d+$/.test(name) ? Number(name.slice('argus_item_'.length)) : { name, value: this.#column(name) },
+      );
   }
 }

@@ -16,13 +16,22 @@ const WAKE_FOLLOWERS = `
 
 /** A table keeps its rows unless a new query has other columns, or starts again from a backfill. Returns whether it woke other streams. */
 async function fitOutput(client: Client, member: Member, { output: { columns }, version }: Plan): Promise<boolean> {
-  const [{ table, present }] = await rowsOf<{ table: string; present: Record<string, string> | null }>(client, `
+  const [{ table, present }] = await rowsOf<{ table: string; present: Record<string, string> | null }>(
+    client,
+    `
     SELECT format('argus_streams.%I', s.name) AS table,
            (SELECT json_object_agg(attname, format_type(atttypid, -1)) FROM pg_attribute WHERE attrelid = r.output AND attnum > 1 AND NOT attisdropped) AS present
-    FROM argus.streams s JOIN argus_private.stream_runs r USING (id) WHERE id = $1`, [member.id]);
+    FROM argus.streams s JOIN argus_private.stream_runs r USING (id) WHERE id = $1`,
+    [member.id],
+  );
   const isNew = member.plan?.version !== version;
-  const changes = columns.filter(({ name, type }) => present?.[name] !== type).map(({ name, type }) =>
-    (present && Object.hasOwn(present, name) ? `ALTER ${identifier(name)} TYPE ${type} USING CAST(${identifier(name)} AS ${type})` : `ADD ${identifier(name)} ${type}`));
+  const changes = columns
+    .filter(({ name, type }) => present?.[name] !== type)
+    .map(({ name, type }) =>
+      present && Object.hasOwn(present, name)
+        ? `ALTER ${identifier(name)} TYPE ${type} USING CAST(${identifier(name)} AS ${type})`
+        : `ADD ${identifier(name)} ${type}`,
+    );
   if (present && !(isNew && (changes.length > 0 || Object.keys(present).length > columns.length))) {
     if (changes.length > 0) await client.query(`ALTER TABLE ${table} ${changes.join(', ')}`);
     if (isNew && member.unfilled) await client.query(`DELETE FROM ${table}`);
@@ -30,50 +39,90 @@ async function fitOutput(client: Client, member: Member, { output: { columns }, 
   }
   await client.query(`${present ? `DROP TABLE ${table};` : ''}
     CREATE TABLE ${table} (seq bigint CONSTRAINT "argus output ${member.id}" PRIMARY KEY, ${columns.map(({ name, type }) => `${identifier(name)} ${type}`).join(', ')})`);
-  await client.query(`
-    WITH noted AS (UPDATE argus_private.stream_runs SET output = $2 WHERE id = $1) SELECT argus_private.share_output($2, owner) FROM argus.streams WHERE id = $1`, [member.id, table]);
+  await client.query(
+    `
+    WITH noted AS (UPDATE argus_private.stream_runs SET output = $2 WHERE id = $1) SELECT argus_private.share_output($2, owner) FROM argus.streams WHERE id = $1`,
+    [member.id, table],
+  );
   return (await rowsOf(client, WAKE_FOLLOWERS, [member.id])).length > 0;
 }
 
 async function fitState(client: Client, member: Member, plan: Plan): Promise<void> {
-  const own = (each: Plan): string => JSON.stringify(each.groups.filter(({ holder }) => holder === member.id).map(shapeOf));
+  const own = (each: Plan): string =>
+    JSON.stringify(each.groups.filter(({ holder }) => holder === member.id).map(shapeOf));
   if (member.plan?.version !== plan.version) await client.query('SELECT argus_private.forget_state($1)', [member.id]);
-  else if (own(member.plan) !== own(plan)) throw new BadCall('what it has learnt no longer fits, since an aggregate or the type of an argument has changed; undo that, or edit its query to start afresh');
+  else if (own(member.plan) !== own(plan))
+    throw new BadCall(
+      'what it has learnt no longer fits, since an aggregate or the type of an argument has changed; undo that, or edit its query to start afresh',
+    );
 
   const learner = plan.groups.find(({ holder, applies }) => holder !== member.id && !applies);
   if (!learner) return;
-  await client.query('INSERT INTO argus_private.model_learners VALUES ($1, $2) ON CONFLICT DO NOTHING', [learner.holder, JSON.stringify(learner)]);
-  if (shapeOf(await valueOf(client, 'SELECT learner FROM argus_private.model_learners WHERE instance = $1', [learner.holder])) !== shapeOf(learner)) {
-    throw new BadCall('the model has learnt with other arguments, options or window; use the same, or make a new model instance');
+  await client.query('INSERT INTO argus_private.model_learners VALUES ($1, $2) ON CONFLICT DO NOTHING', [
+    learner.holder,
+    JSON.stringify(learner),
+  ]);
+  if (
+    shapeOf(
+      await valueOf(client, 'SELECT learner FROM argus_private.model_learners WHERE instance = $1', [learner.holder]),
+    ) !== shapeOf(learner)
+  ) {
+    throw new BadCall(
+      'the model has learnt with other arguments, options or window; use the same, or make a new model instance',
+    );
   }
 }
 
 /** Returns whether other streams have been woken. */
 export async function startStream(client: Client, member: Member, known: readonly Aggregate[]): Promise<boolean> {
-  if (member.leads.startsWith('argus_streams.') && (await valueOf<boolean>(client, 'SELECT to_regclass($1) IS NULL', [member.leads]))) {
+  if (
+    member.leads.startsWith('argus_streams.') &&
+    (await valueOf<boolean>(client, 'SELECT to_regclass($1) IS NULL', [member.leads]))
+  ) {
     throw new Waiting(`it waits for ${member.leads}, whose stream has not started`);
   }
   // The mark is taken in the snapshot that the plan was made in, so a change in between shows.
-  const { plan, uses, mark } = await transaction(client, async () => {
-    const planned = await planStream(client, member, known);
-    return { ...planned, mark: await valueOf<string>(client, 'SELECT argus_private.stream_mark(owner, $2) FROM argus.streams WHERE id = $1', [member.id, planned.uses]) };
-  }, begin(member, 'REPEATABLE READ'));
+  const { plan, uses, mark } = await transaction(
+    client,
+    async () => {
+      const planned = await planStream(client, member, known);
+      return {
+        ...planned,
+        mark: await valueOf<string>(
+          client,
+          'SELECT argus_private.stream_mark(owner, $2) FROM argus.streams WHERE id = $1',
+          [member.id, planned.uses],
+        ),
+      };
+    },
+    begin(member, 'REPEATABLE READ'),
+  );
   const source = await valueOf<number>(client, 'SELECT argus_private.capture_in_order($1)', [plan.leading.table]);
 
-  return transaction(client, async () => {
-    await claim(client, member);
-    await fitState(client, member, plan);
-    await client.query('SELECT argus_private.lead_stream($1, $2)', [member.id, source]);
-    await client.query('UPDATE argus_private.stream_runs SET plan = $2, uses = $3, mark = $4, waits = false, error = CASE WHEN NOT waits THEN error END WHERE id = $1',
-      [member.id, JSON.stringify(plan), uses, mark]);
-    return fitOutput(client, member, plan);
-  }, begin(member));
+  return transaction(
+    client,
+    async () => {
+      await claim(client, member);
+      await fitState(client, member, plan);
+      await client.query('SELECT argus_private.lead_stream($1, $2)', [member.id, source]);
+      await client.query(
+        'UPDATE argus_private.stream_runs SET plan = $2, uses = $3, mark = $4, waits = false, error = CASE WHEN NOT waits THEN error END WHERE id = $1',
+        [member.id, JSON.stringify(plan), uses, mark],
+      );
+      return fitOutput(client, member, plan);
+    },
+    begin(member),
+  );
 }
 
 export async function backfill(client: Client, member: Member, plan: Plan): Promise<void> {
-  await transaction(client, async () => {
-    await claim(client, member);
-    await client.query('SELECT argus_private.fill_backlog($1)', [member.id]);
-    if (plan.backfillOrder.length > 0) await sortBackfill(client, member, plan);
-  }, `${begin(member, 'REPEATABLE READ')} ${lockTables([plan.leading.table])}`);
+  await transaction(
+    client,
+    async () => {
+      await claim(client, member);
+      await client.query('SELECT argus_private.fill_backlog($1)', [member.id]);
+      if (plan.backfillOrder.length > 0) await sortBackfill(client, member, plan);
+    },
+    `${begin(member, 'REPEATABLE READ')} ${lockTables([plan.leading.table])}`,
+  );
 }

@@ -24,10 +24,19 @@ function samplingOf({ shedMs }: Member, { age }: Head): number | null {
   return Math.ceil(Math.max(LEAST_SAMPLE, shedMs / age) * SAMPLE_STEPS) / SAMPLE_STEPS;
 }
 
-async function read(client: Client, member: Member, plan: Plan, feed: Feed, sampling: number | null): Promise<{ batch: Batch; shed: number }> {
+async function read(
+  client: Client,
+  member: Member,
+  plan: Plan,
+  feed: Feed,
+  sampling: number | null,
+): Promise<{ batch: Batch; shed: number }> {
   if (sampling === null) return { batch: await readBatch(client, member, plan, feed), shed: 0 };
   const kept = `hashint8(_l.change * 1000003 + _l.n) & ${SAMPLE_STEPS - 1} < ${sampling * SAMPLE_STEPS}`;
-  const shed = await valueOf<number>(client, `SELECT count(*)::integer FROM ${feed.from} WHERE ${feed.where} AND NOT (${kept})`);
+  const shed = await valueOf<number>(
+    client,
+    `SELECT count(*)::integer FROM ${feed.from} WHERE ${feed.where} AND NOT (${kept})`,
+  );
   return { batch: await readBatch(client, member, plan, { ...feed, where: `${feed.where} AND ${kept}` }), shed };
 }
 
@@ -43,14 +52,20 @@ function rowsByKey({ rows, columns }: Batch, key: number | null): Map<string, nu
   return found;
 }
 
-async function feedGroup({ client, states, progress }: Bench, owner: Owner, machine: Machine, batch: Batch): Promise<Harvest> {
+async function feedGroup(
+  { client, states, progress }: Bench,
+  owner: Owner,
+  machine: Machine,
+  batch: Batch,
+): Promise<Harvest> {
   const { partitioning, applier, group } = machine;
   const [columns, byKey] = [group.inputs.map((input) => batch.columns[input]), rowsByKey(batch, group.key)];
   const harvest = partitioning.harvest(batch.rows);
   await states.visit(client, machine, [...byKey.keys()], async (portion) => {
     for (const { key, partition } of portion) {
       const rows = byKey.get(key) ?? [];
-      if (applier) applier.apply(partitioning.tracks[0].current(partition.tracks[0]), columns, rows, harvest.results[0], progress);
+      if (applier)
+        applier.apply(partitioning.tracks[0].current(partition.tracks[0]), columns, rows, harvest.results[0], progress);
       else partitioning.feed(partition, columns, rows, harvest);
     }
     await machine.settle(owner);
@@ -60,26 +75,44 @@ async function feedGroup({ client, states, progress }: Bench, owner: Owner, mach
 }
 
 /** Returns whether it wrote what a profile or another stream reads. */
-export async function runBatch(bench: Bench, member: Member, plan: Plan, head: Head, last: Place | undefined): Promise<boolean> {
+export async function runBatch(
+  bench: Bench,
+  member: Member,
+  plan: Plan,
+  head: Head,
+  last: Place | undefined,
+): Promise<boolean> {
   const { client } = bench;
   const sampling = samplingOf(member, head);
   // The user's tables are read in a transaction of their own, so that no lock on them is held while the aggregates work.
-  const { feed, batch, shed } = await transaction(client, async () => {
-    const chosen = await feedOf(client, member, head, plan.batchRows, last);
-    return { feed: chosen, ...(await read(client, member, plan, chosen, sampling)) };
-  }, begin(member, 'REPEATABLE READ'));
+  const { feed, batch, shed } = await transaction(
+    client,
+    async () => {
+      const chosen = await feedOf(client, member, head, plan.batchRows, last);
+      return { feed: chosen, ...(await read(client, member, plan, chosen, sampling)) };
+    },
+    begin(member, 'REPEATABLE READ'),
+  );
 
-  return transaction(client, async () => {
-    await claim(client, member);
-    const harvests: Harvest[] = [];
-    for (const group of plan.groups) harvests.push(await feedGroup(bench, new Owner(client, member), new Machine(bench, group), batch));
-    const written = await writeOutput(client, member, plan, batch, harvests);
-    await client.query(feed.consume);
-    const isRead = await valueOf<boolean>(client, `
+  return transaction(
+    client,
+    async () => {
+      await claim(client, member);
+      const harvests: Harvest[] = [];
+      for (const group of plan.groups)
+        harvests.push(await feedGroup(bench, new Owner(client, member), new Machine(bench, group), batch));
+      const written = await writeOutput(client, member, plan, batch, harvests);
+      await client.query(feed.consume);
+      const isRead = await valueOf<boolean>(
+        client,
+        `
       UPDATE argus_private.stream_runs r
       SET last_seq = last_seq + $2, rows_in = rows_in + $3, late_rows = late_rows + $4, shed_rows = shed_rows + $5, sampling = $6, error = NULL
       WHERE id = $1 RETURNING EXISTS (SELECT FROM argus_private.sources s WHERE s.relation = r.output)`,
-    [member.id, written, batch.rows, Math.max(0, ...harvests.map(({ late }) => late)), shed, sampling]);
-    return isRead && written > 0;
-  }, `${begin(member)} SET LOCAL idle_in_transaction_session_timeout = 0`);
+        [member.id, written, batch.rows, Math.max(0, ...harvests.map(({ late }) => late)), shed, sampling],
+      );
+      return isRead && written > 0;
+    },
+    `${begin(member)} SET LOCAL idle_in_transaction_session_timeout = 0`,
+  );
 }

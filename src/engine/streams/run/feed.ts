@@ -51,8 +51,17 @@ export async function setAside(client: Client, { id }: Member, upto: number): Pr
   await client.query('SELECT argus_private.set_aside($1, $2)', [id, upto]);
 }
 
-export async function headOf(client: Client, member: Member, batchRows: number, upto: number): Promise<Head | undefined> {
-  const [{ head = null, behind = 0, hasGap = false } = {}] = await rowsOf<{ head: Head | null; behind: number; hasGap: boolean }>(client, HEAD, [member.id, upto]);
+export async function headOf(
+  client: Client,
+  member: Member,
+  batchRows: number,
+  upto: number,
+): Promise<Head | undefined> {
+  const [{ head = null, behind = 0, hasGap = false } = {}] = await rowsOf<{
+    head: Head | null;
+    behind: number;
+    hasGap: boolean;
+  }>(client, HEAD, [member.id, upto]);
   if (!head) return undefined;
   const [first] = head.inLog;
   // Before a gap the table may have had other columns, and the backlog goes by their names.
@@ -63,17 +72,32 @@ export async function headOf(client: Client, member: Member, batchRows: number, 
   return headOf(client, member, batchRows, upto);
 }
 
-async function fromLog(client: Client, { id, source, step }: Member, { inLog }: Head, batchRows: number, last: Place | undefined): Promise<Feed> {
+async function fromLog(
+  client: Client,
+  { id, source, step }: Member,
+  { inLog }: Head,
+  batchRows: number,
+  last: Place | undefined,
+): Promise<Feed> {
   let [count, rows] = [1, inLog[0].rows];
   for (; count < inLog.length; count++) {
     const [previous, next] = [inLog[count - 1], inLog[count]];
     if (next.step !== previous.step) rows += next.rows;
     // Rows are sorted by change, so a transaction that began early and committed late begins a new batch.
-    if ((rows > batchRows && next.step !== previous.step) || next.change < previous.change || (last && comparePlaces(next, last) > 0)) break;
+    if (
+      (rows > batchRows && next.step !== previous.step) ||
+      next.change < previous.change ||
+      (last && comparePlaces(next, last) > 0)
+    )
+      break;
   }
   const end = inLog[count - 1];
   const endsStep = count < inLog.length ? inLog[count].step > end.step : count < MOST_CHANGES;
-  const [span] = await rowsOf<{ first_tid: string; last_tid: string }>(client, 'SELECT first_tid, last_tid FROM argus_private.span_of($1, $2, $3)', [source, step, end.step]);
+  const [span] = await rowsOf<{ first_tid: string; last_tid: string }>(
+    client,
+    'SELECT first_tid, last_tid FROM argus_private.span_of($1, $2, $3)',
+    [source, step, end.step],
+  );
   return {
     from: `${logTable(source as number)} AS _l`,
     where: `_l.ctid >= ${literal(span.first_tid)} AND _l.ctid <= ${literal(span.last_tid)} AND _l.change = ANY (${idsSql(inLog.slice(0, count).map(({ change }) => change))})`,
@@ -97,11 +121,21 @@ export function backlogFeed(stream: number, where: string): Feed {
 }
 
 /** The batch takes nothing that came after `last`. */
-export async function feedOf(client: Client, member: Member, head: Head, batchRows: number, last: Place | undefined): Promise<Feed> {
+export async function feedOf(
+  client: Client,
+  member: Member,
+  head: Head,
+  batchRows: number,
+  last: Place | undefined,
+): Promise<Feed> {
   if (head.inLog.length > 0) return fromLog(client, member, head, batchRows, last);
-  const end = await valueOf<string>(client, `
+  const end = await valueOf<string>(
+    client,
+    `
     SELECT concat_ws(', ', step, change, n)
     FROM (SELECT step, change, n FROM argus_private.stream_backlog WHERE stream = $1 ${last ? `AND (step, change) <= (${last.step}, ${last.change})` : ''} ORDER BY step, change, n LIMIT $2) AS next
-    ORDER BY step DESC, change DESC, n DESC LIMIT 1`, [member.id, batchRows]);
+    ORDER BY step DESC, change DESC, n DESC LIMIT 1`,
+    [member.id, batchRows],
+  );
   return backlogFeed(member.id, `(_l.step, _l.change, _l.n) <= (${end})`);
 }

@@ -27,57 +27,124 @@ export function upTo(count: number): number[] {
 
 /** The names that a column may have in the backlog, the present one first. */
 function namesOf({ retired }: Member, name: string): string[] {
-  return [name, ...(retired ?? []).flatMap((column) => (column.name === name && column.was !== undefined ? [column.was] : []))];
+  return [
+    name,
+    ...(retired ?? []).flatMap((column) => (column.name === name && column.was !== undefined ? [column.was] : [])),
+  ];
 }
 
 function rowSql(member: Member, columns: readonly LoggedColumn[], isLog: boolean): string {
-  const cellSql = (name: string): string => `coalesce(${namesOf(member, name).map((each) => `_l.cells -> ${literal(each)}`).join(', ')}) #>> '{}'`;
-  const values = columns.map(({ name, type, collation, slot }) =>
-    `CAST(${isLog ? `_l.c${slot}` : cellSql(name)} AS ${type})${collation ? ` COLLATE ${collation}` : ''} AS ${identifier(name)}`);
+  const cellSql = (name: string): string =>
+    `coalesce(${namesOf(member, name)
+      .map((each) => `_l.cells -> ${literal(each)}`)
+      .join(', ')}) #>> '{}'`;
+  const values = columns.map(
+    ({ name, type, collation, slot }) =>
+      `CAST(${isLog ? `_l.c${slot}` : cellSql(name)} AS ${type})${collation ? ` COLLATE ${collation}` : ''} AS ${identifier(name)}`,
+  );
   return `(SELECT ${values.join(', ')})`;
 }
 
 function listed(rows: readonly unknown[]): Pick<Feed, 'from' | 'where' | 'order'> {
-  return { from: `jsonb_to_recordset(${literal(JSON.stringify(rows))}) AS _l (place bigint, n bigint, cells jsonb)`, where: 'true', order: '_l.place' };
+  return {
+    from: `jsonb_to_recordset(${literal(JSON.stringify(rows))}) AS _l (place bigint, n bigint, cells jsonb)`,
+    where: 'true',
+    order: '_l.place',
+  };
 }
 
 /** The owner cannot read the log, and so is handed the rows and columns that it could read in the table. Its own code meets no others. */
-async function handOver(client: Client, member: Member, { leading }: Plan, feed: Feed): Promise<{ feed: Pick<Feed, 'from' | 'where' | 'order'>; columns: LoggedColumn[] }> {
+async function handOver(
+  client: Client,
+  member: Member,
+  { leading }: Plan,
+  feed: Feed,
+): Promise<{ feed: Pick<Feed, 'from' | 'where' | 'order'>; columns: LoggedColumn[] }> {
   const all = member.columns ?? [];
-  const [{ filter, alias, readable, cells }] = await rowsOf<{ filter: string | null; alias: string; readable: string[]; cells: string }>(client, `
+  const [{ filter, alias, readable, cells }] = await rowsOf<{
+    filter: string | null;
+    alias: string;
+    readable: string[];
+    cells: string;
+  }>(
+    client,
+    `
     SELECT argus_private.row_filter(c.oid, s.owner) AS filter, c.relname AS alias, argus_private.cells_of($3, $4) AS cells,
            ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND has_column_privilege(s.owner::oid, c.oid, attnum, 'SELECT')) AS readable
-    FROM argus.streams s, pg_class c WHERE s.id = $1 AND c.oid = $2::regclass`, [member.id, leading.table, all.map(({ name }) => name), member.source]);
-  const found = await rowsOf<{ n: string; vetted: boolean; cells: Record<string, unknown> }>(client,
-    `SELECT _l.n, ${feed.firstChange !== null ? `false AS vetted, ${cells} AS cells` : '_l.vetted, _l.cells'} FROM ${feed.from} WHERE ${feed.where} ORDER BY ${feed.order}`);
+    FROM argus.streams s, pg_class c WHERE s.id = $1 AND c.oid = $2::regclass`,
+    [member.id, leading.table, all.map(({ name }) => name), member.source],
+  );
+  const found = await rowsOf<{ n: string; vetted: boolean; cells: Record<string, unknown> }>(
+    client,
+    `SELECT _l.n, ${feed.firstChange !== null ? `false AS vetted, ${cells} AS cells` : '_l.vetted, _l.cells'} FROM ${feed.from} WHERE ${feed.where} ORDER BY ${feed.order}`,
+  );
   let rows = found.map((row, place) => ({ ...row, place }));
   if (filter !== null) {
     const { from } = listed(rows.filter(({ vetted }) => !vetted));
-    const seen = new Set(await new Owner(client, member).select<number>(`SELECT to_jsonb(_l.place) FROM ${from}, LATERAL (SELECT FROM ${rowSql(member, all, false)} AS ${identifier(alias)} WHERE ${filter}) AS _q`));
+    const seen = new Set(
+      await new Owner(client, member).select<number>(
+        `SELECT to_jsonb(_l.place) FROM ${from}, LATERAL (SELECT FROM ${rowSql(member, all, false)} AS ${identifier(alias)} WHERE ${filter}) AS _q`,
+      ),
+    );
     rows = rows.filter(({ vetted, place }) => vetted || seen.has(place));
   }
   const columns = all.filter(({ name }) => readable.includes(name));
-  return { columns, feed: listed(rows.map(({ place, n, cells: row }) => ({ place, n, cells: Object.fromEntries(columns.map(({ name }) => [name, row[namesOf(member, name).find((each) => Object.hasOwn(row, each)) ?? name]])) }))) };
+  return {
+    columns,
+    feed: listed(
+      rows.map(({ place, n, cells: row }) => ({
+        place,
+        n,
+        cells: Object.fromEntries(
+          columns.map(({ name }) => [
+            name,
+            row[namesOf(member, name).find((each) => Object.hasOwn(row, each)) ?? name],
+          ]),
+        ),
+      })),
+    ),
+  };
 }
 
 /** Returns a column for each input, in the order given, or in any if that is null. */
-async function run(client: Client, member: Member, plan: Plan, given: Feed, inputs: readonly Input[], firstBy: readonly string[] | null): Promise<Value[][]> {
-  const { feed, columns } = plan.asOwner ? await handOver(client, member, plan, given) : { feed: given, columns: member.columns ?? [] };
+async function run(
+  client: Client,
+  member: Member,
+  plan: Plan,
+  given: Feed,
+  inputs: readonly Input[],
+  firstBy: readonly string[] | null,
+): Promise<Value[][]> {
+  const { feed, columns } = plan.asOwner
+    ? await handOver(client, member, plan, given)
+    : { feed: given, columns: member.columns ?? [] };
   const [before, after] = plan.leading.around;
   const packs = inputs.map(({ form }, i) => packSql(form, `_${i}`, plan.asOwner)).join(', ');
   const from = `FROM (
     SELECT ${inputs.map(({ sql }, i) => `${sql} AS _${i}`).join(', ')}
     FROM ${feed.from}, LATERAL (${before}${rowSql(member, columns, given.firstChange !== null && !plan.asOwner)}${after}) AS _q
     WHERE ${feed.where} ${firstBy ? `ORDER BY ${[...firstBy, feed.order, ...plan.tieBreak].join(', ')}` : ''}) AS _v`;
-  const packed = plan.asOwner ? (await new Owner(client, member).select<string[]>(`SELECT to_jsonb(ARRAY[${packs}]) ${from}`))[0] : await readFields(client, `SELECT ${packs} ${from}`);
+  const packed = plan.asOwner
+    ? (await new Owner(client, member).select<string[]>(`SELECT to_jsonb(ARRAY[${packs}]) ${from}`))[0]
+    : await readFields(client, `SELECT ${packs} ${from}`);
   return inputs.map(({ form }, i) => unpack(form, packed[i]));
 }
 
 /** The log is nearly always in order as it lies, and it is far cheaper to see that here than to have it sorted. */
 export async function readBatch(client: Client, member: Member, plan: Plan, feed: Feed): Promise<Batch> {
   const sortsHere = feed.firstChange !== null && !plan.asOwner && plan.tieBreak.length === 0;
-  const place: Input = { form: 'number', sql: `CAST(${sortsHere ? `(_l.change - ${feed.firstChange}) * ${ROWS_PER_CHANGE} + _l.n` : 0} AS float8)` };
-  const [places, ...columns] = (await run(client, member, plan, feed, [place, ...plan.inputs], sortsHere ? null : [])) as [number[], ...Value[][]];
+  const place: Input = {
+    form: 'number',
+    sql: `CAST(${sortsHere ? `(_l.change - ${feed.firstChange}) * ${ROWS_PER_CHANGE} + _l.n` : 0} AS float8)`,
+  };
+  const [places, ...columns] = (await run(
+    client,
+    member,
+    plan,
+    feed,
+    [place, ...plan.inputs],
+    sortsHere ? null : [],
+  )) as [number[], ...Value[][]];
   if (places.every((each, at) => at === 0 || places[at - 1] <= each)) return { rows: places.length, columns };
   const order = upTo(places.length).sort((a, b) => places[a] - places[b]);
   return { rows: places.length, columns: columns.map((column) => order.map((at) => column[at])) };
@@ -85,8 +152,18 @@ export async function readBatch(client: Client, member: Member, plan: Plan, feed
 
 /** Renumbers a backfill by the window's ORDER BY. The new numbers are negative, so none meets an old one. */
 export async function sortBackfill(client: Client, member: Member, plan: Plan): Promise<void> {
-  const [order] = await run(client, member, plan, backlogFeed(member.id, 'true'), [{ form: 'number', sql: 'CAST(_l.n AS float8)' }], plan.backfillOrder);
-  await client.query(`
+  const [order] = await run(
+    client,
+    member,
+    plan,
+    backlogFeed(member.id, 'true'),
+    [{ form: 'number', sql: 'CAST(_l.n AS float8)' }],
+    plan.backfillOrder,
+  );
+  await client.query(
+    `
     UPDATE argus_private.stream_backlog b SET n = o.place - (1::bigint << 62)
-    FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o WHERE b.stream = $1 AND b.n = o.n`, [member.id, order]);
+    FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o WHERE b.stream = $1 AND b.n = o.n`,
+    [member.id, order],
+  );
 }

@@ -17,9 +17,19 @@ function trackOf(known: readonly Aggregate[], step: Step): Track {
   const window = windowOf(step);
   if (step.sql) return new Track(new SqlRunner(step.sql), window, step.reads);
   const part = PARTS.find(({ name }) => name === step.aggregate);
-  if (part) return new Track(part.prepare({ ...makeCall(known, part, [], {}, window), options: step.options }), window, step.reads);
+  if (part)
+    return new Track(
+      part.prepare({ ...makeCall(known, part, [], {}, window), options: step.options }),
+      window,
+      step.reads,
+    );
   const aggregate = findAggregate(known, step.aggregate);
-  return new Track(aggregate.prepare(makeCall(known, aggregate, step.arguments, step.options, window)), window, step.reads, aggregate.classifies);
+  return new Track(
+    aggregate.prepare(makeCall(known, aggregate, step.arguments, step.options, window)),
+    window,
+    step.reads,
+    aggregate.classifies,
+  );
 }
 
 export class Machine {
@@ -28,7 +38,10 @@ export class Machine {
   readonly applier: Track | undefined;
   readonly sqlRunners: readonly SqlRunner[];
 
-  constructor({ known, progress }: Workshop, readonly group: Group) {
+  constructor(
+    { known, progress }: Workshop,
+    readonly group: Group,
+  ) {
     const { steps, carried } = group.applies?.learner ?? group;
     const tracks = steps.map((step) => trackOf(known, step));
     const runners: Runner<unknown>[] = tracks.map(({ runner }) => runner);
@@ -36,7 +49,16 @@ export class Machine {
     if (group.applies) {
       const [{ sql, reads }, { sharedTables }] = [group.steps[0], group.applies];
       const borrowed = steps[0].sql?.tables.filter(({ name }) => sharedTables.includes(name)) ?? [];
-      if (sql) runners.push(new SqlRunner({ ...sql, tables: [...borrowed, ...sql.tables.filter(({ name }) => !borrowed.some((table) => table.name === name))] }, sharedTables));
+      if (sql)
+        runners.push(
+          new SqlRunner(
+            {
+              ...sql,
+              tables: [...borrowed, ...sql.tables.filter(({ name }) => !borrowed.some((table) => table.name === name))],
+            },
+            sharedTables,
+          ),
+        );
       this.applier = new Track(runners[runners.length - 1], tracks[0].window, reads);
     }
     this.sqlRunners = runners.filter((runner) => runner instanceof SqlRunner);

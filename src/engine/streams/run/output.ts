@@ -30,8 +30,10 @@ function settled(result: Result): Result {
 function gather({ output: { slots, key }, carried, groups }: Plan, batch: Batch, harvests: readonly Harvest[]): Rows {
   const slides = groups[0]?.steps[0].window.slide == null ? undefined : harvests[0].slides.sort((a, b) => a.at - b.at);
   const values = slots.map((slot): Values => {
-    if (slot.from === 'carried') return slides?.map((slide) => slide.carried[slot.index] ?? null) ?? batch.columns[carried[slot.index]];
-    if (slot.from === 'result') return (slides?.map(({ results }) => results[slot.step]) ?? harvests[slot.group].results[slot.step]).map(settled);
+    if (slot.from === 'carried')
+      return slides?.map((slide) => slide.carried[slot.index] ?? null) ?? batch.columns[carried[slot.index]];
+    if (slot.from === 'result')
+      return (slides?.map(({ results }) => results[slot.step]) ?? harvests[slot.group].results[slot.step]).map(settled);
     return slides?.map((slide) => (slot.from === 'slide' ? slide.number : slide.end)) ?? [];
   });
   const columnOf = (slot: Slot): number | undefined => (slot.from === 'result' ? slot.column : undefined);
@@ -41,12 +43,17 @@ function gather({ output: { slots, key }, carried, groups }: Plan, batch: Batch,
   const rows = values[table].flatMap((result, from) => ((result ?? []) as Values[]).map((cells) => ({ from, cells })));
   const partition = groups[(slots[table] as Slot & { from: 'result' }).group].key;
   const keyOf = ({ from, cells }: (typeof rows)[number]): NonNullable<Rows['keys']>[number] => ({
-    text: JSON.stringify([partition === null ? '' : batch.columns[partition][slides?.[from].at ?? from], key?.map((column) => textOf(cells[column], ''))]),
+    text: JSON.stringify([
+      partition === null ? '' : batch.columns[partition][slides?.[from].at ?? from],
+      key?.map((column) => textOf(cells[column], '')),
+    ]),
     deletes: cells.length > (key?.length ?? 0) && cells.every((cell, column) => cell === null || key?.includes(column)),
   });
   return {
     count: rows.length,
-    slots: slots.map(columnOf).map((column, i) => rows.map(({ from, cells }) => (column === undefined ? values[i][from] : cells[column]))),
+    slots: slots
+      .map(columnOf)
+      .map((column, i) => rows.map(({ from, cells }) => (column === undefined ? values[i][from] : cells[column]))),
     keys: key ? rows.map(keyOf) : undefined,
   };
 }
@@ -61,7 +68,8 @@ function textOf(value: Value | undefined, type: string): string | null {
   if (value === null || value === undefined) return null;
   if (type === 'json' || type === 'jsonb') return JSON.stringify(value);
   if (typeof value === 'object') return arrayText(value, type, true);
-  if (typeof value === 'number' && Number.isFinite(value) && /^(timestamp|date\b|interval)/.test(type)) return type.startsWith('interval') ? `${value} ms` : momentText(value);
+  if (typeof value === 'number' && Number.isFinite(value) && /^(timestamp|date\b|interval)/.test(type))
+    return type.startsWith('interval') ? `${value} ms` : momentText(value);
   return String(value);
 }
 
@@ -69,7 +77,9 @@ function arrayText(values: Values, type: string, nests = false): string {
   const elements = values.map((value) => {
     const text = textOf(value, type);
     if (text === null) return 'NULL';
-    return nests && typeof value === 'object' ? text : `"${/["\\]/.test(text) ? text.replace(/["\\]/g, '\\$&') : text}"`;
+    return nests && typeof value === 'object'
+      ? text
+      : `"${/["\\]/.test(text) ? text.replace(/["\\]/g, '\\$&') : text}"`;
   });
   return `{${elements.join(',')}}`;
 }
@@ -87,9 +97,19 @@ function linesOf(columns: readonly Values[], types: readonly string[]): Lines {
   return lines;
 }
 
-async function insert(client: Client, member: Member, { columns, slots, select, plain, asOwner }: Output, seqs: readonly number[], values: readonly Values[]): Promise<void> {
+async function insert(
+  client: Client,
+  member: Member,
+  { columns, slots, select, plain, asOwner }: Output,
+  seqs: readonly number[],
+  values: readonly Values[],
+): Promise<void> {
   const target = `argus_streams.${identifier(member.name)} (seq, ${columns.map(({ name }) => identifier(name)).join(', ')})`;
-  if (plain) return linesOf([seqs, ...plain.map((slot) => values[slot])], ['bigint', ...plain.map((slot) => slots[slot].type)]).copyTo(client, target);
+  if (plain)
+    return linesOf(
+      [seqs, ...plain.map((slot) => values[slot])],
+      ['bigint', ...plain.map((slot) => slots[slot].type)],
+    ).copyTo(client, target);
   const arrays = [`{${seqs.join(',')}}`, ...values.map((each, i) => arrayText(each, slots[i].type))];
   // In a select list the arrays are walked in step, and not stored first.
   const rows = (array: (i: number) => string): string => `
@@ -101,31 +121,61 @@ async function insert(client: Client, member: Member, { columns, slots, select, 
     await client.query(`${into} ${rows((i) => `$${i + 1}`)}`, arrays);
     return;
   }
-  const texts = ['_seq', ...columns.map((_, i) => `_c${i}`)].map((name) => `CASE WHEN num_nulls(${name}) = 0 THEN concat(${name}) END`);
-  const computed = await new Owner(client, member).select(`SELECT to_jsonb(ARRAY[${texts.join(', ')}]) FROM (${rows((i) => literal(arrays[i]))}) AS _o`);
+  const texts = ['_seq', ...columns.map((_, i) => `_c${i}`)].map(
+    (name) => `CASE WHEN num_nulls(${name}) = 0 THEN concat(${name}) END`,
+  );
+  const computed = await new Owner(client, member).select(
+    `SELECT to_jsonb(ARRAY[${texts.join(', ')}]) FROM (${rows((i) => literal(arrays[i]))}) AS _o`,
+  );
   const casts = [{ type: 'bigint' }, ...columns].map(({ type }, i) => `CAST(_o ->> ${i} AS ${type})`);
-  await client.query(`${into} SELECT ${casts.join(', ')} FROM jsonb_array_elements($1) AS _o`, [JSON.stringify(computed)]);
+  await client.query(`${into} SELECT ${casts.join(', ')} FROM jsonb_array_elements($1) AS _o`, [
+    JSON.stringify(computed),
+  ]);
 }
 
 /** Deletes the rows that keys had before, and returns the places of the new rows that stay. */
-async function replace(client: Client, { id, name, lastSeq }: Member, keys: NonNullable<Rows['keys']>): Promise<number[]> {
+async function replace(
+  client: Client,
+  { id, name, lastSeq }: Member,
+  keys: NonNullable<Rows['keys']>,
+): Promise<number[]> {
   const newest = [...new Map(keys.map(({ text }, at) => [text, at])).values()].sort((a, b) => a - b);
-  const hashes = (places: readonly number[]): string[] => places.map((at) => createHash('sha256').update(keys[at].text).digest('hex').slice(0, 32));
+  const hashes = (places: readonly number[]): string[] =>
+    places.map((at) => createHash('sha256').update(keys[at].text).digest('hex').slice(0, 32));
   const staying = newest.filter((at) => !keys[at].deletes);
-  await client.query(`
+  await client.query(
+    `
     WITH old AS (DELETE FROM argus_private.stream_keys WHERE stream = $1 AND hash = ANY ($2) RETURNING seq)
-    DELETE FROM argus_streams.${identifier(name)} WHERE seq = ANY (ARRAY(TABLE old))`, [id, hashes(newest)]);
-  await client.query('INSERT INTO argus_private.stream_keys SELECT $1, * FROM unnest($2::uuid[], $3::bigint[])', [id, hashes(staying), staying.map((at) => lastSeq + at + 1)]);
+    DELETE FROM argus_streams.${identifier(name)} WHERE seq = ANY (ARRAY(TABLE old))`,
+    [id, hashes(newest)],
+  );
+  await client.query('INSERT INTO argus_private.stream_keys SELECT $1, * FROM unnest($2::uuid[], $3::bigint[])', [
+    id,
+    hashes(staying),
+    staying.map((at) => lastSeq + at + 1),
+  ]);
   return staying;
 }
 
 /** Returns how many values of `seq` it used. A row that is replaced within the batch uses one too, so they do not depend on where batches are cut. */
-export async function writeOutput(client: Client, member: Member, plan: Plan, batch: Batch, harvests: readonly Harvest[]): Promise<number> {
+export async function writeOutput(
+  client: Client,
+  member: Member,
+  plan: Plan,
+  batch: Batch,
+  harvests: readonly Harvest[],
+): Promise<number> {
   const { count, slots, keys } = gather(plan, batch, harvests);
   const places = keys && count > 0 ? await replace(client, member, keys) : upTo(count);
   for (let start = 0; start < places.length; start += ROWS_PER_INSERT) {
     const some = places.slice(start, start + ROWS_PER_INSERT);
-    await insert(client, member, plan.output, some.map((at) => member.lastSeq + at + 1), some.length === count ? slots : slots.map((values) => some.map((at) => values[at])));
+    await insert(
+      client,
+      member,
+      plan.output,
+      some.map((at) => member.lastSeq + at + 1),
+      some.length === count ? slots : slots.map((values) => some.map((at) => values[at])),
+    );
   }
   return count;
 }

@@ -39,7 +39,8 @@ export function aggregateOf({ name, parameters, returns, returnsTable }: SqlAggr
 }
 
 function setupSql({ name, parameters, routines, tables }: SqlAggregate, shared: readonly string[]): string {
-  const each = (sql: (table: string, key: string) => string, list = tables): string[] => list.map((table) => sql(`pg_temp.${identifier(table.name)}`, literal(table.name)));
+  const each = (sql: (table: string, key: string) => string, list = tables): string[] =>
+    list.map((table) => sql(`pg_temp.${identifier(table.name)}`, literal(table.name)));
   const dump = `_tables := jsonb_build_object(${each((table, key) => `${key}, ARRAY(SELECT CAST(_t.* AS text) FROM ${table} AS _t)`).join(', ')});`;
   const load = `
     IF _since > ${ORDERS_PER_REWRITE} THEN ${each((table) => `TRUNCATE ${table};`).join(' ')} _since := 0; ELSE ${each((table) => `DELETE FROM ${table};`).join(' ')} END IF;
@@ -58,7 +59,10 @@ function setupSql({ name, parameters, routines, tables }: SqlAggregate, shared: 
             WHEN 'iterate' THEN _returned := '[]'; ${routines.iterate ?? ''}
             WHEN 'initialize' THEN _returned := '[]'; ${routines.initialize ?? routines.iterate}
             WHEN 'expire' THEN SELECT ${parameters.map((parameter) => `${identifier(parameter.name)} AS ${identifier(parameter.name)}`).join(', ') || 'NULL'} INTO _oldest; ${routines.expire ?? ''}
-            WHEN 'clear' THEN ${each((table) => `DELETE FROM ${table};`, tables.filter((table) => !shared.includes(table.name))).join(' ')}
+            WHEN 'clear' THEN ${each(
+              (table) => `DELETE FROM ${table};`,
+              tables.filter((table) => !shared.includes(table.name)),
+            ).join(' ')}
             ELSE
               _kept := _returned; _returned := '[]'; ${routines.terminate ?? ''}
               _results := array_append(_results, CASE _returned WHEN '[]' THEN _kept ELSE _returned END); _returned := _kept;
@@ -80,8 +84,12 @@ export class SqlRunner implements Runner<State> {
   readonly expire?: (state: State, row: Row) => void;
 
   /** With `shared`, it applies what another has learnt in those tables: each row is a window of its own, and no change is kept. */
-  constructor(readonly definition: SqlAggregate, readonly shared?: readonly string[]) {
-    if (definition.routines.expire !== undefined) this.expire = (state, row) => this.#job(state).orders.push(['expire', ...row]);
+  constructor(
+    readonly definition: SqlAggregate,
+    readonly shared?: readonly string[],
+  ) {
+    if (definition.routines.expire !== undefined)
+      this.expire = (state, row) => this.#job(state).orders.push(['expire', ...row]);
   }
 
   #job(state: State): Job {
@@ -123,11 +131,18 @@ export class SqlRunner implements Runner<State> {
     if (jobs.length === 0) return;
     const sent = JSON.stringify(jobs.map(([{ tables, returned }, { orders }]) => ({ tables, returned, orders })));
     const count = jobs.reduce((sum, [, { orders }]) => sum + orders.length, 0);
-    const done = await owner.selectWithin<Omit<State, 'isStarted'> & { results: Returned[] }>(count, `SELECT pg_temp.argus_aggregate(${literal(sent)})`, setupSql(this.definition, this.shared ?? []));
+    const done = await owner.selectWithin<Omit<State, 'isStarted'> & { results: Returned[] }>(
+      count,
+      `SELECT pg_temp.argus_aggregate(${literal(sent)})`,
+      setupSql(this.definition, this.shared ?? []),
+    );
     jobs.forEach(([state, { promised }], i) => {
       const { results, ...after } = done[i];
       if (!this.shared) Object.assign(state, after);
-      promised.forEach((promise, at) => (promise.value = this.definition.returnsTable ? results[at] : (results[at].at(-1)?.[0] ?? null)));
+      promised.forEach(
+        (promise, at) =>
+          (promise.value = this.definition.returnsTable ? results[at] : (results[at].at(-1)?.[0] ?? null)),
+      );
     });
   }
 }

@@ -30,7 +30,10 @@ function unpackNumbers(view: DataView, count: number): number[] {
 export function unpack(form: Input['form'], packed: Buffer | string | null): Value[] {
   if (packed === null) return [];
   if (form === 'text') return JSON.parse(packed.toString()) as Value[];
-  if (form === 'items') return (JSON.parse(packed.toString()) as (unknown[] | null)[]).map((items) => items && (items.flat(Infinity) as Value[]).filter((item) => item !== null));
+  if (form === 'items')
+    return (JSON.parse(packed.toString()) as (unknown[] | null)[]).map(
+      (items) => items && (items.flat(Infinity) as Value[]).filter((item) => item !== null),
+    );
   const bytes = typeof packed === 'string' ? Buffer.from(packed, 'hex') : packed;
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const count = view.getInt32(ARRAY_LENGTH);
@@ -46,7 +49,9 @@ export function unpack(form: Input['form'], packed: Buffer | string | null): Val
 
 /** The fields of a query's one row, in their binary form. */
 export async function readFields(client: Client, query: string): Promise<(Buffer | null)[]> {
-  const bytes = Buffer.concat((await client.query(copyTo(`COPY (${query}) TO STDOUT (FORMAT binary)`)).toArray()) as Buffer[]);
+  const bytes = Buffer.concat(
+    (await client.query(copyTo(`COPY (${query}) TO STDOUT (FORMAT binary)`)).toArray()) as Buffer[],
+  );
   let at = COPY_HEADER;
   return Array.from({ length: bytes.readInt16BE(COPY_HEADER - 2) }, () => {
     const [start, length] = [at + 4, bytes.readInt32BE(at)];
@@ -77,7 +82,8 @@ export class Lines {
 
   addText(text: string | null): void {
     this.#reserve(3 * (text?.length ?? 1) + 1);
-    if (text === null || !this.#copyPlain(text)) this.#at += this.#bytes.write(text?.replace(/[\\\n\r\t]/g, (found) => ESCAPES[found]) ?? '\\N', this.#at);
+    if (text === null || !this.#copyPlain(text))
+      this.#at += this.#bytes.write(text?.replace(/[\\\n\r\t]/g, (found) => ESCAPES[found]) ?? '\\N', this.#at);
     this.#bytes[this.#at++] = TAB;
   }
 
