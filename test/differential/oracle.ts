@@ -3,6 +3,8 @@ import type { Database } from '../support/database.js';
 import type { Profile } from './population.js';
 import { VIEWS } from './schema.js';
 
+type Query = Pick<Profile, 'sql' | 'zone'>;
+
 /** PostgreSQL's own answers, at the time of a manual clock and in each profile's time zone. */
 export class Oracle {
   constructor(
@@ -10,12 +12,22 @@ export class Oracle {
     private readonly clock: ManualClock,
   ) {}
 
-  async count(profile: Profile) {
+  async count(profile: Query) {
     const [{ count }] = await this.#ask<{ count: string }>(
       profile,
       (rows) => `SELECT count(data) FROM (${rows}) result`,
     );
     return Number(count);
+  }
+
+  /** The finite values of a query's numeric column `value`, in ascending order. */
+  async numbers(query: Query) {
+    const found = await this.#ask<{ value: string }>(
+      query,
+      (rows) => `SELECT data ->> 'value' AS value FROM (${rows}) result
+                 WHERE jsonb_typeof(data -> 'value') = 'number' ORDER BY data -> 'value'`,
+    );
+    return found.map(({ value }) => value);
   }
 
   /** Rows travel as text, which keeps large numbers exact. */
@@ -32,7 +44,7 @@ export class Oracle {
     return result;
   }
 
-  #ask<R>({ sql, zone }: Profile, question: (rows: string) => string) {
+  #ask<R>({ sql, zone }: Query, question: (rows: string) => string) {
     const rows = `SELECT to_jsonb(result_row) AS data FROM (${this.clock.freeze(inlineClockViews(sql))}) result_row`;
     return this.db.sql<R>(`SET LOCAL TimeZone = '${zone}'; SET LOCAL jit = off; ${question(rows)}`);
   }

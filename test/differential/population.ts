@@ -11,7 +11,7 @@ export interface Profile {
   constructs: string[];
 }
 
-const ZONES = ['UTC', 'UTC', 'UTC', 'UTC', 'UTC', 'America/New_York', 'Asia/Kolkata'];
+export const ZONES = ['UTC', 'UTC', 'UTC', 'UTC', 'UTC', 'America/New_York', 'Asia/Kolkata'];
 const MOST_ROWS = 150;
 const LONGEST_QUERY = 1500;
 const SHARE_OF_EMPTY_KEPT = 0.15;

@@ -31,9 +31,11 @@ export function describeFailure({ seed, round, problem, profile, status, missing
 export class Report {
   readonly failures: Failure[] = [];
   profiles = 0;
+  profilesWithRows = 0;
   comparisons = 0;
   comparisonsWithRows = 0;
   readonly #constructs: string[] = [];
+  readonly #matched = new WeakSet<Profile>();
 
   constructor(private readonly onFailure?: (failure: Failure) => void) {}
 
@@ -42,9 +44,12 @@ export class Report {
     this.#constructs.push(...constructs);
   }
 
-  compared(rows: number) {
+  compared(profile: Profile, rows: number) {
     this.comparisons++;
-    if (rows > 0) this.comparisonsWithRows++;
+    if (rows === 0) return;
+    this.comparisonsWithRows++;
+    if (!this.#matched.has(profile)) this.profilesWithRows++;
+    this.#matched.add(profile);
   }
 
   failed(failure: Failure) {
@@ -59,7 +64,8 @@ export class Report {
     return [
       'Profiles by construct:',
       ...tally(this.#constructs),
-      `${this.profiles} profiles, ${this.comparisons} comparisons, ${this.comparisonsWithRows} of them with rows`,
+      `${this.profiles} profiles, ${this.profilesWithRows} of them with rows at some time`,
+      `${this.comparisons} comparisons, ${this.comparisonsWithRows} of them with rows`,
       `${reasons.length} rerun`,
       ...tally(reasons),
       `${this.failures.length} failures`,
