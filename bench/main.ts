@@ -10,6 +10,13 @@ import { formatForTerminal } from './report/format.js';
 import { saveResult } from './report/results.js';
 import { SCENARIOS } from './scenarios/index.js';
 
+interface Options {
+  seed: number;
+  scale: number;
+  rules?: number;
+  save: boolean;
+}
+
 function parseScale(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('Give a number above 0, such as 0.1.');
   return Number(text);
@@ -46,12 +53,17 @@ const program = new Command('npm run bench --')
   .addArgument(new Argument('[scenarios...]', 'which to run; all, if none is named').choices(Object.keys(SCENARIOS)))
   .option('--seed <number>', 'chooses the rows and the profiles', parseCount, 1)
   .option('--scale <factor>', 'multiplies the numbers of rows and profiles; only runs at 1 are saved', parseScale, 1)
+  .option('--rules <count>', 'measures rule books at this one size; such runs are not saved', parseCount)
   .option('--no-save', 'leave bench/results.json as it is')
-  .action(async (names: string[], { seed, scale, save }: { seed: number; scale: number; save: boolean }) => {
+  .action(async (names: string[], { seed, scale, rules, save }: Options) => {
     void stopSignal();
-    const bench = await Bench.start(seed, scale);
+    const bench = await Bench.start(seed, scale, rules);
     await unlessStopped(
-      runScenarios(bench, names.length > 0 ? names : Object.keys(SCENARIOS), save && scale === 1),
+      runScenarios(
+        bench,
+        names.length > 0 ? names : Object.keys(SCENARIOS),
+        save && scale === 1 && rules === undefined,
+      ),
     ).finally(() => bench.stop());
   });
 

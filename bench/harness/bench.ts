@@ -28,11 +28,13 @@ export class Bench {
     private readonly admin: pg.Client,
     readonly seed: number,
     readonly scale: number,
+    /** The one size of rule book to measure, in place of the usual ones. */
+    readonly rules: number | undefined,
   ) {}
 
-  static async start(seed: number, scale: number): Promise<Bench> {
+  static async start(seed: number, scale: number, rules?: number): Promise<Bench> {
     const cluster = await startTemporary(SETTINGS);
-    const bench = new Bench(cluster, new pg.Client(cluster.url), seed, scale);
+    const bench = new Bench(cluster, new pg.Client(cluster.url), seed, scale, rules);
     await bench.admin.connect();
     await bench.admin.query(`CREATE ROLE ${ROLE} LOGIN PASSWORD '${bench.password}'`);
     return bench;

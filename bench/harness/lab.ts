@@ -98,6 +98,11 @@ export class Lab {
     return timing;
   }
 
+  /** How a profile's open alerts differ from what `query` returns, if they do. */
+  difference(name: string, query: string): Promise<string | undefined> {
+    return difference(this.client, name, query);
+  }
+
   /** Throws unless the alerts are what PostgreSQL answers. Half of a sample has alerted lately, since most profiles never do. */
   async check(): Promise<void> {
     if (!this.engine) return;
@@ -114,7 +119,7 @@ export class Lab {
       [String(this.checks++), SAMPLE],
     );
     for (const { name, query } of sample) {
-      const found = await difference(this.client, name, query);
+      const found = await this.difference(name, query);
       if (found !== undefined) throw new Error(`The alerts of ${name} are wrong: ${found}.`);
     }
   }

@@ -8,6 +8,8 @@ import { LEARNER_SCENARIOS } from '../learners/index.js';
 import { CLUSTER_SCENARIOS } from '../clusters/index.js';
 import { SYNOPSIS_SCENARIOS } from '../synopses/index.js';
 import { DOCUMENT_SCENARIOS } from '../documents/index.js';
+import { rulebook } from '../rulebook/index.js';
+import { weblog } from '../weblog/index.js';
 import { ablation } from './ablation.js';
 import { churn } from './churn.js';
 import { drift } from './drift.js';
@@ -31,6 +33,8 @@ import { writers } from './writers.js';
 /** By name, in the order in which they run and are reported. */
 export const SCENARIOS: Record<string, Scenario> = {
   many,
+  rulebook,
+  weblog,
   'one-row': oneRow,
   history,
   writers,
