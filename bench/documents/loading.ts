@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { loadJson, loadXml } from '../../src/documents/index.js';
-import { withClient } from '../../src/schema/session.js';
+import { withClient } from '../../src/engine/connection/database.js';
 import { figure, ratio, type Scenario } from '../harness/figures.js';
 import { elapsed, interleave } from '../harness/timing.js';
 
@@ -33,7 +33,7 @@ export const loading: Scenario = {
     const table = 'tokens';
 
     await loadXml(lab.url, [documents.xml], { table });
-    const rows = await withClient(lab.url, (client) => text(client.query(copyTo('COPY tokens TO STDOUT'))));
+    const rows = await withClient(lab.url, 'bench', (client) => text(client.query(copyTo('COPY tokens TO STDOUT'))));
     const timed = (load: () => Promise<unknown>) => async () => {
       await lab.sql('TRUNCATE tokens');
       const time = await elapsed(load);
@@ -43,7 +43,7 @@ export const loading: Scenario = {
     };
     const { bare, ...formats } = await interleave({
       bare: timed(() =>
-        withClient(lab.url, (client) =>
+        withClient(lab.url, 'bench', (client) =>
           pipeline(Readable.from(rows), client.query(copyFrom('COPY tokens FROM STDIN'))),
         ),
       ),

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { type Client, clientConfig, ignore, transaction } from '../engine/connection/database.js';
+import { WatchedClient } from '../engine/connection/watched-client.js';
 
 const MAX_CONNECTIONS = 4;
 
@@ -13,8 +14,8 @@ export class Connections {
   readonly #pool: pg.Pool;
 
   constructor(readonly databaseUrl: string) {
-    this.#pool = new pg.Pool({ ...clientConfig(databaseUrl, 'console'), max: MAX_CONNECTIONS });
-    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+    this.#pool = new pg.Pool({ ...clientConfig(databaseUrl, 'console'), max: MAX_CONNECTIONS, Client: WatchedClient });
+    this.#pool.on('error', ignore);
   }
 
   async use<T>(work: (client: Client) => Promise<T>): Promise<T> {

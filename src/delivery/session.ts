@@ -1,6 +1,6 @@
 // Users' own calls. They SET nothing and read JSON, so they work through a pooler and under any DateStyle.
 import pg from 'pg';
-import { type Client, clientConfig, ignore, rowsOf } from '../engine/connection/database.js';
+import { type Client, rowsOf, withClient } from '../engine/connection/database.js';
 import { NotFoundError, QueryError } from '../profiles/errors.js';
 import { parseExactly } from '../profiles/rows.js';
 
@@ -22,12 +22,6 @@ const REMEDIES: Partial<Record<string, string>> = {
   '22007':
     'Write a length of time with its unit, such as "90 seconds", "30m" or "2h", and a moment as "2026-03-02 09:30".',
 };
-
-export async function openClient(databaseUrl: string, role: string): Promise<pg.Client> {
-  const client = new pg.Client(clientConfig(databaseUrl, role)).on('error', ignore);
-  await client.connect();
-  return client;
-}
 
 function explained(error: unknown): unknown {
   if (!(error instanceof pg.DatabaseError)) return error;
@@ -52,10 +46,8 @@ function recordOf(value: unknown): unknown {
 
 /** Runs one statement, which gives one column: a scalar or a whole row. */
 export async function ask<Row>(database: Database, statement: string, values: unknown[] = []): Promise<Row[]> {
-  if (typeof database === 'string') {
-    const client = await openClient(database, 'client');
-    return ask<Row>(client, statement, values).finally(() => client.end());
-  }
+  if (typeof database === 'string')
+    return withClient(database, 'client', (client) => ask<Row>(client, statement, values));
   try {
     const rows = await rowsOf<{ json: string }>(
       database,

@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { ignore } from '../engine/connection/database.js';
+import { Listener } from '../engine/connection/listener.js';
 import { QueryError } from '../profiles/errors.js';
 import { type Json, parseExactly } from '../profiles/rows.js';
 import { Bell } from './bell.js';
 import type { EventKind } from './payload.js';
-import { ask, openClient } from './session.js';
+import { ask } from './session.js';
 
 export interface SubscribeOptions {
   /** Names a position that the database keeps. An event counts as dealt with once the next is asked for. */
@@ -63,65 +65,46 @@ const READ = `
 /** A place in the history, and the connection that reads on from it. */
 class Reader {
   readonly bell = new Bell();
-  #client: pg.Client | undefined;
+  readonly listener: Listener;
   #saved: number;
 
   constructor(
-    readonly databaseUrl: string,
+    databaseUrl: string,
     readonly consumer: string | undefined,
     readonly filter: Filter,
     public position: number,
+    onLoss: SubscribeOptions['onInterruption'],
   ) {
     this.#saved = position;
-  }
-
-  async #connect(): Promise<pg.Client> {
-    if (this.#client) return this.#client;
-    this.#client = (await openClient(this.databaseUrl, 'subscriber'))
-      .on('notification', this.bell.ring)
-      .on('error', this.bell.ring);
-    await this.#client.query('LISTEN argus_alerts');
-    return this.#client;
+    this.listener = new Listener(databaseUrl, 'subscriber', { channels: { argus_alerts: this.bell.ring }, onLoss });
   }
 
   async save(): Promise<void> {
     if (this.consumer === undefined || this.position === this.#saved) return;
-    await (await this.#connect()).query('SELECT argus.advance($1, $2)', [this.consumer, this.position]);
+    const client = await this.listener.connection();
+    await client.query('SELECT argus.advance($1, $2)', [this.consumer, this.position]);
     this.#saved = this.position;
   }
 
   async read(): Promise<Row[]> {
     await this.save();
-    return (
-      await (
-        await this.#connect()
-      ).query<Row>({
-        text: READ,
-        values: [this.position, this.filter.profiles, this.filter.severities],
-        rowMode: 'array',
-      })
-    ).rows;
-  }
-
-  async disconnect(): Promise<void> {
-    const client = this.#client;
-    this.#client = undefined;
-    await client?.off('error', this.bell.ring).end().catch(ignore);
+    const client = await this.listener.connection();
+    const values = [this.position, this.filter.profiles, this.filter.severities];
+    return (await client.query<Row>({ text: READ, values, rowMode: 'array' })).rows;
   }
 }
 
 async function* iterate<Data>(
   reader: Reader,
-  { follow = true, signal, onInterruption }: SubscribeOptions,
+  { follow = true, signal }: SubscribeOptions,
 ): AsyncGenerator<AlertEvent<Data>, void> {
   signal?.addEventListener('abort', reader.bell.ring);
   try {
     while (!signal?.aborted) {
       const rows = await reader.read().catch(async (error: Error) => {
         if (error instanceof pg.DatabaseError && !PASSING.test(error.code ?? '')) throw error;
-        onInterruption?.(error);
-        await reader.disconnect();
-        await reader.bell.rest(RECONNECT_MS);
+        reader.listener.reset(error);
+        await sleep(RECONNECT_MS, undefined, { signal }).catch(ignore);
       });
       if (!rows) continue;
       for (const [, seq, alertId, profile, severity, kind, at, json] of rows) {
@@ -148,8 +131,8 @@ async function* iterate<Data>(
   } finally {
     signal?.removeEventListener('abort', reader.bell.ring);
     // A position that cannot be saved only means that some events come again.
-    await reader.save().catch((error: Error) => onInterruption?.(error));
-    await reader.disconnect();
+    await reader.save().catch((error: Error) => reader.listener.reset(error));
+    await reader.listener.close();
   }
 }
 
@@ -177,5 +160,5 @@ export async function subscribe<Data = Record<string, Json>>(
     consumer === undefined
       ? [options]
       : await ask<Filter>(databaseUrl, 'SELECT c FROM argus.consumers c WHERE name = $1', [consumer]);
-  return iterate<Data>(new Reader(databaseUrl, consumer, filter, position), options);
+  return iterate<Data>(new Reader(databaseUrl, consumer, filter, position, options.onInterruption), options);
 }

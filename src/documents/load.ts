@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { TextDecoder } from 'node:util';
 import { from as copyFrom } from 'pg-copy-streams';
-import { withClient } from '../schema/session.js';
+import { withClient } from '../engine/connection/database.js';
 import { JsonParser } from './json.js';
 import { claimTable } from './table.js';
 import { checkLength, DocumentError, type DocumentParser, Fault, TokenWriter } from './tokens.js';
@@ -59,8 +59,8 @@ async function load(
   // A stream can fail while we wait for our turn. Reading it then reports the error.
   if (source instanceof Readable) source.on('error', () => undefined);
   // Closing the connection rolls back whatever did not reach COMMIT.
-  return withClient(databaseUrl, async (client) => {
-    await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL application_name = 'argus load'`);
+  return withClient(databaseUrl, 'load', async (client) => {
+    await client.query('BEGIN ISOLATION LEVEL READ COMMITTED');
     const { target, lastIdx } = await claimTable(client, options.table);
     const tokens = new TokenWriter(lastIdx);
     const parser = createParser(tokens);

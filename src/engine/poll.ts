@@ -1,7 +1,8 @@
-// Looks for work: often just after some, and rarely when idle. An idle engine asks the next writer to wake it by NOTIFY.
+// Looks for work: often just after some, and rarely when idle.
+// An idle engine asks the next writer to wake it by NOTIFY.
 import { setTimeout as sleep } from 'node:timers/promises';
-import createSubscriber from 'pg-listen';
-import { clientConfig } from './connection/database.js';
+import { SESSION } from './connection/database.js';
+import { Listener } from './connection/listener.js';
 import type { Syncs } from './syncs.js';
 import type { Term } from './term.js';
 
@@ -15,16 +16,14 @@ const WHILE_SERVING_MS = 4;
 export async function poll(term: Term, syncs: Syncs, databaseUrl: string): Promise<void> {
   const { control, timeline, log } = term.resources;
   let wake = new AbortController();
-  const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'listener'), {
-    retryTimeout: Infinity,
-    parse: String,
+  const listener = new Listener(databaseUrl, 'listener', {
+    channels: { argus_wake: () => wake.abort() },
+    setup: SESSION,
+    onLoss: (err) => log.warn({ err }, 'the listener lost its connection, and will open another'),
   });
-  subscriber.events.on('error', (err) => log.debug({ err }, 'the listener lost its connection'));
-  subscriber.notifications.on('argus_wake', () => wake.abort());
   term.ended.addEventListener('abort', () => wake.abort());
   try {
-    await subscriber.connect();
-    await subscriber.listenTo('argus_wake');
+    listener.start();
     let [busyAt, steadySince, asked, isAsleep] = [Date.now(), Date.now(), timeline.asked, false];
     let seenStep = timeline.horizon.step;
     while (!term.ended.aborted) {
@@ -50,6 +49,6 @@ export async function poll(term: Term, syncs: Syncs, databaseUrl: string): Promi
       await sleep(pause, undefined, { signal: wake.signal }).catch(() => undefined);
     }
   } finally {
-    await subscriber.close().catch(() => undefined);
+    await listener.close();
   }
 }

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { WatchedClient } from '../engine/connection/watched-client.js';
 import { type Health, readHealth } from './health.js';
 import { formatMetrics } from './metrics.js';
 
@@ -39,6 +40,8 @@ export async function startMonitor({
   const warn = (err: unknown): void => logger?.warn({ err }, 'the monitor cannot read argus.health');
   const pool = new pg.Pool({
     connectionString: databaseUrl,
+    Client: WatchedClient,
+    application_name: 'argus monitor',
     max: 1,
     connectionTimeoutMillis: TIMEOUT_MS,
     query_timeout: TIMEOUT_MS,

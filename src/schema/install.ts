@@ -2,14 +2,15 @@ import pg from 'pg';
 import { type Definitions, readDefinitions } from './definitions.js';
 import { isMigrated, migrate } from './migrate.js';
 import { listObjects, makePrivate } from './objects.js';
-import { changeSchema, findInstaller, withClient } from './session.js';
+import { withClient } from '../engine/connection/database.js';
+import { changeSchema, findInstaller } from './session.js';
 
 const OLDEST_SERVER = 140000;
 
 /** Creates or upgrades the schema, all or nothing. Where it is up to date this only reads. */
 export async function install(databaseUrl: string): Promise<void> {
   const definitions = await readDefinitions();
-  await withClient(databaseUrl, (client) =>
+  await withClient(databaseUrl, 'schema', (client) =>
     changeSchema(client, async () => {
       const installer = await findInstaller(client);
       if (installer && (await isMigrated(client)) && (await installedHash(client)) === definitions.hash) return;

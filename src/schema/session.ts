@@ -1,25 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { liftLimits } from '../engine/connection/database.js';
 
 /** Installing and uninstalling exclude each other through this advisory lock. */
 const SCHEMA_LOCK = [1095911251, 100];
 const LOCK_TIMEOUT = '100ms';
 const PATIENCE_MS = 30_000;
 const LOCK_ERRORS = new Set(['55P03', '40P01']);
-
-export async function withClient<T>(databaseUrl: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
-  // A lost connection is reported by the query that it breaks.
-  const client = new pg.Client({ connectionString: databaseUrl, application_name: 'argus schema' }).on(
-    'error',
-    () => undefined,
-  );
-  await client.connect();
-  try {
-    return await work(client);
-  } finally {
-    await client.end();
-  }
-}
 
 /**
  * Runs DDL in one transaction. Whoever wants a lock that we are waiting for queues behind us,
@@ -30,7 +17,7 @@ export async function changeSchema(client: pg.Client, work: () => Promise<void>)
   for (;;) {
     try {
       await client.query('BEGIN ISOLATION LEVEL READ COMMITTED');
-      await client.query('SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL lock_timeout = 0');
+      await client.query(`${liftLimits('transaction')}; SET LOCAL search_path = pg_catalog, pg_temp`);
       await client.query('SET LOCAL standard_conforming_strings = on; SET LOCAL quote_all_identifiers = off');
       await client.query('SELECT pg_advisory_xact_lock($1, $2)', SCHEMA_LOCK);
       await client.query(`SET LOCAL lock_timeout = '${LOCK_TIMEOUT}'`);
@@ -42,7 +29,8 @@ export async function changeSchema(client: pg.Client, work: () => Promise<void>)
       if (!(error instanceof pg.DatabaseError && LOCK_ERRORS.has(error.code ?? ''))) throw error;
       if (Date.now() > deadline) {
         throw new Error(
-          'Another transaction holds a lock that Argus needs. Find it in pg_stat_activity, and try again when it has ended.',
+          'Another transaction holds a lock that Argus needs. ' +
+            'Find it in pg_stat_activity, and try again when it has ended.',
           { cause: error },
         );
       }

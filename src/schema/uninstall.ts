@@ -1,10 +1,11 @@
 import type pg from 'pg';
 import { findDependents } from './dependents.js';
-import { changeSchema, findInstaller, withClient } from './session.js';
+import { withClient } from '../engine/connection/database.js';
+import { changeSchema, findInstaller } from './session.js';
 
 /** Removes Argus with its profiles, streams, alerts and triggers. Refuses if an object of the user's depends on it. */
 export async function uninstall(databaseUrl: string): Promise<void> {
-  await withClient(databaseUrl, async (client) => {
+  await withClient(databaseUrl, 'schema', async (client) => {
     let triggerFunctions: string[] = [];
     await changeSchema(client, async () => {
       if (!(await findInstaller(client))) return;

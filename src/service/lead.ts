@@ -3,7 +3,7 @@ import type { RuleName } from '../../rete/rules/names.js';
 import { Adapter } from '../engine/upkeep/adapter.js';
 import { Admissions } from '../engine/admission/admissions.js';
 import { Attempts } from '../engine/admission/attempts.js';
-import { type Client, valueOf } from '../engine/connection/database.js';
+import { type Client, ignore, valueOf, withConnection } from '../engine/connection/database.js';
 import { Interruptions } from '../engine/admission/interruptions.js';
 import { Janitor } from '../engine/upkeep/janitor.js';
 import { Lanes } from '../engine/lanes/lanes.js';
@@ -49,7 +49,8 @@ export async function lead(
     enlist(client, leader),
   );
   await control.query(
-    `SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`,
+    `SET default_transaction_isolation = 'repeatable read'; SET plan_cache_mode = force_generic_plan;
+     SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`,
   );
   const timeline = new Timeline(control, clock);
   const term = new Term(
@@ -102,13 +103,24 @@ export async function lead(
   await term.until(() => false).catch(() => undefined);
   stop.removeEventListener('abort', end);
 
+  let endingOwnWorkers: Promise<void> | undefined;
+  const abandonWithoutControl = (): void => {
+    // A stream's thread has a connection of its own, which only the server can end for us.
+    const backends = [...slow.working, ...fast.working];
+    if (backends.length > 0)
+      endingOwnWorkers ??= withConnection(databaseUrl, 'cleanup', (client) => endWorkers(client, backends)).catch(
+        ignore,
+      );
+    slow.disconnect();
+    fast.disconnect();
+  };
   // Steps are finished. Anything slower is abandoned, and its transaction leaves nothing behind.
   const abandon = setInterval(() => {
     const ending =
       term.failure === undefined
         ? control.query('SELECT pg_terminate_backend(pid) FROM unnest($1::integer[]) AS pid', [[...slow.working]])
         : endWorkers(control);
-    ending.catch(() => [slow, fast].forEach((pool) => pool.disconnect()));
+    ending.catch(abandonWithoutControl);
   }, 50);
   await term.drain();
   clearInterval(abandon);

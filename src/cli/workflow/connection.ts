@@ -1,5 +1,6 @@
-import pg from 'pg';
-import { type Client, clientConfig, ignore } from '../../engine/connection/database.js';
+import type pg from 'pg';
+import { type Client, clientConfig } from '../../engine/connection/database.js';
+import { WatchedClient } from '../../engine/connection/watched-client.js';
 import { cancelStatement } from '../../profiles/cancel.js';
 import { type DatabaseOptions, withDatabase } from '../database.js';
 import { stopSignal, unlessStopped } from '../signals.js';
@@ -10,7 +11,7 @@ import { stopSignal, unlessStopped } from '../signals.js';
  */
 export function asUser(options: DatabaseOptions, work: (client: Client) => Promise<void>): Promise<void> {
   return withDatabase(options, async (url) => {
-    const client = new pg.Client(clientConfig(url, 'command')).on('error', ignore);
+    const client: pg.Client = new WatchedClient(clientConfig(url, 'command'));
     await unlessStopped(client.connect());
     let stopped: NodeJS.Signals | undefined;
     void stopSignal().then((signal) => (stopped = signal));

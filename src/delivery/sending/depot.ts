@@ -1,7 +1,8 @@
-// What delivery needs while there are destinations: a courier for each, connections that nothing else waits for, and a listener.
-import createSubscriber from 'pg-listen';
-import { clientConfig, ignore, valueOf } from '../../engine/connection/database.js';
+// What delivery needs while there are destinations: a courier for each, connections that nothing else waits for,
+// and a listener.
+import { SESSION, valueOf } from '../../engine/connection/database.js';
 import { enlist } from '../../engine/connection/leadership.js';
+import { Listener } from '../../engine/connection/listener.js';
 import { Pool } from '../../engine/connection/pool.js';
 import type { Term } from '../../engine/term.js';
 import { Bell } from '../bell.js';
@@ -37,24 +38,19 @@ export class Depot {
       ended,
       resources: { databaseUrl, log },
     } = this.term;
-    const subscriber = createSubscriber.default(clientConfig(databaseUrl, 'delivery listener'), {
-      retryTimeout: Infinity,
-      parse: String,
+    const listener = new Listener(databaseUrl, 'delivery listener', {
+      channels: { argus_alerts: () => this.#ringCouriers(), argus_delivery: this.#bell.ring },
+      setup: SESSION,
+      onLoss: (err) => log.warn({ err }, 'the delivery listener lost its connection, and will open another'),
     });
-    subscriber.events
-      .on('error', (err) => log.debug({ err }, 'the delivery listener lost its connection'))
-      .on('connected', this.#bell.ring);
-    subscriber.notifications.on('argus_alerts', () => this.#ringCouriers()).on('argus_delivery', this.#bell.ring);
     ended.addEventListener('abort', this.#bell.ring);
     try {
-      await subscriber.connect();
-      await subscriber.listenTo('argus_alerts');
-      await subscriber.listenTo('argus_delivery');
+      listener.start();
       while ((await this.#hire()) && !ended.aborted) await this.#bell.rest(LONGEST_REST_MS);
     } finally {
       ended.removeEventListener('abort', this.#bell.ring);
       await this.#dismiss();
-      await Promise.all([subscriber.close().catch(ignore), this.#pool.end()]);
+      await Promise.all([listener.close(), this.#pool.end()]);
     }
   }
 

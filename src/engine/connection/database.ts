@@ -1,6 +1,7 @@
 import { Kysely, PostgresDialect } from 'kysely';
-import pg from 'pg';
+import type pg from 'pg';
 import { literal } from '../../../rete/text.js';
+import { WatchedClient } from './watched-client.js';
 
 export type Client = Pick<pg.ClientBase, 'query'>;
 
@@ -13,13 +14,31 @@ export interface Context {
 
 export const LOCK_TIMEOUT = '2s';
 
+/** Every setting by which a role or a database can end our statements or sessions, with the value that lifts it. */
+const NO_LIMITS = {
+  statement_timeout: '0',
+  lock_timeout: '0',
+  transaction_timeout: '0',
+  idle_in_transaction_session_timeout: '0',
+  idle_session_timeout: '0',
+  exit_on_error: 'off',
+};
+
+/** SQL that lifts those limits, passing over any that this version of PostgreSQL does not have. */
+export function liftLimits(scope: 'session' | 'transaction'): string {
+  const rows = Object.entries(NO_LIMITS).map(([name, value]) => `('${name}', '${value}')`);
+  return `SELECT pg_catalog.set_config(name, value, ${scope === 'transaction'})
+    FROM (VALUES ${rows.join(', ')}) AS limits (name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL`;
+}
+
 /** Set by statement and not at start-up, where a pooler would refuse them. */
 export const SESSION = `
-  SET search_path = pg_catalog, pg_temp; SET standard_conforming_strings = on; SET quote_all_identifiers = off; SET extra_float_digits = 3;
-  SET DateStyle = ISO; SET IntervalStyle = postgres; SET client_min_messages = error; SET check_function_bodies = off; SET array_nulls = on;
-  SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0; SET synchronous_commit = off; SET transform_null_equals = off;
-  SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0; SET lock_timeout = '${LOCK_TIMEOUT}';
-  SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
+  ${liftLimits('session')}; SET lock_timeout = '${LOCK_TIMEOUT}';
+  SET search_path = pg_catalog, pg_temp; SET standard_conforming_strings = on; SET quote_all_identifiers = off;
+  SET extra_float_digits = 3; SET DateStyle = ISO; SET IntervalStyle = postgres; SET client_min_messages = error;
+  SET check_function_bodies = off; SET array_nulls = on; SET transform_null_equals = off;
+  SET jit = off; SET work_mem = '64MB'; SET max_parallel_workers_per_gather = 0; SET synchronous_commit = off;
+  SET default_transaction_isolation = 'read committed'`;
 
 /** Generated SQL spells out its own plan as nested index searches. These keep the planner from undoing that. */
 export const FIXED_PLANS = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort', 'memoize'].map(
@@ -55,29 +74,31 @@ export function clientConfig(databaseUrl: string, role: string): pg.ClientConfig
 /** A lost connection is reported by the query that it breaks. */
 export const ignore = (): void => undefined;
 
-export async function connect(databaseUrl: string, role: string): Promise<pg.Client> {
-  const client = new pg.Client(clientConfig(databaseUrl, role)).on('error', ignore);
-  await client.connect();
-  try {
-    await client.query(SESSION);
-    return client;
-  } catch (error) {
-    await client.end();
-    throw error;
-  }
+/** A connection that keeps its role's own settings, and so also works through a pooler in transaction mode. */
+export function openClient(databaseUrl: string, role: string): Promise<pg.Client> {
+  return new WatchedClient(clientConfig(databaseUrl, role)).connect();
 }
 
-export async function withConnection<T>(
+/** Works on a connection from `openClient`. */
+export async function withClient<T>(
   databaseUrl: string,
   role: string,
-  work: (client: Client) => Promise<T>,
+  work: (client: pg.Client) => Promise<T>,
 ): Promise<T> {
-  const client = await connect(databaseUrl, role);
+  const client = await openClient(databaseUrl, role);
   try {
     return await work(client);
   } finally {
     await client.end();
   }
+}
+
+/** Works on a connection with the engine's settings. */
+export function withConnection<T>(databaseUrl: string, role: string, work: (client: Client) => Promise<T>): Promise<T> {
+  return withClient(databaseUrl, role, async (client) => {
+    await client.query(SESSION);
+    return work(client);
+  });
 }
 
 export async function rowsOf<Row>(client: Client, text: string, values?: unknown[]): Promise<Row[]> {

@@ -1,9 +1,8 @@
 // One engine leads a database at a time, by holding an advisory lock. PostgreSQL frees it when the leader dies,
-// and ends the session of a leader that has stopped polling. Every worker connection holds a second, shared lock,
+// and ends the session of a leader that has gone silent. Every worker connection holds a second, shared lock,
 // by which the next leader finds and ends it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withClient } from '../../schema/session.js';
-import { type Client, valueOf } from './database.js';
+import { type Client, valueOf, withClient } from './database.js';
 
 const ARGUS = 1095911251;
 const LEADER = 1;
@@ -12,15 +11,19 @@ const SILENCE_LIMIT = '8s';
 
 function holders(lock: number): string {
   return `SELECT l.pid FROM pg_locks l JOIN pg_database d ON d.oid = l.database
-    WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid, l.objsubid) = (${ARGUS}, ${lock}, 2) AND d.datname = current_database()`;
+    WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid, l.objsubid) = (${ARGUS}, ${lock}, 2)
+      AND d.datname = current_database()`;
 }
 
 /** SQL for whether an engine leads this database. Any role may ask. */
 export const HAS_LEADER = `EXISTS (${holders(LEADER)})`;
 
-export async function endWorkers(control: Client): Promise<void> {
-  const ours = `SELECT count(pg_terminate_backend(pid))::integer FROM pg_stat_activity WHERE pid IN (${holders(WORKER)}) AND pg_has_role(usesysid, 'USAGE')`;
-  while ((await valueOf<number>(control, ours)) > 0) await sleep(10);
+/** Ends every worker, or those among some backends. An engine that may have lost the lead must name its own. */
+export async function endWorkers(client: Client, among?: readonly number[]): Promise<void> {
+  const ours = `
+    SELECT count(pg_terminate_backend(pid))::integer FROM pg_stat_activity
+    WHERE pid IN (${holders(WORKER)}) AND pg_has_role(usesysid, 'USAGE') AND ($1::integer[] IS NULL OR pid = ANY ($1))`;
+  while ((await valueOf<number>(client, ours, [among])) > 0) await sleep(10);
 }
 
 /** Returns the leader's backend, if this connection is now the leader. */
@@ -39,16 +42,20 @@ export async function enlist(worker: Client, leader: number): Promise<void> {
     throw new Error('this engine no longer leads');
 }
 
-/** A pooler in transaction mode hands two idle clients the same backend, or one client several. Nothing is SET here, since it would stay with the pool. */
+/**
+ * A pooler in transaction mode hands two idle clients the same backend, or one client several.
+ * Nothing is SET here, since it would stay with the pool.
+ */
 export async function requireSessions(databaseUrl: string): Promise<void> {
-  await withClient(databaseUrl, (first) =>
-    withClient(databaseUrl, async (second) => {
+  await withClient(databaseUrl, 'pooler check', (first) =>
+    withClient(databaseUrl, 'pooler check', async (second) => {
       const pids: number[] = [];
       for (const client of [first, second, second, first])
         pids.push(await valueOf<number>(client, 'SELECT pg_backend_pid()'));
       if (pids[0] === pids[1] || pids[0] !== pids[3] || pids[1] !== pids[2]) {
         throw new Error(
-          'This connection goes through a pooler in transaction mode, such as PgBouncer, but the engine needs sessions of its own. Connect it straight to PostgreSQL, or through a pool in session mode.',
+          'This connection goes through a pooler in transaction mode, such as PgBouncer, but the engine needs ' +
+            'sessions of its own. Connect it straight to PostgreSQL, or through a pool in session mode.',
         );
       }
     }),

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { type Client, clientConfig, ignore, SESSION, valueOf } from './database.js';
+import { WatchedClient } from './watched-client.js';
 
 /**
- * A worker holds locks on users' tables, and must let go of them even if its engine hangs or dies and no other takes over.
- * Some platforms cannot check for a lost client during a query.
+ * A worker holds locks on users' tables, and must let go of them even if its engine hangs or dies
+ * and no other takes over. Some platforms cannot check for a lost client during a query.
  */
 const WORKER_SESSION = `
   SET idle_in_transaction_session_timeout = '10s';
@@ -18,6 +19,8 @@ export class Pool {
   /** The backends that are in use now. */
   readonly working = new Set<number>();
   readonly #lent = new Set<pg.PoolClient>();
+  /** Lent, idle, or still being opened. */
+  readonly #clients = new Set<WatchedClient>();
   readonly #pool: pg.Pool;
   readonly #pids = new WeakMap<Client, number>();
 
@@ -27,8 +30,15 @@ export class Pool {
     limits: Pick<pg.PoolConfig, 'max' | 'idleTimeoutMillis'>,
     readonly prepare: (client: Client) => Promise<void>,
   ) {
-    this.#pool = new pg.Pool({ ...clientConfig(databaseUrl, role), connectionTimeoutMillis: 0, ...limits });
-    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+    const clients = this.#clients;
+    class PooledClient extends WatchedClient {
+      constructor(config?: pg.ClientConfig) {
+        super(config);
+        clients.add(this.on('end', () => clients.delete(this)));
+      }
+    }
+    const config = { ...clientConfig(databaseUrl, role), connectionTimeoutMillis: 0, ...limits };
+    this.#pool = new pg.Pool({ ...config, Client: PooledClient }).on('error', ignore);
   }
 
   /** If the server has no more connections to give, the work waits for one of those that the pool has. */
@@ -68,9 +78,9 @@ export class Pool {
     }
   }
 
-  /** Fails the queries in progress without waiting for the server. */
+  /** Closes every connection, and fails the queries in progress, without waiting for the server. */
   disconnect(): void {
-    for (const client of this.#lent) client.end().catch(ignore);
+    for (const client of this.#clients) client.drop(new Error('the engine has closed this connection'));
   }
 
   async end(): Promise<void> {
