@@ -1,5 +1,5 @@
 import { runChaos } from './chaos/chaos.js';
 
-describe('under crashes and cut connections', () => {
-  it('alerts equal the query, and no event is lost or repeated', () => runChaos(1, 12)).timeout(180_000);
+describe('under crashes, and cut and silent connections', () => {
+  it('alerts equal the query, and no event is lost or repeated', () => runChaos(1, 10)).timeout(180_000);
 });
