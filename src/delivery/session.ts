@@ -17,7 +17,8 @@ const REMEDIES: Partial<Record<string, string>> = {
   '3F000': 'Argus is not installed in this database. Run "argus install".',
   '42P01': 'Argus is not installed in this database, or is out of date. Run "argus install".',
   '42501':
-    'Destinations need the role that installed Argus. For the rest, that role runs argus.grant_analyst or argus.grant_reader.',
+    'Destinations need the role that installed Argus. ' +
+    'For the rest, that role runs argus.grant_analyst or argus.grant_reader.',
   '23505': 'That name is taken. Choose another, or change the one that exists.',
   '22007':
     'Write a length of time with its unit, such as "90 seconds", "30m" or "2h", and a moment as "2026-03-02 09:30".',

@@ -11,7 +11,10 @@ import { ask } from './session.js';
 export interface SubscribeOptions {
   /** Names a position that the database keeps. An event counts as dealt with once the next is asked for. */
   consumer?: string;
-  /** Starts after this `seq`, 0 being before all history. By default it starts at the present. A consumer that exists starts where it was. */
+  /**
+   * Starts after this `seq`, 0 being before all history. By default it starts at the present. A consumer that exists
+   * starts where it was.
+   */
   after?: number;
   /** Names, in which `*` stands for anything. */
   profiles?: readonly string[];
@@ -58,9 +61,11 @@ const RECONNECT_MS = 250;
 const PASSING = /^(08|40|53|55P03|57)/;
 
 const READ = `
-  SELECT newest::text, e.seq::text, e.alert_id::text, e.profile, (SELECT p.severity FROM argus.profiles p WHERE p.name = e.profile), e.kind,
+  SELECT newest::text, e.seq::text, e.alert_id::text, e.profile,
+         (SELECT p.severity FROM argus.profiles p WHERE p.name = e.profile), e.kind,
          floor(1000 * extract(epoch FROM e.at))::text, e.data::text
-  FROM argus.last_seq() AS newest LEFT JOIN argus.events_between($1, newest, $2, $3, ${PAGE}) AS e ON true ORDER BY e.seq`;
+  FROM argus.last_seq() AS newest
+  LEFT JOIN argus.events_between($1, newest, $2, $3, ${PAGE}) AS e ON true ORDER BY e.seq`;
 
 /** A place in the history, and the connection that reads on from it. */
 class Reader {

@@ -76,7 +76,10 @@ async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
   }
 }
 
-/** Installs Argus if need be, and works until stopped. It rejects if the database cannot be reached now, and reconnects by itself later. */
+/**
+ * Installs Argus if need be, and works until stopped. It rejects if the database cannot be reached now, and
+ * reconnects by itself later.
+ */
 export async function startEngine({
   databaseUrl,
   logger,

@@ -36,7 +36,10 @@ const PLAN_FORMAT = 1;
 /** Enough for every build, rerun and chore that can be under way at once. They are opened only when needed. */
 const SLOW_CONNECTIONS = 18;
 
-/** Leads the database until told to stop, or until something unexpected is thrown. `leader` is the backend of `control`. */
+/**
+ * Leads the database until told to stop, or until something unexpected is thrown. `leader` is the backend of
+ * `control`.
+ */
 export async function lead(
   control: Client,
   leader: number,

@@ -111,8 +111,10 @@ class Chaos {
 
   /** Gives the next fault a build to interrupt. */
   #editProfile(threshold: number) {
-    const query = `SELECT a.id, count(*) FROM accounts a JOIN holds h ON h.account = a.id WHERE a.balance > ${threshold} GROUP BY a.id`;
-    const upsert = `INSERT INTO argus.profiles (name, query, backfill) VALUES ('edited', $1, true) ON CONFLICT (name) DO UPDATE SET query = $1`;
+    const query = `SELECT a.id, count(*) FROM accounts a JOIN holds h ON h.account = a.id
+      WHERE a.balance > ${threshold} GROUP BY a.id`;
+    const upsert = `INSERT INTO argus.profiles (name, query, backfill) VALUES ('edited', $1, true)
+      ON CONFLICT (name) DO UPDATE SET query = $1`;
     return eventually(() => this.db.sql(upsert, [query]));
   }
 

@@ -97,7 +97,8 @@ describe("the console's server", () => {
   it('goes on after its connections are cut', async () => {
     await world.installer.get('changes');
     await db.sql(
-      `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND application_name ^@ 'argus console'`,
+      `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+       WHERE datname = current_database() AND application_name ^@ 'argus console'`,
     );
     await eventually(async () =>
       expect(await world.installer.get('overview')).to.include({ role: db.owner, running: true }),
@@ -106,7 +107,8 @@ describe("the console's server", () => {
       await world.installer.get('changes');
       expect(
         await db.sql(
-          `SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'argus console listener'`,
+          `SELECT FROM pg_stat_activity
+           WHERE datname = current_database() AND application_name = 'argus console listener'`,
         ),
       ).to.have.length(1);
     });

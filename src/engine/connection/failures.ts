@@ -37,7 +37,8 @@ export function limitError(message: string): pg.DatabaseError {
 }
 
 export function overtime({ milliseconds, setting }: Allowance): string {
-  return `it ran past the time limit of ${milliseconds / 1000} s; narrow the query, or raise ${setting} in argus.settings`;
+  const seconds = milliseconds / 1000;
+  return `it ran past the time limit of ${seconds} s; narrow the query, or raise ${setting} in argus.settings`;
 }
 
 export function conflictError(message: string): pg.DatabaseError {
@@ -63,7 +64,10 @@ export function diagnose(error: unknown, allowance?: Allowance): Failure {
   return { kind: 'query', error, message: error.message };
 }
 
-/** As `diagnose`, but while the connection answers, a fault in our own code is laid to the profiles that it was working on. */
+/**
+ * As `diagnose`, but while the connection answers, a fault in our own code is laid to the profiles that it was
+ * working on.
+ */
 export async function judge(client: Client, error: unknown, allowance?: Allowance): Promise<Failure> {
   if (
     error instanceof pg.DatabaseError ||

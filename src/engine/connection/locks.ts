@@ -4,7 +4,8 @@ import { type Client, LOCK_TIMEOUT, valueOf } from './database.js';
 /** It hardly waits, since other profiles would be waiting for its connection. It takes no snapshot. */
 export function lockTables(tables: readonly string[]): string {
   if (tables.length === 0) return '';
-  return `SET LOCAL lock_timeout = '50ms'; LOCK TABLE ${[...new Set(tables)].join(', ')} IN ACCESS SHARE MODE; SET LOCAL lock_timeout = '${LOCK_TIMEOUT}';`;
+  return `SET LOCAL lock_timeout = '50ms'; LOCK TABLE ${[...new Set(tables)].join(', ')} IN ACCESS SHARE MODE;
+    SET LOCAL lock_timeout = '${LOCK_TIMEOUT}';`;
 }
 
 /** Those of some sources that cannot be read just now, since someone holds or awaits an exclusive lock on them. */
@@ -14,9 +15,11 @@ export function lockedSources(client: Client, sources: readonly number[]): Promi
     `
     WITH locked AS MATERIALIZED (
       SELECT relation FROM pg_locks
-      WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation' AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+      WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
     SELECT ARRAY(SELECT s.id FROM argus_private.sources s
-                 WHERE s.id = ANY ($1) AND EXISTS (TABLE locked) AND EXISTS (SELECT FROM argus_private.members(s.relation) m WHERE m.oid IN (TABLE locked)))`,
+                 WHERE s.id = ANY ($1) AND EXISTS (TABLE locked)
+                   AND EXISTS (SELECT FROM argus_private.members(s.relation) m WHERE m.oid IN (TABLE locked)))`,
     [sources],
   );
 }
@@ -26,7 +29,8 @@ export async function giveWay(control: Client, backends: readonly number[]): Pro
   await control.query(
     `
     SELECT pg_cancel_backend(blocker) FROM pg_locks l, unnest(pg_blocking_pids(l.pid)) AS blocker
-    WHERE NOT l.granted AND l.mode = 'AccessExclusiveLock' AND l.locktype = 'relation' AND blocker = ANY ($1) AND l.pid <> ALL ($1)
+    WHERE NOT l.granted AND l.mode = 'AccessExclusiveLock' AND l.locktype = 'relation'
+      AND blocker = ANY ($1) AND l.pid <> ALL ($1)
       AND l.waitstart < clock_timestamp() - interval '100 milliseconds'`,
     [backends],
   );
