@@ -14,7 +14,7 @@ export default defineConfig(
   },
   {
     // Rules that need types are slow, so they cover only what ships.
-    files: ['{src,rete,patterns,mining,migrations}/**/*.ts', 'console/**/*.{ts,tsx}'],
+    files: ['{src,rete,patterns,mining,lexer,values,migrations}/**/*.ts', 'console/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
@@ -25,7 +25,7 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-unused-expressions': 'off' },
   },
   {
-    files: ['{rete,patterns,mining}/**'],
+    files: ['{rete,patterns,mining,lexer,values}/**'],
     rules: {
       'no-restricted-imports': [
         'error',

@@ -1,5 +1,5 @@
 // What each front end compiles to, and the automaton runs. It is all plain data, and is stored with the matcher's state.
-import type { SqlType, Value } from './values/value.js';
+import type { SqlType, Value } from '../values/value.js';
 
 export type Pattern =
   | { readonly kind: 'variable'; readonly name: string }

@@ -1,6 +1,6 @@
 // The parts from which PostgreSQL's own aggregates are put together. Users do not call them.
 import { type Aggregate, defineAggregate, type OptionValue, type Row, type Runner, type Value } from '../aggregate.js';
-import { addTo, compareDecimals, type Decimal, parseDecimal, printDecimal, square } from './decimal.js';
+import { addTo, compareDecimals, type Decimal, parseDecimal, printDecimal, square } from '../../values/decimal.js';
 import { mergeMoments, type Moments, momentsOf, STATISTICS } from './moments.js';
 
 type Options = Record<string, OptionValue>;
@@ -40,7 +40,7 @@ function compare([text, place]: Row, [otherText, otherPlace]: Row, isExact: bool
   return a !== b
     ? a - b
     : isExact && text !== otherText
-      ? compareDecimals(parseDecimal(text as string), parseDecimal(otherText as string))
+      ? (compareDecimals(text as string, otherText as string) ?? 0)
       : 0;
 }
 

@@ -2,7 +2,7 @@
 // carries on with a guess, so that one round trip answers many questions. Whoever sees `missing` rise discards the work.
 import { remember } from '../../rete/collections.js';
 import type { Formula } from '../rule.js';
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 import type { Chunk } from './sequence.js';
 
 export interface Question {

@@ -2,8 +2,8 @@
 // If it is also preferred, the twin can never win. Without this, `(R: L+)+` with a sum over R keeps a thread for each way to split a run.
 // It would be wrong if anything else read the sum, or if it were tested in both directions.
 import { type Expr, type Fold, partsOf } from '../rule.js';
-import { COMPARATORS } from '../values/natives.js';
-import type { Family, Value } from '../values/value.js';
+import { COMPARATORS } from '../../values/natives.js';
+import type { Family, Value } from '../../values/value.js';
 import { comparisonOf } from './implication.js';
 
 export interface Ranking {

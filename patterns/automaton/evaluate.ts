@@ -1,8 +1,8 @@
 // Turns an expression into a function of the frame.
 import { required } from '../../rete/collections.js';
 import type { Call, Expr, Fold, Pick, Search } from '../rule.js';
-import { type Native, NATIVES } from '../values/natives.js';
-import { encode, type Value } from '../values/value.js';
+import { type Native, NATIVES } from '../../values/natives.js';
+import { encode, type Value } from '../../values/value.js';
 import type { Desk } from './desk.js';
 import type { Frame } from './frame.js';
 

@@ -1,5 +1,5 @@
 // All that an expression can read.
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 import type { Desk } from './desk.js';
 import type { Row, Sequence } from './sequence.js';
 

@@ -2,7 +2,7 @@
 // Registers hold values and not positions, so two threads with equal registers have the same future.
 import { remember } from '../../rete/collections.js';
 import { constant, type Expr, type Fold, type Pick, type Step } from '../rule.js';
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 import { type Environment, type Evaluator, evaluator } from './evaluate.js';
 import type { Frame, Register, Registers } from './frame.js';
 import { endsOccurrence, type Site } from './instructions.js';

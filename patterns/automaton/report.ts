@@ -1,5 +1,5 @@
 // The output rows of a match.
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 import type { Found } from './findings.js';
 import type { Frame, Registers } from './frame.js';
 import type { Member } from './member.js';

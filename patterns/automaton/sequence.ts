@@ -1,5 +1,5 @@
 // One partition's rows in order. They are kept in chunks, which are loaded only when they are read.
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 
 export type Row = Value[];
 

@@ -1,5 +1,5 @@
 // An attempt's state is its threads in order of preference. Threads and states are interned, so that those with one future are one object.
-import type { Value } from '../values/value.js';
+import type { Value } from '../../values/value.js';
 import type { Register, Registers } from './frame.js';
 import type { Site } from './instructions.js';
 import type { Program, Test } from './program.js';

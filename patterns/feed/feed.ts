@@ -8,7 +8,7 @@ import type { Row } from '../automaton/sequence.js';
 import { PatternError } from '../errors.js';
 import type { ClausePlan } from '../plan/clause.js';
 import { ARRIVAL, type Input } from '../plan/input.js';
-import { encode, type Value } from '../values/value.js';
+import { encode, type Value } from '../../values/value.js';
 import { type Team, tooManyMatches } from './crew.js';
 import { elementRule, tokenReporter } from './regroup.js';
 import { type Order, rematch } from './rematch.js';

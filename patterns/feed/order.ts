@@ -2,8 +2,8 @@
 import type { Desk, Task } from '../automaton/desk.js';
 import type { Row } from '../automaton/sequence.js';
 import type { Formula } from '../rule.js';
-import { type Comparator, COMPARATORS } from '../values/natives.js';
-import { encode, familyOf, received, type SqlType, TEXT, type Value } from '../values/value.js';
+import { type Comparator, COMPARATORS } from '../../values/natives.js';
+import { encode, familyOf, received, type SqlType, TEXT, type Value } from '../../values/value.js';
 
 export interface SortKey {
   readonly index: number;

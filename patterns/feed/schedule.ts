@@ -4,7 +4,7 @@ import type { Calculation, Desk, Question, Task } from '../automaton/desk.js';
 import type { Chunk } from '../automaton/sequence.js';
 import { PatternError } from '../errors.js';
 import type { Formula } from '../rule.js';
-import { decoder, encode, received, type Text, transport, type Value } from '../values/value.js';
+import { decoder, encode, received, type Text, transport, type Value } from '../../values/value.js';
 
 export interface Services {
   /** Gives the rows of a SELECT of one column, or the error that its values raised. */

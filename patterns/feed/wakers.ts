@@ -7,8 +7,8 @@ import type { Member } from '../automaton/member.js';
 import type { Test } from '../automaton/program.js';
 import { Bank } from '../automaton/registers.js';
 import { type Expr, partsOf } from '../rule.js';
-import { SIGNS } from '../values/natives.js';
-import type { Value } from '../values/value.js';
+import { SIGNS } from '../../values/natives.js';
+import type { Value } from '../../values/value.js';
 
 /** Bounds count as inside, since a needless waking does no harm. */
 interface Range {

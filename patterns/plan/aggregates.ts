@@ -4,8 +4,8 @@ import { deparse, namesOf, parseSelect, selectOf, targetsOf } from '../../rete/a
 import { identifier } from '../../rete/text.js';
 import { constant, type Expr, native } from '../rule.js';
 import type { Mark } from '../syntax/surrogate.js';
-import { COMPARATORS } from '../values/natives.js';
-import { familyOf, received, type SqlType, TEXT } from '../values/value.js';
+import { COMPARATORS } from '../../values/natives.js';
+import { familyOf, received, type SqlType, TEXT } from '../../values/value.js';
 import { aliasOf } from './marks.js';
 import { BIGINT, nativeOperator, NUMERIC, operation, type Typed } from './operators.js';
 

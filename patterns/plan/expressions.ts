@@ -6,7 +6,7 @@ import { identifier } from '../../rete/text.js';
 import { PatternError } from '../errors.js';
 import { constant, type Expr, field, native, newest } from '../rule.js';
 import type { Mark } from '../syntax/surrogate.js';
-import { familyOf, type SqlType } from '../values/value.js';
+import { familyOf, type SqlType } from '../../values/value.js';
 import { aggregateOf, saturated } from './aggregates.js';
 import { columnOf, expressionOf, type Marked, markOf } from './marks.js';
 import { BOOLEAN, nativeCast, nativeOperator, operation, type Typed } from './operators.js';

@@ -6,7 +6,7 @@ import { Unsupported } from '../../rete/errors.js';
 import type { Facts, Table } from '../../rete/facts.js';
 import { digest, identifier } from '../../rete/text.js';
 import type { Mark, Regroup } from '../syntax/surrogate.js';
-import { familyOf, type SqlType } from '../values/value.js';
+import { familyOf, type SqlType } from '../../values/value.js';
 import { inline } from './inline.js';
 import { aliasOf, columnOf, markOf } from './marks.js';
 import { BIGINT } from './operators.js';

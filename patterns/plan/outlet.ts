@@ -6,7 +6,7 @@ import type { Facts, Table } from '../../rete/facts.js';
 import { planRerun, type Query } from '../../rete/rerun.js';
 import { identifier, literal } from '../../rete/text.js';
 import { MARK } from '../syntax/surrogate.js';
-import { received, type SqlType } from '../values/value.js';
+import { received, type SqlType } from '../../values/value.js';
 import { aliasOf, expressionOf } from './marks.js';
 import { mergingConstruct, widerConstruct } from './rowwise.js';
 

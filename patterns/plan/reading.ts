@@ -4,7 +4,7 @@ import { logRows, tableAsOf } from '../../rete/delta/source.js';
 import type { SourceNode } from '../../rete/network/node.js';
 import { sourceNode } from '../../rete/network/lower-select.js';
 import { identifier } from '../../rete/text.js';
-import { transport } from '../values/value.js';
+import { transport } from '../../values/value.js';
 import { ARRIVAL, type Input } from './input.js';
 import { tableName, WEIGHT } from './weigh.js';
 

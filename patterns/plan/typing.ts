@@ -2,7 +2,7 @@
 import type { Node } from '@pgsql/types';
 import { deparse } from '../../rete/analysis/syntax.js';
 import { remember } from '../../rete/collections.js';
-import { decoder, type SqlType, TEXT, type Text, transport, type Value } from '../values/value.js';
+import { decoder, type SqlType, TEXT, type Text, transport, type Value } from '../../values/value.js';
 
 /** Runs a SELECT of `width` columns with no more rights than the profile's owner has. */
 export type Select = (sql: string, width: number) => Promise<Text[][]>;

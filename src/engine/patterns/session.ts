@@ -5,8 +5,9 @@ import type { Row } from '../../../patterns/automaton/sequence.js';
 import { PatternError } from '../../../patterns/errors.js';
 import type { Field } from '../../../patterns/plan/input.js';
 import { BIGINT } from '../../../patterns/plan/operators.js';
-import { decodeRows, isPackable, packed, unpack } from '../../../patterns/values/rows.js';
-import type { Text } from '../../../patterns/values/value.js';
+import { isPackable } from '../../../values/columns.js';
+import { decodeRows, packRowsSql, unpackRows } from '../../../values/rows.js';
+import type { Text } from '../../../values/value.js';
 import { literal } from '../../../rete/text.js';
 import type { Client } from '../connection/database.js';
 import { type Allowance, conflictError, diagnose, overtime } from '../connection/failures.js';
@@ -88,7 +89,7 @@ export class Session {
       const isPacked = count >= PACKED_FROM && this.owner === undefined && types.every(isPackable);
       yield {
         rows: isPacked
-          ? unpack((await lastRows(this.client, packed(sql, types)))[0], types)
+          ? unpackRows((await lastRows(this.client, packRowsSql(sql, types)))[0], types)
           : decodeRows(await lastRows(this.client, own), types),
         isLast: true,
       };

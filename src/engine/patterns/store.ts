@@ -2,7 +2,7 @@
 import type { Chunk, Row } from '../../../patterns/automaton/sequence.js';
 import { Partition } from '../../../patterns/feed/partition.js';
 import type { Shelf } from '../../../patterns/feed/shelf.js';
-import { storedRows, storedText } from '../../../patterns/values/rows.js';
+import { storedRows, storedText } from '../../../values/rows.js';
 import { groupBy, sum } from '../../../rete/collections.js';
 import { type Client, rowsOf } from '../connection/database.js';
 import type { Session } from './session.js';

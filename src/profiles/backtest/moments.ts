@@ -1,4 +1,4 @@
-import { decoder } from '../../../patterns/values/value.js';
+import { decoder } from '../../../values/value.js';
 import { identifier } from '../../../rete/text.js';
 import { type Client, rowsOf } from '../../engine/connection/database.js';
 import type { TimeColumn } from './history.js';

@@ -3,12 +3,13 @@
 import type { Value } from '../../../../mining/aggregate.js';
 import type { Columns } from '../../../../mining/windows/track.js';
 import { identifier, literal } from '../../../../rete/text.js';
+import { packSql, unpack } from '../../../../values/columns.js';
 import { type Client, rowsOf } from '../../connection/database.js';
 import type { LoggedColumn, Member } from '../member.js';
 import { Owner } from '../owner.js';
 import type { Input, Plan } from '../plan/plan.js';
+import { readFields } from './copy.js';
 import { backlogFeed, type Feed } from './feed.js';
-import { packSql, readFields, unpack } from './wire.js';
 
 export interface Batch {
   readonly rows: number;

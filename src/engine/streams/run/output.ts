@@ -10,7 +10,7 @@ import type { Output, Plan, Slot } from '../plan/plan.js';
 import { INTEGER } from '../plan/probe.js';
 import { type Batch, upTo } from './input.js';
 import { Promised } from './sql-aggregate.js';
-import { Lines } from './wire.js';
+import { Lines } from './copy.js';
 
 type Values = readonly Value[];
 

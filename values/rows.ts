@@ -1,9 +1,6 @@
-// Many rows on their way to or from PostgreSQL. Where all values are short, each column can come as one text, which is several times quicker to take in.
-import { decoder, familyOf, type SqlType, type Text, type Value } from './value.js';
-
-const SHORT = ['integer', 'float', 'timestamp', 'timestamptz', 'date', 'uuid'];
-
-export const isPackable = (type: SqlType): boolean => SHORT.includes(familyOf(type));
+// Rows as the matcher holds them, made from what PostgreSQL sent or from their stored text.
+import { packSql, unpack } from './columns.js';
+import { decoder, type SqlType, type Text, type Value } from './value.js';
 
 /** In place. */
 export function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][] {
@@ -13,23 +10,10 @@ export function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][]
   return rows;
 }
 
-export function packed(sql: string, types: readonly SqlType[]): string {
-  const names = types.map((_, i) => `c${i}`);
-  return `SELECT ${names.map((name) => `pg_catalog.array_agg(_p.${name})`).join(', ')} FROM (${sql}) AS _p (${names.join(', ')})`;
-}
-
-/** No such value needs quotes in an array, but for a date before Christ. */
-function column(array: Text, type: SqlType): Value[] {
-  const list = array?.slice(1, -1);
-  if (list === undefined) return [];
-  const numbers =
-    familyOf(type) === 'integer' && !list.includes('N') ? (JSON.parse(`[${list}]`) as number[]) : undefined;
-  if (numbers?.every(Number.isSafeInteger)) return numbers;
-  const decode = decoder(type);
-  return list
-    .replaceAll('"', '')
-    .split(',')
-    .map((text) => (text === 'NULL' ? null : decode(text)));
+/** A query for one row, in which each field is a whole column of `sql`. All the types must be packable. */
+export function packRowsSql(sql: string, types: readonly SqlType[]): string {
+  const columns = types.map((type, i) => packSql(type, `_p.c${i}`));
+  return `SELECT ${columns.join(', ')} FROM (${sql}) AS _p (${types.map((_, i) => `c${i}`).join(', ')})`;
 }
 
 /** A copy of a parsed array has no holes, as V8 sees it, and so is quicker to read. */
@@ -44,8 +28,8 @@ function rowsOf(count: number, width: number, valueAt: (row: number, column: num
   return rows;
 }
 
-export function unpack(arrays: readonly Text[], types: readonly SqlType[]): Value[][] {
-  const columns = arrays.map((array, i) => column(array, types[i]));
+export function unpackRows(arrays: readonly Text[], types: readonly SqlType[]): Value[][] {
+  const columns = arrays.map((array, i) => unpack(types[i], array) as Value[]);
   return rowsOf(columns[0].length, types.length, (at, i) => columns[i][at]);
 }
 
