@@ -2,8 +2,17 @@
 import { packSql, unpack } from './columns.js';
 import { decoder, type SqlType, type Text, type Value } from './value.js';
 
+/** Some rows as PostgreSQL sent them. */
+export interface Page {
+  readonly texts: Text[][];
+  /** Whether `texts` is the one row of `packRowsSql`. */
+  readonly isPacked: boolean;
+  /** The last page may have no rows. */
+  readonly isLast: boolean;
+}
+
 /** In place. */
-export function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][] {
+function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][] {
   const decoders = types.map(decoder);
   for (const row of rows as Value[][])
     for (let i = 0; i < row.length; i++) if (row[i] !== null) row[i] = decoders[i](row[i] as string);
@@ -28,9 +37,14 @@ function rowsOf(count: number, width: number, valueAt: (row: number, column: num
   return rows;
 }
 
-export function unpackRows(arrays: readonly Text[], types: readonly SqlType[]): Value[][] {
+function unpackRows(arrays: readonly Text[], types: readonly SqlType[]): Value[][] {
   const columns = arrays.map((array, i) => unpack(types[i], array) as Value[]);
   return rowsOf(columns[0].length, types.length, (at, i) => columns[i][at]);
+}
+
+/** It uses the page up. */
+export function decodePage({ texts, isPacked }: Page, types: readonly SqlType[]): Value[][] {
+  return isPacked ? unpackRows(texts[0], types) : decodeRows(texts, types);
 }
 
 /** Rows are stored as one flat array, which is quicker to write than many short ones. */

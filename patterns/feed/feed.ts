@@ -8,6 +8,7 @@ import type { Row } from '../automaton/sequence.js';
 import { PatternError } from '../errors.js';
 import type { ClausePlan } from '../plan/clause.js';
 import { ARRIVAL, type Input } from '../plan/input.js';
+import { canBeLong } from '../../values/size.js';
 import { encode, type Value } from '../../values/value.js';
 import { type Team, tooManyMatches } from './crew.js';
 import { elementRule, tokenReporter } from './regroup.js';
@@ -41,6 +42,7 @@ export class Feed {
   readonly desk = new Desk();
   /** The count of rows that have arrived, where that is what breaks ties. */
   arrivals = 0;
+  readonly hasLongValues: boolean;
   readonly #names: readonly string[];
   readonly #plans = new Map<number, ClausePlan>();
   readonly #members = new Map<number, Member>();
@@ -50,6 +52,7 @@ export class Feed {
 
   constructor(readonly input: Input) {
     this.#names = input.fields.map(({ name }) => name);
+    this.hasLongValues = input.fields.some(({ type }) => canBeLong(type));
   }
 
   /** A rule must be added before any row is. */
@@ -149,6 +152,7 @@ export class Feed {
     const {
       input: { regroup, order, fields },
       desk,
+      hasLongValues,
     } = this;
     const environment = environmentOf(desk, this.#names);
     const teamOf = (
@@ -162,7 +166,7 @@ export class Feed {
       index: this.#names.indexOf(name),
       type: fields[this.#names.indexOf(name)].type,
     }));
-    const ordering: Ordering = { keys, identity: fields[0].name === ARRIVAL ? 1 : undefined };
+    const ordering: Ordering = { keys, hasLongValues, identity: fields[0].name === ARRIVAL ? 1 : undefined };
     const partition = this.#indexes(this.input.partition);
 
     const [first, second] = [new Map<string, Changes>(), new Map<string, Changes>()];
@@ -202,7 +206,7 @@ export class Feed {
     );
     await this.#run(shelf, second, (key) => ({
       ...stage(report, this.#collector(results, inner, limit))(key),
-      ordering: { keys },
+      ordering: { keys, hasLongValues },
     }));
   }
 }

@@ -1,13 +1,27 @@
 // A partition as it is stored: its chunks, and which of them have yet to be written or deleted.
 import { sum } from '../../rete/collections.js';
+import { cutBySize, textLength } from '../../values/size.js';
 import type { Chunk, Row } from '../automaton/sequence.js';
 import type { Tracer } from '../automaton/tracer.js';
+import type { Ordering } from './splice.js';
 
 const MAX_CHUNK = 1024;
+/** A chunk is stored as one string. Only a single row can make it longer than this. */
+const MAX_CHUNK_TEXT = 4 * 2 ** 20;
+const LONG_TEXT = 1024;
 /** A last chunk smaller than this takes in the rows that follow it. */
 const SMALL_CHUNK = 64;
 /** Checkpoints take about this many bytes for each row, at most. */
 const BYTES_PER_ROW = 32;
+
+/** Every chunk's first row stays in memory, but only to be sorted, so its other long values are left out. */
+function abridged(row: Row, { keys }: Ordering): Row {
+  const isNeeded = (value: Row[number], at: number): boolean =>
+    typeof value !== 'string' || value.length < LONG_TEXT || keys.some(({ index }) => index === at);
+  return row.every(isNeeded) ? row : row.map((value, at) => (isNeeded(value, at) ? value : null));
+}
+
+const fitsOneChunk = (rows: readonly Row[]): boolean => sum(rows.map(textLength)) <= MAX_CHUNK_TEXT;
 
 export class Partition {
   /** When the clock next changes a result, in microseconds. */
@@ -25,26 +39,29 @@ export class Partition {
     this.#lastId = chunks.reduce((most, { id }) => Math.max(most, id), 0);
   }
 
-  #chunk(id: number, rows: readonly Row[]): Chunk {
+  #chunk(id: number, rows: readonly Row[], first: Row): Chunk {
     return {
       partition: this.key,
       id,
       previous: 0,
       size: rows.length,
-      first: rows[0],
+      first,
       weight: 0,
       rows,
       checkpoint: null,
     };
   }
 
-  /** New chunks of even size. */
-  cut(rows: readonly Row[]): Chunk[] {
-    const count = Math.ceil(rows.length / MAX_CHUNK);
-    const size = Math.ceil(rows.length / count);
-    return Array.from({ length: count }, (_, i) =>
-      this.#chunk(++this.#lastId, count === 1 ? rows : rows.slice(i * size, (i + 1) * size)),
-    ).filter((chunk) => chunk.size > 0);
+  /** New chunks, of even size unless some rows are long. */
+  cut(rows: readonly Row[], ordering: Ordering): Chunk[] {
+    const size = Math.ceil(rows.length / Math.ceil(rows.length / MAX_CHUNK));
+    const chunks: Chunk[] = [];
+    for (let at = 0; at < rows.length; at += size) {
+      const some = size === rows.length ? rows : rows.slice(at, at + size);
+      for (const run of ordering.hasLongValues ? cutBySize(some, textLength, MAX_CHUNK_TEXT) : [some])
+        chunks.push(this.#chunk(++this.#lastId, run, abridged(run[0], ordering)));
+    }
+    return chunks;
   }
 
   mark(chunk: Chunk, checkpoint: string | null): void {
@@ -53,10 +70,11 @@ export class Partition {
   }
 
   /** Makes these its chunks, of which those from `firstNew` on were appended. */
-  adopt(chunks: Chunk[], firstNew: number, gone: readonly Chunk[]): void {
+  adopt(chunks: Chunk[], firstNew: number, gone: readonly Chunk[], { hasLongValues }: Ordering): void {
     const [before, after] = [chunks[firstNew - 1] as Chunk | undefined, chunks.at(firstNew)];
-    if (before?.rows && after?.rows && before.size < SMALL_CHUNK) {
-      const fused = { ...this.#chunk(before.id, before.rows.concat(after.rows)), previous: before.previous };
+    const rows = before?.rows && after?.rows && before.size < SMALL_CHUNK && before.rows.concat(after.rows);
+    if (rows && (!hasLongValues || fitsOneChunk(rows))) {
+      const fused = { ...this.#chunk(before.id, rows, before.first), previous: before.previous };
       chunks.splice(firstNew - 1, 2, fused);
       for (const chunk of [before, after]) this.dirty.delete(chunk);
       this.mark(fused, after.checkpoint ?? null);

@@ -72,13 +72,13 @@ function cancel(old: Crew, fresh: Crew, shift: number): void {
 }
 
 export function* rematch(order: Order, partition: Partition, changes: Changes): Task {
-  const { team, ended, ends } = order;
+  const { team, ordering, ended, ends } = order;
   const { chunks } = partition;
-  const { replaced, appended } = yield* splice(team.desk, chunks, changes, order.ordering);
+  const { replaced, appended } = yield* splice(team.desk, chunks, changes, ordering);
   // What stands for each old chunk, and lastly for the appended rows.
   const pieces = [
-    ...chunks.map((chunk, i) => (replaced.has(i) ? partition.cut(replaced.get(i) ?? []) : [chunk])),
-    partition.cut(appended),
+    ...chunks.map((chunk, i) => (replaced.has(i) ? partition.cut(replaced.get(i) ?? [], ordering) : [chunk])),
+    partition.cut(appended, ordering),
   ];
   const [before, after] = [new Sequence(chunks), new Sequence(pieces.flat())];
   if (replaced.size > 0) partition.tracers.clear();
@@ -128,5 +128,6 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
     [...after.chunks],
     after.chunks.length - pieces[chunks.length].length,
     [...replaced.keys()].map((i) => chunks[i]),
+    ordering,
   );
 }

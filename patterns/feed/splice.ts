@@ -13,6 +13,8 @@ export interface Changes {
 export interface Ordering {
   readonly keys: readonly SortKey[];
   readonly identity?: number;
+  /** Whether the rows must be measured before they are put in chunks. */
+  readonly hasLongValues: boolean;
 }
 
 export interface Splice {

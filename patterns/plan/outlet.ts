@@ -33,14 +33,20 @@ export function fill(sql: string, rowsOf: (clause: number) => string): string {
   return sql.replace(QUOTED, (text, clause?: string) => (clause === undefined ? text : rowsOf(Number(clause))));
 }
 
-/** Some profiles' rows, each the JSON text of a key and values, with their weights. */
-export function rowsLiteral(results: Iterable<readonly [number, ReadonlyMap<string, number> | undefined]>): string {
-  const rows = [...results].flatMap(([profile, weights = new Map<string, number>()]) =>
+/** For some profiles, the weights of rows that are each the JSON text of a key and values. */
+type Weights = Iterable<readonly [number, ReadonlyMap<string, number> | undefined]>;
+
+/** The JSON text of each row that a hole is to have. */
+export function holeRows(results: Weights): string[] {
+  return [...results].flatMap(([profile, weights = new Map<string, number>()]) =>
     [...weights].flatMap(([row, weight]) =>
       Array<string>(Math.abs(weight)).fill(`${row.slice(0, -1)},${profile},${Math.sign(weight)}]`),
     ),
   );
-  return literal(`[${rows.join(',')}]`);
+}
+
+export function rowsLiteral(results: Weights): string {
+  return literal(`[${holeRows(results).join(',')}]`);
 }
 
 const holesIn = (tree: unknown): number => JSON.stringify(tree).split(`"argus ${MARK} `).length - 1;

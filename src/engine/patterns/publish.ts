@@ -1,41 +1,56 @@
 // Turns the output of a feed's patterns into alerts, through the queries around them.
 import { PatternError } from '../../../patterns/errors.js';
 import type { Results } from '../../../patterns/feed/feed.js';
-import { answers, fill, rowsLiteral } from '../../../patterns/plan/outlet.js';
+import { answers, fill, holeRows } from '../../../patterns/plan/outlet.js';
 import type { Changed } from '../../../patterns/plan/reading.js';
 import { groupBy } from '../../../rete/collections.js';
 import type { Facts } from '../../../rete/facts.js';
 import { literal } from '../../../rete/text.js';
+import { BATCH_BYTES, cutBySize } from '../../../values/size.js';
 import { type Client, idsSql } from '../connection/database.js';
 import { diagnose } from '../connection/failures.js';
 import { atTime } from '../rerun/baseline.js';
 import type { Seat } from './seat.js';
 
-const rowsOf = (seats: readonly Seat[], results: Results): string =>
-  rowsLiteral(seats.map(({ id }) => [id, results.get(id)]));
+/** Short values take several times as much room in jsonb as in text. */
+const PIECE_BYTES = BATCH_BYTES / 2;
 
-/** Seats with one query around them share a run of it. */
-function matchesSql(seats: readonly Seat[], results: Results): string {
-  const queries = [
-    ...groupBy(
-      seats.filter(({ id }) => results.get(id)?.size),
-      ({ plan }) => plan.sql,
-    ),
-  ].map(
-    ([sql, alike]) =>
-      `ARRAY(SELECT CAST(ROW(r ->> 2, r -> 0, r -> 1, r ->> 3) AS argus_private.match) FROM (${fill(sql, () => rowsOf(alike, results))} OFFSET 0) AS _x (r))`,
-  );
-  return `ARRAY(SELECT m FROM (VALUES ${[`CAST('{}' AS argus_private.match[])`, ...queries].map((query) => `(${query})`).join(', ')}) AS _v (a), unnest(a) AS m)`;
+/** The seats' rows, as JSON arrays of bounded size. */
+function piecesOf(seats: readonly Seat[], results: Results): string[] {
+  const rows = holeRows(seats.map(({ id }) => [id, results.get(id)]));
+  return cutBySize(rows, ({ length }) => length, PIECE_BYTES).map((some) => `[${some.join(',')}]`);
+}
+
+/**
+ * Seats with one query around them share a run of it. All changes must be settled by one statement, or a row that is
+ * updated would be resolved and raised. So what does not fit in its text is sent ahead, in settings of the transaction.
+ */
+async function matchesSql(client: Client, seats: readonly Seat[], results: Results): Promise<string> {
+  const arrays = [`(CAST('{}' AS argus_private.match[]))`];
+  let room = PIECE_BYTES;
+  for (const [sql, alike] of groupBy(seats, ({ plan }) => plan.sql)) {
+    for (const piece of piecesOf(alike, results)) {
+      const setting = `argus.matches_${arrays.length}`;
+      room -= piece.length;
+      if (room < 0) await client.query('SELECT pg_catalog.set_config($1, $2, true) IS NULL', [setting, piece]);
+      const rows = room < 0 ? `pg_catalog.current_setting('${setting}')` : literal(piece);
+      arrays.push(`(ARRAY(
+        SELECT CAST(ROW(r ->> 2, r -> 0, r -> 1, r ->> 3) AS argus_private.match)
+        FROM (${fill(sql, () => rows)} OFFSET 0) AS _x (r)))`);
+    }
+  }
+  return `ARRAY(SELECT m FROM (VALUES ${arrays.join(', ')}) AS _v (a), unnest(a) AS m)`;
 }
 
 /** Runs a statement for some seats. If it raises an error, they are tried one by one, to find whose it is. */
 async function blaming(
   client: Client,
   seats: readonly Seat[],
-  statement: (some: readonly Seat[]) => string,
+  statement: (some: readonly Seat[]) => string | Promise<string>,
 ): Promise<void> {
+  const sql = await statement(seats);
   try {
-    await client.query(`SAVEPOINT publishing; ${statement(seats)}`);
+    await client.query(`SAVEPOINT publishing; ${sql}`);
   } catch (error) {
     const failure = diagnose(error);
     if (failure.kind === 'passing' || failure.profile !== undefined) throw error;
@@ -56,11 +71,12 @@ export async function publish(
 ): Promise<void> {
   const concerned = isWhole ? seats : seats.filter(({ id }) => results.get(id)?.size);
   if (concerned.length === 0) return;
-  await blaming(client, concerned, (some) =>
-    isWhole
-      ? `SELECT argus_private.replace_matches(${idsSql(some.map(({ id }) => id))}, ${matchesSql(some, results)}, ${moment})`
-      : `SELECT argus_private.settle(${matchesSql(some, results)}, ${moment}, false)`,
-  );
+  await blaming(client, concerned, async (some) => {
+    const matches = await matchesSql(client, some, results);
+    return isWhole
+      ? `SELECT argus_private.replace_matches(${idsSql(some.map(({ id }) => id))}, ${matches}, ${moment})`
+      : `SELECT argus_private.settle(${matches}, ${moment}, false)`;
+  });
 }
 
 export async function storeOutputs(
@@ -71,8 +87,7 @@ export async function storeOutputs(
 ): Promise<void> {
   if (isWhole)
     await client.query('DELETE FROM argus_private.feed_outputs WHERE profile = ANY ($1)', [seats.map(({ id }) => id)]);
-  if (seats.some(({ id }) => results.get(id)?.size))
-    await client.query(`SELECT argus_private.store_outputs(${rowsOf(seats, results)})`);
+  for (const piece of piecesOf(seats, results)) await client.query('SELECT argus_private.store_outputs($1)', [piece]);
 }
 
 /** Runs the query around a pattern over its stored output, with other tables as they were before the `later` changes, and if given at a past time. */

@@ -5,18 +5,14 @@ import type { Row } from '../../../patterns/automaton/sequence.js';
 import { PatternError } from '../../../patterns/errors.js';
 import type { Field } from '../../../patterns/plan/input.js';
 import { BIGINT } from '../../../patterns/plan/operators.js';
-import { isPackable } from '../../../values/columns.js';
-import { decodeRows, packRowsSql, unpackRows } from '../../../values/rows.js';
-import type { Text } from '../../../values/value.js';
+import { decodePage, type Page } from '../../../values/rows.js';
+import type { SqlType, Text } from '../../../values/value.js';
 import { literal } from '../../../rete/text.js';
 import type { Client } from '../connection/database.js';
 import { type Allowance, conflictError, diagnose, overtime } from '../connection/failures.js';
+import { readPages } from './pages.js';
 
 const AS_TEXT: pg.CustomTypesConfig = { getTypeParser: () => (text: string) => text };
-const PAGE_ROWS = 100_000;
-/** So many rows are taken in at once. */
-export const ONE_PAGE = 2 * PAGE_ROWS;
-const PACKED_FROM = 500;
 /** The server ends a transaction that has been idle for ten times as long. */
 const KEEP_ALIVE_MS = 1000;
 
@@ -44,6 +40,11 @@ export function select(
   before = '',
 ): Promise<Text[][]> {
   return lastRows(client, before + (owner === undefined ? sql : asOwner(owner, sql, width)));
+}
+
+/** The types of an input's rows, in which a weight follows the fields. */
+export function rowTypes(fields: readonly Field[]): SqlType[] {
+  return [...fields.map(({ type }) => type), BIGINT];
 }
 
 /** It is used inside a transaction. */
@@ -77,31 +78,24 @@ export class Session {
     }
   }
 
-  /** The rows of an input, a page at a time, each followed by its weight. `isLast` may come with no rows. `count` is their number, if known. */
+  /** The rows of an input, each followed by its weight. `count` is their number, if known. */
+  async *rawPages(sql: string, fields: readonly Field[], count = Infinity): AsyncGenerator<Page> {
+    const types = rowTypes(fields);
+    const run = (text: string): Promise<Text[][]> => lastRows(this.client, text);
+    for await (const page of readPages(run, this.#own(sql, types.length), types, count, this.owner !== undefined)) {
+      yield page;
+      if (!page.isLast) await this.pause();
+    }
+  }
+
+  /** As `rawPages`, with the values decoded. */
   async *pages(
     sql: string,
     fields: readonly Field[],
-    count = Infinity,
+    count?: number,
   ): AsyncGenerator<{ rows: Row[]; isLast: boolean }> {
-    const types = [...fields.map(({ type }) => type), BIGINT];
-    const own = this.#own(sql, types.length);
-    if (count <= ONE_PAGE) {
-      const isPacked = count >= PACKED_FROM && this.owner === undefined && types.every(isPackable);
-      yield {
-        rows: isPacked
-          ? unpackRows((await lastRows(this.client, packRowsSql(sql, types)))[0], types)
-          : decodeRows(await lastRows(this.client, own), types),
-        isLast: true,
-      };
-      return;
-    }
-    await this.client.query(`DECLARE input NO SCROLL CURSOR FOR ${own}`);
-    for (let isLast = false; !isLast; await this.pause()) {
-      const rows = decodeRows(await lastRows(this.client, `FETCH ${PAGE_ROWS} FROM input`), types);
-      isLast = rows.length < PAGE_ROWS;
-      yield { rows, isLast };
-    }
-    await this.client.query('CLOSE input');
+    for await (const page of this.rawPages(sql, fields, count))
+      yield { rows: decodePage(page, rowTypes(fields)), isLast: page.isLast };
   }
 
   async pause(): Promise<void> {

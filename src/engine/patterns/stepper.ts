@@ -9,10 +9,11 @@ import { KnownFacts } from '../admission/facts.js';
 import { beginReading, laterChanges, tablesOf } from '../admission/past.js';
 import { type Client, type Context, timestampSql, valueOf } from '../connection/database.js';
 import type { Moment } from '../timeline.js';
+import { ONE_PAGE } from './pages.js';
 import { publish, republish, storeOutputs } from './publish.js';
 import { blameSlowest, scan } from './scan.js';
 import { needsAll, type Seat } from './seat.js';
-import { ONE_PAGE, type Session } from './session.js';
+import type { Session } from './session.js';
 import { Store } from './store.js';
 
 export class Stepper {
@@ -45,7 +46,7 @@ export class Stepper {
     this.timesOut = seats.some(({ plan }) => plan.clauses[0].rule.due);
     this.inputSources = [...new Set(input.source.tables.map(({ source }) => source))];
     this.sources = this.sourcesWithout([]);
-    this.store = new Store(id);
+    this.store = new Store(id, this.feed.hasLongValues);
     this.#facts = new KnownFacts(this.context);
   }
 
@@ -97,7 +98,7 @@ export class Stepper {
       INSERT INTO argus_private.feeds (format, input, context, sources, step, clock) VALUES ($1, $2, $3, $4, $5, ${timestampSql(clock)}) RETURNING id`,
       [format, JSON.stringify(this.feed.input), this.context, this.sources, step],
     );
-    this.store = new Store(this.id);
+    this.store = new Store(this.id, this.feed.hasLongValues);
     const sql = wholeInput(this.feed.input, await laterChanges(client, this.inputSources, step));
     const results = await scan(session, this.feed, this.#shelf(session), sql, clock, limit);
     await this.#stand(client, { step, clock });

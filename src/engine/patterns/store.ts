@@ -3,13 +3,14 @@ import type { Chunk, Row } from '../../../patterns/automaton/sequence.js';
 import { Partition } from '../../../patterns/feed/partition.js';
 import type { Shelf } from '../../../patterns/feed/shelf.js';
 import { storedRows, storedText } from '../../../values/rows.js';
+import { textLength } from '../../../values/size.js';
 import { groupBy, sum } from '../../../rete/collections.js';
 import { type Client, rowsOf } from '../connection/database.js';
 import type { Session } from './session.js';
 
 type Heading = Omit<Chunk, 'first'> & { first: string; due: number | null };
 
-/** In rows, with each partition and chunk counting as a few. */
+/** In rows, with each partition and chunk counting as a few, and a row with long text as many. */
 const CACHE_SIZE = 300_000;
 const BYTES_AT_ONCE = 32_000_000;
 
@@ -67,7 +68,10 @@ export class Store {
   readonly #cache = new Map<string, { readonly partition: Partition; readonly due: number; readonly size: number }>();
   #size = 0;
 
-  constructor(readonly feed: number) {}
+  constructor(
+    readonly feed: number,
+    readonly hasLongValues: boolean,
+  ) {}
 
   /** After a transaction that failed, or when the feed has been idle. */
   forget(): void {
@@ -154,6 +158,7 @@ export class Store {
       8 +
       2 * chunks.length +
       (last ? last.size + (last.weight >> 5) : 0) +
+      (this.hasLongValues ? sum(last?.rows?.map(textLength) ?? []) >> 8 : 0) +
       (sum([...tracers.values()].map(({ length }) => length)) >> 3);
     this.#size += size - (this.#cache.get(key)?.size ?? 0);
     this.#cache.delete(key);

@@ -4,6 +4,7 @@ import { loadParser } from '../../../rete/analysis/syntax.js';
 import { enlist } from '../connection/leadership.js';
 import { Pool } from '../connection/pool.js';
 import { loadAggregates } from './aggregates.js';
+import { BatchSizes } from './run/batch-sizes.js';
 import { States } from './run/states.js';
 import { PULSE, type Reply, STREAM, type ThreadData } from './thread.js';
 import { type Request, Turn } from './turn.js';
@@ -16,6 +17,7 @@ const pool = new Pool(databaseUrl, 'streams', { max: 1, idleTimeoutMillis: 300_0
   enlist(client, leader),
 );
 const states = new States();
+const sizes = new BatchSizes();
 const reply = (message: Reply): void => parentPort?.postMessage(message);
 const progress = (): void => void signs[PULSE]++;
 
@@ -24,7 +26,7 @@ async function serve(request: Request): Promise<void> {
   const outcome = await pool
     .use((client) => {
       reply({ backend: pool.backendOf(client) as number });
-      return new Turn({ client, known, states, progress }, request, (id) => (signs[STREAM] = id)).take();
+      return new Turn({ client, known, states, sizes, progress }, request, (id) => (signs[STREAM] = id)).take();
     })
     .finally(() => clearInterval(pulse));
   signs[STREAM] = 0;

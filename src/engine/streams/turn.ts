@@ -111,7 +111,7 @@ export class Turn {
   async #work(): Promise<void> {
     const {
       bench,
-      bench: { client, states },
+      bench: { client, states, sizes },
       request: { team, upto, describeAt, failure },
     } = this;
     for (const member of failure ? await membersOf(client, team) : [])
@@ -123,7 +123,7 @@ export class Turn {
       const due: { member: Member; head: Head }[] = [];
       for (const member of members) {
         const head = this.#isRunning(member)
-          ? await headOf(client, member, (member.plan as Plan).batchRows, upto)
+          ? await headOf(client, member, sizes.rowsFor(member.id, (member.plan as Plan).batchRows), upto)
           : undefined;
         if (head) due.push({ member, head });
         else if (member.step < upto) await setAside(client, member, upto);
@@ -147,8 +147,10 @@ export class Turn {
       const last = rival && { step: rival.head.step, change: rival.head.change - Number(rival.member.id < member.id) };
       open();
       await this.#attempt(member, async () => {
-        if (await runBatch(bench, member, member.plan as Plan, head, last)) this.#outcome.hasFedOthers = true;
-        states.close((token = tokenOf(members, member)));
+        const hasFedOthers = await runBatch(bench, member, member.plan as Plan, head, last);
+        if (hasFedOthers) this.#outcome.hasFedOthers = true;
+        if (hasFedOthers !== undefined) token = tokenOf(members, member);
+        states.close(token);
       });
       due = await nextOf();
     }

@@ -42,8 +42,8 @@ class RewritingReader extends Reader {
     return super.attempt(this.rewrite(sql));
   }
 
-  override pages(sql: string, fields: readonly Field[]): ReturnType<Reader['pages']> {
-    return super.pages(this.rewrite(sql), fields);
+  override rawPages(sql: string, fields: readonly Field[]): ReturnType<Reader['rawPages']> {
+    return super.rawPages(this.rewrite(sql), fields);
   }
 }
 
@@ -81,7 +81,7 @@ export function matching<T>(
   rewrite = asItIs,
 ): Promise<T> {
   return session
-    .read([...contextSettings(context), 'cursor_tuple_fraction = 1'], async (client) => {
+    .read([...contextSettings(context), 'cursor_tuple_fraction = 1', 'jit = off'], async (client) => {
       const mayRead = await valueOf<boolean>(
         client,
         "SELECT pg_catalog.has_table_privilege('argus.settings', 'SELECT')",

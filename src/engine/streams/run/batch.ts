@@ -4,7 +4,9 @@ import { type Client, transaction, valueOf } from '../../connection/database.js'
 import { begin, claim, type Member } from '../member.js';
 import { Owner } from '../owner.js';
 import type { Plan } from '../plan/plan.js';
+import type { BatchSizes } from './batch-sizes.js';
 import { type Feed, feedOf, type Head, type Place } from './feed.js';
+import type { Overflow } from './gather.js';
 import { type Batch, readBatch, upTo } from './input.js';
 import { Machine, type Workshop } from './machine.js';
 import { writeOutput } from './output.js';
@@ -13,6 +15,7 @@ import type { States } from './states.js';
 export interface Bench extends Workshop {
   readonly client: Client;
   readonly states: States;
+  readonly sizes: BatchSizes;
 }
 
 const SAMPLE_STEPS = 1024;
@@ -30,7 +33,7 @@ async function read(
   plan: Plan,
   feed: Feed,
   sampling: number | null,
-): Promise<{ batch: Batch; shed: number }> {
+): Promise<{ batch: Batch | Overflow; shed: number }> {
   if (sampling === null) return { batch: await readBatch(client, member, plan, feed), shed: 0 };
   const kept = `hashint8(_l.change * 1000003 + _l.n) & ${SAMPLE_STEPS - 1} < ${sampling * SAMPLE_STEPS}`;
   const shed = await valueOf<number>(
@@ -74,25 +77,33 @@ async function feedGroup(
   return harvest;
 }
 
-/** Returns whether it wrote what a profile or another stream reads. */
+/**
+ * Returns whether it wrote what a profile or another stream reads.
+ * If the rows have too many bytes it takes none and returns undefined, and the stream's next batch has fewer.
+ */
 export async function runBatch(
   bench: Bench,
   member: Member,
   plan: Plan,
   head: Head,
   last: Place | undefined,
-): Promise<boolean> {
-  const { client } = bench;
+): Promise<boolean | undefined> {
+  const { client, sizes } = bench;
   const sampling = samplingOf(member, head);
   // The user's tables are read in a transaction of their own, so that no lock on them is held while the aggregates work.
   const { feed, batch, shed } = await transaction(
     client,
     async () => {
-      const chosen = await feedOf(client, member, head, plan.batchRows, last);
+      const chosen = await feedOf(client, member, head, sizes.rowsFor(member.id, plan.batchRows), last);
       return { feed: chosen, ...(await read(client, member, plan, chosen, sampling)) };
     },
     begin(member, 'REPEATABLE READ'),
   );
+  if (!batch.columns) {
+    sizes.lower(member.id, feed.rows, batch.bytes);
+    return undefined;
+  }
+  sizes.raise(member.id, plan.batchRows, feed.rows, batch.bytes);
 
   return transaction(
     client,

@@ -22,6 +22,8 @@ export interface Feed {
   readonly from: string;
   readonly where: string;
   readonly order: string;
+  /** The most rows that it has. */
+  readonly rows: number;
   /** Null for the backlog. */
   readonly firstChange: number | null;
   /** The statement that takes these rows off the stream's hands. */
@@ -67,7 +69,7 @@ export async function headOf(
   // Before a gap the table may have had other columns, and the backlog goes by their names.
   const leavesLog = behind > MOST_ROWS_BEHIND || (hasGap && first !== undefined);
   // A step that is too large for one batch is cut up in the backlog, which has an index.
-  if (!leavesLog && !(first?.rows > 2 * batchRows)) return { ...head, ...first };
+  if (!leavesLog && !(first?.rows > Math.max(1, 2 * batchRows))) return { ...head, ...first };
   await setAside(client, member, leavesLog ? upto : first.step);
   return headOf(client, member, batchRows, upto);
 }
@@ -82,14 +84,15 @@ async function fromLog(
   let [count, rows] = [1, inLog[0].rows];
   for (; count < inLog.length; count++) {
     const [previous, next] = [inLog[count - 1], inLog[count]];
-    if (next.step !== previous.step) rows += next.rows;
+    const more = next.step === previous.step ? 0 : next.rows;
     // Rows are sorted by change, so a transaction that began early and committed late begins a new batch.
     if (
-      (rows > batchRows && next.step !== previous.step) ||
+      (more > 0 && rows + more > batchRows) ||
       next.change < previous.change ||
       (last && comparePlaces(next, last) > 0)
     )
       break;
+    rows += more;
   }
   const end = inLog[count - 1];
   const endsStep = count < inLog.length ? inLog[count].step > end.step : count < MOST_CHANGES;
@@ -102,17 +105,19 @@ async function fromLog(
     from: `${logTable(source as number)} AS _l`,
     where: `_l.ctid >= ${literal(span.first_tid)} AND _l.ctid <= ${literal(span.last_tid)} AND _l.change = ANY (${idsSql(inLog.slice(0, count).map(({ change }) => change))})`,
     order: '_l.change, _l.n',
+    rows,
     firstChange: inLog[0].change,
     consume: `SELECT argus_private.move_stream(${id}, ${endsStep ? `${end.step}, 0` : `${end.step - 1}, ${end.change}`})`,
   };
 }
 
-export function backlogFeed(stream: number, where: string): Feed {
+export function backlogFeed(stream: number, where: string, rows: number): Feed {
   const mine = `_l.stream = ${stream} AND ${where}`;
   return {
     from: 'argus_private.stream_backlog AS _l',
     where: mine,
     order: '_l.step, _l.change, _l.n',
+    rows,
     firstChange: null,
     consume: `
       WITH taken AS (DELETE FROM argus_private.stream_backlog AS _l WHERE ${mine} RETURNING CASE WHEN at IS NOT NULL THEN length(cells::text) END AS size)
@@ -129,13 +134,14 @@ export async function feedOf(
   last: Place | undefined,
 ): Promise<Feed> {
   if (head.inLog.length > 0) return fromLog(client, member, head, batchRows, last);
+  const rows = Math.ceil(batchRows);
   const end = await valueOf<string>(
     client,
     `
     SELECT concat_ws(', ', step, change, n)
     FROM (SELECT step, change, n FROM argus_private.stream_backlog WHERE stream = $1 ${last ? `AND (step, change) <= (${last.step}, ${last.change})` : ''} ORDER BY step, change, n LIMIT $2) AS next
     ORDER BY step DESC, change DESC, n DESC LIMIT 1`,
-    [member.id, batchRows],
+    [member.id, rows],
   );
-  return backlogFeed(member.id, `(_l.step, _l.change, _l.n) <= (${end})`);
+  return backlogFeed(member.id, `(_l.step, _l.change, _l.n) <= (${end})`, rows);
 }

@@ -3,17 +3,20 @@
 import type { Value } from '../../../../mining/aggregate.js';
 import type { Columns } from '../../../../mining/windows/track.js';
 import { identifier, literal } from '../../../../rete/text.js';
-import { packSql, unpack } from '../../../../values/columns.js';
-import { type Client, rowsOf } from '../../connection/database.js';
+import { BATCH_BYTES, bytesSql } from '../../../../values/size.js';
+import { type Client, rowsOf, valueOf } from '../../connection/database.js';
 import type { LoggedColumn, Member } from '../member.js';
 import { Owner } from '../owner.js';
 import type { Input, Plan } from '../plan/plan.js';
 import { readFields } from './copy.js';
 import { backlogFeed, type Feed } from './feed.js';
+import { gather, type Overflow } from './gather.js';
 
 export interface Batch {
   readonly rows: number;
   readonly columns: Columns;
+  /** The size of its text. */
+  readonly bytes: number;
 }
 
 /** More than a statement can have when it is read straight from the log. */
@@ -107,7 +110,14 @@ async function handOver(
   };
 }
 
-/** Returns a column for each input, in the order given, or in any if that is null. */
+/** The size of all that `handOver` would read. */
+function handOverBytes(client: Client, { columns }: Member, feed: Feed): Promise<number> {
+  const values = feed.firstChange === null ? ['cells'] : ['c0', ...(columns ?? []).map(({ slot }) => `c${slot}`)];
+  const bytes = values.map((name) => bytesSql(`_l.${name}`)).join(' + ');
+  return valueOf(client, `SELECT CAST(coalesce(sum(${bytes}), 0) AS float8) FROM ${feed.from} WHERE ${feed.where}`);
+}
+
+/** Gives a column for each input, in the order given, or in any if that is null. One row is never too large. */
 async function run(
   client: Client,
   member: Member,
@@ -115,49 +125,50 @@ async function run(
   given: Feed,
   inputs: readonly Input[],
   firstBy: readonly string[] | null,
-): Promise<Value[][]> {
+): Promise<{ columns: Value[][]; bytes: number } | Overflow> {
+  const [isMeasured, canBeCut] = [given.rows < Infinity, given.rows > 1];
+  const handed = plan.asOwner && isMeasured ? await handOverBytes(client, member, given) : 0;
+  if (handed > BATCH_BYTES && canBeCut) return { bytes: handed };
   const { feed, columns } = plan.asOwner
     ? await handOver(client, member, plan, given)
     : { feed: given, columns: member.columns ?? [] };
   const [before, after] = plan.leading.around;
-  const packs = inputs.map(({ form }, i) => packSql(form, `_${i}`, plan.asOwner)).join(', ');
-  const from = `FROM (
+  const row = rowSql(member, columns, given.firstChange !== null && !plan.asOwner);
+  const rowsSql = `
     SELECT ${inputs.map(({ sql }, i) => `${sql} AS _${i}`).join(', ')}
-    FROM ${feed.from}, LATERAL (${before}${rowSql(member, columns, given.firstChange !== null && !plan.asOwner)}${after}) AS _q
-    WHERE ${feed.where} ${firstBy ? `ORDER BY ${[...firstBy, feed.order, ...plan.tieBreak].join(', ')}` : ''}) AS _v`;
-  const packed = plan.asOwner
-    ? (await new Owner(client, member).select<string[]>(`SELECT to_jsonb(ARRAY[${packs}]) ${from}`))[0]
-    : await readFields(client, `SELECT ${packs} ${from}`);
-  return inputs.map(({ form }, i) => unpack(form, packed[i]));
+    FROM ${feed.from}, LATERAL (${before}${row}${after}) AS _q
+    WHERE ${feed.where} ${firstBy ? `ORDER BY ${[...firstBy, feed.order, ...plan.tieBreak].join(', ')}` : ''}`;
+  const select = async (fields: readonly string[], from: string): Promise<(Buffer | string | null)[]> =>
+    plan.asOwner
+      ? (await new Owner(client, member).select<string[]>(`SELECT to_jsonb(ARRAY[${fields.join(', ')}]) ${from}`))[0]
+      : readFields(client, `SELECT ${fields.join(', ')} ${from}`);
+  const found = await gather(select, inputs, rowsSql, plan.asOwner, given.rows);
+  return { ...found, bytes: Math.max(handed, found.bytes) };
 }
 
 /** The log is nearly always in order as it lies, and it is far cheaper to see that here than to have it sorted. */
-export async function readBatch(client: Client, member: Member, plan: Plan, feed: Feed): Promise<Batch> {
+export async function readBatch(client: Client, member: Member, plan: Plan, feed: Feed): Promise<Batch | Overflow> {
   const sortsHere = feed.firstChange !== null && !plan.asOwner && plan.tieBreak.length === 0;
   const place: Input = {
     form: 'number',
     sql: `CAST(${sortsHere ? `(_l.change - ${feed.firstChange}) * ${ROWS_PER_CHANGE} + _l.n` : 0} AS float8)`,
   };
-  const [places, ...columns] = (await run(
-    client,
-    member,
-    plan,
-    feed,
-    [place, ...plan.inputs],
-    sortsHere ? null : [],
-  )) as [number[], ...Value[][]];
-  if (places.every((each, at) => at === 0 || places[at - 1] <= each)) return { rows: places.length, columns };
+  const found = await run(client, member, plan, feed, [place, ...plan.inputs], sortsHere ? null : []);
+  if (!found.columns) return found;
+  const [places, ...columns] = found.columns as [number[], ...Value[][]];
+  const size = { rows: places.length, bytes: found.bytes };
+  if (places.every((each, at) => at === 0 || places[at - 1] <= each)) return { ...size, columns };
   const order = upTo(places.length).sort((a, b) => places[a] - places[b]);
-  return { rows: places.length, columns: columns.map((column) => order.map((at) => column[at])) };
+  return { ...size, columns: columns.map((column) => order.map((at) => column[at])) };
 }
 
 /** Renumbers a backfill by the window's ORDER BY. The new numbers are negative, so none meets an old one. */
 export async function sortBackfill(client: Client, member: Member, plan: Plan): Promise<void> {
-  const [order] = await run(
+  const { columns } = await run(
     client,
     member,
     plan,
-    backlogFeed(member.id, 'true'),
+    backlogFeed(member.id, 'true', Infinity),
     [{ form: 'number', sql: 'CAST(_l.n AS float8)' }],
     plan.backfillOrder,
   );
@@ -165,6 +176,6 @@ export async function sortBackfill(client: Client, member: Member, plan: Plan): 
     `
     UPDATE argus_private.stream_backlog b SET n = o.place - (1::bigint << 62)
     FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o WHERE b.stream = $1 AND b.n = o.n`,
-    [member.id, order],
+    [member.id, columns?.[0]],
   );
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Result, Value } from '../../../../mining/aggregate.js';
 import type { Harvest } from '../../../../mining/windows/partition.js';
 import { identifier, literal } from '../../../../rete/text.js';
+import { BATCH_BYTES, cutBySize, textLength } from '../../../../values/size.js';
 import type { Client } from '../../connection/database.js';
 import type { Member } from '../member.js';
 import { Owner } from '../owner.js';
@@ -157,6 +158,20 @@ async function replace(
   return staying;
 }
 
+/** Cuts rows into those of single statements. A window can repeat one long input in many rows of output. */
+function inserts(places: readonly number[], slots: readonly Values[]): (readonly number[])[] {
+  const bytesAt = (at: number): number => {
+    let bytes = 0;
+    for (const values of slots) {
+      const value = values[at];
+      if (value !== null && typeof value === 'object') bytes += textLength(value);
+      else if (typeof value === 'string') bytes += value.length;
+    }
+    return bytes;
+  };
+  return cutBySize(places, (at) => Math.max(BATCH_BYTES / ROWS_PER_INSERT, bytesAt(at)), BATCH_BYTES);
+}
+
 /** Returns how many values of `seq` it used. A row that is replaced within the batch uses one too, so they do not depend on where batches are cut. */
 export async function writeOutput(
   client: Client,
@@ -167,8 +182,7 @@ export async function writeOutput(
 ): Promise<number> {
   const { count, slots, keys } = gather(plan, batch, harvests);
   const places = keys && count > 0 ? await replace(client, member, keys) : upTo(count);
-  for (let start = 0; start < places.length; start += ROWS_PER_INSERT) {
-    const some = places.slice(start, start + ROWS_PER_INSERT);
+  for (const some of inserts(places, slots)) {
     await insert(
       client,
       member,
