@@ -1,4 +1,4 @@
-import { isName, nameOf, split, type Statement, type Tokens } from './tokens.js';
+import { isName, nameOf, split, type Statement, type Tokens } from './statement.js';
 
 export interface Argument {
   readonly expression: string;

@@ -4,7 +4,7 @@ import { findNodes, parseSelect, selectOf } from '../../rete/analysis/syntax.js'
 import { identifier } from '../../rete/text.js';
 import { BadCall } from '../aggregate.js';
 import { plainCalls } from './query.js';
-import { levels, Statement } from './tokens.js';
+import { levels, Statement } from './statement.js';
 
 export interface Leading {
   readonly table: string;

@@ -1,6 +1,6 @@
 // CREATE MODEL TYPE name { SHAREDTABLES (tables), task (UDA aggregate, WINDOW TRUE, LEARNS TRUE, PARTABLES (), PARAMETERS (options)), ... }
 // CREATE MODEL INSTANCE name AS type [(options)]
-import { findKeyword, isName, nameOf, split, Statement, type Tokens } from './tokens.js';
+import { findKeyword, isName, nameOf, split, Statement, type Tokens } from './statement.js';
 import { parseArguments } from './arguments.js';
 
 type Options = Readonly<Record<string, string>>;

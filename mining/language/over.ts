@@ -1,6 +1,6 @@
 // What stands between the brackets of OVER or WINDOW.
 import { type Argument, argumentOf } from './arguments.js';
-import { findKeyword, isName, nameOf, split, type Statement, type Token, type Tokens } from './tokens.js';
+import { findKeyword, isName, nameOf, split, type Statement, type Token, type Tokens } from './statement.js';
 
 /** Expressions are kept as their text. */
 export interface Over {

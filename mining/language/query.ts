@@ -4,7 +4,7 @@ import type { Node, SelectStmt } from '@pgsql/types';
 import { hasSqlDetails, parseSync } from 'libpg-query';
 import { findNodes, namesOf, targetsOf } from '../../rete/analysis/syntax.js';
 import { type Over, parseOver, slideOf } from './over.js';
-import { findKeyword, levels, nameOf, type Splice, split, Statement, type Token, type Tokens } from './tokens.js';
+import { findKeyword, levels, nameOf, type Splice, split, Statement, type Token, type Tokens } from './statement.js';
 import { findVerticals, type Vertical } from './verticalize.js';
 import { findCalls, isSubquery, type WindowCall } from './window-call.js';
 

@@ -1,6 +1,6 @@
 // `TABLE (verticalize(a, b)) AS v` in FROM: a row for each argument, with its `column`, `value` and `position`.
 import { identifier, literal } from '../../rete/text.js';
-import { isName, nameOf, type Splice, split, type Statement, type Token, type Tokens } from './tokens.js';
+import { isName, nameOf, type Splice, split, type Statement, type Token, type Tokens } from './statement.js';
 import { type Argument, argumentOf } from './arguments.js';
 
 export interface Vertical {

@@ -1,7 +1,7 @@
 // A call with OVER, as it is written.
 import { type Argument, parseArguments } from './arguments.js';
 import { type Over, parseOver } from './over.js';
-import { nameOf, type Statement, type Token, type Tokens } from './tokens.js';
+import { nameOf, type Statement, type Token, type Tokens } from './statement.js';
 
 export interface WindowCall {
   readonly start: number;

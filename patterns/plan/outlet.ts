@@ -1,6 +1,7 @@
 // The query around a pattern. The pattern's subquery becomes a hole, which is filled with its output rows as JSON.
 // A row is [key, values, profile, weight]. All but the values are its tag, which is carried to the top where the query does not merge rows.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { replaceTokens } from '../../lexer/tokens.js';
 import { deparse, parseSelect, selectOf } from '../../rete/analysis/syntax.js';
 import type { Facts, Table } from '../../rete/facts.js';
 import { planRerun, type Query } from '../../rete/rerun.js';
@@ -18,8 +19,8 @@ export interface Outlet extends Query {
 }
 
 const TAG = '_argus_tag';
-/** A hole is a whole string. The same text inside another string or a quoted name is the user's, and so those are matched too, and passed over. */
-const QUOTED = new RegExp(`(?<!')'argus ${MARK} (\\d+)'(?!')|'[^']*'|"[^"]*"`, 'g');
+/** A hole is a whole string, which starts with this and ends with its clause's number. */
+const HOLE = `'argus ${MARK} `;
 
 export function hole(clause: number, columns: readonly { name: string; type: SqlType }[]): SelectStmt {
   const list = columns.map(({ name, type }, i) => `${received(`_m.r -> 1 ->> ${i}`, type)} AS ${identifier(name)}`);
@@ -30,7 +31,10 @@ export function hole(clause: number, columns: readonly { name: string; type: Sql
 
 /** `rowsOf` gives SQL for a JSON array of a clause's rows. */
 export function fill(sql: string, rowsOf: (clause: number) => string): string {
-  return sql.replace(QUOTED, (text, clause?: string) => (clause === undefined ? text : rowsOf(Number(clause))));
+  return replaceTokens(sql, (kind, from, to) => {
+    const clause = kind === 'string' && sql.startsWith(HOLE, from) ? sql.slice(from + HOLE.length, to - 1) : '';
+    return /^\d+$/.test(clause) ? rowsOf(Number(clause)) : undefined;
+  });
 }
 
 /** For some profiles, the weights of rows that are each the JSON text of a key and values. */

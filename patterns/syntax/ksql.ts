@@ -8,7 +8,7 @@ import { type Path, Paths, placeOf, plainHops } from './paths.js';
 import { group, quantified, variableOf } from './pattern.js';
 import { copy, type Mark, type Piece, type Regroup, ROWS, type Surrogate } from './surrogate.js';
 import { target } from './target.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 import { parseWithin } from './within.js';
 
 const MODES: readonly [string, Skip][] = [

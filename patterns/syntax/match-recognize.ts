@@ -5,7 +5,7 @@ import { Navigation } from './navigation.js';
 import { group, variableOf } from './pattern.js';
 import { copy, type Piece, ROWS, type Surrogate } from './surrogate.js';
 import { target } from './target.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 import { parseWithin } from './within.js';
 
 const AFTER_MEASURES = ['one row', 'all rows', 'after match', 'pattern ('];
@@ -115,6 +115,18 @@ function parseDefinitions(cursor: Cursor, primaries: ReadonlySet<string>, naviga
   });
 }
 
+/**
+ * The names that DEFINE gives, further on. In SQL a `$` that touches a name is part of it.
+ * In a pattern it is the anchor, unless a variable is defined with it.
+ */
+function definedNames(cursor: Cursor): Set<string> {
+  const ahead = cursor.slice();
+  const names = new Set<string>();
+  ahead.until('define');
+  while (ahead.accept('define') || ahead.accept(',')) names.add(ahead.until(',').peek()?.value ?? '');
+  return names;
+}
+
 /** Without this, the measures would be taken to run on to the end of the clause. */
 function expectPattern(clause: Cursor): void {
   const ahead = clause.slice();
@@ -146,7 +158,8 @@ function parseClause(cursor: Cursor, input: InputItem, surrogate: Surrogate): Pi
   const skip = cursor.sees('after') ? cursor.until('pattern (') : cursor.slice(cursor.at, cursor.at);
   cursor.expect('pattern');
   const { offset } = cursor;
-  const pattern = group(cursor.parentheses(), 'standard');
+  const inside = cursor.parentheses();
+  const pattern = group(inside.detachDollars(definedNames(cursor)), 'standard');
   if (rows.showsUnmatched && nodesOf(pattern).some(({ kind }) => kind === 'exclude'))
     throw cursor.fault('a pattern with an exclusion cannot be used WITH UNMATCHED ROWS; remove one of them', offset);
 

@@ -2,7 +2,7 @@
 import { newest, type Step } from '../rule.js';
 import { MAX_REPEAT, variableOf } from './pattern.js';
 import { copy, type Piece, type Rewriter, ROWS, type Surrogate } from './surrogate.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 
 type Names = readonly string[] | null;
 

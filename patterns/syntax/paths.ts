@@ -3,7 +3,7 @@ import { newest, type Place, type Step } from '../rule.js';
 import type { Outline } from './outline.js';
 import { MAX_REPEAT, variableOf } from './pattern.js';
 import { copy, type Piece, type Rewriter, ROWS, type Surrogate } from './surrogate.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 
 interface Hop {
   readonly name: string;

@@ -2,7 +2,7 @@
 // and resolves its names and types, as for any profile. It is never run. What only a pattern can say is kept in marks:
 // CASE expressions that have the type of what they enclose, and come back from pg_get_viewdef with their numbers.
 import type { Pattern, Place, Reporting, Search, Step } from '../rule.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 
 export const MARK = 1095911251;
 /** The alias of a pattern's input, and of the one row that an aggregate is written over. */

@@ -2,7 +2,7 @@
 import { parseSelect, targetsOf } from '../../rete/analysis/syntax.js';
 import { identifier } from '../../rete/text.js';
 import { copy, type Piece, type Surrogate, textOf } from './surrogate.js';
-import type { Cursor } from './tokens.js';
+import type { Cursor } from './cursor.js';
 
 /** Only PostgreSQL's grammar can tell `price low` from `price IS NULL` or `interval '1' day`. */
 function endsInName(pieces: readonly Piece[]): boolean {

@@ -6,7 +6,7 @@ import { parseInput } from './input.js';
 import { translateKsql } from './ksql.js';
 import { rewriteQuery } from './match-recognize.js';
 import { copy, type Legend, MARK, type Piece, ROWS, Surrogate, textOf } from './surrogate.js';
-import { Cursor } from './tokens.js';
+import { Cursor } from './cursor.js';
 import { parsePath } from './xpath.js';
 
 export interface Translation {

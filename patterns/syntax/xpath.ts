@@ -3,7 +3,7 @@ import { SyntaxFault } from '../errors.js';
 import { constant, type Expr, native, type Search, tokenIs } from '../rule.js';
 import { MAX_REPEAT } from './pattern.js';
 import { all, type Axis, type Kind, not, repeat, Route, sequence } from './route.js';
-import { MAX_DEPTH } from './tokens.js';
+import { MAX_DEPTH } from './cursor.js';
 
 const NAME = /[\p{L}_][\p{L}\p{N}\p{M}_.-]*(?::(?!:)[\p{L}\p{N}\p{M}_.-]+)?/uy;
 const OPERATOR = /!=|<=|>=|[=<>]/;

@@ -1,13 +1,11 @@
 // Profiles that differ only in their literals have one shape, which is parsed and planned once.
-// Definitions come from pg_get_viewdef, whose output is regular enough to find the literals without parsing.
+// Definitions come from pg_get_viewdef, which casts every string that is a value, so their tokens show the literals.
 import type { SelectStmt } from '@pgsql/types';
+import { replaceTokens, Unclosed } from '../../lexer/tokens.js';
 import { remember } from '../collections.js';
 import { Inseparable } from '../errors.js';
 import { literal } from '../text.js';
 import { parseSelect } from './syntax.js';
-
-const TOKEN =
-  /"(?:[^"]|"")*"|[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|'(?:[^']|'')*'(::)?|\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
 
 type LiteralKind = 'string' | 'integer' | 'numeric';
 
@@ -26,19 +24,29 @@ export interface Parameterized {
 }
 
 function replaceLiterals(definition: string, replace: (value: string, kind: LiteralKind) => string): string {
-  return definition.replace(TOKEN, (token: string, cast: string | undefined) => {
-    if (cast) return `${replace(token.slice(1, -3).replaceAll("''", "'"), 'string')}::`;
-    return /^\d/.test(token) ? replace(token, /^\d+$/.test(token) ? 'integer' : 'numeric') : token;
+  return replaceTokens(definition, (kind, from, to) => {
+    if (kind === 'number') {
+      const number = definition.slice(from, to);
+      return replace(number, /^\d+$/.test(number) ? 'integer' : 'numeric');
+    }
+    if (kind !== 'string' || definition[from] !== "'" || !definition.startsWith('::', to)) return undefined;
+    return replace(definition.slice(from + 1, to - 1).replaceAll("''", "'"), 'string');
   });
 }
 
 export function shapeOf(definition: string): Shape {
   const literals: string[] = [];
-  const key = replaceLiterals(definition, (value, kind) => {
-    literals.push(value);
-    return `$${kind}`;
-  });
-  return { key, literals };
+  try {
+    const key = replaceLiterals(definition, (value, kind) => {
+      literals.push(value);
+      return `$${kind}`;
+    });
+    return { key, literals };
+  } catch (error) {
+    // Until a row pattern is translated, its definition is the text that the user wrote.
+    if (error instanceof Unclosed) return { key: definition, literals: [] };
+    throw error;
+  }
 }
 
 /** `definition` is any one of the members', and `members` are their literals. */

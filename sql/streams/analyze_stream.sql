@@ -16,7 +16,7 @@ BEGIN
     RAISE program_limit_exceeded USING
       MESSAGE = format('the query has %s bytes, and the limit is %s', octet_length(stream.query), max_bytes), HINT = 'Put long lists of values in a table, and join to it.';
   END IF;
-  words := argus_private.words_of(stream.query);
+  words := argus_private.tokens_of(stream.query);
   parts := argus_private.leading_name(words);
   SELECT c.* INTO relation
   FROM jsonb_array_elements_text(CASE cardinality(parts) WHEN 2 THEN to_jsonb(parts[:1]) ELSE schemas END) WITH ORDINALITY AS path (name, n)

@@ -7,7 +7,7 @@ DECLARE
   outline text;
 BEGIN
   IF TG_OP = 'DELETE' THEN
-    DELETE FROM argus.streams WHERE analysis ->> 'model' = OLD.id::text AND description ~* '^run\s';
+    DELETE FROM argus.streams WHERE analysis ->> 'model' = OLD.id::text AND description ~* '^run\M';
     PERFORM argus_private.forget_state(OLD.id);
     RETURN OLD;
   ELSIF TG_OP = 'UPDATE' THEN
@@ -18,7 +18,7 @@ BEGIN
     RAISE duplicate_object USING MESSAGE = format('the %s "%s" already exists', NEW.kind, NEW.name), HINT = 'Drop it, choose another name, or write CREATE OR REPLACE.';
   END IF;
 
-  words := argus_private.words_of(NEW.statement);
+  words := argus_private.tokens_of(NEW.statement);
   outline := CASE
     WHEN cardinality(array_positions(words, '(')) <> cardinality(array_positions(words, ')'))
       OR cardinality(array_positions(words, '{')) <> cardinality(array_positions(words, '}')) THEN 'a closing bracket for each opening one'

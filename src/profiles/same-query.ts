@@ -1,5 +1,5 @@
 import { SyntaxFault } from '../../patterns/errors.js';
-import { Cursor } from '../../patterns/syntax/tokens.js';
+import { Cursor } from '../../patterns/syntax/cursor.js';
 
 const trimLines = (text: string): string =>
   text

@@ -1,3 +1,4 @@
+import { replaceTokens } from '../../../lexer/tokens.js';
 import { uniqueBy } from '../../../rete/collections.js';
 import type { Compiled } from '../../../rete/compile.js';
 import type { Facts } from '../../../rete/facts.js';
@@ -61,7 +62,10 @@ async function forJoins(relations: readonly Relation[], recompile: Recompile): P
 
 /** The columns that a condition, as EXPLAIN prints it, compares as they stand: equalities first, then one range. */
 function comparedIn(condition: string, alias: string, { columns }: Relation): Column[] {
-  const text = condition.replace(/'[^']*'/g, "''").replace(/\((\w+\.(?:\w+|"[^"]+"))\)::text/g, '$1');
+  const text = replaceTokens(condition, (kind) => (kind === 'string' ? "''" : undefined)).replace(
+    /\((\w+\.(?:\w+|"[^"]+"))\)::text/g,
+    '$1',
+  );
   if (text.includes(' OR ')) return [];
   const compared = (operators: string[]): Column[] =>
     columns.filter(({ quoted }) =>

@@ -2,7 +2,7 @@
 import { type Aggregate, BadCall } from '../../../../mining/aggregate.js';
 import { findLeading, type Leading } from '../../../../mining/language/leading.js';
 import { type Item, parseQuery, type Query } from '../../../../mining/language/query.js';
-import { findKeyword, type Splice, Statement } from '../../../../mining/language/tokens.js';
+import { findKeyword, type Splice, Statement } from '../../../../mining/language/statement.js';
 import type { WindowCall } from '../../../../mining/language/window-call.js';
 import { identifier } from '../../../../rete/text.js';
 import { type Client, valueOf } from '../../connection/database.js';

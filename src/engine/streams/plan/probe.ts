@@ -2,7 +2,7 @@
 import pg from 'pg';
 import { BadCall, type ParameterKind } from '../../../../mining/aggregate.js';
 import type { Query } from '../../../../mining/language/query.js';
-import type { Splice } from '../../../../mining/language/tokens.js';
+import type { Splice } from '../../../../mining/language/statement.js';
 import { lowerVertical, type Vertical } from '../../../../mining/language/verticalize.js';
 import type { Argument } from '../../../../mining/language/arguments.js';
 import { identifier } from '../../../../rete/text.js';

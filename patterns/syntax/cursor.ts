@@ -1,59 +1,26 @@
-// Splits a query into tokens by SQL's rules, and walks over them.
+// Walks over the tokens of a query.
+import { type Token, tokenize, Unclosed } from '../../lexer/tokens.js';
 import { SyntaxFault } from '../errors.js';
-
-export interface Token {
-  readonly kind: 'word' | 'quoted' | 'string' | 'number' | 'symbol';
-  /** A word in lower case, or a quoted name without its quotes. */
-  readonly value: string;
-  readonly from: number;
-  readonly to: number;
-}
 
 export const MAX_DEPTH = 200;
 
-/** Operators come a character at a time, since `+?` and `*)` mean something else in a pattern. */
-const TOKEN = new RegExp(
-  [
-    /(?<space>\s+|--[^\r\n]*)/,
-    /(?<string>[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*(?:''[^']*)*'|(?<tag>\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$)[^]*?\k<tag>)/,
-    /(?<quoted>"[^"]*(?:""[^"]*)*")/,
-    /(?<word>[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*)/,
-    /(?<number>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)/,
-    /[^]/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'y',
-);
-
-function endOfComment(text: string, from: number): number {
-  const marks = /\/\*|\*\//g;
-  marks.lastIndex = from;
-  for (let depth = 0, mark = marks.exec(text); mark; mark = marks.exec(text)) {
-    if ((depth += mark[0] === '/*' ? 1 : -1) === 0) return marks.lastIndex;
-  }
-  throw new SyntaxFault('this comment is never closed; end it with */', text, from);
+/** A symbol for each character of a token from `start` on. */
+function signsOf({ value, from }: Token, start = 0): Token[] {
+  return [...value.slice(start)].map((sign, i) => ({
+    kind: 'symbol',
+    value: sign,
+    from: from + start + i,
+    to: from + start + i + 1,
+  }));
 }
 
-function tokenize(text: string): Token[] {
-  const tokens: Token[] = [];
-  for (let from = 0, to = 0; from < text.length; from = to) {
-    if (text.startsWith('/*', from)) {
-      to = endOfComment(text, from);
-      continue;
-    }
-    TOKEN.lastIndex = from;
-    const { 0: value, groups = {} } = TOKEN.exec(text) as RegExpExecArray;
-    to = TOKEN.lastIndex;
-    if (value === "'" || value === '"')
-      throw new SyntaxFault(`this quote is never closed; end it with ${value}`, text, from);
-    if (groups.word)
-      tokens.push({ kind: 'word', value: value.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()), from, to });
-    else if (groups.quoted) tokens.push({ kind: 'quoted', value: value.slice(1, -1).replaceAll('""', '"'), from, to });
-    else if (!groups.space)
-      tokens.push({ kind: groups.string ? 'string' : groups.number ? 'number' : 'symbol', value, from, to });
+/** Operators come a character at a time, since `+?` and `*|` mean something else in a pattern. */
+function tokensOf(text: string): Token[] {
+  try {
+    return tokenize(text).flatMap((token) => (token.kind === 'symbol' ? signsOf(token) : token));
+  } catch (error) {
+    throw error instanceof Unclosed ? new SyntaxFault(error.message, text, error.offset) : error;
   }
-  return tokens;
 }
 
 /** For each bracket, the index of its partner. */
@@ -91,7 +58,7 @@ export class Cursor {
 
   /** Leaves out final semicolons. */
   static over(text: string): Cursor {
-    const tokens = tokenize(text);
+    const tokens = tokensOf(text);
     const isSemicolon = ({ kind, value }: Token): boolean => kind === 'symbol' && value === ';';
     const end = tokens.findLastIndex((token) => !isSemicolon(token)) + 1;
     const second = tokens.slice(0, end).find(isSemicolon);
@@ -111,6 +78,18 @@ export class Cursor {
 
   slice(from = this.at, end = this.end): Cursor {
     return new Cursor(this.text, this.tokens, this.partners, from, end);
+  }
+
+  /** The same stretch, with the dollar signs that end a word as symbols of their own, unless `names` has the word. */
+  detachDollars(names: ReadonlySet<string>): Cursor {
+    const detached = this.tokens.slice(this.at, this.end).flatMap((token) => {
+      if (token.kind !== 'word') return token;
+      let { length } = token.value;
+      while (token.value[length - 1] === '$' && !names.has(token.value.slice(0, length))) length--;
+      return [{ ...token, value: token.value.slice(0, length), to: token.from + length }, ...signsOf(token, length)];
+    });
+    const tokens = [...this.tokens.slice(0, this.at), ...detached, ...this.tokens.slice(this.end)];
+    return new Cursor(this.text, tokens, pair(this.text, tokens), this.at, this.at + detached.length);
   }
 
   peek(ahead = 0): Token | undefined {

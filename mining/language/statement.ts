@@ -1,5 +1,6 @@
-// A statement as PostgreSQL's scanner cuts it up, with what lies between brackets nested.
-import { scanSync } from 'libpg-query';
+// A statement's tokens, with what lies between brackets nested.
+import { tokenize, Unclosed } from '../../lexer/tokens.js';
+import { identifier } from '../../rete/text.js';
 import { BadCall } from '../aggregate.js';
 
 export interface Token {
@@ -58,7 +59,7 @@ export function levels(tokens: Tokens): Tokens[] {
 export class Statement {
   readonly text: string;
   readonly tokens: Tokens;
-  /** The scanner and the parser count bytes. */
+  /** Where each token starts, by its place in bytes, which is what the parser counts. */
   readonly #starts = new Map<number, number>();
 
   constructor(text: string) {
@@ -67,32 +68,18 @@ export class Statement {
   }
 
   #scan(): Token[] {
-    const bytes = Buffer.from(this.text);
-    let [byte, character] = [0, 0];
-    const advance = (to: number): number => {
-      [character, byte] = [character + bytes.toString('utf8', byte, to).length, to];
-      return character;
-    };
-    let scanned;
+    let [byte, counted] = [0, 0];
     try {
-      scanned = scanSync(this.text).tokens;
-    } catch {
-      throw new BadCall('a string, a quoted name or a comment is not closed');
+      return tokenize(this.text).map(({ kind, value, from, to }) => {
+        byte += Buffer.byteLength(this.text.slice(counted, from));
+        counted = from;
+        this.#starts.set(byte, from);
+        return { start: from, end: to, word: kind === 'quoted' ? identifier(value) : value };
+      });
+    } catch (error) {
+      if (error instanceof Unclosed) this.fail(error.message, { start: error.offset });
+      throw error;
     }
-    return scanned.flatMap((token) => {
-      const [start, end] = [advance(token.start), advance(token.end)];
-      const text = this.text.slice(start, end);
-      this.#starts.set(token.start, start);
-      return /^(--|\/\*)/.test(text)
-        ? []
-        : [
-            {
-              start,
-              end,
-              word: /["'$]/.test(text[0]) ? text : text.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
-            },
-          ];
-    });
   }
 
   #nest(flat: Tokens): Tokens {
