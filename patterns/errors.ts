@@ -9,6 +9,13 @@ export class PatternError extends Error {
   }
 }
 
+/** One of several patterns that are matched together takes far more than its share of the time. */
+export class HoldsUpOthers extends PatternError {
+  constructor(override readonly profile: number) {
+    super('it holds up the patterns that share its input', profile);
+  }
+}
+
 /** A fault at one place in the query's text. */
 export class SyntaxFault extends PatternError {
   readonly line: number;

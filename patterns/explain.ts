@@ -5,7 +5,7 @@ import { Desk } from './automaton/desk.js';
 import { environmentOf, Member } from './automaton/member.js';
 import { type Entry, entriesOf } from './feed/wakers.js';
 import type { ClausePlan } from './plan/clause.js';
-import { ARRIVAL } from './plan/input.js';
+import { ARRIVAL } from './plan/field-names.js';
 import { type Call, type Expr, operandsOf, type Pick, type Step } from './rule.js';
 
 const WORDS = {

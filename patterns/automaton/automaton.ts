@@ -93,6 +93,8 @@ export class Automaton {
     const listing = ++this.#listings;
     let accept: Edge | null = null;
     for (let from = 0; from < count && (!accept || this.keepsAll); from++) {
+      // One step of a pattern with thousands of optional parts can take seconds.
+      frame.desk.checkIn();
       for (const { to, sites } of movesOf(from)) {
         if (!to) accept ??= { from, sites };
         if (!to || !this.states.enlist(to, listing)) continue;

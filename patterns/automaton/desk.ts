@@ -21,6 +21,7 @@ export interface Calculation {
 export type Task<T = void> = Generator<void, T, void>;
 
 const WORK_PER_TURN = 50_000;
+const WORK_PER_WATCH = 1_000_000;
 const MOST_GUESSES = 20_000;
 
 export class Desk {
@@ -35,6 +36,9 @@ export class Desk {
   readonly calculations = new Map<string, Calculation>();
   /** The work of each profile since the last reset. */
   readonly spent = new Map<number, number>();
+  /** Called now and then by work that cannot pause. It may throw to stop that work. */
+  watch = (): void => undefined;
+  #watchAt = WORK_PER_WATCH;
   #turnEnds = WORK_PER_TURN;
   #sureAt = 0;
   #charged = 0;
@@ -55,6 +59,13 @@ export class Desk {
     if (profile === this.profile && this.work - this.#charged < WORK_PER_TURN) return;
     this.charge(this.profile, this.work - this.#charged);
     [this.profile, this.#charged] = [profile, this.work];
+  }
+
+  checkIn(): void {
+    if (this.work < this.#watchAt) return;
+    this.#watchAt = this.work + WORK_PER_WATCH;
+    this.workFor(this.profile);
+    this.watch();
   }
 
   /** What follows rests on no guess, until something is next missing. Returns the count to compare `missing` with. */

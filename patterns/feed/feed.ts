@@ -1,13 +1,14 @@
 // One input, read once for all the rules on it. It turns changes to the input into changes to each rule's output.
-import { remember, sortBy } from '../../rete/collections.js';
+import { remember } from '../../rete/collections.js';
 import { digest } from '../../rete/text.js';
 import { Desk } from '../automaton/desk.js';
 import { environmentOf, Member } from '../automaton/member.js';
 import { type Output, report, type Reporter } from '../automaton/report.js';
 import type { Row } from '../automaton/sequence.js';
-import { PatternError } from '../errors.js';
+import { HoldsUpOthers, PatternError } from '../errors.js';
 import type { ClausePlan } from '../plan/clause.js';
-import { ARRIVAL, type Input } from '../plan/input.js';
+import { ARRIVAL } from '../plan/field-names.js';
+import type { Input } from '../plan/input.js';
 import { canBeLong } from '../../values/size.js';
 import { encode, type Value } from '../../values/value.js';
 import { type Team, tooManyMatches } from './crew.js';
@@ -66,21 +67,34 @@ export class Feed {
     this.#wakers = undefined;
   }
 
-  remove(id: number): void {
-    for (const known of [this.#members, this.#plans]) known.delete(id);
+  /** How many rules it has. */
+  get size(): number {
+    return this.#members.size;
+  }
+
+  keepOnly(ids: ReadonlySet<number>): void {
+    for (const known of [this.#members, this.#plans]) for (const id of known.keys()) if (!ids.has(id)) known.delete(id);
     this.#wakers = undefined;
   }
 
-  /** The rule, if any, for which the others are kept waiting in the present delivery. */
-  get hog(): number | undefined {
-    const spent = sortBy(
-      [...this.#members.keys()].map((id) => ({ id, work: this.desk.spent.get(id) ?? 0 })),
-      ({ work }) => work,
-    );
-    const most = spent.at(-1);
-    return most && most.work > SHARE.least + SHARE.perRow * this.#delivered + SHARE.times * spent[0].work
-      ? most.id
-      : undefined;
+  #workOf(id: number): number {
+    return this.desk.spent.get(id) ?? 0;
+  }
+
+  /** The rule that has done the most work in the present delivery, if any has done some. */
+  get slowest(): number | undefined {
+    let [slowest, most]: [number | undefined, number] = [undefined, 0];
+    for (const [id, work] of this.desk.spent) if (work > most && this.#members.has(id)) [slowest, most] = [id, work];
+    return slowest;
+  }
+
+  /** Throws if one rule keeps the others waiting in the present delivery. */
+  requireFairShares(): void {
+    const { slowest } = this;
+    if (slowest === undefined) return;
+    const excess = this.#workOf(slowest) - SHARE.least - SHARE.perRow * this.#delivered;
+    if (excess > 0 && [...this.#members.keys()].some((id) => excess > SHARE.times * this.#workOf(id)))
+      throw new HoldsUpOthers(slowest);
   }
 
   #indexes(names: readonly string[]): number[] {

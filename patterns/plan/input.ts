@@ -7,6 +7,7 @@ import type { Facts, Table } from '../../rete/facts.js';
 import { digest, identifier } from '../../rete/text.js';
 import type { Mark, Regroup } from '../syntax/surrogate.js';
 import { familyOf, type SqlType } from '../../values/value.js';
+import { ARRIVAL, IDENTITY } from './field-names.js';
 import { inline } from './inline.js';
 import { aliasOf, columnOf, markOf } from './marks.js';
 import { BIGINT } from './operators.js';
@@ -35,9 +36,6 @@ export interface Input {
   readonly order: readonly { readonly name: string; readonly descending: boolean; readonly nullsFirst: boolean }[];
   readonly regroup?: Regroup;
 }
-
-export const ARRIVAL = '#arrival';
-export const IDENTITY = '#identity';
 
 export function fromText(item: Node): string {
   return deparse({ SelectStmt: { fromClause: [item], op: 'SETOP_NONE', limitOption: 'LIMIT_OPTION_DEFAULT' } }).replace(

@@ -5,7 +5,8 @@ import type { SourceNode } from '../../rete/network/node.js';
 import { sourceNode } from '../../rete/network/lower-select.js';
 import { identifier } from '../../rete/text.js';
 import { transport } from '../../values/value.js';
-import { ARRIVAL, type Input } from './input.js';
+import { ARRIVAL } from './field-names.js';
+import type { Input } from './input.js';
 import { tableName, WEIGHT } from './weigh.js';
 
 /** For each source that has some changes, the condition that picks them out of its log. */

@@ -15,14 +15,12 @@ type Action = (client: Client) => Promise<unknown>;
 
 const RETRY_MS = 100;
 const CLOCK_MS = 1000;
-const IDLE_MS = 30_000;
 
 export class Driver {
   held = false;
   /** The last demand for which timers and the clock were brought up to date. */
   served = 0;
   #notBefore = 0;
-  #steppedAt = Date.now();
   #hasJustStepped = false;
   /** Until it has first caught up, a profile's start may lie ahead, so no timer puts anything off. */
   #isNew = true;
@@ -56,7 +54,6 @@ export class Driver {
         resources: { timeline },
       },
     } = this;
-    if (Date.now() - this.#steppedAt > IDLE_MS) stepper.store.forget();
     while (stepper.seats.size > 0 && Date.now() >= this.#notBefore) {
       const revisions = this.withheld ? [] : timeline.revisions.filter(({ profile }) => stepper.seats.has(profile));
       const due = revisions.filter(({ step }) => step <= this.at.step);
@@ -177,7 +174,7 @@ export class Driver {
       await stepper.publish(client, results, to.step, { moment: to.step, isWhole: false, again });
     });
     this.#reported(again);
-    [this.at, this.#steppedAt, this.#hasJustStepped] = [to, Date.now(), true];
+    [this.at, this.#hasJustStepped] = [to, true];
   }
 
   /** If the work fails, the feed waits a moment, or sends the profiles to blame back to be computed afresh. */
@@ -188,7 +185,7 @@ export class Driver {
       await work();
     } catch (error) {
       const failure = await judge(client, error, allowance);
-      stepper.store.forget();
+      stepper.matcher.forget();
       stepper.nextDue = 0;
       if (this.withheld) return stepper.remove(this.ids);
       if (failure.kind === 'passing' && failure.error.code !== LOG_HAS_GAP) {

@@ -103,7 +103,7 @@ export class Patterns implements Worker {
     for (const { id, format, input, step, clock, arrivals, seats } of stored) {
       if (format === FORMAT && seats.length > 0) {
         const stepper = new Stepper(id, input, seats, this.#loners);
-        stepper.feed.arrivals = arrivals;
+        stepper.matcher.arrivals = arrivals;
         this.#add(new Driver(this.term, stepper, { step, clock }));
         continue;
       }

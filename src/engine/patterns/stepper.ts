@@ -1,7 +1,6 @@
 // A feed's work in the database: building it, taking a step, and handing its results to its profiles. Each is part of the caller's transaction.
-import { PatternError } from '../../../patterns/errors.js';
-import { Feed, type Results } from '../../../patterns/feed/feed.js';
-import type { Shelf } from '../../../patterns/feed/shelf.js';
+import { HoldsUpOthers } from '../../../patterns/errors.js';
+import type { Results } from '../../../patterns/feed/feed.js';
 import type { Input } from '../../../patterns/plan/input.js';
 import { answers } from '../../../patterns/plan/outlet.js';
 import { type Changed, inOrder, inputChanges, wholeInput } from '../../../patterns/plan/reading.js';
@@ -9,22 +8,33 @@ import { KnownFacts } from '../admission/facts.js';
 import { beginReading, laterChanges, tablesOf } from '../admission/past.js';
 import { type Client, type Context, timestampSql, valueOf } from '../connection/database.js';
 import type { Moment } from '../timeline.js';
+import { Matcher } from './matching/matcher.js';
 import { ONE_PAGE } from './pages.js';
 import { publish, republish, storeOutputs } from './publish.js';
-import { blameSlowest, scan } from './scan.js';
 import { needsAll, type Seat } from './seat.js';
 import type { Session } from './session.js';
-import { Store } from './store.js';
+
+function addResults(totals: Results, changes: Results): void {
+  for (const [profile, rows] of changes) {
+    const known = totals.get(profile);
+    if (!known) totals.set(profile, rows);
+    else
+      for (const [row, weight] of rows) {
+        const total = (known.get(row) ?? 0) + weight;
+        if (total === 0) known.delete(row);
+        else known.set(row, total);
+      }
+  }
+}
 
 export class Stepper {
   readonly seats = new Map<number, Seat>();
-  readonly feed: Feed;
+  readonly matcher: Matcher;
   readonly context: Context;
   readonly needsAll: boolean;
   readonly timesOut: boolean;
   readonly inputSources: readonly number[];
   sources: readonly number[];
-  store: Store;
   /** When the clock next changes a result, in microseconds. It is never later than the truth. */
   nextDue = 0;
   readonly #facts: KnownFacts;
@@ -36,17 +46,16 @@ export class Stepper {
     seats: readonly Seat[],
     readonly loners: Set<number>,
   ) {
-    this.feed = new Feed(input);
-    for (const seat of seats) {
-      this.seats.set(seat.id, seat);
-      this.feed.add(seat.id, seat.plan.clauses[0]);
-    }
+    this.matcher = new Matcher(
+      input,
+      seats.map(({ id, plan }) => [id, plan.clauses[0]]),
+    );
+    for (const seat of seats) this.seats.set(seat.id, seat);
     this.context = seats[0].context;
     this.needsAll = needsAll(seats[0]);
-    this.timesOut = seats.some(({ plan }) => plan.clauses[0].rule.due);
+    this.timesOut = this.matcher.timesOut;
     this.inputSources = [...new Set(input.source.tables.map(({ source }) => source))];
     this.sources = this.sourcesWithout([]);
-    this.store = new Store(id, this.feed.hasLongValues);
     this.#facts = new KnownFacts(this.context);
   }
 
@@ -61,21 +70,20 @@ export class Stepper {
     ];
   }
 
-  #shelf(session: Session): Shelf {
-    const pause = (): Promise<void> => {
-      const { hog } = this.feed;
-      if (hog === undefined) return session.pause();
-      this.loners.add(hog);
-      throw new PatternError('it holds up the patterns that share its input', hog);
-    };
-    return { ...this.store.shelf(session), pause };
+  async #notingLoners(matching: Promise<Results>): Promise<Results> {
+    try {
+      return await matching;
+    } catch (error) {
+      if (error instanceof HoldsUpOthers) this.loners.add(error.profile);
+      throw error;
+    }
   }
 
   remove(ids: readonly number[]): void {
     this.sources = this.sourcesWithout(ids);
     for (const id of ids) {
       this.seats.delete(id);
-      this.feed.remove(id);
+      this.matcher.remove(id);
     }
   }
 
@@ -83,7 +91,7 @@ export class Stepper {
   async begin(client: Client, timeLimit: number, isBuild: boolean): Promise<string> {
     for (const { plan } of this.needsAll ? this.seats.values() : [])
       await this.#facts.compile(client, (facts) => answers(facts, plan.outlet, () => undefined));
-    const readsTables = isBuild || this.needsAll || this.feed.input.source.tables.length > 1;
+    const readsTables = isBuild || this.needsAll || this.matcher.input.source.tables.length > 1;
     return beginReading(readsTables ? await tablesOf(client, this.sources) : [], this.context, timeLimit, [
       'synchronize_seqscans = off',
       'cursor_tuple_fraction = 1',
@@ -96,48 +104,30 @@ export class Stepper {
       client,
       `
       INSERT INTO argus_private.feeds (format, input, context, sources, step, clock) VALUES ($1, $2, $3, $4, $5, ${timestampSql(clock)}) RETURNING id`,
-      [format, JSON.stringify(this.feed.input), this.context, this.sources, step],
+      [format, JSON.stringify(this.matcher.input), this.context, this.sources, step],
     );
-    this.store = new Store(this.id, this.feed.hasLongValues);
-    const sql = wholeInput(this.feed.input, await laterChanges(client, this.inputSources, step));
-    const results = await scan(session, this.feed, this.#shelf(session), sql, clock, limit);
+    const sql = wholeInput(this.matcher.input, await laterChanges(client, this.inputSources, step));
+    const results = await this.#notingLoners(this.matcher.build(session, this.id, { sql, clock, limit }));
     await this.#stand(client, { step, clock });
     return results;
   }
 
   /** Adds the changes in its output to `results`. `rows` is how many the logs hold for it. */
   async step(session: Session, from: Moment, to: Moment, rows: number, results: Results, limit: number): Promise<void> {
-    const [{ client }, { feed, inputSources }] = [session, this];
-    const isJoin = feed.input.source.tables.length > 1;
+    const [{ client }, { matcher, inputSources }] = [session, this];
+    const isJoin = matcher.input.source.tables.length > 1;
     const since = async (step: number): Promise<Changed> =>
       isJoin && rows > 0 ? laterChanges(client, inputSources, step) : new Map();
-    const sql = inputChanges(
-      feed.input,
+    const changes = inputChanges(
+      matcher.input,
       rows > 0 ? await laterChanges(client, inputSources, from.step, to.step) : new Map(),
       await since(from.step),
       await since(to.step),
     );
-    const [shelf, ends, count] = [this.#shelf(session), to.clock * 1000, isJoin ? Infinity : rows];
-    blameSlowest(session, feed);
-    for await (const page of sql
-      ? session.pages(count > ONE_PAGE ? inOrder(feed.input, sql) : sql, feed.input.fields, count)
-      : [{ rows: [], isLast: true }]) {
-      // The clock moves once all the rows are in.
-      const due =
-        page.isLast && this.timesOut
-          ? await valueOf<string[]>(
-              client,
-              'SELECT ARRAY(SELECT part FROM argus_private.feed_alarms WHERE feed = $1 AND due < $2)',
-              [this.id, ends],
-            )
-          : [];
-      await feed.apply(
-        shelf,
-        { rows: page.rows, ended: from.clock * 1000, ends: page.isLast ? ends : from.clock * 1000, due },
-        results,
-        limit,
-      );
-    }
+    const count = isJoin ? Infinity : rows;
+    const sql = changes && count > ONE_PAGE ? inOrder(matcher.input, changes) : changes;
+    const step = { sql, count, from: from.clock, to: to.clock, limit };
+    addResults(results, await this.#notingLoners(matcher.step(session, this.id, step)));
     await this.#stand(client, to);
   }
 
@@ -145,7 +135,7 @@ export class Stepper {
     await client.query({
       name: 'feed',
       text: 'UPDATE argus_private.feeds SET step = $2, clock = $3, arrivals = $4 WHERE id = $1',
-      values: [this.id, step, new Date(clock), this.feed.arrivals],
+      values: [this.id, step, new Date(clock), this.matcher.arrivals],
     });
     if (this.timesOut)
       this.nextDue =

@@ -1,6 +1,5 @@
 // Plans a pattern query, and computes it from nothing, storing nothing.
-import { Feed, type Results } from '../../../patterns/feed/feed.js';
-import { memoryShelf } from '../../../patterns/feed/shelf.js';
+import type { Results } from '../../../patterns/feed/feed.js';
 import { answers, fill, rowsLiteral } from '../../../patterns/plan/outlet.js';
 import { type PatternPlan, planQuery } from '../../../patterns/plan/plan.js';
 import { type Changed, wholeInput } from '../../../patterns/plan/reading.js';
@@ -12,7 +11,7 @@ import { inThePast } from '../../../rete/rerun.js';
 import { contextKey, type Subject } from '../admission/definitions.js';
 import { KnownFacts } from '../admission/facts.js';
 import { type Client, contextSettings, setLocal, valueOf } from '../connection/database.js';
-import { scan } from './scan.js';
+import { Matcher } from './matching/matcher.js';
 import { select, type Session } from './session.js';
 
 export interface Planned {
@@ -64,25 +63,13 @@ export async function matchWhole(
   const outputs = new Map<number, Results>();
   const filled = (sql: string): string => fill(sql, (clause) => rowsLiteral(outputs.get(clause) ?? []));
   for (const clause of plan.clauses) {
-    const feed = new Feed(clause.input);
-    feed.add(1, clause);
     const sql = wholeInput(clause.input, later);
     const past =
       later.size > 0 && clause.input.source.obstacle
         ? deparse({ SelectStmt: inThePast(facts, parseSelect(sql), ({ source }: Table) => later.get(source)) })
         : sql;
-    const shelf = memoryShelf(session, clause.input.regroup !== undefined);
-    outputs.set(
-      clause.number,
-      await scan(
-        session,
-        feed,
-        { ...shelf, attempt: (formula) => shelf.attempt(filled(formula)) },
-        filled(past),
-        clock,
-        limit,
-      ),
-    );
+    const matcher = new Matcher(clause.input, [[1, clause]]);
+    outputs.set(clause.number, await matcher.whole(session, { sql: filled(past), clock, limit }, filled));
   }
   return filled;
 }

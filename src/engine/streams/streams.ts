@@ -4,9 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, valueOf } from '../connection/database.js';
 import { diagnose } from '../connection/failures.js';
 import type { Demand, Term, Worker } from '../term.js';
+import { ThreadPool } from '../threads/pool.js';
 import type { Watchman } from '../upkeep/watchman.js';
 import { type Standing, STANDINGS, Team } from './team.js';
-import { type Commission, Thread } from './thread.js';
+import { type Commission, StreamThread } from './thread.js';
 import type { Request } from './turn.js';
 
 const MOST_THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
@@ -21,15 +22,17 @@ const REVISE = `
 
 export class Streams implements Worker {
   readonly #teams = new Map<number, Team>();
-  #threads: Thread[] = [];
+  readonly #threads: ThreadPool<StreamThread>;
   #isRevising = false;
   #expireAt = 0;
 
   constructor(
     readonly term: Term,
     readonly watchman: Watchman,
-    readonly commission: Commission,
+    commission: Commission,
   ) {
+    const sharing = { most: MOST_THREADS, patienceMs: PATIENCE_MS };
+    this.#threads = new ThreadPool(() => new StreamThread(term, commission), sharing);
     term.ended.addEventListener('abort', () => void this.close());
   }
 
@@ -81,21 +84,12 @@ export class Streams implements Worker {
       term.spawn(() => this.#expire());
     for (const team of teams) {
       const request = team.request(term.demand);
-      const thread = request && this.#threadFor(team);
+      const thread = request && this.#threads.pick(team.thread);
       if (thread) term.spawn(() => this.#turn(team, thread, request));
     }
   }
 
-  #threadFor({ thread: own }: Team): Thread | undefined {
-    const threads = (this.#threads = this.#threads.filter(({ isEnded }) => !isEnded));
-    const isHeldUp = ({ busySince = Infinity }: Thread): boolean => Date.now() - busySince > PATIENCE_MS;
-    if (own && !own.isEnded && !isHeldUp(own)) return own.busySince === undefined ? own : undefined;
-    const idle = threads.find(({ busySince }) => busySince === undefined);
-    if (idle || threads.length >= MOST_THREADS || !threads.every(isHeldUp)) return idle;
-    return threads[threads.push(new Thread(this.term, this.commission)) - 1];
-  }
-
-  async #turn(team: Team, thread: Thread, request: Request): Promise<void> {
+  async #turn(team: Team, thread: StreamThread, request: Request): Promise<void> {
     const {
       term,
       term: {
@@ -167,6 +161,6 @@ export class Streams implements Worker {
 
   /** A batch that is under way is abandoned, and its transaction leaves nothing behind. */
   async close(): Promise<void> {
-    await Promise.all(this.#threads.map((thread) => thread.end()));
+    await this.#threads.close();
   }
 }

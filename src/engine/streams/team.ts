@@ -1,7 +1,7 @@
 // What the engine remembers of a team of streams: enough to know when it needs a turn.
 import type { Demand } from '../term.js';
 import type { Timeline } from '../timeline.js';
-import type { Thread } from './thread.js';
+import type { StreamThread } from './thread.js';
 import type { Outcome, Request } from './turn.js';
 
 export interface Standing {
@@ -36,7 +36,7 @@ export class Team {
   isPoked = true;
   isBusy = false;
   /** The one that last ran it, and may have its state at hand. */
-  thread: Thread | undefined;
+  thread: StreamThread | undefined;
   failure: Request['failure'];
   turnedAt = 0;
   /** The newest demand that it has met. */

@@ -1,6 +1,6 @@
 // A thread that runs streams, seen from the engine. One that is stuck or out of memory is ended, and its stream is to blame.
-import { Worker as NodeWorker } from 'node:worker_threads';
 import type { Term } from '../term.js';
+import { isOutOfMemory, Thread } from '../threads/thread.js';
 import type { Outcome, Request } from './turn.js';
 
 export interface Commission {
@@ -23,94 +23,64 @@ const WATCH_MS = 250;
 const HEAP_PER_BYTE = 8;
 const LEAST_HEAP_MB = 1024;
 
-/** Run from its TypeScript source, a thread has to register the loader for itself. */
-function startWorker(workerData: ThreadData, maxMemory: number): NodeWorker {
-  const isSource = import.meta.url.endsWith('.ts');
-  const main = new URL(`./thread-main.${isSource ? 'ts' : 'js'}`, import.meta.url);
-  const resourceLimits = {
-    maxOldGenerationSizeMb: Math.max(LEAST_HEAP_MB, Math.ceil((HEAP_PER_BYTE * maxMemory) / 2 ** 20)),
-    maxYoungGenerationSizeMb: 96,
-  };
-  const options = { workerData, resourceLimits, execArgv: [] };
-  if (!isSource) return new NodeWorker(main, options);
-  const load = `import(${JSON.stringify(import.meta.resolve('tsx/esm/api'))}).then(({ register }) => (register(), import(${JSON.stringify(main.href)})))`;
-  return new NodeWorker(load, { ...options, eval: true });
-}
-
-export class Thread {
-  /** When its present turn began. */
-  busySince: number | undefined;
+export class StreamThread extends Thread<Request, Reply> {
   /** When it last had a connection and could start work, which for a new thread is much later. */
   startedAt = Date.now();
-  isEnded = false;
-  readonly #signs = new Float64Array(new SharedArrayBuffer(16));
-  readonly #worker: NodeWorker;
-  #listener: ((reply: Reply | Error) => void) | undefined;
 
   constructor(
     readonly term: Term,
     commission: Commission,
   ) {
-    this.#worker = startWorker({ ...commission, signs: this.#signs }, term.settings.maxStreamMemory);
-    const died = (error: Error): void => {
-      this.isEnded = true;
-      this.#listener?.(error);
-    };
-    this.#worker
-      .on('message', (reply: Reply) => this.#listener?.(reply))
-      .on('error', died)
-      .on('exit', () => died(new Error('an aggregate ended its thread')));
+    const heapMb = Math.ceil((HEAP_PER_BYTE * term.settings.maxStreamMemory) / 2 ** 20);
+    const limits = { maxOldGenerationSizeMb: Math.max(LEAST_HEAP_MB, heapMb) };
+    super({
+      beside: import.meta.url,
+      name: 'thread-main',
+      data: commission,
+      limits,
+      exitMessage: 'an aggregate ended its thread',
+    });
   }
 
-  /** Time is counted in looks, so a process that was frozen as a whole blames nobody. */
-  #watch(): NodeJS.Timeout {
-    let [pulse, stillMs] = [-1, 0];
-    return setInterval(() => {
-      stillMs = this.#signs[STREAM] !== 0 && pulse === this.#signs[PULSE] ? stillMs + WATCH_MS : 0;
-      pulse = this.#signs[PULSE];
+  /** The next reply. Time is counted in looks, so a process that was frozen as a whole blames nobody. */
+  async #watch(): Promise<Reply | Error> {
+    for (let [pulse, stillMs] = [-1, 0]; ;) {
+      const reply = await this.receive(WATCH_MS);
+      if (reply) return reply;
+      stillMs = this.signs[STREAM] !== 0 && pulse === this.signs[PULSE] ? stillMs + WATCH_MS : 0;
+      pulse = this.signs[PULSE];
       const limit = Math.max(this.term.settings.maxStepMs, 4 * WATCH_MS);
       if (stillMs >= limit)
-        this.#listener?.(
-          new Error(
-            `an aggregate spent over ${limit / 1000} s on one row; correct it, or raise max_step_time in argus.settings`,
-          ),
+        return new Error(
+          `an aggregate spent over ${limit / 1000} s on one row; correct it, or raise max_step_time in argus.settings`,
         );
-    }, WATCH_MS);
+    }
   }
 
   /** While it works, its backend counts among the slow ones, and so gives way to migrations. */
   async run(request: Request): Promise<Outcome | { failure: { stream: number; message: string } }> {
     const { working } = this.term.resources.slow;
-    const watch = this.#watch();
     let backend = 0;
-    const ending = await new Promise<Exclude<Reply, { backend: number }> | Error>((resolve) => {
-      this.#listener = (reply) => {
-        if (!('backend' in reply)) return resolve(reply);
-        [backend, this.startedAt] = [reply.backend, Date.now()];
-        working.add(backend);
-      };
-      this.#worker.postMessage(request);
-    });
-    clearInterval(watch);
+    this.send(request);
+    let ending = await this.#watch();
+    while ('backend' in ending) {
+      [backend, this.startedAt] = [ending.backend, Date.now()];
+      working.add(backend);
+      ending = await this.#watch();
+    }
     working.delete(backend);
     if ('outcome' in ending) return ending.outcome;
-    const stream = this.#signs[STREAM];
+    const stream = this.signs[STREAM];
     await this.end();
     if (!(ending instanceof Error)) throw new Error(ending.error);
     if (stream === 0) throw ending;
-    const isMemory = (ending as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
     return {
       failure: {
         stream,
-        message: isMemory
+        message: isOutOfMemory(ending)
           ? 'it ran out of memory; shorten its window, or raise max_stream_memory in argus.settings'
           : ending.message,
       },
     };
-  }
-
-  async end(): Promise<void> {
-    this.isEnded = true;
-    await this.#worker.terminate();
   }
 }

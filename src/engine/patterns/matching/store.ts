@@ -1,12 +1,11 @@
 // A feed's partitions in the database, with those that were used lately in memory too.
-import type { Chunk, Row } from '../../../patterns/automaton/sequence.js';
-import { Partition } from '../../../patterns/feed/partition.js';
-import type { Shelf } from '../../../patterns/feed/shelf.js';
-import { storedRows, storedText } from '../../../values/rows.js';
-import { textLength } from '../../../values/size.js';
-import { groupBy, sum } from '../../../rete/collections.js';
-import { type Client, rowsOf } from '../connection/database.js';
-import type { Session } from './session.js';
+import type { Chunk, Row } from '../../../../patterns/automaton/sequence.js';
+import { Partition } from '../../../../patterns/feed/partition.js';
+import type { Shelf } from '../../../../patterns/feed/shelf.js';
+import { storedRows, storedText } from '../../../../values/rows.js';
+import { textLength } from '../../../../values/size.js';
+import { groupBy, sum } from '../../../../rete/collections.js';
+import type { Host } from './messages.js';
 
 type Heading = Omit<Chunk, 'first'> & { first: string; due: number | null };
 
@@ -16,12 +15,15 @@ const BYTES_AT_ONCE = 32_000_000;
 
 const HEADINGS = `
   SELECT c.part AS partition, c.id, c.previous, c.size, c.weight, c.first,
-         CASE WHEN c.previous = 0 THEN (SELECT a.due FROM argus_private.feed_alarms a WHERE a.feed = $1 AND a.part = c.part) END AS due
-  FROM unnest($2::text[]) AS k, LATERAL (SELECT * FROM argus_private.feed_chunks WHERE feed = $1 AND part = k OFFSET 0) AS c`;
+         CASE WHEN c.previous = 0
+              THEN (SELECT a.due FROM argus_private.feed_alarms a WHERE a.feed = $1 AND a.part = c.part) END AS due
+  FROM unnest($2::text[]) AS k,
+    LATERAL (SELECT * FROM argus_private.feed_chunks WHERE feed = $1 AND part = k OFFSET 0) AS c`;
 
 const BODIES = `
   SELECT c.rows, c.checkpoint FROM unnest($2::text[], $3::integer[]) WITH ORDINALITY AS k (part, id, n),
-    LATERAL (SELECT * FROM argus_private.feed_chunks WHERE feed = $1 AND part = k.part AND id = k.id OFFSET 0) AS c ORDER BY k.n`;
+    LATERAL (SELECT * FROM argus_private.feed_chunks WHERE feed = $1 AND part = k.part AND id = k.id OFFSET 0) AS c
+  ORDER BY k.n`;
 
 /** JSON text has no control characters, so two of them can part the chunks and their fields with nothing escaped. */
 const WRITE = `
@@ -29,16 +31,23 @@ const WRITE = `
   SELECT $1, f[1], f[2]::integer, f[3]::integer, f[4]::integer, f[5]::integer, f[6], nullif(f[7], ''), f[8]
   FROM string_to_table($2, chr(30)) AS line, string_to_array(line, chr(31)) AS f
   ON CONFLICT (feed, part, id) DO UPDATE
-  SET (previous, size, weight, first, checkpoint, rows) = (excluded.previous, excluded.size, excluded.weight, excluded.first, excluded.checkpoint, excluded.rows)`;
+  SET (previous, size, weight, first, checkpoint, rows)
+    = (excluded.previous, excluded.size, excluded.weight, excluded.first, excluded.checkpoint, excluded.rows)`;
 
 const DELETE = `
   DELETE FROM argus_private.feed_chunks WHERE ctid = ANY (ARRAY(
-    SELECT (SELECT ctid FROM argus_private.feed_chunks WHERE feed = $1 AND part = k.part AND id = k.id) FROM unnest($2::text[], $3::integer[]) AS k (part, id)))`;
+    SELECT (SELECT ctid FROM argus_private.feed_chunks WHERE feed = $1 AND part = k.part AND id = k.id)
+    FROM unnest($2::text[], $3::integer[]) AS k (part, id)))`;
 
 const ALARMS = `
   WITH given AS (SELECT * FROM unnest($2::text[], $3::float8[]) AS k (part, due)),
-  cleared AS (DELETE FROM argus_private.feed_alarms WHERE feed = $1 AND part = ANY (ARRAY(SELECT part FROM given WHERE due = 'Infinity')))
-  INSERT INTO argus_private.feed_alarms SELECT $1, part, due FROM given WHERE due < 'Infinity' ON CONFLICT (feed, part) DO UPDATE SET due = excluded.due`;
+  cleared AS (
+    DELETE FROM argus_private.feed_alarms
+    WHERE feed = $1 AND part = ANY (ARRAY(SELECT part FROM given WHERE due = 'Infinity')))
+  INSERT INTO argus_private.feed_alarms SELECT $1, part, due FROM given WHERE due < 'Infinity'
+  ON CONFLICT (feed, part) DO UPDATE SET due = excluded.due`;
+
+const DUE = 'SELECT ARRAY(SELECT part FROM argus_private.feed_alarms WHERE feed = $1 AND due < $2) AS parts';
 
 function inOrder(headings: readonly Heading[]): Chunk[] {
   const after = new Map(headings.map((heading) => [heading.previous, heading]));
@@ -69,30 +78,34 @@ export class Store {
   #size = 0;
 
   constructor(
+    readonly host: Host,
     readonly feed: number,
     readonly hasLongValues: boolean,
   ) {}
 
-  /** After a transaction that failed, or when the feed has been idle. */
-  forget(): void {
-    this.#cache.clear();
-    this.#size = 0;
+  #query<Found>(text: string, values: unknown[]): Promise<Found[]> {
+    return this.host.query({ text, values }) as Promise<Found[]>;
   }
 
-  shelf(session: Session): Shelf {
+  /** The partitions whose results the clock changes before a time, in microseconds. */
+  async dueBefore(clock: number): Promise<string[]> {
+    const [{ parts }] = await this.#query<{ parts: string[] }>(DUE, [this.feed, clock]);
+    return parts;
+  }
+
+  shelf(services: Pick<Shelf, 'attempt' | 'pause'>): Shelf {
     return {
-      attempt: (sql) => session.attempt(sql),
-      pause: () => session.pause(),
-      open: (keys) => this.#open(session.client, keys),
-      load: (chunks) => this.#load(session.client, chunks),
-      save: (partitions) => this.#save(session.client, partitions),
+      ...services,
+      open: (keys) => this.#open(keys),
+      load: (chunks) => this.#load(chunks),
+      save: (partitions) => this.#save(partitions),
     };
   }
 
-  async #open(client: Client, keys: readonly string[]): Promise<Partition[]> {
+  async #open(keys: readonly string[]): Promise<Partition[]> {
     const missing = keys.filter((key) => !this.#cache.has(key));
     const found = groupBy(
-      missing.length > 0 ? await rowsOf<Heading>(client, HEADINGS, [this.feed, missing]) : [],
+      missing.length > 0 ? await this.#query<Heading>(HEADINGS, [this.feed, missing]) : [],
       ({ partition }) => partition,
     );
     for (const key of missing) {
@@ -103,8 +116,8 @@ export class Store {
     return keys.flatMap((key) => this.#cache.get(key)?.partition ?? []);
   }
 
-  async #load(client: Client, chunks: readonly Chunk[]): Promise<void> {
-    const bodies = await rowsOf<{ rows: string; checkpoint: string | null }>(client, BODIES, [
+  async #load(chunks: readonly Chunk[]): Promise<void> {
+    const bodies = await this.#query<{ rows: string; checkpoint: string | null }>(BODIES, [
       this.feed,
       ...addressesOf(chunks),
     ]);
@@ -113,9 +126,9 @@ export class Store {
       [chunks[i].rows, chunks[i].checkpoint] = [storedRows(rows, chunks[i].size), checkpoint];
   }
 
-  async #save(client: Client, partitions: readonly Partition[]): Promise<void> {
+  async #save(partitions: readonly Partition[]): Promise<void> {
     const dropped = partitions.flatMap((partition) => partition.dropped.splice(0));
-    if (dropped.length > 0) await client.query(DELETE, [this.feed, ...addressesOf(dropped)]);
+    if (dropped.length > 0) await this.#query(DELETE, [this.feed, ...addressesOf(dropped)]);
     const chunks = partitions.flatMap(({ dirty }) => [...dirty]);
     for (let at = 0; at < chunks.length;) {
       const lines = [];
@@ -137,11 +150,11 @@ export class Store {
             ) - 1
           ].length;
       }
-      await client.query({ name: 'chunks', text: WRITE, values: [this.feed, lines.join('\x1e')] });
+      await this.host.query({ name: 'chunks', text: WRITE, values: [this.feed, lines.join('\x1e')] });
     }
     const rescheduled = partitions.filter(({ key, due }) => this.#cache.get(key)?.due !== due);
     if (rescheduled.length > 0)
-      await client.query(ALARMS, [this.feed, rescheduled.map(({ key }) => key), rescheduled.map(({ due }) => due)]);
+      await this.#query(ALARMS, [this.feed, rescheduled.map(({ key }) => key), rescheduled.map(({ due }) => due)]);
     for (const partition of partitions) this.#keep(partition);
     for (const [key, { size }] of this.#cache) {
       if (this.#size <= CACHE_SIZE) break;
