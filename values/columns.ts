@@ -1,5 +1,5 @@
 // A whole column as one value on its way from PostgreSQL, which is several times quicker to take in than its rows.
-import { decoder, familyOf, type SqlType, type Value } from './value.js';
+import { decoder, familyOf, type SqlType, type Text, type Value } from './value.js';
 
 /**
  * How a column travels:
@@ -27,6 +27,12 @@ export function packSql(form: Form, column: string, asText = false, filter?: str
   const array = `pg_catalog.array_agg(${column})${filter ? ` FILTER (WHERE ${filter})` : ''}`;
   if (form === 'text' || form === 'items') return `CAST(pg_catalog.to_json(${array}) AS text)`;
   return form === 'number' && asText ? `pg_catalog.encode(pg_catalog.array_send(${array}), 'hex')` : array;
+}
+
+/** Packs values that came row by row, as `packSql` would have. */
+export function packTexts(form: 'text' | SqlType, texts: readonly Text[]): Text {
+  if (texts.length === 0) return null;
+  return form === 'text' ? JSON.stringify(texts) : `{${texts.map((text) => text ?? 'NULL').join(',')}}`;
 }
 
 /** An array that never meets a NULL holds its numbers unboxed. */

@@ -1,28 +1,29 @@
 // Rows as the matcher holds them, made from what PostgreSQL sent or from their stored text.
-import { packSql, unpack } from './columns.js';
-import { decoder, type SqlType, type Text, type Value } from './value.js';
+import { isPackable, packSql, packTexts, unpack } from './columns.js';
+import { decoder, familyOf, type SqlType, type Text, type Value } from './value.js';
 
-/** Some rows as PostgreSQL sent them. */
+/** Some rows, as one text for each column. In that form they pass quickly between threads too. */
 export interface Page {
-  readonly texts: Text[][];
-  /** Whether `texts` is the one row of `packRowsSql`. */
-  readonly isPacked: boolean;
+  readonly columns: readonly Text[];
   /** The last page may have no rows. */
   readonly isLast: boolean;
 }
 
-/** In place. */
-function decodeRows(rows: Text[][], types: readonly SqlType[]): Value[][] {
-  const decoders = types.map(decoder);
-  for (const row of rows as Value[][])
-    for (let i = 0; i < row.length; i++) if (row[i] !== null) row[i] = decoders[i](row[i] as string);
-  return rows;
+const formOf = (type: SqlType): 'text' | SqlType => (isPackable(type) ? type : 'text');
+
+/** The aggregates that make a page's columns out of `c0`, `c1` and so on. */
+export function pageSql(types: readonly SqlType[], filter?: string): string[] {
+  return types.map((type, i) => {
+    // `concat` prints a value as the protocol would, and calls no cast of the user's.
+    const printed = `CASE WHEN pg_catalog.num_nulls(c${i}) = 0 THEN pg_catalog.concat(c${i}) END`;
+    const isAsItIs = isPackable(type) || (familyOf(type) === 'text' && !type.isEnum);
+    return packSql(formOf(type), isAsItIs ? `c${i}` : printed, false, filter);
+  });
 }
 
-/** A query for one row, in which each field is a whole column of `sql`. All the types must be packable. */
-export function packRowsSql(sql: string, types: readonly SqlType[]): string {
-  const columns = types.map((type, i) => packSql(type, `_p.c${i}`));
-  return `SELECT ${columns.join(', ')} FROM (${sql}) AS _p (${types.map((_, i) => `c${i}`).join(', ')})`;
+export function pageOf(rows: readonly (readonly Text[])[], types: readonly SqlType[], isLast: boolean): Page {
+  const columnAt = (i: number): Text[] => rows.map((row) => row[i]);
+  return { columns: types.map((type, i) => packTexts(formOf(type), columnAt(i))), isLast };
 }
 
 /** A copy of a parsed array has no holes, as V8 sees it, and so is quicker to read. */
@@ -37,14 +38,16 @@ function rowsOf(count: number, width: number, valueAt: (row: number, column: num
   return rows;
 }
 
-function unpackRows(arrays: readonly Text[], types: readonly SqlType[]): Value[][] {
-  const columns = arrays.map((array, i) => unpack(types[i], array) as Value[]);
-  return rowsOf(columns[0].length, types.length, (at, i) => columns[i][at]);
+function decodeColumn(packed: Text, type: SqlType): Value[] {
+  const values = unpack(formOf(type), packed) as Value[];
+  if (isPackable(type)) return values;
+  const decode = decoder(type);
+  return values.map((text) => (text === null ? null : decode(text as string)));
 }
 
-/** It uses the page up. */
-export function decodePage({ texts, isPacked }: Page, types: readonly SqlType[]): Value[][] {
-  return isPacked ? unpackRows(texts[0], types) : decodeRows(texts, types);
+export function decodePage({ columns }: Page, types: readonly SqlType[]): Value[][] {
+  const values = types.map((type, i) => decodeColumn(columns[i] ?? null, type));
+  return rowsOf(values[0].length, types.length, (at, i) => values[i][at]);
 }
 
 /** Rows are stored as one flat array, which is quicker to write than many short ones. */

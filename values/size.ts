@@ -5,6 +5,9 @@ import { familyOf, type SqlType } from './value.js';
 /** A batch of this size still fits in one string when JSON has escaped every byte of it. */
 export const BATCH_BYTES = 64 * 2 ** 20;
 
+/** The most that PostgreSQL gathers before it can tell that a batch is too large. */
+const GATHERED_BYTES = 4 * BATCH_BYTES;
+
 /** Whether a value of this type can take megabytes. */
 export function canBeLong(type: SqlType): boolean {
   return ['text', 'other'].includes(familyOf(type)) && !type.isEnum;
@@ -17,6 +20,29 @@ export function bytesSql(value: string, typeName = ''): string {
     : `CASE WHEN pg_catalog.pg_column_compression(${value}) IS NULL THEN pg_catalog.pg_column_size(${value})
        ELSE pg_catalog.octet_length(pg_catalog.concat(${value})) END`;
   return `CAST(COALESCE(${bytes}, 0) AS bigint)`;
+}
+
+/**
+ * A query that gathers columns and measures them in one pass. Its one row has their size as text, then a field that is
+ * NULL if they were too large, and then the columns. `packs` gives their aggregates, for the rows that pass a filter.
+ * That leaves out a row which is far longer than its share, so even a batch that is given up takes bounded memory.
+ */
+export function boundedSql(
+  rowsSql: string,
+  mostRows: number,
+  sizes: readonly string[],
+  packs: (filter: string) => string[],
+): { fields: string[]; from: string } {
+  const total = 'COALESCE(pg_catalog.sum(_bytes), 0)';
+  const isShort = `_bytes <= ${Math.ceil(GATHERED_BYTES / mostRows)}`;
+  const fits = `COALESCE(pg_catalog.bool_and(${isShort}), true) AND ${total} <= ${BATCH_BYTES}`;
+  return {
+    fields: [
+      `CAST(${total} AS text)`,
+      ...["''", ...packs(isShort)].map((field) => `CASE WHEN ${fits} THEN ${field} END`),
+    ],
+    from: `FROM (SELECT *, ${sizes.join(' + ')} AS _bytes FROM (${rowsSql} OFFSET 0) AS _p) AS _p`,
+  };
 }
 
 /** The length of the strings among some values. All else is short. */

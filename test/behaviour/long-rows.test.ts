@@ -64,7 +64,11 @@ describe('eleven long rows', function () {
     const feeds = () => db.sql('SELECT id FROM argus_private.feeds');
     await db.add('stepped', query).then(sync);
     const first = await feeds();
+    // With so many short rows beside them, the step first tries to take all in one piece.
+    await db.sql('BEGIN');
     await insert('matched', 1, 11, PATTERN_ROW_BYTES);
+    await insert('matched', 12, 600, 1);
+    await db.sql('COMMIT');
     await check('stepped');
     await db.sql(`UPDATE matched SET body = 'short' WHERE id = 4`);
     await check('stepped');

@@ -82,7 +82,12 @@ export class Session {
   async *rawPages(sql: string, fields: readonly Field[], count = Infinity): AsyncGenerator<Page> {
     const types = rowTypes(fields);
     const run = (text: string): Promise<Text[][]> => lastRows(this.client, text);
-    for await (const page of readPages(run, this.#own(sql, types.length), types, count, this.owner !== undefined)) {
+    for await (const page of readPages(
+      run,
+      this.#own(sql, types.length),
+      types,
+      this.owner === undefined ? count : Infinity,
+    )) {
       yield page;
       if (!page.isLast) await this.pause();
     }

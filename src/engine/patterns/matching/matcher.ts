@@ -27,7 +27,7 @@ export interface Step {
   readonly limit: number;
 }
 
-const NO_ROWS: Page = { texts: [], isPacked: false, isLast: true };
+const NO_ROWS: Page = { columns: [], isLast: true };
 
 let matchers = 0;
 

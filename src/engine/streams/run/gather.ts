@@ -1,7 +1,7 @@
 // Takes a batch's inputs from PostgreSQL as whole columns, unless they have too many bytes.
 import type { Value } from '../../../../mining/aggregate.js';
 import { packSql, unpack } from '../../../../values/columns.js';
-import { BATCH_BYTES, bytesSql } from '../../../../values/size.js';
+import { BATCH_BYTES, boundedSql, bytesSql } from '../../../../values/size.js';
 import type { Input } from '../plan/plan.js';
 
 /** The rows have too many bytes for one batch, and were not read. */
@@ -10,12 +10,9 @@ export interface Overflow {
   readonly bytes: number;
 }
 
-/** The most that PostgreSQL gathers before it can tell that a batch is too large. */
-const GATHERED_BYTES = 4 * BATCH_BYTES;
-
 /**
  * Gathers the inputs, which `rowsSql` has as `_0`, `_1` and so on. If `feedRows` is finite and some inputs are text, they
- * are measured in the same pass, which leaves out the rows that are far longer than their share of a batch.
+ * are measured in the same pass.
  */
 export async function gather(
   select: (fields: readonly string[], from: string) => Promise<(Buffer | string | null)[]>,
@@ -30,16 +27,8 @@ export async function gather(
   const sizes = inputs.flatMap(({ form }, i) => (form === 'number' ? [] : [bytesSql(`CAST(_${i} AS text)`, 'text')]));
   let bytes = 0;
   if (feedRows < Infinity && sizes.length > 0) {
-    const [total, isShort] = ['coalesce(sum(_bytes), 0)', `_bytes <= ${Math.ceil(GATHERED_BYTES / feedRows)}`];
-    const isWhole = `coalesce(bool_and(${isShort}), true) AND ${total} <= ${BATCH_BYTES}`;
-    const [size, whole, ...packed] = await select(
-      [
-        `CAST(${total} AS text)`,
-        `CASE WHEN ${isWhole} THEN '' END`,
-        ...packs(isShort).map((pack) => `CASE WHEN ${isWhole} THEN ${pack} END`),
-      ],
-      `FROM (SELECT *, ${sizes.join(' + ')} AS _bytes FROM (${rowsSql} OFFSET 0) AS _v) AS _v`,
-    );
+    const { fields, from } = boundedSql(rowsSql, feedRows, sizes, packs);
+    const [size, whole, ...packed] = await select(fields, from);
     bytes = Number(size?.toString());
     if (whole !== null) return { columns: columnsOf(packed), bytes };
     if (bytes > BATCH_BYTES && feedRows > 1) return { bytes };
