@@ -52,6 +52,7 @@ export class Session {
   /** Who has taken the most time. */
   slowest: () => number | undefined = () => undefined;
   #spokeAt = Date.now();
+  #excusedMs = 0;
 
   /** `owner` is the profile as whose owner to run. */
   constructor(
@@ -103,8 +104,13 @@ export class Session {
       yield { rows: decodePage(page, rowTypes(fields)), isLast: page.isLast };
   }
 
+  /** Takes some time that was no profile's fault out of the time limit. */
+  excuse(milliseconds: number): void {
+    this.#excusedMs += milliseconds;
+  }
+
   async pause(): Promise<void> {
-    if (Date.now() - this.allowance.started > this.allowance.milliseconds)
+    if (Date.now() - this.allowance.started - this.#excusedMs > this.allowance.milliseconds)
       throw new PatternError(overtime(this.allowance), this.slowest());
     await nextTurn();
     if (Date.now() - this.#spokeAt < KEEP_ALIVE_MS) return;

@@ -12,16 +12,12 @@ export interface Program {
   readonly exitMessage?: string;
 }
 
-/** Run from its TypeScript source, a thread has to register the loader for itself. */
 function startWorker({ beside, name, data, limits }: Program, signs: Float64Array): Worker {
   const isSource = beside.endsWith('.ts');
   const main = new URL(`./${name}.${isSource ? 'ts' : 'js'}`, beside);
   const resourceLimits = { maxYoungGenerationSizeMb: 96, ...limits };
-  const options = { workerData: { ...data, signs }, resourceLimits, execArgv: [] };
-  if (!isSource) return new Worker(main, options);
-  const [loader, program] = [import.meta.resolve('tsx/esm/api'), main.href].map((url) => JSON.stringify(url));
-  const load = `import(${loader}).then(({ register }) => (register(), import(${program})))`;
-  return new Worker(load, { ...options, eval: true });
+  const options = { workerData: { ...data, signs, main: main.href }, resourceLimits, execArgv: [] };
+  return new Worker(isSource ? new URL('./from-source.js', import.meta.url) : main, options);
 }
 
 export function isOutOfMemory(error: Error): boolean {

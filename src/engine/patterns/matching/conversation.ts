@@ -4,7 +4,7 @@ import type { Page } from '../../../../values/rows.js';
 import { isOutOfMemory } from '../../threads/thread.js';
 import type { Session } from '../session.js';
 import { type Fault, type Host, type Job, type Outcome, SLOWEST } from './messages.js';
-import type { MatchingThread } from './threads.js';
+import { isStarting, type MatchingThread } from './threads.js';
 
 const WATCH_MS = 100;
 /** Once the thread has been quiet for this long it is matching, and the next page is read meanwhile. */
@@ -40,7 +40,9 @@ export async function converse(
     thread.send({ job });
     for (;;) {
       const readsAhead = hasMore && !ahead && !refusal;
+      const waitedFrom = Date.now();
       const reply = await thread.receive(readsAhead ? READ_AHEAD_MS : WATCH_MS);
+      if (isStarting(thread)) session.excuse(Date.now() - waitedFrom);
       if (reply instanceof Error)
         throw isOutOfMemory(reply) ? new PatternError(OUT_OF_MEMORY, session.slowest()) : reply;
       if (!reply) {

@@ -19,7 +19,7 @@ interface Kept {
 const KEEP_PARTITIONS_MS = 30_000;
 const KEEP_RULES_MS = 300_000;
 
-/** A scan starts with the rows that it must leave out, which have a negative weight. This takes them out of each page. */
+/** A scan starts with the rows to leave out, which have a negative weight. This takes them out of each page. */
 function omitter(): (rows: Row[]) => Row[] {
   const omitted = new Map<string, number>();
   const isKept = (row: Row): boolean => {

@@ -85,7 +85,7 @@ export class Matcher {
   ): Promise<Results> {
     const { input } = this;
     const firstPage = (await pages.next()).value as Page;
-    const thread = (this.#thread = await takeThread(this.#thread, () => session.pause()));
+    const thread = (this.#thread = await takeThread(this.#thread, session));
     const state = { matcher: this.#id, number: ++this.#jobs, ruleCount: this.#rules.size, arrivals: this.arrivals };
     try {
       const { results, arrivals } = await converse(thread, session, { ...state, ...work, firstPage }, pages, {

@@ -1,6 +1,7 @@
 // The threads that match patterns. They hold no connection and no state that counts, so the whole process shares them.
 import { ThreadPool } from '../../threads/pool.js';
 import { Thread } from '../../threads/thread.js';
+import type { Session } from '../session.js';
 import type { Reply, Request } from './messages.js';
 
 export type MatchingThread = Thread<Request, Reply>;
@@ -16,6 +17,11 @@ const pool = new ThreadPool(start, SHARING);
 const timers = new WeakMap<MatchingThread, NodeJS.Timeout>();
 const waiting = new Set<() => void>();
 
+/** A new thread is not held up while it starts, or all who wait would start one each. */
+const STARTING = Infinity;
+
+export const isStarting = ({ busySince }: MatchingThread): boolean => busySince === STARTING;
+
 /** Resolves when a thread is given back, or after a moment in which one may have come to be held up. */
 function nextChance(): Promise<void> {
   return new Promise((resolve) => {
@@ -29,16 +35,17 @@ function nextChance(): Promise<void> {
   });
 }
 
-/** `own` is the thread that the work last had. `pause` is called while it waits, and may throw to give up. */
-export async function takeThread(own: MatchingThread | undefined, pause: () => Promise<void>): Promise<MatchingThread> {
+/** `own` is the thread that the work last had. The wait does not count against the session's time. */
+export async function takeThread(own: MatchingThread | undefined, session: Session): Promise<MatchingThread> {
   for (;;) {
     const thread = pool.pick(own);
     if (thread) {
-      // A new thread is not held up while it starts, or all who wait would start one each.
-      thread.busySince = timers.has(thread) ? Date.now() : Infinity;
+      thread.busySince = timers.has(thread) ? Date.now() : STARTING;
       return thread;
     }
-    await Promise.all([nextChance(), pause()]);
+    const waitedFrom = Date.now();
+    await Promise.all([nextChance(), session.pause()]);
+    session.excuse(Date.now() - waitedFrom);
   }
 }
 

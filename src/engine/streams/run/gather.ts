@@ -10,10 +10,7 @@ export interface Overflow {
   readonly bytes: number;
 }
 
-/**
- * Gathers the inputs, which `rowsSql` has as `_0`, `_1` and so on. If `feedRows` is finite and some inputs are text, they
- * are measured in the same pass.
- */
+/** `rowsSql` has the inputs as `_0`, `_1` and so on. Their text is measured, unless `feedRows` is Infinity. */
 export async function gather(
   select: (fields: readonly string[], from: string) => Promise<(Buffer | string | null)[]>,
   inputs: readonly Input[],
