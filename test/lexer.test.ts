@@ -123,6 +123,15 @@ describe('tokens', () => {
     expect(await db.sql('SELECT FROM argus.streams')).to.be.empty;
   });
 
+  it('reach argus.execute for an analyst, who cannot name what is private', async () => {
+    const analyst = await db.createRole(`${db.name}_analyst`);
+    await db.sql(`SELECT argus.grant_analyst('${analyst}'); GRANT SELECT ON t TO ${analyst}`);
+    const client = await db.connect(analyst);
+    for (const statement of ['CREATE MODEL INSTANCE hers AS naive_bayes', 'RUN hers.learn WITH t (v, k)'])
+      await client.query('CALL argus.execute($1)', [statement]);
+    expect(await db.sql('SELECT name, owner FROM argus.streams')).to.eql([{ name: 'hers_learn', owner: analyst }]);
+  });
+
   it('take a $ that touches a variable for the anchor, unless DEFINE has it in a name', async () => {
     await db.sql('DELETE FROM t');
     await append(db, 'abab');
@@ -130,7 +139,15 @@ describe('tokens', () => {
       expect(await spans(db, await register(db, lettered(pattern))), pattern).to.equal('3-4');
     const named = lettered('(A b$)').replace('DEFINE', 'DEFINE b$ AS v = 2,');
     expect(await spans(db, await register(db, named))).to.equal('1-2 3-4');
-    expect(await spans(db, await register(db, named.replace('b$)', () => 'b$$)')))).to.equal('3-4');
+    expect(
+      await spans(
+        db,
+        await register(
+          db,
+          named.replace('b$)', () => 'b$$)'),
+        ),
+      ),
+    ).to.equal('3-4');
   });
 
   it('fail only the pattern whose quote is never closed', async () => {
