@@ -18,7 +18,10 @@ describe('eleven long rows', function () {
       to,
       bytes,
     ]);
-  before(() => expect(11 * ROW_BYTES).to.be.above(BATCH_BYTES));
+  before(async () => {
+    expect(11 * ROW_BYTES).to.be.above(BATCH_BYTES);
+    await db.sql(`UPDATE argus.settings SET max_step_time = '5 minutes'`);
+  });
 
   for (const [table, where] of [
     ['plain', ''],

@@ -12,6 +12,8 @@ type Heading = Omit<Chunk, 'first'> & { first: string; due: number | null };
 /** In rows, with each partition and chunk counting as a few, and a row with long text as many. */
 const CACHE_SIZE = 300_000;
 const BYTES_AT_ONCE = 32_000_000;
+/** A longer chunk is written by itself, since to split its line would cost as much as to store it. */
+const LONG_CHUNK = 1_000_000;
 
 const HEADINGS = `
   SELECT c.part AS partition, c.id, c.previous, c.size, c.weight, c.first,
@@ -25,14 +27,19 @@ const BODIES = `
     LATERAL (SELECT * FROM argus_private.feed_chunks WHERE feed = $1 AND part = k.part AND id = k.id OFFSET 0) AS c
   ORDER BY k.n`;
 
+const REPLACE = `
+  ON CONFLICT (feed, part, id) DO UPDATE
+  SET (previous, size, weight, first, checkpoint, rows)
+    = (excluded.previous, excluded.size, excluded.weight, excluded.first, excluded.checkpoint, excluded.rows)`;
+
+const WRITE_ONE = `
+  INSERT INTO argus_private.feed_chunks VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9) ${REPLACE}`;
+
 /** JSON text has no control characters, so two of them can part the chunks and their fields with nothing escaped. */
 const WRITE = `
   INSERT INTO argus_private.feed_chunks
   SELECT $1, f[1], f[2]::integer, f[3]::integer, f[4]::integer, f[5]::integer, f[6], nullif(f[7], ''), f[8]
-  FROM string_to_table($2, chr(30)) AS line, string_to_array(line, chr(31)) AS f
-  ON CONFLICT (feed, part, id) DO UPDATE
-  SET (previous, size, weight, first, checkpoint, rows)
-    = (excluded.previous, excluded.size, excluded.weight, excluded.first, excluded.checkpoint, excluded.rows)`;
+  FROM string_to_table($2, chr(30)) AS line, string_to_array(line, chr(31)) AS f ${REPLACE}`;
 
 const DELETE = `
   DELETE FROM argus_private.feed_chunks WHERE ctid = ANY (ARRAY(
@@ -126,32 +133,32 @@ export class Store {
       [chunks[i].rows, chunks[i].checkpoint] = [storedRows(rows, chunks[i].size), checkpoint];
   }
 
+  async #write(chunks: readonly Chunk[]): Promise<void> {
+    const lines: string[] = [];
+    let bytes = 0;
+    const flush = async (): Promise<void> => {
+      await this.host.query({ name: 'chunks', text: WRITE, values: [this.feed, lines.splice(0).join('\x1e')] });
+      bytes = 0;
+    };
+    for (const { partition, id, previous, size, weight, first, checkpoint, rows } of chunks) {
+      const text = storedText(rows ?? []);
+      const fields = [partition, id, previous, size, weight, JSON.stringify(first), checkpoint ?? '', text];
+      if (text.length > LONG_CHUNK) {
+        await this.#query(WRITE_ONE, [this.feed, ...fields]);
+        continue;
+      }
+      const line = fields.join('\x1f');
+      lines.push(line);
+      bytes += line.length;
+      if (bytes >= BYTES_AT_ONCE) await flush();
+    }
+    if (lines.length > 0) await flush();
+  }
+
   async #save(partitions: readonly Partition[]): Promise<void> {
     const dropped = partitions.flatMap((partition) => partition.dropped.splice(0));
     if (dropped.length > 0) await this.#query(DELETE, [this.feed, ...addressesOf(dropped)]);
-    const chunks = partitions.flatMap(({ dirty }) => [...dirty]);
-    for (let at = 0; at < chunks.length;) {
-      const lines = [];
-      for (let bytes = 0; at < chunks.length && bytes < BYTES_AT_ONCE; at++) {
-        const { partition, id, previous, size, weight, first, checkpoint, rows } = chunks[at];
-        bytes +=
-          lines[
-            lines.push(
-              [
-                partition,
-                id,
-                previous,
-                size,
-                weight,
-                JSON.stringify(first),
-                checkpoint ?? '',
-                storedText(rows ?? []),
-              ].join('\x1f'),
-            ) - 1
-          ].length;
-      }
-      await this.host.query({ name: 'chunks', text: WRITE, values: [this.feed, lines.join('\x1e')] });
-    }
+    await this.#write(partitions.flatMap(({ dirty }) => [...dirty]));
     const rescheduled = partitions.filter(({ key, due }) => this.#cache.get(key)?.due !== due);
     if (rescheduled.length > 0)
       await this.#query(ALARMS, [this.feed, rescheduled.map(({ key }) => key), rescheduled.map(({ due }) => due)]);
