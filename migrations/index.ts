@@ -6,6 +6,7 @@ import * as triageTables from './004_triage.js';
 import * as deliveryTables from './005_delivery.js';
 import * as streamTables from './006_streams.js';
 import * as consoleTables from './007_console.js';
+import * as members from './008_members.js';
 
 /** Listed here rather than read from the folder, so that a bundler finds them too. */
 export const migrations: Record<string, Migration> = {
@@ -16,4 +17,5 @@ export const migrations: Record<string, Migration> = {
   '005_delivery': deliveryTables,
   '006_streams': streamTables,
   '007_console': consoleTables,
+  '008_members': members,
 };

@@ -46,6 +46,7 @@ const BOOLEAN_OPS = ['and', 'or', 'not', 'test'];
 /** What the stages share while they compile one group of profiles. */
 export class Compilation {
   readonly notes: Note[] = [];
+  joinsConstants = false;
   readonly #columns: ColumnInfo[] = [];
   readonly #timed = new Set<number>();
   readonly #results = new WeakMap<object, Map<string, unknown>>();
@@ -140,7 +141,8 @@ export class Compilation {
       if (origin === 'pseudo') throw new Unsupported(`a column of type ${name} between query levels`);
       return `CAST(NULL AS ${name}${fixedScale ? '(9, 2)' : ''})${collation ? ` COLLATE ${collation}` : ''} AS c${i}`;
     });
-    const anyOf = ({ type }: { type: string }): string => `CAST(NULL AS ${type})`;
+    // A bare NULL would be passed to functions while the query is planned, and some refuse it.
+    const anyOf = ({ type }: { type: string }): string => `CAST((SELECT CAST(NULL AS ${type})) AS ${type})`;
     const text = print(expr, { column: (id) => `_0.c${ids.indexOf(id)}`, param: anyOf, constant: anyOf });
     return this.facts.describe(select(text, `(SELECT ${standIns.join(', ')} OFFSET 0) AS _0`));
   }

@@ -1,11 +1,11 @@
 // Describes a profile's part of the network for people.
-import { split, uniqueBy } from './collections.js';
+import { split } from './collections.js';
 import type { Note } from './compilation.js';
-import { constant, type Expr, rewrite } from './expr/expr.js';
+import { constant, type Expr } from './expr/expr.js';
 import { readable } from './expr/print.js';
 import type { Network } from './network/network.js';
 import { inputOf, type Node, OWN, positionOf, reference } from './network/node.js';
-import type { Production } from './network/production.js';
+import type { Selection } from './network/production.js';
 import type { Cut, Sort } from './plan/plan.js';
 import { unqualified } from './text.js';
 
@@ -132,6 +132,16 @@ export class Description {
         ];
       case 'expand':
         return [`adds the rows of ${show(node.from).slice(0, MAX_LINE)}`];
+      case 'match':
+        return [
+          'gives each row once for each filter that it passes, found by the predicate index',
+          ...listed('keeps', labels),
+        ];
+      case 'gate':
+        return [
+          `lets a group through once it has ${node.enough} rows`,
+          ...(node.test.kind === 'call' && node.test.args.length > 0 ? [`or once ${show(node.test)}`] : []),
+        ];
       case 'clock':
         return labels;
       default:
@@ -146,26 +156,13 @@ export class Description {
       ...this.network.memoriesOn(node.id),
     ];
   }
+}
 
-  /** What is tested for each profile on a root. With no arguments, its literals are left as parameters. */
-  conditions({ root, arms }: Production, args?: readonly string[]): string[] {
-    const own = (expr: Expr): string =>
-      this.show(
-        [root],
-        rewrite(expr, (part) => (part.kind === 'param' && args ? constant(args[part.index], part.type) : undefined)),
-      );
-    return uniqueBy(
-      arms.flatMap(({ conditions, filing }) => [
-        ...conditions.map(({ expr }) => own(expr)),
-        ...(filing
-          ? [
-              `predicate index: filed under ${unqualified(filing.label)} (${filing.kind === 'equal' ? 'equality' : 'range'})`,
-            ]
-          : []),
-      ]),
-      (line) => line,
-    );
-  }
+/** What is tested for a profile. With no arguments, its literals are left as parameters. */
+export function conditionsOf({ shown }: Selection, args?: readonly string[]): string[] {
+  const fillIn = (whole: string, number: string | undefined): string =>
+    number && args ? readable(constant(args[Number(number) - 1] ?? whole, ''), String) : whole;
+  return shown.map((line) => line.replace(/'[^']*'|\$(\d+)/g, fillIn));
 }
 
 export function sortNotes(notes: readonly Note[]): { inferred: string[]; other: string[] } {
@@ -208,9 +205,12 @@ export function describeNetwork(network: Network, annotations: Annotations): str
       'nodes',
       network.nodes.flatMap((node) => nodeLines(description, names, node, annotations)),
     ),
-    ...section(
-      `its own conditions, on ${names.get(production.root)}`,
-      description.conditions(production, annotations.args),
+    ...production.filters.flatMap((filter) =>
+      section(
+        `its own filter, in ${names.get(filter.node)}, with tag ${filter.tag}`,
+        conditionsOf(filter, filter.args),
+      ),
     ),
+    ...section(`its own conditions, on ${names.get(production.root)}`, conditionsOf(production, annotations.args)),
   ];
 }

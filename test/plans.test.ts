@@ -34,7 +34,7 @@ describe('plans', () => {
       const headings = sections.map((section) => section.split('\n')[0]);
       const plans: string[] = [];
       for (const heading of headings) plans.push(await planOf(queries, heading));
-      expect(new Set(plans).size, 'a rule changed nothing').to.equal(plans.length);
+      expect(plans.slice(1), 'a rule changed nothing').not.to.include(plans[0]);
 
       const actual = source + headings.map((heading, i) => `== ${heading}\n${plans[i]}\n`).join('\n');
       if (process.env.ARGUS_REWRITE_PLANS) writeFileSync(new URL(file, FOLDER), actual);

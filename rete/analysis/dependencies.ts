@@ -178,6 +178,8 @@ export class Dependencies {
           plan.calls.filter(({ value }) => isCall(value, 'window:row_number')).map(({ id }) => [id]),
         );
       case 'crossing':
+      case 'match':
+      case 'gate':
         return this.#dissect(plan.input);
       case 'clock':
         return [];

@@ -34,5 +34,5 @@ export function applyOperator(c: Compilation, names: readonly string[], left: Ex
   const [type, other] = [c.typeOf(left), c.typeOf(right)];
   return type.equality === operator && type.name === other.name
     ? impliedEqual(c, left, right)
-    : call('sql')`(${left} ${operator} ${right})`;
+    : call('user')`(${left} ${operator} ${right})`;
 }

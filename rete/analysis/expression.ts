@@ -85,7 +85,7 @@ function convertOperator(block: Block, node: Node, { kind, name, lexpr, rexpr }:
   const names = namesOf(name);
   const [op, isBuiltIn] = [names[0], names.length === 1];
   if (!lexpr || !rexpr || (!isBuiltIn && (kind !== 'AEXPR_OP' || 'RowExpr' in lexpr)))
-    return convertParts(block, lexpr || !isBuiltIn ? 'sql' : `prefix:${op}`, node);
+    return convertParts(block, isBuiltIn ? (lexpr ? 'sql' : `prefix:${op}`) : 'user', node);
   const [left, right] = [convert(block, lexpr), convert(block, rexpr)];
   switch (kind) {
     case 'AEXPR_OP':
@@ -184,7 +184,7 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
     analyzer.c,
     convertParts(
       block,
-      name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'sql',
+      name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'user',
       node,
     ),
   );

@@ -1,17 +1,17 @@
-// The statements that make and fill a network's tables as of one step, and the query for its profiles' matches then.
-import { groupBy } from '../collections.js';
+// The statements that make and fill a network's tables as of one step, and the queries for its nodes' rows then.
 import type { Network } from '../network/network.js';
-import type { Node, SourceNode } from '../network/node.js';
+import type { MatchNode, Node, SourceNode } from '../network/node.js';
 import { aggregateRows, createAggregate, fillAggregate, indexAggregate } from './aggregate.js';
-import { consolidate, unionAll } from './columns.js';
+import { consolidate, named, storedType, unpack } from './columns.js';
 import { createMemory, indexMemory, insertRows, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
-import { type Audience, indexedSql, scanSql } from './production.js';
 import type { Reader } from './reader.js';
 import { tableAsOf } from './source.js';
 
-export interface BuildOptions extends Omit<Audience, 'productions'> {
-  table(state: string): string;
+export interface BuildOptions {
+  readonly clock: string;
+  /** The table of a state, or of a match, which has one for as long as the build takes. */
+  table(id: string): string;
   later(source: SourceNode): string | undefined;
 }
 
@@ -22,9 +22,33 @@ export interface Fill {
   readonly index: string;
 }
 
-export function planBuild(network: Network, options: BuildOptions): { fills: Fill[]; matches: string } {
+/** The engine fills a match's table with the packed rows that its filters select from `input`. */
+export interface MatchFill {
+  readonly create: string;
+  readonly match: MatchNode;
+  readonly input: string;
+}
+
+export interface Build {
+  /** In order. */
+  readonly fills: readonly (Fill | MatchFill)[];
+  /** A query that holds once they are done. */
+  rows(node: string): string;
+}
+
+export function planBuild(network: Network, options: BuildOptions): Build {
   const filled = new Map<string, string>();
   const mayCancel = network.sources.some((source) => options.later(source));
+  const rowsOf = (node: Exclude<Node, SourceNode>): string => {
+    if (node.op === 'aggregate') return aggregateRows(reader, node);
+    const values = named(node.columns.map((type, i) => unpack(`_t.c${i}`, type)));
+    const rows =
+      node.op === 'match'
+        ? `SELECT ${values.join(', ')}, _t.w FROM ${options.table(node.id)} AS _t`
+        : operatorSql(reader, node);
+    // As in a step, whoever searches a node may count on its rows not cancelling one another.
+    return mayCancel && network.memoriesOn(node.id).length > 0 ? consolidate(rows, node.columns) : rows;
+  };
   const reader: Reader = {
     ...options,
     network,
@@ -33,18 +57,20 @@ export function planBuild(network: Network, options: BuildOptions): { fills: Fil
     clock: { old: options.clock, new: options.clock },
     rows(id) {
       const node = network.node(id);
-      if (node.op === 'source') return tableAsOf(node, options.later(node));
-      if (node.op === 'aggregate') return filled.get(id) ?? aggregateRows(reader, node);
-      // As in a step, whoever searches a node may count on its rows not cancelling one another.
-      return (
-        filled.get(id) ??
-        (mayCancel && network.memoriesOn(id).length > 0
-          ? consolidate(operatorSql(reader, node), node.columns)
-          : operatorSql(reader, node))
-      );
+      return node.op === 'source' ? tableAsOf(node, options.later(node)) : (filled.get(id) ?? rowsOf(node));
     },
   };
 
+  const fillOwn = (node: Node): (Fill | MatchFill)[] => {
+    if (node.op === 'match') {
+      const columns = [...node.columns.map((type, i) => `c${i} ${storedType(type)}`), 'w integer'];
+      const create = `CREATE UNLOGGED TABLE ${options.table(node.id)} (${columns.join(', ')})`;
+      return [{ create, match: node, input: reader.rows(node.inputs[0]) }];
+    }
+    if (node.op !== 'aggregate') return [];
+    const index = indexAggregate(options.table(node.id));
+    return [{ create: createAggregate(reader, node), insert: fillAggregate(reader, node), index }];
+  };
   const fillMemories = (node: Node): Fill[] =>
     network.memoriesOn(node.id).map((memory) => {
       const table = options.table(memory.id);
@@ -57,22 +83,6 @@ export function planBuild(network: Network, options: BuildOptions): { fills: Fil
         index: indexMemory(table),
       };
     });
-  const fills = network.nodes.flatMap((node) => [
-    ...(node.op === 'aggregate'
-      ? [
-          {
-            create: createAggregate(reader, node),
-            insert: fillAggregate(reader, node),
-            index: indexAggregate(options.table(node.id)),
-          },
-        ]
-      : []),
-    ...fillMemories(node),
-  ]);
-
-  const matches = [...groupBy(network.productions, ({ root }) => root)].flatMap(([root, productions]) => {
-    const audience = { ...options, productions };
-    return [...indexedSql(reader.rows(root), audience, true), ...scanSql(reader.rows(root), audience)];
-  });
-  return { fills, matches: unionAll(matches) };
+  const fills = network.nodes.flatMap((node) => [...fillOwn(node), ...fillMemories(node)]);
+  return { fills, rows: (id) => reader.rows(id) };
 }

@@ -18,8 +18,11 @@ export function indexMemory(table: string): string {
   return `CREATE INDEX ON ${table} (k, o, h)`;
 }
 
-function address(memory: Memory, { columns }: Node): string {
-  return `${spell(memory.hash)} AS k, ${spell(memory.coordinate)} AS o, hash_record_extended(ROW(${['0', ...imagesOf('_0', columns)].join(', ')}), 0) AS h`;
+/** The row hash tells a node's rows apart. Where they have a key that is enough, and far cheaper. */
+function address(memory: Memory, { columns, key }: Node): string {
+  const images = imagesOf('_0', columns).filter((_, at) => key?.includes(at) ?? true);
+  const rowHash = `hash_record_extended(ROW(${['0', ...images].join(', ')}), 0)`;
+  return `${spell(memory.hash)} AS k, ${spell(memory.coordinate)} AS o, ${rowHash} AS h`;
 }
 
 /** `rows` must be consolidated. Rows whose coordinate is below `horizon` are left out. */
@@ -50,7 +53,7 @@ export function markRemoved(reader: Reader, memory: Memory, rows: string): strin
 export function memoryRows(reader: Reader, memory: Memory, age: Age | 'any', conditions: readonly string[]): string {
   const values = named(reader.network.node(memory.node).columns.map((type, i) => unpack(`_m.c${i}`, type)));
   const all = [...conditions, ...ageConditions(reader, age, '_m')];
-  return `SELECT ${[...values, '1 AS w', '_m.o', '_m.h', '_m.born', '_m.ctid AS tid'].join(', ')} FROM ${reader.table(memory.id)} AS _m WHERE ${all.join(' AND ') || 'true'}`;
+  return `SELECT ${[...values, '1 AS w', '_m.k', '_m.o', '_m.h', '_m.born', '_m.ctid AS tid'].join(', ')} FROM ${reader.table(memory.id)} AS _m WHERE ${all.join(' AND ') || 'true'}`;
 }
 
 export function ageConditions(reader: Reader, age: Age | 'any', alias: string): string[] {

@@ -1,6 +1,7 @@
-import type { AggregateNode, CrossingNode, Memory, Node, SourceNode } from '../network/node.js';
+import type { AggregateNode, CrossingNode, MatchNode, Memory, Node, SourceNode } from '../network/node.js';
 import { crossingSql, horizonSql } from './crossing.js';
 import { expandSql } from './expand.js';
+import { gateSql } from './gate.js';
 import { limitSql } from './limit.js';
 import { lookupSql } from './lookup.js';
 import type { Reader } from './reader.js';
@@ -10,7 +11,7 @@ import { unionSql } from './union.js';
 import { windowSql } from './window.js';
 
 /** The query for a node's changes, or in a build for its rows. The result may hold rows that cancel. */
-export function operatorSql(reader: Reader, node: Exclude<Node, SourceNode | AggregateNode>): string {
+export function operatorSql(reader: Reader, node: Exclude<Node, SourceNode | AggregateNode | MatchNode>): string {
   switch (node.op) {
     case 'clock':
       return clockSql(reader, node);
@@ -28,6 +29,8 @@ export function operatorSql(reader: Reader, node: Exclude<Node, SourceNode | Agg
       return lookupSql(reader, node);
     case 'crossing':
       return crossingSql(reader, node);
+    case 'gate':
+      return gateSql(reader, node);
   }
 }
 

@@ -1,81 +1,176 @@
-// A network's whole step as one PL/pgSQL function: one round trip, cached plans, and no delta tables to vacuum or lock.
+// A network's step as one PL/pgSQL function: cached plans, and no delta tables to vacuum or lock.
 // A node's changes pass between statements as one array for each column. A statement runs only if an input changed.
-import { groupBy, remember } from '../collections.js';
+//
+// The predicate index is in the engine, so the function is called once for each stage. A stage ends where the index
+// is needed: at the roots, and at the input of each `match` node. It holds the arrays that are read later, and reports
+// their sizes. The function knows nothing of the members, so they come and go without changing it.
+import { groupBy, remember, uniqueBy } from '../collections.js';
 import type { Network } from '../network/network.js';
-import type { Memory, Node, SourceNode } from '../network/node.js';
-import type { Production } from '../network/production.js';
+import type { MatchNode, Memory, Node, SourceNode } from '../network/node.js';
 import { literal } from '../text.js';
 import { aggregateStep } from './aggregate.js';
-import { consolidate, named, pack, storedType, unpack } from './columns.js';
+import { type Batch, heldBatch, logBatch, type Span } from './batch.js';
+import { consolidate, named, pack, unpack } from './columns.js';
+import { arraysOf, type HeldArray, heldSql, holdSql } from './held.js';
 import { insertRows, markRemoved, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
-import { type Audience, indexedSql, scanSql } from './production.js';
 import type { Reader } from './reader.js';
 import { logRows } from './source.js';
-
-export interface ProgramOptions {
-  readonly lane: number;
-  readonly extents: Audience['extents'];
-  table(state: string): string;
-}
 
 /** Past this many changes from one node in one step, its profiles are rebuilt instead. */
 export const MAX_DELTA_ROWS = 2_000_000;
 
-/** Loading a filed hash costs about a tenth of searching for one. */
-const SEARCHES_PER_LOAD = 10;
+export const PARAMETERS = `_stage integer, INOUT _report jsonb, _after bigint, _upto bigint,
+  _was timestamptz, _now timestamptz, _stamp bigint, _refresh boolean`;
 
-export const PARAMETERS = `_after bigint, _upto bigint, _was timestamptz, _now timestamptz, _position bigint, _stamp bigint,
-  _refresh boolean, _size integer, _first bigint, _last bigint`;
+/** What the stages so far have found, by the names of their variables. The engine adds the matches' own. */
+export type Report = Record<string, number | Span | null | undefined>;
+
+/** A place where the engine takes rows from the function. */
+export interface Outlet {
+  /** The root whose profiles they are for, or the match that they are the input of. */
+  readonly node: Node;
+  readonly purpose: 'alerts' | 'match' | 'refresh';
+  /** The name under which the engine is to hold a match's rows. */
+  readonly name: string;
+  /** Undefined if there are none. */
+  readonly batch: (report: Report) => Batch | undefined;
+}
+
+/** The statements of one node. */
+export interface Block {
+  readonly id: string;
+  readonly text: string;
+}
+
+interface Stage {
+  /** Statements that bring back what earlier stages found. */
+  readonly loads: Set<string>;
+  readonly blocks: Block[];
+  readonly saves: Set<string>;
+  readonly outlets: Outlet[];
+}
+
+/** The statements that fill a node's variables, and when to run them. */
+interface Changes {
+  readonly when: string;
+  readonly statements: string;
+}
 
 /** Which changes of a log to read. Under OR, the list stays a hashed subplan. */
 function spanSql(span: string): string {
-  return `_l.ctid >= ${span}.first_tid AND _l.ctid <= ${span}.last_tid AND (${span}.alone OR _l.change IN (SELECT unnest(${span}.changes)))`;
+  return `_l.ctid >= ${span}.first_tid AND _l.ctid <= ${span}.last_tid
+    AND (${span}.alone OR _l.change IN (SELECT unnest(${span}.changes)))`;
 }
 
 function refuseMany(count: string): string {
-  return `IF ${count} > ${MAX_DELTA_ROWS} THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;`;
+  return `IF ${count} > ${MAX_DELTA_ROWS} THEN
+    RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;`;
 }
 
-class Program implements Reader {
+function reportSql(name: string, value: string): string {
+  return `_report := _report || jsonb_build_object(${literal(name)}, ${value});`;
+}
+
+function saveSql(name: string, count: string, arrays: readonly HeldArray[]): string {
+  const holds = arrays.map((array) => holdSql(array, array.name));
+  return `IF ${count} > 0 THEN PERFORM ${holds.join(', ')}; ${reportSql(name, count)} END IF;`;
+}
+
+function loadSql(name: string, arrays: readonly HeldArray[]): string {
+  const loads = arrays.map((array) => `${array.name} := ${heldSql(array)};`);
+  return `IF _report ? ${literal(name)} THEN ${loads.join(' ')} END IF;`;
+}
+
+export class Program implements Reader {
   readonly building = false;
   readonly stamp = '_stamp';
   readonly clock = { old: '_was', new: '_now' };
-  readonly variables: string[] = [];
-  /** The statements of each node and each root's profiles, by node id. */
-  readonly blocks: { readonly id: string; readonly text: string }[] = [];
-  readonly cleanUps: string[] = [];
+  readonly stages: Stage[];
+  readonly #variables = new Set<string>();
+  readonly #cleanUps: string[] = [];
   readonly #names = new Map<string, string>();
+  readonly #stageOf = new Map<string, number>();
   readonly #readers: ReadonlyMap<string, string[]>;
+  /** The stage that is being written. */
+  #at = 0;
 
   constructor(
     readonly network: Network,
-    readonly options: ProgramOptions,
+    readonly table: (state: string) => string,
   ) {
-    const roots = new Set(network.productions.map(({ root }) => root));
-    const reads = network.nodes.flatMap((node) =>
-      node.inputs.flatMap((id) => (node.inputs.length > 1 && node.op !== 'union' ? [id, id] : [id])),
-    );
-    this.#readers = groupBy([...reads, ...roots], (id) => id);
+    const roots = [...new Set(network.productions.map(({ root }) => root))];
+    const isReadOnce = ({ op, inputs }: Node): boolean =>
+      op === 'union' || (inputs.length === 1 && !/match|gate/.test(op));
+    const reads = network.nodes.flatMap((node) => (isReadOnce(node) ? node.inputs : [...node.inputs, ...node.inputs]));
+    this.#readers = groupBy([...reads, ...roots, ...roots], (id) => id);
+    for (const { id, op, inputs } of network.nodes)
+      this.#stageOf.set(id, Math.max(0, ...inputs.map((input) => this.#stage(input))) + (op === 'match' ? 1 : 0));
+    this.stages = Array.from({ length: Math.max(0, ...this.#stageOf.values()) + 1 }, () => ({
+      loads: new Set(),
+      blocks: [],
+      saves: new Set(),
+      outlets: [],
+    }));
     for (const node of network.nodes) this.#addNode(node);
-    for (const [root, productions] of groupBy(network.productions, (production) => production.root))
-      this.#addProductions(root, productions);
+    for (const root of roots) this.#addOutlet(network.node(root), network.node(root), 'alerts');
+    const refreshed = network.productions.flatMap(({ refresh }) => refresh ?? []);
+    for (const memory of uniqueBy(refreshed, ({ id }) => id)) this.#addRefresh(memory);
   }
 
-  table(state: string): string {
-    return this.options.table(state);
-  }
-
-  later({ source }: SourceNode): string {
-    return spanSql(`_later${source}`);
+  #stage(id: string): number {
+    return this.#stageOf.get(id) ?? 0;
   }
 
   #name(id: string): string {
     return remember(this.#names, id, () => `_n${this.#names.size}`);
   }
 
+  #declare(arrays: readonly HeldArray[]): void {
+    for (const { name, type } of arrays) this.#variables.add(`${name} ${type}`);
+  }
+
+  #saveSpan(span: string): void {
+    const brief = `to_jsonb(${span}) || CASE WHEN ${span}.alone THEN jsonb '{"changes": null}' ELSE '{}' END`;
+    this.stages[0].saves.add(reportSql(span, brief));
+  }
+
+  /** The variable for a part of a log, which the first stage finds. */
+  #span(span: string): string {
+    if (this.#at > 0) {
+      this.#saveSpan(span);
+      this.stages[this.#at].loads.add(`${span} := jsonb_populate_record(${span}, _report -> ${literal(span)});`);
+    }
+    return span;
+  }
+
+  #save(node: Node): void {
+    const name = this.#name(node.id);
+    this.stages[this.#stage(node.id)].saves.add(saveSql(name, `${name}_count`, arraysOf(name, node.columns)));
+  }
+
+  #load(name: string, { columns }: Node): string {
+    const count = `${name}_count := coalesce(CAST(_report ->> ${literal(name)} AS integer), 0);`;
+    return `${count} ${loadSql(name, arraysOf(name, columns))}`;
+  }
+
+  /** The name of a node's variables, which are brought into the present stage. */
+  #variable(node: Node): string {
+    const name = this.#name(node.id);
+    if (this.#stage(node.id) < this.#at) {
+      this.#save(node);
+      this.stages[this.#at].loads.add(this.#load(name, node));
+    }
+    return name;
+  }
+
+  later({ source }: SourceNode): string {
+    return spanSql(this.#span(`_later${source}`));
+  }
+
   /** A stateless node that is read once becomes a subquery of its reader. */
   #isInlined(node: Node): boolean {
+    if (node.op === 'select' && node.isReadInPlace) return true;
     const isStateless = node.op === 'union' || (node.op === 'select' && node.inputs.length === 1);
     return isStateless && this.network.memoriesOn(node.id).length === 0 && this.#readers.get(node.id)?.length === 1;
   }
@@ -84,8 +179,8 @@ class Program implements Reader {
   #count(id: string): string {
     const node = this.network.node(id);
     if (node.still) return '0';
-    if (node.op === 'source') return `_span${node.source}.rows`;
-    return this.#isInlined(node) ? this.#inputCount(node) : `${this.#name(id)}_count`;
+    if (node.op === 'source') return `${this.#span(`_span${node.source}`)}.rows`;
+    return this.#isInlined(node) ? this.#inputCount(node) : `${this.#variable(node)}_count`;
   }
 
   #inputCount(node: Node): string {
@@ -94,41 +189,45 @@ class Program implements Reader {
 
   rows(id: string): string {
     const node = this.network.node(id);
-    if (node.op === 'source') return logRows(node, spanSql(`_span${node.source}`));
-    if (node.op !== 'aggregate' && !node.still && this.#isInlined(node)) return operatorSql(this, node);
-    const array = (suffix: number | string, type: string): string =>
-      `unnest(${node.still ? `CAST(NULL AS ${type}[])` : `${this.#name(id)}_${suffix}`})`;
-    const arrays = [
-      ...named(node.columns.map((type, i) => array(i, storedType(type)))),
-      `${array('w', 'integer')} AS w`,
-    ];
-    return `SELECT ${[...named(node.columns.map((type, i) => unpack(`_a.c${i}`, type))), '_a.w'].join(', ')} FROM (SELECT ${arrays.join(', ')}) AS _a`;
+    if (node.op === 'source') return logRows(node, spanSql(this.#span(`_span${node.source}`)));
+    if ((node.op === 'union' || node.op === 'select') && !node.still && this.#isInlined(node))
+      return operatorSql(this, node);
+    const arrays = arraysOf(node.still ? '' : this.#variable(node), node.columns).map(
+      ({ name, type }) => `unnest(${node.still ? `CAST(NULL AS ${type})` : name})`,
+    );
+    const values = node.columns.map((type, i) => unpack(`_a.c${i}`, type));
+    return `SELECT ${[...named(values), `_a.c${values.length} AS w`].join(', ')}
+      FROM (SELECT ${named(arrays).join(', ')}) AS _a`;
   }
 
-  #collect(node: Node, rows: string, writes = ''): string {
-    const name = this.#name(node.id);
-    const arrays = node.columns.map((type, i) => `array_agg(${pack(`_x.c${i}`, type)})`);
-    const targets = [...node.columns.map((_, i) => `${name}_${i}`), `${name}_w`, `${name}_count`, `${name}_least`];
+  #collect(name: string, { columns }: Node, rows: string, writes = ''): string {
+    const arrays = columns.map((type, i) => `array_agg(${pack(`_x.c${i}`, type)})`);
+    const targets = [...arraysOf(name, columns).map((array) => array.name), `${name}_count`, `${name}_least`];
+    this.#declare(arraysOf(name, columns));
+    this.#variables.add(`${name}_count integer := 0`).add(`${name}_least integer`);
     return `${writes} SELECT ${[...arrays, 'array_agg(CAST(_x.w AS integer))', 'count(*)', 'min(_x.w)'].join(', ')}
-      FROM (SELECT * FROM (${rows}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO ${targets.join(', ')};`;
+      FROM (SELECT * FROM (${rows}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO ${targets.join(', ')};
+      ${refuseMany(`${name}_count`)}`;
   }
 
   #remember(memory: Memory): string {
-    const [name, removed, rows, table] = [
-      this.#name(memory.node),
-      this.#name(memory.id),
-      this.rows(memory.node),
-      this.table(memory.id),
-    ];
+    const [name, removed, table] = [this.#name(memory.node), this.#name(memory.id), this.table(memory.id)];
+    const [rows, tids] = [this.rows(memory.node), [{ name: removed, type: 'tid[]' }]];
+    const stage = this.#at;
     const horizon = horizonOf(this, memory);
-    this.variables.push(`${removed} tid[]`);
-    this.cleanUps.push(`IF ${removed} IS NOT NULL THEN DELETE FROM ${table} WHERE ctid = ANY (${removed}); END IF;`);
+    this.#declare(tids);
+    if (stage < this.stages.length - 1) {
+      this.stages[stage].saves.add(saveSql(removed, `cardinality(${removed})`, tids));
+      this.#cleanUps.push(loadSql(removed, tids));
+    }
+    this.#cleanUps.push(`IF ${removed} IS NOT NULL THEN DELETE FROM ${table} WHERE ctid = ANY (${removed}); END IF;`);
     if (horizon)
-      this.cleanUps.push(`IF _now <> _was THEN DELETE FROM ${table} WHERE k = 0 AND o < ${horizon}; END IF;`);
-    const check = horizon
-      ? ''
-      : `IF cardinality(${removed}) <> _expected THEN RAISE SQLSTATE 'AR002' USING MESSAGE = 'a removed row was not in its memory'; END IF;`;
-    return `IF ${name}_least < 0 THEN ${markRemoved(this, memory, rows)} INTO ${removed}, _expected; ${check} END IF;
+      this.#cleanUps.push(`IF _now <> _was THEN DELETE FROM ${table} WHERE k = 0 AND o < ${horizon}; END IF;`);
+    const check = `IF cardinality(${removed}) <> _expected THEN
+      RAISE SQLSTATE 'AR002' USING MESSAGE = 'a removed row was not in its memory'; END IF;`;
+    return `IF ${name}_least < 0 THEN
+        ${markRemoved(this, memory, rows)} INTO ${removed}, _expected; ${horizon ? '' : check}
+      END IF;
       ${insertRows(this, memory, rows, horizon)};`;
   }
 
@@ -137,94 +236,96 @@ class Program implements Reader {
       [`_span${source}`, '_after, _upto'],
       ...(this.network.directSources.some((each) => each.id === id) ? [[`_later${source}`, '_upto, NULL']] : []),
     ];
-    const fresh = spans.filter(([span]) => !this.variables.includes(`${span} argus_private.span`));
-    this.variables.push(...fresh.map(([span]) => `${span} argus_private.span`));
-    this.blocks.push({
+    const fresh = spans.filter(([span]) => !this.#variables.has(`${span} argus_private.span`));
+    for (const [span] of fresh) this.#variables.add(`${span} argus_private.span`);
+    this.stages[0].blocks.push({
       id,
       text: fresh.map(([span, steps]) => `${span} := argus_private.span_of(${source}, ${steps});`).join('\n'),
     });
   }
 
+  #consolidate(node: Node): string {
+    const name = this.#name(node.id);
+    return `IF ${name}_least < 0 THEN ${this.#collect(name, node, consolidate(this.rows(node.id), node.columns))} END IF;`;
+  }
+
+  /** The engine has held the rows that passed the filters, and reported them. */
+  #takeMatches(node: MatchNode): Changes {
+    const name = this.#name(node.id);
+    const found = `${name}_found`;
+    this.#addOutlet(this.network.node(node.inputs[0]), node, 'match', found);
+    const variables = arraysOf(name, node.columns);
+    const loads = arraysOf(found, node.columns).map((array, i) => `${variables[i].name} := ${heldSql(array)};`);
+    return {
+      when: `_report ? '${found}'`,
+      statements: `${loads.join(' ')} ${name}_count := _report ->> '${found}'; ${refuseMany(`${name}_count`)}
+        ${name}_least := _report ->> '${found}_least'; ${this.#consolidate(node)}`,
+    };
+  }
+
+  #changesOf(node: Exclude<Node, SourceNode>): Changes {
+    if (node.op === 'match') return this.#takeMatches(node);
+    const name = this.#name(node.id);
+    const when = node.op === 'clock' ? '_now <> _was' : `${this.#inputCount(node)} > 0`;
+    if (node.op !== 'aggregate')
+      return { when, statements: `${this.#collect(name, node, operatorSql(this, node))} ${this.#consolidate(node)}` };
+    const { rows, writes } = aggregateStep(this, node);
+    return { when, statements: this.#collect(name, node, rows, writes) };
+  }
+
   #addNode(node: Node): void {
+    this.#at = this.#stage(node.id);
     if (node.op === 'source') this.#addSource(node);
     if (node.op === 'source' || node.still || this.#isInlined(node)) return;
-    const name = this.#name(node.id);
-    this.variables.push(
-      ...node.columns.map((type, i) => `${name}_${i} ${storedType(type)}[]`),
-      `${name}_w integer[]`,
-      `${name}_count integer := 0`,
-      `${name}_least integer`,
-    );
-    const { rows, writes } =
-      node.op === 'aggregate' ? aggregateStep(this, node) : { rows: operatorSql(this, node), writes: undefined };
-    const text = `IF ${node.op === 'clock' ? '_now <> _was' : `${this.#inputCount(node)} > 0`} THEN
-      ${this.#collect(node, rows, writes)}
-      ${refuseMany(`${name}_count`)}
-      ${writes ? '' : `IF ${name}_least < 0 THEN ${this.#collect(node, consolidate(this.rows(node.id), node.columns))} END IF;`}
-      ${this.network
-        .memoriesOn(node.id)
-        .map((memory) => this.#remember(memory))
-        .join('\n')}
-      END IF;`;
-    this.blocks.push({ id: node.id, text });
+    const { when, statements } = this.#changesOf(node);
+    const memories = this.network.memoriesOn(node.id).map((memory) => this.#remember(memory));
+    const text = `IF ${when} THEN\n${statements}\n${memories.join('\n')}\nEND IF;`;
+    this.stages[this.#at].blocks.push({ id: node.id, text });
   }
 
-  #emit(queries: readonly string[], into = '_matches'): string {
-    return queries
-      .map(
-        (query) => `SELECT array_agg(CAST(ROW(_x.profile, _x.key, _x.data, _x.w) AS argus_private.match))
-      FROM (SELECT * FROM (${query}) AS _x LIMIT ${MAX_DELTA_ROWS + 1}) AS _x INTO _found;
-      IF _found IS NOT NULL THEN ${into} := ${into} || _found; ${refuseMany(`cardinality(${into})`)} END IF;`,
-      )
-      .join('\n');
-  }
-
-  #addProductions(root: string, productions: readonly Production[]): void {
-    const { lane, extents } = this.options;
-    const audience = {
-      productions,
-      extents,
-      clock: '_now',
-      members: `_m.lane = ${lane} AND _m.profile BETWEEN _first AND _last`,
+  #addOutlet(input: Node, node: Node, purpose: Outlet['purpose'], name = ''): void {
+    if (input.still) return;
+    const variable = input.op === 'source' ? `_span${input.source}` : this.#name(input.id);
+    if (input.op === 'source') this.#saveSpan(variable);
+    else this.#save(input);
+    const batch = (report: Report): Batch | undefined => {
+      const found = report[variable];
+      if (typeof found === 'number') return heldBatch(variable, input.columns, found);
+      return input.op === 'source' && found && found.rows > 0 ? logBatch(input, found) : undefined;
     };
-    const rows = this.rows(root);
-    const [many, few] = [true, false].map((each) => this.#emit(indexedSql(rows, audience, each)));
-    const indexed =
-      many === few ? many : `IF (${this.#count(root)}) * ${SEARCHES_PER_LOAD} > _size THEN ${many} ELSE ${few} END IF;`;
-    const changes = `IF ${this.#count(root)} > 0 THEN ${indexed} ${this.#emit(scanSql(rows, audience))} END IF;`;
-
-    const showing = { ...audience, productions: productions.filter(({ refresh }) => refresh) };
-    const memory = showing.productions.at(0)?.refresh;
-    const current =
-      memory &&
-      `SELECT ${[...this.network.node(root).columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ')} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
-    const refresh = current
-      ? `\nIF _refresh THEN ${this.#emit([...indexedSql(current, audience, true), ...scanSql(current, showing)], '_restated')} END IF;`
-      : '';
-    this.blocks.push({ id: `profiles ${root}`, text: changes + refresh });
+    this.stages[this.#stage(input.id)].outlets.push({ node, purpose, name, batch });
   }
-}
 
-/** The statements that run for each node, and for the profiles on each root. */
-export function stepStatements(network: Network, options: ProgramOptions): Program['blocks'] {
-  return new Program(network, options).blocks;
-}
+  /** All the rows of a root whose data shows the clock, with a weight of 0. */
+  #addRefresh(memory: Memory): void {
+    const node = this.network.node(memory.node);
+    const [name, stage] = [`${this.#name(memory.id)}_all`, this.stages[this.#stage(node.id)]];
+    const list = [...node.columns.map((_, i) => `_0.c${i}`), '0 AS w'].join(', ');
+    const rows = `SELECT ${list} FROM (${memoryRows(this, memory, 'new', [])}) AS _0`;
+    stage.blocks.push({ id: node.id, text: `IF _refresh THEN ${this.#collect(name, node, rows)} END IF;` });
+    stage.saves.add(saveSql(name, `${name}_count`, arraysOf(name, node.columns)));
+    const batch = ({ [name]: count }: Report): Batch | undefined =>
+      typeof count === 'number' ? heldBatch(name, node.columns, count) : undefined;
+    stage.outlets.push({ node, purpose: 'refresh', name: '', batch });
+  }
 
-/** The function's body. If a statement fails, the error's hint is the id of its block. */
-export function programSql(network: Network, options: ProgramOptions): string {
-  const { variables, blocks, cleanUps } = new Program(network, options);
-  return `#variable_conflict use_column
-    DECLARE
-      _block text; _expected bigint; _found argus_private.match[]; _matches argus_private.match[]; _restated argus_private.match[];
-      ${variables.map((variable) => `${variable};`).join('\n')}
-    BEGIN
+  /** The function's body. If a statement fails, the error's hint is the id of its node. */
+  get sql(): string {
+    const stages = this.stages.map(({ loads, blocks, saves }, at) => [
+      `WHEN ${at} THEN NULL;`,
+      ...loads,
+      ...blocks.map(({ id, text }) => `_block := ${literal(id)};\n${text}`),
+      ...saves,
+      ...(at === this.stages.length - 1 ? this.#cleanUps : []),
+    ]);
+    return `#variable_conflict use_column
+      DECLARE
+        _block text; _expected bigint;
+        ${[...this.#variables].map((variable) => `${variable};`).join('\n')}
       BEGIN
-        ${blocks.map(({ id, text }) => `_block := ${literal(id)};\n${text}`).join('\n')}
-        ${cleanUps.join('\n')}
+        CASE _stage ${stages.flat().join('\n')} END CASE;
       EXCEPTION WHEN OTHERS OR query_canceled THEN
-        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = _block;
-      END;
-      IF _matches IS NOT NULL THEN PERFORM argus_private.settle(_matches, _position, false); END IF;
-      IF _restated IS NOT NULL THEN PERFORM argus_private.settle(_restated, _position, false); END IF;
-    END`;
+        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = coalesce(_block, '');
+      END`;
+  }
 }

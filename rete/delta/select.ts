@@ -101,10 +101,11 @@ export function selectSql(reader: Reader, node: SelectNode): string {
   if (node.inputs.length <= 1)
     return `${filterSql(node, node.inputs.length === 1 ? reader.rows(node.inputs[0]) : 'SELECT 1 AS w')} OFFSET 0`;
   return unionAll(
-    (reader.building ? node.paths.slice(0, 1) : node.paths).map(({ start, probes }) => {
+    (reader.building ? node.paths.slice(0, 1) : node.paths).map(({ start, probes, needsRemovals }) => {
       const chain = new Chain(reader, node, start);
       for (const probe of probes) chain.join(probe, reader.building || probe.input < start ? 'new' : 'old');
-      return chain.finish();
+      const removes = `EXISTS (SELECT FROM (${reader.rows(node.inputs[start])}) AS _0 WHERE _0.w < 0)`;
+      return needsRemovals ? `${chain.finish()} WHERE ${removes}` : chain.finish();
     }),
   );
 }

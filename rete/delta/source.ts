@@ -13,12 +13,16 @@ function typed({ columns }: SourceNode, values: readonly string[]): string[] {
   return named(values.map((value, i) => collated(`CAST(${value} AS ${columns[i].name})`, columns[i])));
 }
 
-export function logRows(node: SourceNode, condition: string, sign = ''): string {
-  const values = typed(
+/** The select list for a row `_l` of the log. */
+export function logValues(node: SourceNode): string[] {
+  return typed(
     node,
     node.fields.map(({ slot }) => (slot > 0 ? `_l.c${slot}` : 'NULL')),
   );
-  return `SELECT ${[...values, `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l WHERE ${condition}`;
+}
+
+export function logRows(node: SourceNode, condition: string, sign = ''): string {
+  return `SELECT ${[...logValues(node), `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l WHERE ${condition}`;
 }
 
 export function tableRows(node: SourceNode): string {

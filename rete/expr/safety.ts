@@ -45,6 +45,24 @@ const SAFE = new Set([
   'prefix:-',
   'fn:date_trunc',
   'fn:timezone',
+  'fn:date_part',
+  'fn:left',
+  'fn:right',
+  'fn:btrim',
+  'fn:strpos',
+  'fn:position',
+  'fn:starts_with',
+  'fn:host',
+  'fn:network',
+  '^@',
+  '<<',
+  '<<=',
+  '>>',
+  '>>=',
+  '?|',
+  '?&',
+  'any:~~',
+  'any:~~*',
 ]);
 
 /**
@@ -72,4 +90,9 @@ export function guarded(conditions: readonly Expr[]): Expr {
   return safe.length === conditions.length || conditions.length === 1
     ? and(conditions)
     : and([...safe, inOrder(safeFirst(conditions))]);
+}
+
+/** Whether it calls a function or an operator that is not built in. */
+export function mayRunUsersCode(expr: Expr): boolean {
+  return expr.kind === 'call' && (expr.op === 'user' || expr.args.some(mayRunUsersCode));
 }

@@ -17,7 +17,7 @@ export interface Lowered {
   readonly holds: readonly Expr[];
 }
 
-type Fields = 'id' | 'inputs' | 'columns' | 'labels' | 'still' | 'rows';
+type Fields = 'id' | 'inputs' | 'columns' | 'labels' | 'still' | 'rows' | 'key';
 export type Body<N extends Node = Node> = N extends Node ? Omit<N, Fields> : never;
 
 export interface Index {
@@ -58,8 +58,20 @@ export function demand(plan: Plan, exprs: readonly Expr[]): Expr[] {
     .map(column);
 }
 
+/** Only these operators give each row of their first input at most once, or a match once for each tag. */
+function keptKey(body: Body, inputs: readonly Lowered[], holds: readonly Expr[]): number[] | undefined {
+  const { op } = body;
+  if (!(/^(crossing|gate|match)$/.test(op) || (op === 'select' && inputs.length === 1))) return undefined;
+  const held = holds.map(keyOf);
+  const key = inputs[0].node.key?.map((at) => held.indexOf(keyOf(inputs[0].holds[at])));
+  if (!key || key.includes(-1)) return undefined;
+  return body.op === 'match' ? [...key, body.keeps.length] : key;
+}
+
 export class Builder {
   readonly nodes = new Map<string, Node>();
+  /** Each match by its name, with the input that its filters read. */
+  readonly matches = new Map<string, { readonly node: string; readonly input: Lowered }>();
 
   /** `salt` keeps nodes apart from other groups' when sharing is off. `stored` are the filters that the network already keeps. */
   constructor(
@@ -78,7 +90,16 @@ export class Builder {
     const id = digest([meaning, ids, columns, this.salt]);
     const still = body.op !== 'source' && body.op !== 'clock' && inputs.every(({ node }) => node.still);
     return this.adopt(
-      { ...body, id, inputs: ids, columns, labels: holds.map((held) => this.c.show(held)), rows, still },
+      {
+        ...body,
+        id,
+        key: keptKey(body, inputs, holds),
+        inputs: ids,
+        columns,
+        labels: holds.map((held) => this.c.show(held)),
+        rows,
+        still,
+      },
       holds,
     );
   }

@@ -1,4 +1,5 @@
 import { sortBy, split } from '../collections.js';
+import type { Compilation } from '../compilation.js';
 import { Unsupported } from '../errors.js';
 import { and, column, columnsOf, type Expr, keyOf, rewriteColumns, uniqueExprs, within } from '../expr/expr.js';
 import { print } from '../expr/print.js';
@@ -15,7 +16,7 @@ import { positionOf, type SourceNode } from './node.js';
 
 const MAX_JOIN_INPUTS = 32;
 
-export function estimateRows({ c }: Builder, { table, columns }: Source, where: readonly Expr[]): number {
+export function estimateRows(c: Compilation, { table, columns }: Source, where: readonly Expr[]): number {
   const condition = print(and(where), { column: (id) => `_0.${identifier(table.columns[columns.indexOf(id)].name)}` });
   return c.facts.rows(`SELECT FROM ${table.name} AS _0 WHERE ${condition}`);
 }
@@ -128,17 +129,19 @@ export function lowerSelect(b: Builder, { inputs, where }: Select, wanted: reado
   if (plans.length > 1) return lowerJoin(b, plans, where, wanted);
   if (plans.length === 0) return filtered(b, [], where, wanted, 1);
   const [input] = plans;
-  if (input.op === 'source') return filtered(b, [lowerSource(b, input)], where, wanted, estimateRows(b, input, where));
+  if (input.op === 'source')
+    return filtered(b, [lowerSource(b, input)], where, wanted, estimateRows(b.c, input, where));
   if (where.length === 0) return b.lower(input, wanted);
   const below = input.op === 'aggregate' ? lowerAggregate(b, input) : b.lower(input, demand(input, read));
   return filtered(b, [below], where, wanted, Math.ceil(below.node.rows / 3));
 }
 
-export function sourceNode({ name: table, source, columns }: Table, rows = 0): SourceNode {
+export function sourceNode({ name: table, source, columns, primaryKey }: Table, rows = 0): SourceNode {
   const [fields, types] = [columns.map(({ name, slot }) => ({ name, slot })), columns.map(({ type }) => type)];
   return {
     op: 'source',
-    id: digest([source, table, fields, types]),
+    id: digest([source, table, fields, types, primaryKey]),
+    key: primaryKey.length > 0 ? primaryKey.map((name) => columns.findIndex((each) => each.name === name)) : undefined,
     source,
     table,
     fields,
@@ -151,5 +154,5 @@ export function sourceNode({ name: table, source, columns }: Table, rows = 0): S
 }
 
 export function lowerSource(b: Builder, source: Source): Lowered {
-  return b.adopt(sourceNode(source.table, estimateRows(b, source, [])), source.columns.map(column));
+  return b.adopt(sourceNode(source.table, estimateRows(b.c, source, [])), source.columns.map(column));
 }

@@ -25,6 +25,7 @@ import { unqualified } from '../text.js';
 import { chooseAccess } from './access.js';
 import { type Builder, demand, type Index, type Lowered, placer, positionIn } from './builder.js';
 import { lowerAggregate } from './lower-aggregate.js';
+import { lowerGate, lowerMatch } from './lower-family.js';
 import { filtered, lowerSelect, placeConditions } from './lower-select.js';
 
 function used<D extends Definition>(definitions: readonly D[], wanted: readonly Expr[]): D[] {
@@ -246,6 +247,10 @@ export function lower(b: Builder, plan: Plan, wanted: readonly Expr[]): Lowered 
         return lowerLookup(b, plan, columns);
       case 'crossing':
         return lowerCrossing(b, plan, columns);
+      case 'match':
+        return lowerMatch(b, plan);
+      case 'gate':
+        return lowerGate(b, plan, columns);
     }
   });
 }

@@ -1,5 +1,5 @@
 import { groupBy, required, uniqueBy } from '../collections.js';
-import { type AggregateNode, type Memory, memoriesOf, type Node, type SourceNode } from './node.js';
+import { type AggregateNode, type MatchNode, type Memory, memoriesOf, type Node, type SourceNode } from './node.js';
 import type { Production } from './production.js';
 
 /** The nodes and tables that some productions need, and nothing else. */
@@ -39,6 +39,10 @@ export class Network {
 
   get aggregates(): AggregateNode[] {
     return this.nodes.filter((node) => node.op === 'aggregate');
+  }
+
+  get matches(): MatchNode[] {
+    return this.nodes.filter((node) => node.op === 'match');
   }
 
   get sources(): SourceNode[] {

@@ -49,6 +49,13 @@ export interface Probe {
   readonly high?: Expr;
 }
 
+export interface Path {
+  readonly start: number;
+  readonly probes: readonly Probe[];
+  /** It finds nothing unless the step removes some row from its start. */
+  readonly needsRemovals?: boolean;
+}
+
 interface Common {
   readonly id: string;
   readonly inputs: readonly string[];
@@ -56,6 +63,8 @@ interface Common {
   readonly labels: readonly string[];
   /** The estimated number of rows. */
   readonly rows: number;
+  /** The positions of some columns that tell its rows apart, where a table's primary key shows that. */
+  readonly key?: readonly number[];
   /** It depends on no table and not on the clock. */
   readonly still: boolean;
 }
@@ -77,7 +86,9 @@ export interface SelectNode extends Common {
   readonly where: readonly Expr[];
   readonly outputs: readonly Expr[];
   /** For each input that can change, the order in which the others are searched. The first path also builds the node. */
-  readonly paths: readonly { readonly start: number; readonly probes: readonly Probe[] }[];
+  readonly paths: readonly Path[];
+  /** Its changes are read from its input wherever they are needed, and never gathered. */
+  readonly isReadInPlace?: boolean;
 }
 
 export interface ExpandNode extends Common {
@@ -152,6 +163,24 @@ export interface CrossingNode extends Common {
   readonly outputs: readonly Expr[];
 }
 
+/** Its columns are some of its input's, then a filter's tag and values. The filters are in the productions. */
+export interface MatchNode extends Common {
+  readonly op: 'match';
+  /** Its rows depend on its members, so it is equal to no other node. */
+  readonly name: string;
+  /** Positions in the input. */
+  readonly keeps: readonly number[];
+}
+
+/** Its columns are its input's. */
+export interface GateNode extends Common {
+  readonly op: 'gate';
+  readonly hash: Expr;
+  readonly enough: number;
+  readonly test: Expr;
+  readonly memory: Memory;
+}
+
 export type Node =
   | SourceNode
   | ClockNode
@@ -162,7 +191,9 @@ export type Node =
   | WindowNode
   | LimitNode
   | LookupNode
-  | CrossingNode;
+  | CrossingNode
+  | MatchNode
+  | GateNode;
 
 /** The memories that a node reads. */
 export function memoriesOf(node: Node): Memory[] {

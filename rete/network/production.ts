@@ -1,46 +1,40 @@
-// The end of a profile's plan: its own conditions, key and output, over a node that it may share with thousands of others.
-// These are held as templates whose literals are arguments, so profiles of different shapes have most templates in common.
-import type { Expr } from '../expr/expr.js';
+// The part of a plan that is a profile's own: its conditions, key and output, over nodes that it may share with thousands
+// of others. These are held as templates whose literals are arguments, so many profiles have templates in common.
+import type { Template } from '../expr/template.js';
+import type { Tree } from '../index/formula.js';
+import type { StoredTerm } from '../index/outline.js';
 import type { Memory } from './node.js';
 
-/** A piece of SQL in which parameter `i` is the member's argument `i`. */
-export interface Template {
+/** A template, and a name that is equal for equal ones. */
+export interface Part {
   readonly id: string;
-  readonly expr: Expr;
+  readonly sql: Template;
 }
 
-/** Where members are filed in the predicate index. `probe` reads a row; the rest read a member's arguments. */
-export type Filing =
-  | {
-      readonly kind: 'equal';
-      readonly id: string;
-      readonly label: string;
-      readonly probe: Expr;
-      readonly hash: Expr;
-      readonly list?: Expr;
-    }
-  | {
-      readonly kind: 'range';
-      readonly id: string;
-      readonly label: string;
-      readonly probe: Expr;
-      readonly low: Expr;
-      readonly high: Expr;
-    };
-
-/** One way for a row to match. A condition with an OR may have several, which no row satisfies together. */
-export interface Arm {
-  readonly conditions: readonly Template[];
-  /** Absent if the members must be tested against every row. */
-  readonly filing?: Filing;
+/** The rows `_0` that a member takes from a node, and what it computes from them. */
+export interface Selection {
+  readonly test: Part;
+  readonly outputs: readonly Part[];
+  readonly outline: Tree<StoredTerm>;
+  /** The types of the member's arguments. */
+  readonly types: readonly string[];
+  /** The positions of the columns that it reads. */
+  readonly reads: readonly number[];
+  /** Its conditions as people read them, with `$1` for the first argument. */
+  readonly shown: readonly string[];
 }
 
-export interface Production {
+/** A member's selection inside a plan that it shares: it reads the input of a `match` node, and its rows get the tag. */
+export interface Filter extends Selection {
+  readonly node: string;
+  readonly tag: number;
+  readonly args: readonly string[];
+}
+
+/** Its outputs are a jsonb array that identifies the alert, and the alert's data. */
+export interface Production extends Selection {
   readonly root: string;
-  readonly arms: readonly Arm[];
-  /** A jsonb array that identifies the alert. */
-  readonly key: Template;
-  readonly data: Template;
+  readonly filters: readonly Filter[];
   /** If the data depends on the clock, the rows from which it is refreshed. */
   readonly refresh?: Memory;
 }

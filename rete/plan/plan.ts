@@ -126,7 +126,35 @@ export interface Crossing {
   readonly maxRetreat?: number;
 }
 
-export type Plan = Source | Clock | Select | Expand | Union | Aggregate | Window | Limit | Lookup | Crossing;
+/**
+ * Each input row once for each member's filter that it passes. The filters are in the members' productions.
+ * `columns` are the filter's tag, then the values that it computes.
+ */
+export interface Match {
+  readonly op: 'match';
+  readonly input: Plan;
+  /** No other match has this name. */
+  readonly name: string;
+  /** The input's columns that the filters read, and those that anything above reads. */
+  readonly reads: readonly number[];
+  readonly keeps: readonly number[];
+  readonly columns: readonly number[];
+  /** The estimated rows for each input row. */
+  readonly fanOut: number;
+}
+
+/** The rows of the groups that have `enough` rows, or whose rows pass a test of aggregates. It may let more through. */
+export interface Gate {
+  readonly op: 'gate';
+  readonly input: Plan;
+  readonly keys: readonly Expr[];
+  readonly enough: number;
+  /** It must hold for any set of rows that has a subset for which it holds. */
+  readonly test: Expr;
+}
+
+export type Plan =
+  Source | Clock | Select | Expand | Union | Aggregate | Window | Limit | Lookup | Crossing | Match | Gate;
 
 export const UNIT: Select = { op: 'select', inputs: [], where: [] };
 
@@ -145,6 +173,10 @@ export function direction({ descending, nullsFirst }: Sort): string {
   return `${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
 }
 
+export function primaryKeyOf({ table, columns }: Source): number[] {
+  return table.primaryKey.map((name) => columns[table.columns.findIndex((each) => each.name === name)]);
+}
+
 export function idsOf(definitions: readonly Definition[]): number[] {
   return definitions.map(({ id }) => id);
 }
@@ -159,12 +191,14 @@ function outputList(plan: Plan): readonly number[] {
     case 'select':
       return plan.inputs.flatMap((input) => [...outputsOf(input)]);
     case 'expand':
+    case 'match':
       return [...outputsOf(plan.input), ...plan.columns];
     case 'aggregate':
       return idsOf([...plan.keys, ...plan.calls]);
     case 'window':
       return [...outputsOf(plan.input), ...idsOf(plan.calls)];
     case 'limit':
+    case 'gate':
       return [...outputsOf(plan.input)];
     case 'lookup':
       return [...outputsOf(plan.left), ...idsOf(plan.values)];
@@ -211,7 +245,10 @@ export function mapExprs(plan: Plan, each: (expr: Expr) => Expr): Plan {
   const mapCut = (cut: Cut): Cut => ({ ...cut, order: mapSorts(cut.order, map) });
   switch (plan.op) {
     case 'source':
+    case 'match':
       return plan;
+    case 'gate':
+      return { ...plan, keys: plan.keys.map(map), test: map(plan.test) };
     case 'clock':
       return { ...plan, values: mapDefinitions(plan.values, map) };
     case 'select':

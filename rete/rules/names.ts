@@ -5,7 +5,15 @@ export const RULES = [
   'join-order',
   'share-subplans',
   'share-constants',
+  'share-joins',
+  'share-aggregates',
+  'share-windows',
+  'share-scans',
   'predicate-index',
+  'index-branches',
+  'index-text',
+  'index-containers',
+  'combine-terms',
 ] as const;
 
 export type RuleName = (typeof RULES)[number];

@@ -1,132 +1,79 @@
-// Files each profile under its most selective equalities, IN list or range. A batch then probes each indexed expression once,
-// however many profiles and shapes there are, and only the candidates that it finds have their conditions tested.
-// The index may offer too many candidates, never too few: for an OR, a profile is filed under every arm.
-import { sortBy, uniqueBy } from '../collections.js';
+// Outlines a profile's conditions for the predicate index. A batch then computes each indexed expression once, however
+// many profiles and shapes there are, and only the candidates that the index finds have their conditions tested.
+//
+// An outline must hold for every row that passes. So a part that is not understood holds always, and under a NOT only
+// the parts that can be turned round are kept. `index-branches` follows OR to any depth. `combine-terms` keeps all the
+// parts of an AND and not just its rarest, with any other condition as a term of its own: true or not.
 import type { Compilation } from '../compilation.js';
-import { boundsAbove, boundsBelow, type Comparison, oriented } from '../expr/comparison.js';
-import {
-  call,
-  cast,
-  columnsOf,
-  conjuncts,
-  disjuncts,
-  type Expr,
-  isCall,
-  keyOf,
-  mentions,
-  nullOf,
-  sql,
-} from '../expr/expr.js';
-import { coordinateOf, hasCoordinate, hashOf, type Typed } from '../expr/index-keys.js';
-import { isSafe } from '../expr/safety.js';
-import type { Filing } from '../network/production.js';
-import { digest } from '../text.js';
-import { comparedAs, INTEGERS, type Type } from '../types.js';
-import { distinctValues } from './join-order.js';
+import { binary, call, type Expr, isCall, not, sql } from '../expr/expr.js';
+import { all, ALWAYS, any, isBranch } from '../index/formula.js';
+import { type Outline, rarest } from '../index/outline.js';
+import { unqualified } from '../text.js';
+import { containerTerm } from './index-containers.js';
+import { comparisonTerm, type Found, isRowSide } from './index-terms.js';
+import { textTerm } from './index-text.js';
+import type { RuleName } from './names.js';
 
-/** An equality is selective enough alone if its column has this many values; below that, more equalities join it. */
-const ENOUGH_VALUES = 5000;
-const MAX_ARMS = 8;
+const TRUTH_SHARE = 0.5;
+const OPPOSITES: Readonly<Partial<Record<string, string>>> = {
+  '<>': '=',
+  '<': '>=',
+  '<=': '>',
+  '>': '<=',
+  '>=': '<',
+  '!~~': '~~',
+  '!~~*': '~~*',
+  '!~': '~',
+  '!~*': '~*',
+};
+const READERS: readonly [RuleName, (c: Compilation, condition: Expr) => Found | undefined][] = [
+  ['index-text', textTerm],
+  ['index-containers', containerTerm],
+  ['predicate-index', comparisonTerm],
+];
 
-export interface Choice {
-  readonly conditions: readonly Expr[];
-  readonly filing?: Filing;
-  /** The estimated share of rows that become candidates. */
-  readonly share: number;
+/** A condition that is true where this one is false. */
+function negation(condition: Expr): Expr {
+  if (condition.kind !== 'call') return not(condition);
+  const [left, right] = condition.args;
+  const [plain, listed] = [OPPOSITES[condition.op], OPPOSITES[/^all:(.*)/.exec(condition.op)?.[1] ?? '']];
+  if (listed) return call(`any:${listed}`)`(${left} ${listed} ANY (${right}))`;
+  return plain ? binary(plain, left, right) : not(condition);
 }
 
-interface Test extends Comparison {
-  readonly type: Type;
-}
-
-const isRowSide = (side: Expr): boolean =>
-  columnsOf(side).length > 0 && !mentions(side, 'param', 'clock') && isSafe(side);
-const isMemberSide = (side: Expr): boolean => columnsOf(side).length === 0 && !mentions(side, 'clock');
-
-function testsOf(c: Compilation, condition: Expr): Test[] {
-  const isList = isCall(condition, 'any:=') && isRowSide(condition.args[0]) && isMemberSide(condition.args[1]);
-  const found = isList
-    ? { op: 'in', left: condition.args[0], right: condition.args[1] }
-    : oriented(condition, isRowSide, isMemberSide);
-  const type = found && comparedAs(c.typeOf(found.left), c.typeOf(isList ? sql`(${found.right})[1]` : found.right));
-  return found && type && !type.collation ? [{ ...found, type }] : [];
-}
-
-function byEquality(
-  c: Compilation,
-  tests: readonly Test[],
-  place: (expr: Expr) => Expr,
-): Omit<Choice, 'conditions'> | undefined {
-  const usable = uniqueBy(
-    sortBy(
-      tests.filter(({ op, type }) => (op === '=' || op === 'in') && type.hashable),
-      ({ left }) => -distinctValues(c, left),
-    ),
-    ({ left }) => keyOf(left),
-  );
-  const chosen: Test[] = [];
-  let values = 1;
-  for (const test of usable) {
-    if (values >= ENOUGH_VALUES || (test.op === 'in' && chosen.some(({ op }) => op === 'in'))) continue;
-    chosen.push(test);
-    values *= distinctValues(c, test.left);
+function termOf(c: Compilation, condition: Expr): Outline {
+  for (const [rule, read] of READERS) {
+    const found = c.disabled.has(rule) ? undefined : read(c, condition);
+    if (!found) continue;
+    c.note(rule, `filed under ${unqualified(c.show(found.subject))} (${found.how})`);
+    return found.outline;
   }
-  if (chosen.length === 0) return undefined;
-  const keys = sortBy(chosen, ({ left }) => keyOf(place(left)));
-  const probe = place(hashOf(keys.map(({ left, type }) => ({ value: left, type }))));
-  const hash = hashOf(keys.map(({ op, right, type }) => ({ value: op === 'in' ? sql`_e` : right, type })));
-  const label = keys.map(({ left }) => c.show(left)).join(', ');
+  if (c.disabled.has('combine-terms') || !isRowSide(condition)) return ALWAYS;
   return {
-    share: 1 / values,
-    filing: { kind: 'equal', id: digest(probe), label, probe, hash, list: keys.find(({ op }) => op === 'in')?.right },
+    kind: 'equal',
+    feature: sql`CAST((${condition}) IS TRUE AS integer)`,
+    operand: sql`'1'`,
+    share: TRUTH_SHARE,
   };
 }
 
-function asNumeric(typed: Typed): Expr {
-  return cast([...INTEGERS, 'numeric'].includes(typed.type.name) ? typed.value : coordinateOf(typed), 'numeric');
+function outlineOf(c: Compilation, condition: Expr, isNegated: boolean): Outline {
+  if (isCall(condition, 'not')) return outlineOf(c, condition.args[0], !isNegated);
+  if (!isCall(condition, 'and', 'or')) return termOf(c, isNegated ? negation(condition) : condition);
+  const isBranching = (condition.op === 'or') !== isNegated;
+  if (isBranching && c.disabled.has('index-branches')) return ALWAYS;
+  const parts = condition.args.map((part) => outlineOf(c, part, isNegated));
+  if (!isBranching) return all(parts);
+  const outline = any(parts);
+  if (isBranch(outline) && outline.kind === 'any') c.note('index-branches', 'filed under a term from each branch');
+  return outline;
 }
 
-function byRange(c: Compilation, tests: readonly Test[], place: (expr: Expr) => Expr): Omit<Choice, 'conditions'>[] {
-  const ranges = tests.filter(({ op, type }) => /^[<>]=?$/.test(op) && hasCoordinate(type));
-  return ranges.map(({ left, type }) => {
-    const alike = ranges.filter((test) => keyOf(test.left) === keyOf(left) && test.type.name === type.name);
-    const [low, high] = [alike.find(boundsBelow), alike.find(boundsAbove)];
-    const end = (test: Test | undefined): Expr => (test ? asNumeric({ value: test.right, type }) : nullOf('numeric'));
-    const probe = place(asNumeric({ value: left, type }));
-    return {
-      share: low && high ? 0.02 : 0.3,
-      filing: { kind: 'range', id: digest(probe), label: c.show(left), probe, low: end(low), high: end(high) },
-    };
-  });
-}
-
-function bestOf(c: Compilation, conditions: readonly Expr[], place: (expr: Expr) => Expr): Choice {
-  const tests = conditions.flatMap((condition) => testsOf(c, condition));
-  const [best] = sortBy(
-    [byEquality(c, tests, place) ?? { share: 1 }, ...byRange(c, tests, place)],
-    ({ share }) => share,
-  );
-  return { ...best, conditions };
-}
-
-/** The arms of an OR, made disjoint by having each exclude the ones before it. */
-function armsOf(c: Compilation, conditions: readonly Expr[], at: number, place: (expr: Expr) => Expr): Choice[] {
-  const arms = disjuncts(conditions[at]);
-  return arms.map((arm, i) => {
-    const earlier = arms.slice(0, i).map((each) => call('test')`(${each} IS NOT TRUE)`);
-    return bestOf(c, conditions.toSpliced(at, 1, ...conjuncts(arm), ...earlier), place);
-  });
-}
-
-export function fileConditions(c: Compilation, conditions: readonly Expr[], place: (expr: Expr) => Expr): Choice[] {
-  if (c.disabled.has('predicate-index')) return [{ conditions, share: 1 }];
-  const splits = conditions.flatMap((condition, at) =>
-    isCall(condition, 'or') && isSafe(condition) && disjuncts(condition).length <= MAX_ARMS
-      ? [armsOf(c, conditions, at, place)]
-      : [],
-  );
-  const [best] = sortBy([[bestOf(c, conditions, place)], ...splits], (arms) =>
-    arms.reduce((all, { share }) => all + share, 0),
-  );
-  return best;
+export function outlineConditions(c: Compilation, conditions: readonly Expr[]): Outline {
+  if (c.disabled.has('predicate-index')) return ALWAYS;
+  const outline = all(conditions.map((condition) => outlineOf(c, condition, false)));
+  if (c.disabled.has('combine-terms')) return rarest(outline);
+  if (isBranch(outline) && outline.kind === 'all' && outline.parts.length > 1)
+    c.note('combine-terms', 'a row is offered only if it passes its terms together');
+  return outline;
 }

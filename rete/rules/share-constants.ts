@@ -52,6 +52,7 @@ export function shareConstants(c: Compilation, plan: Plan): Lifted {
   const deep = freeLeaves(lifted.plan).filter((leaf) => leaf.kind === 'param');
   const params = uniqueBy(deep, ({ index }) => index);
   if (params.length === 0) return lifted;
+  c.joinsConstants = true;
   c.note('share-constants', `joined from a table of constants: ${params.map((param) => c.show(param)).join(', ')}`);
   const { plan: bound, columns } = bindDomain(
     c,

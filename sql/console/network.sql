@@ -7,7 +7,7 @@ BEGIN
     WITH uses AS MATERIALIZED (TABLE argus_private.node_uses),
     wanted AS MATERIALIZED (
       SELECT g.lane, g.root, g.part, m.profile, m.args
-      FROM argus_private.group_roots g JOIN argus_private.members m ON (m.lane, m.part, m.arm) = (g.lane, g.part, 0)
+      FROM argus_private.group_roots g JOIN argus_private.members m ON (m.lane, m.part) = (g.lane, g.part)
       WHERE profile_name IS NULL OR m.profile = (SELECT id FROM argus.profiles WHERE name = profile_name)),
     roots AS MATERIALIZED (SELECT lane, root FROM wanted GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2 LIMIT most),
     groups AS (

@@ -5,7 +5,7 @@ SELECT p.name,
        coalesce(((TABLE loads) ->> (home || ' ' || coalesce(m.part::text, 'each')))::float8, argus_private.faded(c.spent, c.spent_at), 0) * interval '1 millisecond' AS cost,
        (SELECT count(alert) FROM argus_private.matches WHERE profile = p.id) AS open_alerts
 FROM argus.profiles p
-LEFT JOIN argus_private.members m ON m.profile = p.id AND m.arm = 0
+LEFT JOIN argus_private.members m ON m.profile = p.id
 LEFT JOIN argus_private.feed_members f ON f.profile = p.id
 LEFT JOIN argus_private.costs c ON c.profile = p.id,
 LATERAL (SELECT coalesce('lane ' || m.lane, 'feed ' || f.feed) AS home) AS placed

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/rules/names.js';
 import { awaitDeliveries } from '../delivery/deliveries.js';
@@ -35,6 +36,8 @@ async function serve(starting: Promise<Engine>, logger: Logger): Promise<void> {
 }
 
 export async function run(databaseUrl: string, options: RunOptions): Promise<void> {
+  // With memory to spare, V8 lets its heap grow to four times what is in use. The engine often shares the database's.
+  setFlagsFromString('--heap-growing-percent=50');
   const logger = createLogger(options.logLevel);
   // First, so that a port in use is reported before any work starts.
   const monitor = options.monitor && (await startMonitor({ databaseUrl, logger, ...options.monitor }));

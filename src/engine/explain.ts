@@ -1,7 +1,12 @@
 import { describeClause } from '../../patterns/explain.js';
 import { sum } from '../../rete/collections.js';
-import { stepStatements } from '../../rete/delta/program.js';
+import { queryRows } from '../../rete/delta/batch.js';
+import { type Block, Program } from '../../rete/delta/program.js';
+import { ALERT_OUTPUT, type Output, selectionSql } from '../../rete/delta/selection.js';
 import { describeNetwork, nodeNames, section } from '../../rete/explain.js';
+import type { Network } from '../../rete/network/network.js';
+import type { MatchNode } from '../../rete/network/node.js';
+import type { Selection } from '../../rete/network/production.js';
 import { type Client, rowsOf, transaction, withConnection } from './connection/database.js';
 import { Layout } from './lanes/layout.js';
 import type { Seat } from './patterns/seat.js';
@@ -22,29 +27,43 @@ export interface ExplainOptions {
   readonly sql?: boolean;
 }
 
+/** The statements of each node, and those that test the profile's own conditions on the rows that the index offers. */
+function stepStatements(network: Network, table: (state: string) => string, args: readonly string[]): Block[] {
+  const [production] = network.productions;
+  const rows = queryRows('TABLE candidates');
+  const own = (id: number, selection: Selection, values: readonly string[], output: Output): string =>
+    selectionSql(rows, new Map([[{ id, selection, args: values }, null]]), output, 'now()');
+  return [
+    ...new Program(network, table).stages.flatMap(({ blocks }) => blocks),
+    ...production.filters.map((filter) => ({
+      id: filter.node,
+      text: own(filter.tag, filter, filter.args, network.node(filter.node) as MatchNode),
+    })),
+    { id: 'matches', text: own(0, production, args, ALERT_OUTPUT) },
+  ];
+}
+
 async function describePlan(client: Client, lane: number, { part, args }: Status, withSql: boolean): Promise<string[]> {
   const layout = await Layout.load(client, lane);
   const own = layout.keeping(({ id }) => id === part);
   const sizes = await rowsOf<{ part: string; size: number }>(
     client,
-    'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 AND arm = 0 GROUP BY part',
+    'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 GROUP BY part',
     [lane],
   );
   const others = (node: string): number => {
-    const groups = layout.groupsUsing(({ nodes }) => nodes.some(({ id }) => id === node));
-    return sum(sizes.filter((each) => groups.includes(each.part)).map(({ size }) => size)) - 1;
+    const groups = new Set(layout.groupsUsing(({ nodes }) => nodes.some(({ id }) => id === node)));
+    return sum(sizes.filter((each) => groups.has(each.part)).map(({ size }) => size)) - 1;
   };
   const table = (state: string): string => layout.table(state);
   const names = nodeNames(own.network);
-  const statements = (withSql ? stepStatements(own.network, { lane, extents: own.extents, table }) : []).flatMap(
-    ({ id, text }) => [
-      `-- ${names.get(id) ?? 'matches'}`,
-      ...text
-        .split('\n')
-        .map((line) => line.trim())
-        .filter(Boolean),
-    ],
-  );
+  const statements = (withSql ? stepStatements(own.network, table, args) : []).flatMap(({ id, text }) => [
+    `-- ${names.get(id) ?? 'matches'}`,
+    ...text
+      .split('\n')
+      .map((line) => line.trim())
+      .filter(Boolean),
+  ]);
   return [
     ...describeNetwork(own.network, {
       notes: own.groups[0].notes,
@@ -78,7 +97,7 @@ export function explain(databaseUrl: string, name: string, { sql = true }: Expla
             client,
             `
       SELECT s.state, s.strategy, s.reason, s.error, s.key, m.lane, m.part, m.args
-      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id AND m.arm = 0 WHERE name = $1`,
+      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id WHERE name = $1`,
             [name],
           )
         ).at(0);

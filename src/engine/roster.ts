@@ -33,7 +33,7 @@ const LOAD = `
          CASE WHEN m.lane IS NULL THEN ARRAY(
            SELECT s.id FROM argus.profiles p, jsonb_array_elements_text(p.analysis -> 'tables') AS name, named s WHERE p.id = r.id AND s.name = name.name
          ) ELSE '{}' END AS sources
-  FROM argus_private.runs r LEFT JOIN argus_private.members m ON m.profile = r.id AND m.arm = 0`;
+  FROM argus_private.runs r LEFT JOIN argus_private.members m ON m.profile = r.id`;
 
 /** A copy of the profiles' states, read again after every change to them. */
 export class Roster {

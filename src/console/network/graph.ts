@@ -1,7 +1,7 @@
 // Turns compiled nodes and groups of profiles into what the page draws.
 import { groupBy, sum } from '../../../rete/collections.js';
 import type { Note } from '../../../rete/compilation.js';
-import { Description, kindOf, letter, sortNotes } from '../../../rete/explain.js';
+import { conditionsOf, Description, kindOf, letter, sortNotes } from '../../../rete/explain.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Production } from '../../../rete/network/production.js';
@@ -78,7 +78,7 @@ function drawNode(description: Description, node: Node, { users, sizes }: Plans)
   };
 }
 
-function drawProfiles(description: Description, groups: readonly PlannedGroup[]): GraphNode {
+function drawProfiles(groups: readonly PlannedGroup[]): GraphNode {
   const [
     {
       production: { root },
@@ -94,7 +94,10 @@ function drawProfiles(description: Description, groups: readonly PlannedGroup[])
     details: some(
       groups
         .slice(0, MAX_LINES)
-        .flatMap(({ production, args }) => description.conditions(production, args ?? undefined)),
+        .flatMap(({ production, args }) => [
+          ...production.filters.flatMap((filter) => conditionsOf(filter, filter.args)),
+          ...conditionsOf(production, args ?? undefined),
+        ]),
     ),
     inferred: some(inferred),
     rules: some(other),
@@ -115,10 +118,7 @@ export function drawPlans(plans: Plans): { nodes: GraphNode[]; drawn: number } {
     ),
   );
   return {
-    nodes: [
-      ...description.network.nodes.map((node) => drawNode(description, node, plans)),
-      ...roots.map((groups) => drawProfiles(description, groups)),
-    ],
+    nodes: [...description.network.nodes.map((node) => drawNode(description, node, plans)), ...roots.map(drawProfiles)],
     drawn: profilesIn(roots.flat()),
   };
 }

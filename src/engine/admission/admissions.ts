@@ -43,9 +43,14 @@ export class Admissions implements Worker {
     return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
   }
 
-  /** Moves a running group to a new plan. */
-  replan(plan: Plan, context: Context): void {
-    this.#enqueue(new Round(this.#shop, null, true).build([plan], context));
+  /** Whether any running profiles are on their way to a new plan. */
+  get isReplanning(): boolean {
+    return [...this.#retries.jobs, ...this.#running].some(({ ids }) => ids.length === 0);
+  }
+
+  /** Moves running profiles to new plans, which are built together. */
+  replan(plans: readonly Plan[], context: Context): void {
+    this.#enqueue(new Round(this.#shop, null, true).build(plans, context));
   }
 
   pump(): void {

@@ -1,7 +1,8 @@
 // Builds a new lane for some plans: its tables, and its profiles' results, as of one moment and in one transaction.
 // It reads only the source tables and their logs, so no running lane waits for it.
-import { groupBy, sum } from '../../../rete/collections.js';
-import { type Fill, planBuild } from '../../../rete/delta/build.js';
+import { groupBy, required } from '../../../rete/collections.js';
+import type { Note } from '../../../rete/compilation.js';
+import { type Build, planBuild } from '../../../rete/delta/build.js';
 import { Network } from '../../../rete/network/network.js';
 import {
   type Client,
@@ -12,10 +13,14 @@ import {
   transaction,
   valueOf,
 } from '../connection/database.js';
-import { conflictError, limitError } from '../connection/failures.js';
+import { conflictError, type Failure, limitError } from '../connection/failures.js';
 import { Lane } from '../lanes/lane.js';
-import { type Group, Layout, widen } from '../lanes/layout.js';
-import { enroll, withdraw } from '../lanes/members.js';
+import { type Group, Layout } from '../lanes/layout.js';
+import { enroll, enrolmentsOf, withdraw } from '../lanes/members.js';
+import { Audiences } from '../matching/audiences.js';
+import { historyFor } from '../matching/history.js';
+import { Matches } from '../matching/matches.js';
+import { Statements } from '../matching/statements.js';
 import { activate } from './outcomes.js';
 import { beginReading, laterChanges } from './past.js';
 import type { Plan } from './planner.js';
@@ -37,20 +42,90 @@ export async function requireUnchanged(
     throw conflictError('it, its tables or its rights keep changing');
 }
 
-async function fill(client: Client, fills: readonly Fill[], most: number): Promise<number> {
-  const counts: number[] = [];
-  for (const { create, insert, index } of fills) {
-    const results = (await client.query(`${create}; ${insert} LIMIT ${most - sum(counts) + 1}`)) as unknown as {
-      rowCount: number;
-    }[];
-    counts.push(results[1].rowCount);
-    if (sum(counts) > most)
+const blamed = new WeakMap<object, readonly number[] | undefined>();
+
+/** The profiles that a build failed for, where that is known. */
+export function blamedInBuild({
+  error,
+  profile,
+}: Exclude<Failure, { kind: 'passing' }>): readonly number[] | undefined {
+  return profile === undefined ? blamed.get(error) : [profile];
+}
+
+/** What the parts of one build have in common. */
+interface Site {
+  readonly statements: Statements;
+  readonly audiences: Audiences;
+  readonly network: Network;
+  readonly plan: Build;
+  readonly clock: string;
+  table(id: string): string;
+}
+
+/** Returns the rows of state. Each statement stops just past the limit. */
+async function fill(site: Site, most: number): Promise<number> {
+  const { statements, audiences, network, clock } = site;
+  let [stored, matched] = [0, 0];
+  const limited = (insert: string): string =>
+    `WITH _added AS (${insert} LIMIT ${most - Math.max(stored, matched) + 1} RETURNING 1) SELECT count(*)::float8 FROM _added`;
+  const requireRoom = (): void => {
+    if (Math.max(stored, matched) > most)
       throw limitError(
         `it needs more than ${most} rows of state; narrow the query, or raise max_state_rows in argus.settings`,
       );
-    await client.query(index);
+  };
+  for (const each of site.plan.fills) {
+    await statements.run(each.create);
+    if ('insert' in each) {
+      stored += await statements.count(`${each.insert} LIMIT ${most - stored + 1}`);
+      requireRoom();
+      await statements.run(each.index);
+      continue;
+    }
+    const { match, input } = each;
+    const audience = required(audiences.ofMatch(match.id), 'the filters');
+    const insert = (query: string): string =>
+      limited(`INSERT INTO ${site.table(match.id)} SELECT * FROM (${query}) AS _x`);
+    for await (const rows of historyFor(statements, audience, input, network.node(match.inputs[0]).columns)) {
+      matched += (await audience.select<[number]>(statements, rows, clock, insert))?.[0] ?? 0;
+      requireRoom();
+    }
   }
-  return sum(counts);
+  return stored;
+}
+
+/** The whole result of every newcomer, from one scan of each root. */
+async function gatherMatches({ statements, audiences, network, plan, clock }: Site, most: number): Promise<Matches> {
+  const matches = new Matches('built', most);
+  for (const root of new Set(network.productions.map((production) => production.root))) {
+    const audience = audiences.ofRoot(root);
+    for await (const rows of historyFor(statements, audience, plan.rows(root), network.node(root).columns)) {
+      await matches.gather(statements, audience, rows, clock);
+      if (matches.isOverfull) return matches;
+    }
+  }
+  return matches;
+}
+
+/** Returns those that were computed only for their silent matches, and are now paused. */
+async function activateAll(client: Client, plans: readonly Plan[]): Promise<number[]> {
+  const paused: number[][] = [];
+  for (const alike of groupBy(plans, ({ compiled }) => JSON.stringify(compiled.key)).values()) {
+    const ids = alike.flatMap(({ newcomers }) => newcomers.map(({ id }) => id));
+    paused.push(await activate(client, ids, alike[0].compiled.key, null));
+  }
+  return paused.flat();
+}
+
+function groupsOf(plans: readonly Plan[], rows: number): Map<string, Group> {
+  const scanned: Note[] =
+    plans.length > 1 ? [{ rule: 'share-scans', text: 'history was read once for all that were built with it' }] : [];
+  return new Map(
+    plans.map(({ id, shape, family, compiled: { production, notes, joinsConstants } }) => [
+      id,
+      { id, shape, production, notes: [...notes, ...scanned], joinsConstants, family, rows: rows / plans.length },
+    ]),
+  );
 }
 
 export async function build(
@@ -63,74 +138,51 @@ export async function build(
 ): Promise<Lane> {
   const { step, clock, position } = start;
   const { maxStateRows, maxMatches } = term.settings;
-  const nodes = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((node) => [node.id, node]));
+  const statements = new Statements(client, Date.now() + timeLimit);
+  const node = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((each) => [each.id, each]));
   const network = new Network(
-    nodes,
+    node,
     plans.map(({ compiled }) => compiled.production),
   );
-  const ids = plans.flatMap(({ newcomers }) => newcomers.map(({ id }) => id));
+  const members = plans.flatMap(({ id, compiled, newcomers }) => enrolmentsOf(id, compiled, newcomers));
+  const ids = members.map(({ id }) => id);
+  const audiences = new Audiences();
+  audiences.takeFilters(network);
+  for (const member of members) audiences.add(member);
 
-  return transaction(
-    client,
-    async () => {
-      await requireUnchanged(client, ids, start);
-      const id = await valueOf<number>(
-        client,
-        `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`,
-        [context, step],
-      );
-      const later = await laterChanges(
-        client,
-        network.sources.map(({ source }) => source),
-        step,
-      );
-      const groups = new Map<string, Group>();
-      for (const { id: group, shape, compiled, newcomers } of plans) {
-        const extents = widen(groups.get(group)?.extents ?? {}, await enroll(client, id, group, compiled, newcomers));
-        groups.set(group, {
-          id: group,
-          shape,
-          production: compiled.production,
-          notes: compiled.notes,
-          extents,
-          rows: 0,
-        });
-      }
-      const table = new Map(network.states.map((state, i) => [state, `state_${id}_${i}`]));
-      const empty = new Layout({ group: groups, node: nodes, table });
-      const { fills, matches } = planBuild(empty.network, {
-        table: (state) => empty.table(state),
-        later: ({ source }) => later.get(source),
-        extents: empty.extents,
-        members: `_m.lane = ${id}`,
-        clock: timestampSql(clock),
-      });
-      const rows = await fill(client, fills, maxStateRows);
-      if (ids.length > 0) {
-        await client.query(`SELECT argus_private.replace_matches(${idsSql(ids)},
-        ARRAY(SELECT CAST(ROW(profile, key, data, w) AS argus_private.match) FROM (${matches}) AS _x LIMIT ${maxMatches + 1}), ${position})`);
-      }
-      for (const alike of groupBy(plans, ({ compiled }) => JSON.stringify(compiled.key)).values()) {
-        const paused = await activate(
-          client,
-          alike.flatMap(({ newcomers }) => newcomers.map((each) => each.id)),
-          alike[0].compiled.key,
-          null,
-        );
-        if (paused.length > 0) await withdraw(client, paused);
-      }
-      const layout = new Layout({
-        ...empty.parts,
-        group: new Map([...groups].map(([name, group]) => [name, { ...group, rows }])),
-      });
-      await layout.save(client, id, Layout.EMPTY);
-      return new Lane(term, id, context, layout, { step, clock });
-    },
-    beginReading(
-      network.sources.map(({ table }) => table),
-      context,
-      timeLimit,
-      FIXED_PLANS.filter((setting) => !setting.includes('seqscan')),
-    ),
-  );
+  const work = async (): Promise<Lane> => {
+    await requireUnchanged(client, ids, start);
+    const lane = await valueOf<number>(
+      client,
+      `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`,
+      [context, step],
+    );
+    const sources = network.sources.map(({ source }) => source);
+    const later = await laterChanges(client, sources, step);
+    const matchIds = network.matches.map(({ id }) => id);
+    const tables = new Map([...network.states, ...matchIds].map((id, i) => [id, `state_${lane}_${i}`]));
+    const options = { clock: timestampSql(clock), table: (id: string) => `argus_private.${tables.get(id)}` };
+    const plan = planBuild(network, { ...options, later: ({ source }) => later.get(source) });
+    const site = { ...options, statements, audiences, network, plan };
+    const rows = await fill(site, maxStateRows);
+    if (ids.length > 0) {
+      const matches = await gatherMatches(site, maxMatches);
+      await statements.run(`SELECT argus_private.replace_matches(${idsSql(ids)}, ${matches.sql}, ${position})`);
+    }
+    if (matchIds.length > 0) await statements.run(`DROP TABLE ${matchIds.map(options.table).join(', ')}`);
+    await client.query(`SET LOCAL statement_timeout = ${timeLimit}`);
+    await enroll(client, lane, members);
+    const paused = await activateAll(client, plans);
+    await withdraw(client, paused);
+    for (const id of paused) audiences.delete(id);
+    const layout = new Layout({ group: groupsOf(plans, rows), node, table: tables });
+    await layout.save(client, lane, Layout.EMPTY);
+    return new Lane(term, lane, context, layout, { step, clock }, audiences);
+  };
+  const settings = [...FIXED_PLANS.filter((setting) => !setting.includes('seqscan')), 'cursor_tuple_fraction = 1'];
+  const tables = network.sources.map(({ table }) => table);
+  return transaction(client, work, beginReading(tables, context, timeLimit, settings)).catch((error: unknown) => {
+    if (error instanceof Error) blamed.set(error, audiences.blamedFor(error));
+    throw error;
+  });
 }

@@ -5,6 +5,7 @@ import { literal } from '../../../rete/text.js';
 import { Catalog, type CatalogClient } from './catalog.js';
 import { type Client, type Context, transaction, valueOf } from '../connection/database.js';
 import { diagnose } from '../connection/failures.js';
+import { takeTurns } from '../turns.js';
 
 interface Question {
   readonly fetch: (client: CatalogClient) => Promise<unknown>;
@@ -105,6 +106,7 @@ export class KnownFacts implements Facts {
   async compile<T>(client: CatalogClient, pure: (facts: Facts) => T): Promise<T> {
     if (this.lasting.size > MAX_LASTING_ANSWERS) this.lasting.clear();
     for (const deadline = Date.now() + MAX_PLANNING_MS; Date.now() < deadline;) {
+      await takeTurns();
       this.#open.clear();
       try {
         const result = pure(this);

@@ -23,7 +23,7 @@ function buildJob(round: Round, seats: readonly Seat[]): Job {
         if (failure.kind !== 'passing' && seats.length > 1)
           return divide(
             seats,
-            ids.find((id) => id === failure.profile),
+            ids.filter((id) => id === failure.profile),
           ).map((some) => buildJob(round, some));
         await attempts.record(client, ids, failure, allowance.started);
       } finally {

@@ -10,10 +10,11 @@ import { contextKey, type Definition, loadDefinitions } from './definitions.js';
 import { KnownFacts } from './facts.js';
 import type { Lane } from '../lanes/lane.js';
 import type { Lanes } from '../lanes/lanes.js';
-import type { Member } from '../lanes/members.js';
+import type { Family } from '../lanes/layout.js';
+import type { Place } from '../lanes/members.js';
 
 /** A running profile that is to move to a new plan. */
-export interface Mover extends Member {
+export interface Mover extends Place {
   readonly version: number;
   readonly group: string | null;
 }
@@ -22,7 +23,8 @@ export interface Plan {
   readonly id: string;
   readonly shape: string;
   readonly compiled: Compiled;
-  readonly newcomers: readonly (Member & Definition)[];
+  readonly family?: Family;
+  readonly newcomers: readonly (Place & Definition)[];
   readonly movers: readonly Mover[];
   /** The lane of the movers. */
   readonly home?: Lane;
@@ -108,7 +110,8 @@ export class Planner {
     const { roster } = this.lanes.term;
     const options = this.lanes.all.map((home) => {
       const groups = home.layout.groups.filter(
-        (group) => group.shape === shape && home.layout.network.node(group.production.root).op !== 'source',
+        (group) =>
+          group.shape === shape && !group.family && home.layout.network.node(group.production.root).op !== 'source',
       );
       const ids: number[] = [];
       for (const members of sortBy(
@@ -142,6 +145,7 @@ export class Planner {
   /** New plans for a running group, if today's statistics would have it searched or stored differently. */
   async replan(client: Client, home: Lane, group: string): Promise<Plan[]> {
     const current = home.layout.parts.group.get(group);
+    if (current?.family) return [];
     const members = await loadDefinitions(client, this.lanes.term.roster.membersOf(home.id, [group]));
     if (!current || members.length === 0) return [];
     const strategy = (network: Network): string =>

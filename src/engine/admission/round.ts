@@ -1,11 +1,12 @@
 // Takes some profiles through screening, planning and building, as a series of jobs.
 import { groupBy, split } from '../../../rete/collections.js';
 import type { Attempts } from './attempts.js';
-import { build, type Start } from './build.js';
+import { blamedInBuild, build, type Start } from './build.js';
 import type { Client, Context } from '../connection/database.js';
 import { contextKey, type Definition } from './definitions.js';
 import { divide, idsOf } from './divide.js';
 import { type Allowance, type Failure, judge } from '../connection/failures.js';
+import { Families } from './families.js';
 import type { Interruptions } from './interruptions.js';
 import type { Lanes } from '../lanes/lanes.js';
 import { settleIn } from '../lanes/merge.js';
@@ -129,22 +130,25 @@ export class Round {
   }
 
   async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
+    const families = await new Families(this.#planner).form(client, profiles);
+    const inFamily = new Set(families.flat().flatMap(({ newcomers }) => idsOf(newcomers)));
     const outcomes: (Plan | Refusal)[] = [];
-    for (const [shape, alike] of groupBy(profiles, (profile) => profile.shape)) {
+    const rest = profiles.filter(({ id }) => !inFamily.has(id));
+    for (const [shape, alike] of groupBy(rest, (profile) => profile.shape)) {
       if (!alone && profiles.length >= BULK && Date.now() - (this.shop.building.get(shape) ?? 0) < SHARING_PATIENCE_MS)
         this.shop.attempts.postpone(idsOf(alike));
       else outcomes.push(...(await this.#planShape(client, alike, alone)));
     }
     const [filters, others] = split(
       outcomes.filter((outcome) => 'compiled' in outcome),
-      ({ compiled }) => isPlainFilter(compiled),
+      ({ compiled }) => isPlainFilter(compiled) && !this.#term.resources.disabled.has('share-scans'),
     );
     const together = groupBy(
       filters,
       ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`,
     );
     return [
-      ...[...together.values(), ...others.map((plan) => [plan])].map((plans) =>
+      ...[...together.values(), ...families, ...others.map((plan) => [plan])].map((plans) =>
         this.build(plans, plans[0].newcomers[0].context),
       ),
       ...outcomes
@@ -181,7 +185,7 @@ export class Round {
     const profiles = plans.flatMap(({ newcomers }) => newcomers);
     if (failure.kind !== 'passing' && profiles.length > 0) {
       if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0))
-        return divide(profiles, failure.profile).map((some) => this.#planAlone(some));
+        return divide(profiles, blamedInBuild(failure)).map((some) => this.#planAlone(some));
       if (failure.kind === 'query') {
         this.#term.resources.log.info(
           { profile: profiles[0].id, cause: failure.message },

@@ -12,7 +12,7 @@ async function remove(
   change: () => Promise<unknown>,
 ): Promise<void> {
   const { roster } = lane.term;
-  const layout = await transaction(client, async () => {
+  const { layout, leaving } = await transaction(client, async () => {
     await change();
     const leaving = new Set(
       await valueOf<number[]>(client, 'SELECT argus_private.leaving($1, $2)::float8[]', [ids, lane.at.step]),
@@ -21,10 +21,11 @@ async function remove(
     const kept = lane.layout.keeping(({ id }) =>
       roster.membersOf(lane.id, [id]).some((member) => !leaving.has(member)),
     );
-    return kept.parts.group.size === lane.layout.parts.group.size ? lane.layout : lane.store(client, kept);
+    return { layout: await lane.store(client, kept), leaving };
   });
   await roster.reload(client, ids);
   lane.layout = layout;
+  for (const id of leaving) lane.audiences.delete(id);
   lane.term.hasLeftovers = true;
 }
 

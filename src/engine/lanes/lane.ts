@@ -1,12 +1,13 @@
-import { remember, sum } from '../../../rete/collections.js';
-import { blame, type Suspects } from './blame.js';
+import { remember } from '../../../rete/collections.js';
+import { Program } from '../../../rete/delta/program.js';
 import type { Client, Context } from '../connection/database.js';
 import { Cost } from './cost.js';
 import { eject, revise } from './departures.js';
-import { CANCELLED, diagnose, type Failure, judge, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../connection/failures.js';
-import { defineProgram, type Run, runProgram } from './lane-program.js';
+import { CANCELLED, type Failure, judge, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../connection/failures.js';
+import { defineProgram, prepareAudiences, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
 import { lockedSources } from '../connection/locks.js';
+import type { Audiences } from '../matching/audiences.js';
 import { nextStride } from './strides.js';
 import type { Term } from '../term.js';
 import type { Moment } from '../timeline.js';
@@ -26,12 +27,12 @@ export class Lane {
   wanted = 0;
   /** The last demand for which timer profiles and clock-dependent data were brought up to date. */
   served = 0;
-  #defined: Layout | undefined;
+  #defined: { readonly layout: Layout; readonly program: Program; readonly sql: string } | undefined;
   #notBefore = 0;
   #stuckSince: number | undefined;
   #hasJustStepped = false;
   #refreshedAt = Date.now();
-  readonly #cost = new Cost();
+  readonly cost = new Cost();
   readonly #reportedAt = new Map<number, number>();
 
   constructor(
@@ -40,6 +41,7 @@ export class Lane {
     readonly context: Context,
     public layout: Layout,
     public at: Moment,
+    readonly audiences: Audiences,
   ) {}
 
   get isEmpty(): boolean {
@@ -65,6 +67,7 @@ export class Lane {
       const revisions = timeline.revisions.filter(({ profile }) => roster.get(profile)?.lane === this.id);
       const due = revisions.filter(({ step }) => step <= this.at.step);
       if (due.length > 0) return (client) => this.#attempt(client, () => revise(this, client, due));
+      if (this.audiences.unprepared.length > 0) return (client) => this.#prepare(client);
       const upto = revisions.reduce((least, { step }) => Math.min(least, step), target.step);
       if (this.at.step >= upto) return this.#report(target, exactly);
 
@@ -133,35 +136,38 @@ export class Lane {
     }
   }
 
-  async #run(client: Client, to: Moment, hasChanges: boolean, refresh = false): Promise<boolean> {
-    const { roster, settings } = this.term;
-    const members = sum([...roster.groupsIn(this.id).values()].map(({ size }) => size));
-    const run: Run = {
-      from: this.at,
-      to,
-      hasChanges,
-      refresh,
-      members,
-      timeLimit: settings.maxStepMs,
-      spent: this.#cost.milliseconds,
-    };
-    return this.#attempt(
-      client,
-      async () => {
-        if (this.#defined !== this.layout) await defineProgram(client, this.id, this.context, this.layout);
-        this.#defined = this.layout;
-        const started = performance.now();
-        await runProgram(client, this.id, this.layout, run);
-        this.#cost.add(performance.now() - started);
-        [this.at, this.#stuckSince] = [to, undefined];
-        if (refresh) this.#refreshedAt = Date.now();
-      },
-      run,
-    );
+  /** Most changes of layout only add or remove members, and leave the function as it is. */
+  async #program(client: Client): Promise<Program> {
+    const { layout } = this;
+    if (this.#defined?.layout === layout) return this.#defined.program;
+    const program = new Program(layout.network, (state) => layout.table(state));
+    const { sql } = program;
+    if (sql !== this.#defined?.sql) await defineProgram(client, this.id, sql);
+    this.audiences.takeFilters(layout.network);
+    this.#defined = { layout, program, sql };
+    return program;
+  }
+
+  #prepare(client: Client): Promise<boolean> {
+    const { context, audiences } = this;
+    const timeLimit = this.term.settings.maxBuildMs;
+    return this.#attempt(client, () => prepareAudiences(client, { context, audiences, timeLimit }));
+  }
+
+  #run(client: Client, to: Moment, hasChanges: boolean, refresh = false): Promise<boolean> {
+    const { id: lane, context, audiences, at: from } = this;
+    return this.#attempt(client, async () => {
+      const program = await this.#program(client);
+      const [started, timeLimit, spent] = [performance.now(), this.term.settings.maxStepMs, this.cost.milliseconds];
+      await runProgram(client, { lane, context, program, audiences, from, to, hasChanges, refresh, timeLimit, spent });
+      this.cost.add(performance.now() - started);
+      [this.at, this.#stuckSince] = [to, undefined];
+      if (refresh) this.#refreshedAt = Date.now();
+    });
   }
 
   /** If the work fails, the lane waits a moment or ejects the profiles to blame. */
-  async #attempt(client: Client, work: () => Promise<unknown>, run?: Run): Promise<boolean> {
+  async #attempt(client: Client, work: () => Promise<unknown>): Promise<boolean> {
     const allowance = this.term.allowance('step');
     try {
       await work();
@@ -169,7 +175,7 @@ export class Lane {
     } catch (error) {
       const failure = await judge(client, error, allowance);
       const { code, message } = failure.error;
-      const culprits = await this.#culprits(client, failure, run);
+      const culprits = await this.#culprits(client, failure);
       if (culprits.length === 0 && failure.kind === 'passing') {
         this.term.resources.log.debug({ lane: this.id, err: error }, 'a step will be tried again');
         this.#notBefore = Date.now() + RETRY_MS;
@@ -185,17 +191,16 @@ export class Lane {
     }
   }
 
-  async #culprits(client: Client, failure: Failure, run?: Run): Promise<number[]> {
-    const membersOf: Suspects['membersOf'] = (groups) => this.term.roster.membersOf(this.id, groups);
-    if (failure.kind !== 'passing') {
-      const failingBlock: Suspects['failingBlock'] = async (trial) =>
-        run &&
-        runProgram(client, this.id, this.layout, { ...run, trial }).then(
-          () => undefined,
-          (again: unknown) => diagnose(again).error.hint,
-        );
-      return blame(failure, { layout: this.layout, membersOf, failingBlock });
-    }
+  /** They are computed afresh away from the others, so blaming too many costs time and nothing else. */
+  #blame({ error, profile }: Exclude<Failure, { kind: 'passing' }>): number[] {
+    if (profile !== undefined) return [profile];
+    const suspects =
+      this.audiences.blamedFor(error) ?? this.membersUsing(({ nodes }) => nodes.some(({ id }) => id === error.hint));
+    return suspects.length > 0 ? suspects : this.term.roster.membersOf(this.id);
+  }
+
+  async #culprits(client: Client, failure: Failure): Promise<number[]> {
+    if (failure.kind !== 'passing') return this.#blame(failure);
     if (failure.error.code === LOG_HAS_GAP) return this.membersUsing(({ directSources }) => directSources.length > 0);
     if (failure.error.code !== LOCK_NOT_AVAILABLE || Date.now() - (this.#stuckSince ??= Date.now()) < PATIENCE_MS)
       return [];
@@ -203,13 +208,13 @@ export class Lane {
     const readers = this.membersUsing(({ directSources }) =>
       directSources.some(({ source }) => locked.includes(source)),
     );
-    return readers.length < membersOf().length ? readers : [];
+    return readers.length < this.audiences.members.size ? readers : [];
   }
 
   /** Stores a new layout in the caller's transaction. The caller adopts it after the commit. */
   async store(client: Client, layout: Layout): Promise<Layout> {
     if (layout.parts.group.size === 0) await client.query('DELETE FROM argus_private.lanes WHERE id = $1', [this.id]);
-    else await layout.save(client, this.id, this.layout);
+    else if (layout !== this.layout) await layout.save(client, this.id, this.layout);
     return layout;
   }
 }

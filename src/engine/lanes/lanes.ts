@@ -1,7 +1,10 @@
+import { sortBy } from '../../../rete/collections.js';
 import { type Client, type Context, rowsOf, transaction, valueOf } from '../connection/database.js';
 import { eject } from './departures.js';
 import { Lane } from './lane.js';
 import { Layout } from './layout.js';
+import { Audiences } from '../matching/audiences.js';
+import { loadMembers } from './members.js';
 import { Meter } from './meter.js';
 import type { Demand, Term, Worker } from '../term.js';
 
@@ -34,8 +37,8 @@ export class Lanes implements Worker {
       await transaction(client, async () => {
         await client.query(`UPDATE argus_private.runs r SET state = 'pending', from_step = greatest(l.step, r.silent_until),
             from_clock = CASE WHEN r.silent_until > l.step THEN r.from_clock ELSE l.clock END
-          FROM argus_private.members m JOIN argus_private.lanes l ON l.id = m.lane WHERE m.profile = r.id AND m.arm = 0;
-          DELETE FROM argus_private.filed; DELETE FROM argus_private.members; DELETE FROM argus_private.lanes`);
+          FROM argus_private.members m JOIN argus_private.lanes l ON l.id = m.lane WHERE m.profile = r.id;
+          DELETE FROM argus_private.members; DELETE FROM argus_private.lanes`);
         await client.query('UPDATE argus_private.engine SET compiler = $1', [compiler]);
       });
       await this.load(client, compiler);
@@ -46,8 +49,10 @@ export class Lanes implements Worker {
       'SELECT id, context, step::float8, round(extract(epoch FROM clock) * 1000)::float8 AS clock FROM argus_private.lanes',
     );
     for (const { id, context, step, clock } of stored) {
-      const lane = new Lane(this.term, id, context, await Layout.load(client, id), { step, clock });
+      const lane = new Lane(this.term, id, context, await Layout.load(client, id), { step, clock }, new Audiences());
+      for (const member of await loadMembers(client, id, lane.layout)) lane.audiences.add(member);
       this.add(lane);
+      lane.audiences.takeFilters(lane.layout.network);
       const lost = isIntact ? [] : lane.layout.groupsUsing(({ states }) => states.length > 0);
       if (lost.length > 0 || lane.layout.groups.some((group) => !roster.groupsIn(id).has(group.id)))
         await eject(lane, client, roster.membersOf(id, lost), true);
@@ -74,7 +79,8 @@ export class Lanes implements Worker {
   pump(): void {
     const { timeline, fast } = this.term.resources;
     this.#meter.sample();
-    for (const lane of this.#lanes.values()) {
+    // The costliest go first, so that they do not run on alone at the end.
+    for (const lane of sortBy(this.#lanes.values(), ({ cost }) => -cost.milliseconds)) {
       if (lane.held || lane.wanted > 0) continue;
       if (lane.isEmpty) this.#lanes.delete(lane.id);
       const action = lane.nextAction(timeline.horizon);

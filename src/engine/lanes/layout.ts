@@ -1,10 +1,17 @@
 import { remember, required, sum } from '../../../rete/collections.js';
 import type { Note } from '../../../rete/compilation.js';
-import type { Extent } from '../../../rete/delta/production.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Production } from '../../../rete/network/production.js';
 import { type Client, rowsOf } from '../connection/database.js';
+
+/** Profiles of many shapes that share one plan. Each has a group of its own, unless its templates equal another's. */
+export interface Family {
+  readonly name: string;
+  readonly signature: string;
+  /** Its members cannot move to another plan, since that might break ties differently. */
+  readonly breaksTies: boolean;
+}
 
 /** Profiles of one shape that were compiled together, or to the same plan. */
 export interface Group {
@@ -12,9 +19,9 @@ export interface Group {
   readonly shape: string;
   readonly production: Production;
   readonly notes: readonly Note[];
-  /** By range filing. JSON has no infinity, so the ends are text. */
-  readonly extents: Readonly<Record<string, readonly [string, string]>>;
-  /** The rows that its tables held when they were built. */
+  readonly joinsConstants: boolean;
+  readonly family?: Family;
+  /** Its share of the rows that its tables held when they were built. */
   readonly rows: number;
 }
 
@@ -25,18 +32,8 @@ interface Parts {
   readonly table: ReadonlyMap<string, string>;
 }
 
+const PARTS_PER_INSERT = 500;
 const KINDS = ['group', 'node', 'table'] as const;
-
-function widest(a: readonly (string | number)[] | undefined, b: readonly (string | number)[]): Extent {
-  return [Math.min(Number(a?.[0] ?? Infinity), Number(b[0])), Math.max(Number(a?.[1] ?? -Infinity), Number(b[1]))];
-}
-
-export function widen(extents: Group['extents'], more: Group['extents']): Group['extents'] {
-  const merged = Object.entries(more).map(
-    ([id, extent]) => [id, widest(extents[id], extent).map(String) as [string, string]] as const,
-  );
-  return { ...extents, ...Object.fromEntries(merged) };
-}
 
 /** What a lane is made of. It holds only what its groups need, and never changes: an edit makes a new one. */
 export class Layout {
@@ -79,22 +76,14 @@ export class Layout {
     return sum(this.groups.map(({ rows }) => rows));
   }
 
-  /** Slightly widened, since a float may have rounded inwards. */
-  get extents(): Map<string, Extent> {
-    const all = new Map<string, Extent>();
-    for (const [id, extent] of this.groups.flatMap(({ extents }) => Object.entries(extents)))
-      all.set(id, widest(all.get(id), extent));
-    return new Map(
-      [...all].map(([id, [low, high]]) => [id, [low - Math.abs(low) * 1e-12, high + Math.abs(high) * 1e-12]]),
-    );
-  }
-
   table(state: string): string {
     return `argus_private.${required(this.parts.table.get(state), `the table of ${state}`)}`;
   }
 
-  networkOf({ id, production }: Group): Network {
-    return remember(this.#networks, id, () => new Network(this.parts.node, [production]));
+  /** Only the root and the refresh of its production are the group's own. */
+  networkOf({ production }: Group): Network {
+    const key = `${production.root} ${production.refresh?.id}`;
+    return remember(this.#networks, key, () => new Network(this.parts.node, [production]));
   }
 
   groupsUsing(test: (network: Network) => boolean): string[] {
@@ -102,17 +91,14 @@ export class Layout {
   }
 
   keeping(test: (group: Group) => boolean): Layout {
-    return new Layout({ ...this.parts, group: new Map([...this.parts.group].filter(([, group]) => test(group))) });
+    const kept = [...this.parts.group].filter(([, group]) => test(group));
+    return kept.length === this.parts.group.size ? this : new Layout({ ...this.parts, group: new Map(kept) });
   }
 
   /** A node that both have takes the newer strategy. A table that both have holds the same rows, so the newer is dropped. */
   mergedWith(newer: Layout): Layout {
-    const groups = newer.groups.map(
-      (group) =>
-        [group.id, { ...group, extents: widen(this.parts.group.get(group.id)?.extents ?? {}, group.extents) }] as const,
-    );
     return new Layout({
-      group: new Map([...this.parts.group, ...groups]),
+      group: new Map([...newer.parts.group, ...this.parts.group]),
       node: new Map([...this.parts.node, ...newer.parts.node]),
       table: new Map([...newer.parts.table, ...this.parts.table]),
     });
@@ -132,9 +118,11 @@ export class Layout {
        DELETE FROM argus_private.parts WHERE lane = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::bigint[]))`,
       [lane, removed.map(({ kind }) => kind), removed.map(({ id }) => id), this.sources],
     );
-    await client.query(
-      'INSERT INTO argus_private.parts SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::json[])',
-      [lane, added.map(({ kind }) => kind), added.map(({ id }) => id), added.map(({ body }) => JSON.stringify(body))],
-    );
+    while (added.length > 0) {
+      await client.query(
+        'INSERT INTO argus_private.parts SELECT $1, * FROM json_to_recordset($2) AS p (kind text, id bigint, body json)',
+        [lane, JSON.stringify(added.splice(0, PARTS_PER_INSERT))],
+      );
+    }
   }
 }

@@ -1,21 +1,26 @@
-// Joins a newly built lane to the running lane that it has most in common with. Once both are at the same moment,
-// equal nodes hold equal rows, so the copies are dropped and profiles change plan with no change to their alerts.
+// Joins a newly built lane to the running lane that it has most in common with, and moves profiles to its plans.
+// Once the lanes are at the same moment, equal nodes hold equal rows. So the copies are dropped, and profiles change plan
+// with no change to their alerts.
 import { sortBy } from '../../../rete/collections.js';
-import { contextSettings, setLocal, transaction } from '../connection/database.js';
 import { contextKey } from '../admission/definitions.js';
-import { eject } from './departures.js';
+import type { Plan } from '../admission/planner.js';
+import { type Client, transaction } from '../connection/database.js';
 import { diagnose } from '../connection/failures.js';
+import { eject } from './departures.js';
 import type { Lane } from './lane.js';
 import type { Lanes } from './lanes.js';
-import { Layout, widen } from './layout.js';
-import { enroll, withdraw } from './members.js';
-import type { Plan } from '../admission/planner.js';
+import { Layout } from './layout.js';
+import { enroll, type Enrolment, enrolmentsOf, withdraw } from './members.js';
 
 /** A step locks its lane's tables and their indexes, and must fit in PostgreSQL's default lock table beside everything else. */
 const MAX_TABLES = 48;
 const MAX_NODES = 200;
-/** A lane with this much state is worth a connection of its own. */
+/** A lane with this much state is worth a connection of its own. So is a family, which reads every row. */
 const HEAVY_ROWS = 50_000;
+
+function isLight(layout: Layout): boolean {
+  return layout.rows < HEAVY_ROWS && !layout.groups.some(({ family }) => family);
+}
 
 /** Higher for a better home; zero for none. */
 function affinity({ layout: home }: Lane, { layout: guest }: Lane): number {
@@ -27,11 +32,7 @@ function affinity({ layout: home }: Lane, { layout: guest }: Lane): number {
   const roots = new Set(home.network.productions.map(({ root }) => root));
   if (guest.network.productions.some(({ root }) => roots.has(root))) return 3;
   if (added('table') < guest.parts.table.size) return 2;
-  return home.rows < HEAVY_ROWS &&
-    guest.rows < HEAVY_ROWS &&
-    guest.sources.some((source) => home.sources.includes(source))
-    ? 1
-    : 0;
+  return isLight(home) && isLight(guest) && guest.sources.some((source) => home.sources.includes(source)) ? 1 : 0;
 }
 
 function chooseHome(lanes: Lanes, guest: Lane): Lane | undefined {
@@ -44,76 +45,88 @@ function chooseHome(lanes: Lanes, guest: Lane): Lane | undefined {
   ).at(0)?.lane;
 }
 
-async function join(home: Lane, guest: Lane, plans: readonly Plan[]): Promise<void> {
-  const { term } = home;
-  const { roster } = term;
-  const arriving = roster.membersOf(guest.id);
-  await term.resources.slow.use(async (client) => {
-    const moved = new Set<number>();
-    const layout = await transaction(
-      client,
-      async () => {
-        const groups = new Map(guest.layout.parts.group);
-        for (const { id, compiled, movers } of plans) {
-          const group = groups.get(id);
-          const still = movers.filter((mover) => {
-            const entry = roster.get(mover.id);
-            return entry?.lane === home.id && entry.group === mover.group && entry.version === mover.version;
-          });
-          if (!group || still.length === 0) continue;
-          await withdraw(
-            client,
-            still.map((mover) => mover.id),
-          );
-          groups.set(id, {
-            ...group,
-            extents: widen(group.extents, await enroll(client, home.id, id, compiled, still)),
-          });
-          for (const mover of still) moved.add(mover.id);
-        }
-        await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [home.id, arriving]);
-        await client.query('UPDATE argus_private.lanes SET step = $2, clock = $3 WHERE id = $1', [
-          home.id,
-          home.at.step,
-          new Date(home.at.clock),
-        ]);
-        await guest.store(client, Layout.EMPTY);
-        const remaining = home.layout.keeping(
-          ({ id }) => groups.has(id) || roster.membersOf(home.id, [id]).some((member) => !moved.has(member)),
+/** The movers that are still as they were when their plans were made, and in one of the lanes that are held. */
+function stillMoving(guest: Lane, held: readonly Lane[], plans: readonly Plan[]): Enrolment[] {
+  return plans
+    .filter(({ id }) => guest.layout.parts.group.has(id))
+    .flatMap(({ id, compiled, movers }) => {
+      const unchanged = movers.filter((mover) => {
+        const entry = guest.term.roster.get(mover.id);
+        return (
+          held.some((lane) => lane.id === entry?.lane) &&
+          entry?.group === mover.group &&
+          entry.version === mover.version
         );
-        return home.store(client, remaining.mergedWith(new Layout({ ...guest.layout.parts, group: groups })));
-      },
-      `BEGIN; ${setLocal(contextSettings(home.context))}`,
-    );
-    await roster.reload(client, [...arriving, ...moved]);
-    term.hasLeftovers ||= guest.layout.parts.table.size > 0;
-    [home.layout, home.served, guest.layout] = [layout, Math.min(home.served, guest.served), Layout.EMPTY];
-  });
+      });
+      return enrolmentsOf(id, compiled, unchanged);
+    });
 }
 
-/** If the two lanes cannot be brought to one moment just now, the new one runs on by itself. */
+/** `home` may be the guest itself. `held` has them both, and the lanes that the movers leave. */
+async function join(
+  client: Client,
+  home: Lane,
+  guest: Lane,
+  held: readonly Lane[],
+  plans: readonly Plan[],
+): Promise<void> {
+  const { term } = home;
+  const arriving = home === guest ? [] : [...guest.audiences.members.keys()];
+  const movers = stillMoving(guest, held, plans);
+  const moved = new Set(movers.map(({ id }) => id));
+  const layoutOf = (lane: Lane): Layout => {
+    if (lane === guest) return lane === home ? lane.layout : Layout.EMPTY;
+    const remaining = lane.layout.keeping(({ id }) =>
+      term.roster.membersOf(lane.id, [id]).some((each) => !moved.has(each)),
+    );
+    return lane === home ? remaining.mergedWith(guest.layout) : remaining;
+  };
+  const layouts = held.map(layoutOf);
+  await transaction(client, async () => {
+    await withdraw(client, [...moved]);
+    await enroll(client, home.id, movers);
+    await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [home.id, arriving]);
+    await client.query('UPDATE argus_private.lanes SET step = $2, clock = $3 WHERE id = $1', [
+      home.id,
+      home.at.step,
+      new Date(home.at.clock),
+    ]);
+    for (const [i, lane] of held.entries()) await lane.store(client, layouts[i]);
+  });
+  await term.roster.reload(client, [...arriving, ...moved]);
+  term.hasLeftovers ||= moved.size > 0 || guest.layout.parts.table.size > 0;
+  home.served = Math.min(...held.map(({ served }) => served));
+  for (const [i, lane] of held.entries()) {
+    lane.layout = layouts[i];
+    for (const id of moved) lane.audiences.delete(id);
+  }
+  if (home !== guest) home.audiences.absorb(guest.audiences);
+  for (const member of movers) home.audiences.add(member);
+}
+
+/** If the lanes cannot be brought to one moment just now, the new one runs on by itself, and nobody moves. */
 export async function settleIn(lanes: Lanes, guest: Lane, plans: readonly Plan[]): Promise<void> {
   const {
     roster,
     resources: { timeline, slow, log },
   } = lanes.term;
-  // The long part of catching up is done before the other lane is held.
+  // The long part of catching up is done before the other lanes are held.
   await lanes.holding([guest], () => guest.advance(timeline.horizon));
-  const home = plans.find((plan) => plan.home && !plan.home.isEmpty)?.home ?? chooseHome(lanes, guest);
-  await lanes.holding(home ? [home, guest] : [guest], async () => {
-    const target = {
-      ...timeline.horizon,
-      clock: Math.max(timeline.horizon.clock, guest.at.clock, home?.at.clock ?? 0),
-    };
-    if (home) await Promise.all([home, guest].map((lane) => lane.advance(target, true)));
-    if (home && !home.isEmpty && !guest.isEmpty && home.hasReached(target) && guest.hasReached(target)) {
-      await join(home, guest, plans).catch((error: unknown) =>
-        log.warn({ err: diagnose(error).error }, 'two lanes could not be merged'),
-      );
+  const left = new Set(plans.flatMap(({ movers }) => movers.map(({ id }) => roster.get(id)?.lane)));
+  const home = plans.find((plan) => plan.home && !plan.home.isEmpty)?.home ?? chooseHome(lanes, guest) ?? guest;
+  const held = [...new Set([guest, home, ...lanes.all.filter(({ id }) => left.has(id))])];
+  await lanes.holding(held, async () => {
+    const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...held.map(({ at }) => at.clock)) };
+    if (held.length > 1) {
+      await Promise.all(held.map((lane) => lane.advance(target, true)));
+      if (held.every((lane) => !lane.isEmpty && lane.hasReached(target)))
+        await slow
+          .use((client) => join(client, home, guest, held, plans))
+          .catch((error: unknown) => log.warn({ err: diagnose(error).error }, 'two lanes could not be merged'));
     }
     // A group has no members if they were to move and did not, or are all paused.
-    for (const lane of home ? [home, guest] : [guest]) {
-      if (roster.groupsIn(lane.id).size < lane.layout.parts.group.size)
+    for (const lane of held) {
+      if (!lane.isEmpty && roster.groupsIn(lane.id).size < lane.layout.parts.group.size)
         await slow.use((client) => eject(lane, client, []));
     }
   });

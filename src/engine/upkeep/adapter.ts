@@ -6,6 +6,7 @@ import { eject } from '../lanes/departures.js';
 import { judge } from '../connection/failures.js';
 import type { Lanes } from '../lanes/lanes.js';
 import { Planner } from '../admission/planner.js';
+import { Regrouper } from './regrouper.js';
 import type { Term, Worker } from '../term.js';
 
 const CHECK_MS = 5000;
@@ -33,6 +34,7 @@ async function overgrownTables(client: Client, most: number): Promise<string[]> 
 
 export class Adapter implements Worker {
   readonly term: Term;
+  readonly #regrouper: Regrouper;
   #states = new Map<number, string>();
   #nextAt = Date.now() + CHECK_MS;
 
@@ -41,6 +43,7 @@ export class Adapter implements Worker {
     readonly admissions: Admissions,
   ) {
     this.term = lanes.term;
+    this.#regrouper = new Regrouper(lanes);
   }
 
   pump(): void {
@@ -78,6 +81,7 @@ export class Adapter implements Worker {
   }
 
   async #replan(client: Client): Promise<void> {
+    if (this.admissions.isReplanning) return;
     const states = new Map(
       (await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]),
     );
@@ -95,9 +99,13 @@ export class Adapter implements Worker {
             { profiles: plan.movers.length },
             'the statistics have drifted; a join is being planned again',
           );
-          this.admissions.replan(plan, lane.context);
+          this.admissions.replan([plan], lane.context);
         }
       }
+    }
+    for await (const { plans, context } of this.#regrouper.due(client, planner, changed.size > 0)) {
+      this.term.resources.log.info({ profiles: plans.length }, 'profiles are moving to a plan that they share');
+      this.admissions.replan(plans, context);
     }
     this.#states = states;
   }

@@ -1,0 +1,262 @@
+// Puts a family together: one plan from its skeleton, with matches where its members' own filters go.
+import { remember, split, sum, uniqueBy } from '../collections.js';
+import type { Compilation } from '../compilation.js';
+import {
+  binary,
+  CLOCK,
+  column,
+  columnsOf,
+  constant,
+  type Expr,
+  keyOf,
+  nullOf,
+  rewriteColumns,
+  within,
+} from '../expr/expr.js';
+import { estimateRows } from '../network/lower-select.js';
+import { type AggregateCall, exprsOf, inputsOf, type Match, outputsOf, type Plan, select } from '../plan/plan.js';
+import { distinctValues } from '../rules/join-order.js';
+import { callOf, gateFor, type Measure, slotsOf } from '../rules/share-aggregates.js';
+import { filtersFirst } from '../rules/share-joins.js';
+import { expiryOf, isInside } from '../rules/share-windows.js';
+import { builtIn, TIMESTAMPTZ } from '../types.js';
+import type { Anatomy, Skeleton } from './anatomy.js';
+import { itemsOf, mapItems } from './spine.js';
+
+/** What one member gives a match. */
+export interface OwnFilter {
+  readonly conditions: readonly Expr[];
+  readonly values: readonly Expr[];
+}
+
+export interface Assembled {
+  readonly plan: Plan;
+  /** In the order of the anatomies. */
+  readonly members: readonly {
+    readonly tag: number;
+    /** By the names of the matches. */
+    readonly filters: ReadonlyMap<string, OwnFilter>;
+    readonly conditions: readonly Expr[];
+    readonly key: Expr;
+    readonly data: Expr;
+  }[];
+}
+
+/** Once the filters give this many rows for each that they read, a copy of the unfiltered rows costs less. */
+const DENSE = 2;
+const UNKNOWN_ROWS = 1000;
+
+/** A member while its conditions are being put in their places. */
+interface Member {
+  readonly anatomy: Anatomy;
+  readonly slots: ReadonlyMap<string, Measure>;
+  readonly tag: number;
+  readonly filters: Map<string, OwnFilter>;
+  unplaced: readonly Expr[];
+}
+
+function allExprs(plan: Plan): Expr[] {
+  return [...exprsOf(plan), ...inputsOf(plan).flatMap(allExprs)];
+}
+
+/** Members whose rows are the same all the way up have one tag. */
+function tagged(anatomies: readonly Anatomy[]): Member[] {
+  const tags = new Map<string, number>();
+  return anatomies.map((anatomy) => {
+    const slots = slotsOf(anatomy.measures);
+    const values = [...slots].flatMap(([name, { argument }]) => (argument ? [`${name} ${keyOf(argument)}`] : []));
+    const rows = JSON.stringify([anatomy.filter.map(keyOf), anatomy.window?.seconds, values.sort()]);
+    const tag = remember(tags, rows, () => tags.size + 1);
+    return { anatomy, slots, tag, filters: new Map(), unplaced: anatomy.filter };
+  });
+}
+
+class Assembler {
+  readonly #skeleton: Skeleton;
+  readonly #members: readonly Member[];
+  /** One for each tag. */
+  readonly #distinct: readonly Member[];
+  /** The columns that anything but the members' filters reads. */
+  readonly #readAbove: ReadonlySet<number>;
+  /** The column that holds the tag, once a match has given one. */
+  #tag: Expr | undefined;
+  /** The rows that the members' filters are expected to give between them, for each row of the spine. */
+  #density = 0;
+
+  constructor(
+    readonly c: Compilation,
+    readonly name: string,
+    anatomies: readonly Anatomy[],
+  ) {
+    const [{ skeleton }] = anatomies;
+    for (const info of skeleton.columns) c.newColumn(info);
+    this.#skeleton = skeleton;
+    this.#members = tagged(anatomies);
+    this.#distinct = uniqueBy(this.#members, ({ tag }) => tag);
+    const { spine, joining, timed, layers } = skeleton;
+    this.#readAbove = new Set([
+      ...columnsOf(...allExprs(spine), ...joining, ...timed),
+      ...layers.flatMap(({ operator, where }) => columnsOf(...exprsOf(operator), ...where)),
+      ...anatomies.flatMap(({ conditions, key, data }) => columnsOf(...conditions, key, data)),
+    ]);
+  }
+
+  #rowsOf(item: Plan, where: readonly Expr[] = []): number {
+    return item.op === 'source' ? estimateRows(this.c, item, where) : UNKNOWN_ROWS;
+  }
+
+  #isOwn({ tag }: Member): Expr[] {
+    return this.#tag ? [binary('=', this.#tag, constant(tag, 'bigint'))] : [];
+  }
+
+  /** `alsoKept` are the columns that the members' later filters read. */
+  #match(
+    input: Plan,
+    own: (member: Member) => OwnFilter,
+    values: readonly Expr[],
+    fanOut: number,
+    alsoKept: readonly number[],
+  ): Match {
+    const name = `${this.name} ${this.#members[0].filters.size}`;
+    for (const member of this.#members) member.filters.set(name, own(member));
+    const reads = this.#members.flatMap(({ filters }) => {
+      const { conditions = [], values: computed = [] } = filters.get(name) ?? {};
+      return columnsOf(...conditions, ...computed);
+    });
+    const tag = this.c.newColumn({
+      name: 'tag',
+      like: builtIn('bigint'),
+      notNull: true,
+      distinct: this.#distinct.length,
+    });
+    const kept = new Set([...this.#readAbove, ...alsoKept]);
+    const keeps = [...outputsOf(input)].filter((id) => kept.has(id));
+    return { op: 'match', input, name, reads: [...new Set(reads)], keeps, columns: columnsOf(tag, ...values), fanOut };
+  }
+
+  /** The spine, with a match on each table that is worth filtering first. */
+  #join(): Plan {
+    const { spine, joining } = this.#skeleton;
+    const sameTags: Expr[] = [];
+    const shares = new Map(this.#distinct.map((member) => [member, 1]));
+    const filtered = mapItems(spine, (item) => {
+      if (item.op !== 'source') return item;
+      const local = ({ unplaced }: Member): [Expr[], Expr[]] =>
+        split(unplaced, (condition) => within(condition, outputsOf(item)));
+      let total = 0;
+      for (const [member, share] of shares) {
+        const own = this.#rowsOf(item, local(member)[0]) / this.#rowsOf(item);
+        shares.set(member, share * own);
+        total += own;
+      }
+      if (item === spine || !filtersFirst(this.c, spine, joining, item, total, (other) => this.#rowsOf(other)))
+        return item;
+      const later = this.#members.flatMap((member) => {
+        const { window, measures } = member.anatomy;
+        const values = [window?.instant, ...measures.map(({ argument }) => argument)].filter(
+          (each) => each !== undefined,
+        );
+        return columnsOf(...local(member)[1], ...values);
+      });
+      const match = this.#match(item, (member) => ({ conditions: local(member)[0], values: [] }), [], total, later);
+      for (const member of this.#members) member.unplaced = local(member)[1];
+      if (this.#tag) sameTags.push(binary('=', this.#tag, column(match.columns[0])));
+      this.#tag ??= column(match.columns[0]);
+      this.c.note('share-joins', `${item.table.name} is filtered first, since its filters keep few rows between them`);
+      return match;
+    });
+    this.#density = sum([...shares.values()]);
+    return select([filtered], [...joining, ...sameTags]);
+  }
+
+  /** A gate is of no use where the usual group is larger than its threshold. */
+  #gate(input: Plan): Plan {
+    const { spine, layers } = this.#skeleton;
+    const operator = layers.at(0)?.operator;
+    const thresholds = this.#members.flatMap(({ anatomy }) => anatomy.thresholds ?? []);
+    if (operator?.op !== 'aggregate' || thresholds.length === 0 || this.#tag) return input;
+    const keys = operator.keys.map(({ value }) => value).filter((value) => columnsOf(value).length > 0);
+    const gate = gateFor(thresholds);
+    const groups = keys.reduce((all, key) => all * distinctValues(this.c, key), 1);
+    const isKnown = keys.every((key) => key.kind === 'column' && this.c.info(key.id).distinct !== undefined);
+    const isSliding = this.#members[0].anatomy.window !== undefined || this.#skeleton.timed.length > 0;
+    if (isKnown && !isSliding && Math.max(...itemsOf(spine).map((item) => this.#rowsOf(item))) > groups * gate.enough)
+      return input;
+    this.c.note('share-aggregates', 'no filter is tested on a group that is too small for every threshold');
+    return { op: 'gate', input, keys, ...gate };
+  }
+
+  /** The rows that reach the layers, and the columns of the slots. */
+  #filter(joined: Plan): { plan: Plan; slots: Map<string, Expr | undefined> } {
+    const { spine, timed } = this.#skeleton;
+    const windows = this.#members.flatMap(({ anatomy }) => anatomy.window ?? []).sort((a, b) => b.seconds - a.seconds);
+    const widest = [...timed, ...windows.slice(0, 1).map(isInside)];
+    const isDense = this.#density >= DENSE;
+    // A join stores its inputs, so expired rows must not reach it. Otherwise it is the fewer rows that wait to expire.
+    const expiresFirst = isDense || spine.op !== 'source';
+    const inTime = expiresFirst ? select([joined], widest) : joined;
+
+    const measures = new Map(this.#members.flatMap(({ slots }) => [...slots]));
+    const slots = new Map(
+      [...measures].map(([name, { argument, type }], i) => [
+        name,
+        argument && this.c.newColumn({ name: `value${i + 1}`, like: type }),
+      ]),
+    );
+    const hasLengths = windows.some(({ seconds }) => seconds !== windows[0].seconds);
+    const expiry = hasLengths ? [this.c.newColumn({ name: 'expiry', like: builtIn(TIMESTAMPTZ) })] : [];
+    const filled = [...measures].filter(([, { argument }]) => argument);
+    const own = (member: Member): OwnFilter => ({
+      conditions: [...this.#isOwn(member), ...member.unplaced],
+      values: [
+        ...filled.map(([name, { type }]) => member.slots.get(name)?.argument ?? nullOf(type.name)),
+        ...(hasLengths && member.anatomy.window ? [expiryOf(member.anatomy.window)] : []),
+      ],
+    });
+    const values = [...[...slots.values()].filter((slot) => slot !== undefined), ...expiry];
+    const after = [...(expiresFirst ? [] : hasLengths ? timed : widest), ...expiry.map((at) => binary('>', at, CLOCK))];
+    const match = this.#match(isDense ? this.#gate(inTime) : inTime, own, values, this.#density, columnsOf(...after));
+    for (const member of this.#members) member.unplaced = [];
+    this.#tag = column(match.columns[0]);
+    return { plan: select([match], after), slots };
+  }
+
+  /** Each layer keeps the tags apart. */
+  #stack(input: Plan, calls: readonly AggregateCall[]): Plan {
+    return this.#skeleton.layers.reduce((below, { operator, where }) => {
+      const tag = this.#tag as Expr;
+      if (operator.op !== 'aggregate')
+        return select([{ ...operator, input: below, partition: [...operator.partition, tag] }], where);
+      const held = (this.#tag = this.c.columnFor(tag));
+      const keys = [...operator.keys, { id: held.id, value: tag }];
+      return select([{ ...operator, input: below, keys, calls: [...operator.calls, ...calls], total: false }], where);
+    }, input);
+  }
+
+  assemble(): Assembled {
+    const { layers, timed } = this.#skeleton;
+    let plan = this.#join();
+    const calls = new Map<string, AggregateCall>();
+    if (layers.length > 0 || timed.length > 0 || this.#members[0].anatomy.window) {
+      const { plan: rows, slots } = this.#filter(plan);
+      for (const [name, { op }] of this.#members.flatMap((member) => [...member.slots])) {
+        const value = callOf(op, slots.get(name));
+        remember(calls, name, () => ({ id: this.c.columnFor(value).id, value }));
+      }
+      plan = this.#stack(rows, [...calls.values()]);
+    }
+    const members = this.#members.map((member) => {
+      const { anatomy, slots, tag, filters, unplaced } = member;
+      const results = new Map([...slots].map(([name, { id }]) => [id, column(calls.get(name)?.id ?? id)]));
+      const above = (expr: Expr): Expr => rewriteColumns(expr, (id) => results.get(id));
+      const conditions = [...this.#isOwn(member), ...unplaced, ...anatomy.conditions.map(above)];
+      return { tag, filters, conditions, key: above(anatomy.key), data: above(anatomy.data) };
+    });
+    return { plan, members };
+  }
+}
+
+/** `c` must be new. `name` tells this family's matches from all others. */
+export function assemble(c: Compilation, name: string, anatomies: readonly Anatomy[]): Assembled {
+  return new Assembler(c, name, anatomies).assemble();
+}

@@ -1,0 +1,88 @@
+// A value that PostgreSQL computes once for each row, on behalf of all the profiles that test it,
+// with what is filed under its values.
+import { type Numbers, OVERLONG, type Texts } from './cells.js';
+import type { FeatureSql } from './formula.js';
+import type { ByRow } from './by-row.js';
+import { Intervals } from './intervals.js';
+import { keyOf, Lists, pairKey } from './lists.js';
+import { type Needle, Needles } from './needles.js';
+
+export class Feature<Item> {
+  /** Whether it is computed. Until then, every test of it passes. */
+  isActive = false;
+  /** How many tests read it. */
+  uses = 0;
+  /** While it is not computed: the rows that were offered to profiles which test it, or are expected to be. */
+  demand = 0;
+  /** It raised an error on some row, and is left alone until this batch. */
+  restsUntil = 0;
+  failures = 0;
+
+  /** Its values in the rows at hand. */
+  numbers: Numbers | undefined;
+  texts: Texts | undefined;
+  /** The last pass in which the text was too long to be searched. */
+  overlongIn = -1;
+
+  readonly byValue = new Lists<Item>();
+  readonly intervals = new Intervals<Item>();
+  readonly needles = new Needles<Item>();
+  /** What is filed under a value of this feature together with one of another. */
+  readonly pairs = new Map<Feature<Item>, Lists<Item>>();
+
+  constructor(
+    readonly source: FeatureSql,
+    readonly isText: boolean,
+  ) {}
+
+  /** One pass over the texts of all the rows. */
+  #searchTexts({ bytes, starts, ends }: Texts, { from, to, firstPass, needles, items, overlong }: Hits<Item>): void {
+    for (let row = from; row < to; row++) {
+      if (ends[row] - starts[row] !== 3 || bytes[starts[row] + 1] !== OVERLONG) continue;
+      overlong.add(row, this);
+      for (const needle of this.needles.byText.values()) if (needle.items.length > 0) items.add(row, needle.items);
+    }
+    let row = from;
+    this.needles.search(bytes, starts[from], ends[to - 1], (at, needle) => {
+      if (at < starts[row]) row = from;
+      while (row + 1 < to && starts[row + 1] <= at) row++;
+      if (needle.reportedAt === firstPass + row || at + needle.bytes.length > ends[row]) return;
+      needle.reportedAt = firstPass + row;
+      needles.add(row, needle);
+      if (needle.items.length > 0) items.add(row, needle.items);
+    });
+  }
+
+  #searchNumbers(numbers: Numbers, { from, to, items }: Hits<Item>): void {
+    const { byValue, intervals } = this;
+    for (let row = from; row < to && byValue.size > 0; row++) {
+      const found = Number.isNaN(numbers[row]) ? undefined : byValue.get(keyOf(numbers[row]));
+      if (found) items.add(row, found);
+    }
+    intervals.search(numbers, from, to, items);
+    for (const [other, lists] of this.pairs) {
+      const others = other.numbers ?? numbers;
+      for (let row = from; row < to; row++) {
+        const found = lists.get(pairKey(numbers[row], others[row]));
+        if (found) items.add(row, found);
+      }
+    }
+  }
+
+  /** Notes what is filed under the values of some rows. */
+  search(hits: Hits<Item>): void {
+    if (this.texts) this.#searchTexts(this.texts, hits);
+    else if (this.numbers) this.#searchNumbers(this.numbers, hits);
+  }
+}
+
+/** What the features found in the rows from `from` up to `to`. */
+export interface Hits<Item> {
+  readonly from: number;
+  readonly to: number;
+  /** Added to a row's number, it gives a number that no other row has had. */
+  readonly firstPass: number;
+  readonly items: ByRow<readonly Item[]>;
+  readonly needles: ByRow<Needle<Item>>;
+  readonly overlong: ByRow<Feature<Item>>;
+}

@@ -1,0 +1,96 @@
+// Finds all of many needles in one pass over a text. Each needle is filed under four of its bytes, and the pass looks up
+// the last four bytes at each position. Unlike an automaton, this takes in a new needle without being built again.
+import { remember } from '../collections.js';
+import { foldAscii } from './cells.js';
+import { Sieve } from './sieve.js';
+
+const WINDOW = 4;
+const MAX_BYTES = 128;
+
+export class Needle<Item> {
+  /** What is filed under it. */
+  readonly items: Item[] = [];
+  /** The last pass over a row that has it. */
+  foundIn = -1;
+  /** The last row that a search reported it for. */
+  reportedAt = -1;
+  uses = 0;
+  /** Where the bytes that it is filed under end. */
+  end = 0;
+
+  constructor(
+    readonly text: string,
+    readonly bytes: Buffer,
+  ) {}
+}
+
+const maskOf = (width: number): number => (-1 >>> (32 - 8 * width)) | 0;
+
+function windowOf(bytes: Buffer, end: number): number {
+  const width = Math.min(WINDOW, bytes.length);
+  return bytes.readUIntBE(end - width, width) | 0;
+}
+
+/** The needles that are filed under windows of one width. Only needles shorter than a window have a narrower one. */
+class Windows<Item> {
+  readonly buckets = new Map<number, Needle<Item>[]>();
+  readonly sieve = new Sieve();
+
+  constructor(readonly mask: number) {}
+}
+
+export class Needles<Item> {
+  readonly byText = new Map<string, Needle<Item>>();
+  readonly #byWidth = new Map<number, Windows<Item>>();
+
+  acquire(text: string): Needle<Item> {
+    const needle = remember(this.byText, text, () => this.#file(text));
+    needle.uses++;
+    return needle;
+  }
+
+  release(needle: Needle<Item>): void {
+    if (--needle.uses > 0) return;
+    const [width, window] = [Math.min(WINDOW, needle.bytes.length), windowOf(needle.bytes, needle.end)];
+    const buckets = this.#byWidth.get(width)?.buckets;
+    const others = buckets?.get(window)?.filter((each) => each !== needle) ?? [];
+    if (others.length > 0) buckets?.set(window, others);
+    else buckets?.delete(window);
+    if (buckets?.size === 0) this.#byWidth.delete(width);
+    this.byText.delete(needle.text);
+  }
+
+  /** Under its least used window, so that needles with a common part do not share one bucket. */
+  #file(text: string): Needle<Item> {
+    const needle = new Needle<Item>(text, foldAscii(Buffer.from(text).subarray(0, MAX_BYTES)));
+    const { bytes } = needle;
+    const width = Math.min(WINDOW, bytes.length);
+    const { buckets, sieve } = remember(this.#byWidth, width, () => new Windows<Item>(maskOf(width)));
+    const load = (end: number): number => buckets.get(windowOf(bytes, end))?.length ?? 0;
+    needle.end = (width + bytes.length) >> 1;
+    for (let end = width; end <= bytes.length; end++) if (load(end) < load(needle.end)) needle.end = end;
+    const window = windowOf(bytes, needle.end);
+    remember(buckets, window, () => []).push(needle);
+    sieve.add(window);
+    return needle;
+  }
+
+  /** Reports each place from `start` up to `end` at which a needle begins. */
+  search(text: Buffer, start: number, end: number, found: (at: number, needle: Needle<Item>) => void): void {
+    for (const { buckets, sieve, mask } of this.#byWidth.values()) {
+      for (let at = start, window = 0; at < end;) {
+        window = ((window << 8) | text[at++]) & mask;
+        if (!sieve.mayHave(window)) continue;
+        const bucket = buckets.get(window);
+        if (!bucket) continue;
+        for (const needle of bucket) {
+          const { bytes } = needle;
+          const first = at - needle.end;
+          let same = 0;
+          while (same < bytes.length && text[first + same] === bytes[same]) same++;
+          if (same === bytes.length) found(first, needle);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,258 @@
+// Finds, for each row, the few formulas among thousands that may hold. It may offer too many, never too few.
+//
+// A row sets off the formulas that are filed under its values, and each of those is then evaluated whole.
+// A formula that is often set off in vain is filed again, by how often its tests hold in the rows at hand.
+import { remember } from '../collections.js';
+import { ByRow } from './by-row.js';
+import { Feature, type Hits } from './feature.js';
+import {
+  chooseFiling,
+  combinedShare,
+  file,
+  type Filing,
+  type Shares,
+  type Test,
+  type Trigger,
+  UNFILED,
+} from './filing.js';
+import { type Formula, leavesOf, mapLeaves, type Term, type Tree } from './formula.js';
+
+const MAX_FEATURES = 256;
+/** Those that only narrow the candidates, and that nothing is filed under, stop at this many. */
+const MAX_NARROWING_FEATURES = 48;
+/** Computing a feature for all the rows costs about as much as having PostgreSQL test this share of them. */
+const WORTHWHILE_DEMAND = 0.03;
+const DEMAND_ROWS = 10_000;
+/** A formula makes do with the features that are computed anyway, unless others would be this many times better. */
+const BETTER = 4;
+const SAMPLE_ROWS = 128;
+const FIRST_PATIENCE = 64;
+const LAST_PATIENCE = 8192;
+const FIRST_REST = 16;
+
+class Filed<Key> {
+  triggers: readonly Trigger<Filed<Key>>[] = [];
+  /** The last pass that set it off. */
+  pass = -1;
+  wasted = 0;
+  patience = FIRST_PATIENCE;
+  offered = 0;
+
+  constructor(
+    readonly key: Key,
+    readonly tree: Tree<Test<Filed<Key>>>,
+  ) {}
+}
+
+function isAmong(sorted: Float64Array, numbers: Float64Array, row: number): boolean {
+  const value = numbers[row];
+  for (let from = 0, to = sorted.length; from < to;) {
+    const middle = (from + to) >> 1;
+    if (sorted[middle] === value) return true;
+    if (sorted[middle] < value) from = middle + 1;
+    else to = middle;
+  }
+  return false;
+}
+
+function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean {
+  switch (tree.kind) {
+    case 'all':
+      for (const part of tree.parts) if (!holds(part, row, pass)) return false;
+      return true;
+    case 'any':
+      for (const part of tree.parts) if (holds(part, row, pass)) return true;
+      return false;
+    case 'contains':
+      return tree.needle.foundIn === pass || !tree.feature.texts || tree.feature.overlongIn === pass;
+    case 'equal':
+      return !tree.feature.numbers || isAmong(tree.values, tree.feature.numbers, row);
+    case 'range': {
+      const { numbers } = tree.feature;
+      return !numbers || (numbers[row] >= tree.low && numbers[row] <= tree.high);
+    }
+  }
+}
+
+/** How often a test holds in some of the rows from `from` up to `to`. Its estimate counts as one more row. */
+function sampledShare<Item>(test: Test<Item>, from: number, to: number): number {
+  const { texts, isActive } = test.feature;
+  if (!isActive) return Infinity;
+  let [hits, rows] = [0, 0];
+  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) {
+    const isHit =
+      test.kind === 'contains'
+        ? texts?.bytes.subarray(texts.starts[row], texts.ends[row]).includes(test.needle.bytes)
+        : holds(test, row, 0);
+    if (isHit) hits++;
+  }
+  return (hits + Math.min(1, test.share)) / (rows + 1);
+}
+
+export type IndexFeature<Key> = Feature<Filed<Key>>;
+
+export class PredicateIndex<Key> {
+  /** Those with nothing to be filed under, which must be tested against every row. */
+  readonly unfiled = new Set<Key>();
+  readonly #filed = new Map<Key, Filed<Key>>();
+  readonly #features = new Map<string, IndexFeature<Key>>();
+  readonly #active = new Set<IndexFeature<Key>>();
+  readonly #resting = new Set<IndexFeature<Key>>();
+  readonly #offered = new Set<Filed<Key>>();
+  readonly #estimate: Shares<Filed<Key>> = ({ feature, share }) => (feature.isActive ? share : Infinity);
+  readonly #hits: Pick<Hits<Filed<Key>>, 'items' | 'needles' | 'overlong'> = {
+    items: new ByRow(),
+    needles: new ByRow(),
+    overlong: new ByRow(),
+  };
+  #pass = 0;
+  #batches = 0;
+  #rowsSinceReview = 0;
+
+  add(key: Key, formula: Formula): void {
+    const filed = new Filed(
+      key,
+      mapLeaves(formula, (term) => this.#acquire(term)),
+    );
+    this.#filed.set(key, filed);
+    this.#place(filed);
+    this.#noteDemand(filed, combinedShare(filed.tree, this.#estimate) * DEMAND_ROWS);
+  }
+
+  delete(key: Key): void {
+    const filed = this.#filed.get(key);
+    if (!filed) return;
+    this.#file(filed, UNFILED);
+    for (const test of leavesOf(filed.tree)) this.#release(test);
+    this.#offered.delete(filed);
+    this.#filed.delete(key);
+    this.unfiled.delete(key);
+  }
+
+  #acquire(term: Term): Test<Filed<Key>> {
+    const { share } = term;
+    const isText = term.kind === 'contains';
+    const feature = remember(this.#features, term.feature.sql, () => new Feature(term.feature, isText));
+    feature.uses++;
+    if (term.kind === 'equal')
+      return { kind: 'equal', feature, share, values: Float64Array.from(new Set(term.values)).sort() };
+    if (term.kind === 'range') return { kind: 'range', feature, share, low: term.low, high: term.high };
+    return { kind: 'contains', feature, share, needle: feature.needles.acquire(term.needle) };
+  }
+
+  #release(test: Test<Filed<Key>>): void {
+    const { feature } = test;
+    if (test.kind === 'contains') feature.needles.release(test.needle);
+    if (--feature.uses > 0) return;
+    this.#features.delete(feature.source.sql);
+    this.#active.delete(feature);
+    this.#resting.delete(feature);
+  }
+
+  #activate(feature: IndexFeature<Key>): void {
+    feature.isActive = true;
+    this.#active.add(feature);
+  }
+
+  /** Files it by estimates, and starts computing the features that this takes. */
+  #place(filed: Filed<Key>): void {
+    const hasRoom = this.#active.size < MAX_FEATURES;
+    const [present, best] = [
+      this.#estimate,
+      ({ feature, share }: Test<Filed<Key>>) =>
+        feature.isActive || (hasRoom && !this.#resting.has(feature)) ? share : Infinity,
+    ].map((shares) => chooseFiling(filed.tree, shares));
+    const filing = present.share <= BETTER * best.share ? present : best;
+    for (const { feature } of filing.triggers.flat()) this.#activate(feature);
+    this.#file(filed, filing);
+  }
+
+  #file(filed: Filed<Key>, { triggers, share }: Filing<Filed<Key>>): void {
+    for (const trigger of filed.triggers) file(trigger, filed, 'delete');
+    for (const trigger of triggers) file(trigger, filed, 'add');
+    filed.triggers = triggers;
+    if (share < Infinity) this.unfiled.delete(filed.key);
+    else this.unfiled.add(filed.key);
+  }
+
+  /** Starts computing a feature once the candidates that it might rule out cost more than it does. */
+  #noteDemand(filed: Filed<Key>, rows: number): void {
+    for (const feature of new Set(leavesOf(filed.tree).map((test) => test.feature))) {
+      if (feature.isActive || feature.source.isCostly || this.#resting.has(feature)) continue;
+      feature.demand += rows;
+      if (feature.demand >= WORTHWHILE_DEMAND * DEMAND_ROWS && this.#active.size < MAX_NARROWING_FEATURES)
+        this.#activate(feature);
+    }
+  }
+
+  #placeUsersOf(feature: IndexFeature<Key>): void {
+    for (const filed of this.#filed.values())
+      if (leavesOf(filed.tree).some((test) => test.feature === feature)) this.#place(filed);
+  }
+
+  /** Stops computing a feature that raised an error, for twice as many batches as the last time. */
+  rest(feature: IndexFeature<Key>): void {
+    feature.isActive = false;
+    feature.restsUntil = this.#batches + FIRST_REST * 2 ** feature.failures++;
+    this.#active.delete(feature);
+    this.#resting.add(feature);
+    this.#placeUsersOf(feature);
+  }
+
+  /** Learns from the batches so far. The features and the unfiled keys then stay as they are for the next one. */
+  review(): void {
+    this.#batches++;
+    for (const feature of this.#resting) {
+      if (feature.restsUntil > this.#batches) continue;
+      this.#resting.delete(feature);
+      this.#placeUsersOf(feature);
+    }
+    if (this.#rowsSinceReview < DEMAND_ROWS / 10) return;
+    for (const feature of this.#features.values()) feature.demand = 0;
+    for (const filed of this.#offered) {
+      this.#noteDemand(filed, (filed.offered / this.#rowsSinceReview) * DEMAND_ROWS);
+      filed.offered = 0;
+    }
+    this.#offered.clear();
+    this.#rowsSinceReview = 0;
+  }
+
+  /** The features whose values `search` needs. */
+  get features(): IndexFeature<Key>[] {
+    return [...this.#active];
+  }
+
+  /** Offers the rows from `from` up to `to`, of those whose values the features hold, to the keys that may match. */
+  search(from: number, to: number, offer: (key: Key, row: number) => void): void {
+    const { items, needles, overlong } = this.#hits;
+    const firstPass = this.#pass + 1 - from;
+    this.#pass += to - from;
+    for (const each of [items, needles, overlong]) each.reset(from, to);
+    for (const feature of this.#active) feature.search({ from, to, firstPass, items, needles, overlong });
+    const impatient: Filed<Key>[] = [];
+    for (let row = from, pass = firstPass + from; row < to; row++, pass++) {
+      for (let at = needles.last(row); at >= 0; at = needles.before[at]) needles.values[at].foundIn = pass;
+      for (let at = overlong.last(row); at >= 0; at = overlong.before[at]) overlong.values[at].overlongIn = pass;
+      for (let at = items.last(row); at >= 0; at = items.before[at]) {
+        for (const filed of items.values[at]) {
+          if (filed.pass === pass) continue;
+          filed.pass = pass;
+          if (holds(filed.tree, row, pass)) {
+            if (filed.offered++ === 0) this.#offered.add(filed);
+            offer(filed.key, row);
+          } else if (++filed.wasted === filed.patience) {
+            impatient.push(filed);
+          }
+        }
+      }
+    }
+    this.#rowsSinceReview += to - from;
+    for (const filed of impatient) {
+      this.#file(
+        filed,
+        chooseFiling(filed.tree, (test) => sampledShare(test, from, to)),
+      );
+      [filed.wasted, filed.patience] = [0, Math.min(LAST_PATIENCE, 2 * filed.patience)];
+    }
+  }
+}

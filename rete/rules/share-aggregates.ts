@@ -1,0 +1,123 @@
+// Profiles that group the same rows by the same keys share one aggregate. A match gives it each row once for each filter
+// that the row passes, and the filter's tag is one more key. Each profile's own arguments go into slots, which the
+// filter computes, so there are only as many running aggregates as one profile has.
+//
+// A filtered count cannot reach k before the unfiltered count does. So a gate holds back the groups that are too small
+// for every profile, and no filter is tested on them. Sums of the positive values, maxima and minima are alike.
+// This is not legal for a profile that a small group can satisfy, as with `count(*) < 3`, which gets no gate.
+import { groupBy, remember } from '../collections.js';
+import type { Compilation } from '../compilation.js';
+import { readings } from '../expr/comparison.js';
+import { binary, call, constant, type Expr, isCall, keyOf, mentions, or, sql, TRUE, when } from '../expr/expr.js';
+import { isSafe } from '../expr/safety.js';
+import type { AggregateCall } from '../plan/plan.js';
+import { builtIn, INTEGERS, type Type } from '../types.js';
+
+/** An aggregate of one value. Its rows are those in which the value is not NULL. */
+export interface Measure {
+  readonly id: number;
+  readonly op: string;
+  /** Absent for `count(*)`. */
+  readonly argument?: Expr;
+  readonly type: Type;
+}
+
+/** Something that a group's unfiltered rows must reach. */
+export type Threshold =
+  | { readonly kind: 'count'; readonly least: number }
+  | { readonly kind: 'sum' | 'max' | 'min'; readonly argument: Expr; readonly least: number };
+
+/** A gate reads no more of a group than this, so any larger group is open. */
+const MAX_GATE_ROWS = 100;
+const IGNORES_NULLS = /^(agg:(count|sum|avg|min|max|bool_and|bool_or|every)|distinct:(count|sum|avg))$/;
+const EXACT = [...INTEGERS, 'numeric'];
+
+export function measureOf(c: Compilation, { id, value, filter }: AggregateCall): Measure | undefined {
+  if (value.kind !== 'call' || !IGNORES_NULLS.test(value.op) || mentions(when([filter ?? TRUE], value), 'clock'))
+    return undefined;
+  const written = value.args.at(0) ?? (filter && TRUE);
+  const argument = written && when(filter ? [filter] : [], written);
+  const type = argument ? c.typeOf(argument) : builtIn('bigint');
+  return type.origin === 'pseudo' ? undefined : { id, op: value.op, argument, type };
+}
+
+export function callOf(op: string, argument: Expr | undefined): Expr {
+  const [kind, name] = op.split(':');
+  return call(op)`${name}(${kind === 'distinct' ? 'DISTINCT ' : ''}${argument ?? '*'})`;
+}
+
+/** A member's measures by the names of their slots. */
+export function slotsOf(measures: readonly Measure[]): Map<string, Measure> {
+  const taken = new Map<string, Measure[]>();
+  return new Map(
+    measures.map((measure) => {
+      const kind = JSON.stringify([measure.op, measure.argument && measure.type]);
+      return [`${kind} ${remember(taken, kind, () => []).push(measure)}`, measure];
+    }),
+  );
+}
+
+/** Without the casts that PostgreSQL adds to compare unlike numbers. */
+function widened(side: Expr): Expr {
+  return isCall(side, 'cast:numeric', 'cast:bigint') ? widened(side.args[0]) : side;
+}
+
+function thresholdOf(c: Compilation, { value }: AggregateCall, op: string, bound: number): Threshold | undefined {
+  if (value.kind !== 'call') return undefined;
+  const [name, argument] = [value.op.split(':').at(1), value.args.at(0)];
+  const rises = op.startsWith('>') || op === '=';
+  if (name === 'count') {
+    const least = op === '>' ? Math.floor(bound) + 1 : Math.ceil(bound);
+    return rises && least >= 1 ? { kind: 'count', least } : undefined;
+  }
+  if (!argument || !isSafe(argument) || mentions(argument, 'clock') || !EXACT.includes(c.typeOf(argument).name))
+    return undefined;
+  if (name === 'sum') return rises && bound > 0 ? { kind: 'sum', argument, least: bound } : undefined;
+  if (name !== 'max' && name !== 'min') return undefined;
+  return rises ? { kind: 'max', argument, least: bound } : { kind: 'min', argument, least: -bound };
+}
+
+/** One of these is reached by every group that passes the condition. Undefined if nothing need be. */
+export function thresholdsOf(c: Compilation, calls: readonly AggregateCall[], having: Expr): Threshold[] | undefined {
+  if (isCall(having, 'and', 'or')) {
+    const parts = having.args.map((part) => thresholdsOf(c, calls, part));
+    const known = parts.filter((part) => part !== undefined);
+    if (having.op === 'or') return known.length === parts.length ? known.flat() : undefined;
+    // A count is the cheapest to test, but one of 1 or 2 holds little back.
+    const worth = (part: readonly Threshold[]): number =>
+      Math.min(...part.map(({ kind, least }) => (kind === 'count' ? least : 2.5)));
+    return known.sort((a, b) => worth(b) - worth(a)).at(0);
+  }
+  for (const { op, left, right } of readings(having)) {
+    const [result, bound] = [widened(left), widened(right)];
+    const found = result.kind === 'column' ? calls.find(({ id }) => id === result.id) : undefined;
+    const isNumber = bound.kind === 'constant' && EXACT.includes(bound.type) && /^-?[\d.]{1,15}$/.test(bound.value);
+    const threshold = found && isNumber && /^([<>]=?|=)$/.test(op) && thresholdOf(c, found, op, Number(bound.value));
+    if (threshold) return [threshold];
+  }
+  return undefined;
+}
+
+/** Whether a gate would hold anything back for a member with these thresholds. */
+export function isWorthGating(thresholds: readonly Threshold[] | undefined): boolean {
+  return thresholds?.every(({ kind, least }) => kind !== 'count' || least > 1) ?? false;
+}
+
+/** The loosest of all the members' thresholds. */
+export function gateFor(thresholds: readonly Threshold[]): { enough: number; test: Expr } {
+  const leastOf = (some: readonly Threshold[]): number =>
+    some.reduce((all, { least }) => Math.min(all, least), Infinity);
+  const measured = thresholds.filter((threshold) => threshold.kind !== 'count');
+  const tests = [...groupBy(measured, ({ kind, argument }) => `${kind} ${keyOf(argument)}`).values()].map((alike) => {
+    const [{ kind, argument }] = alike;
+    const bound = constant(kind === 'min' ? -leastOf(alike) : leastOf(alike), 'numeric');
+    const measure = call(
+      'agg',
+    )`${kind}(${kind === 'sum' ? call('fn:greatest')`greatest(${argument}, ${sql`0`})` : argument})`;
+    return binary(kind === 'min' ? '<=' : '>=', measure, bound);
+  });
+  return {
+    enough: Math.min(MAX_GATE_ROWS, leastOf(thresholds.filter(({ kind }) => kind === 'count'))),
+    test: or(tests),
+  };
+}
