@@ -1,6 +1,16 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
+import { noFolderCycles } from './lint/no-folder-cycles.js';
+
+/** The engine's folders in `src/`, lowest first. Each may import only those before it. */
+const LAYERS = ['database', 'threads', 'catalog', 'log', 'scheduler', 'work', 'admission', 'upkeep', 'service'];
+
+const layerRules = LAYERS.slice(0, -1).map((layer, at) => {
+  const higher = [...LAYERS.slice(at + 1), 'inspection', 'profiles', 'delivery', 'console', 'cli'];
+  const pattern = { regex: `^(\\.\\./)+(${higher.join('|')})/`, message: `src/${layer} lies below that folder.` };
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
+});
 
 export default defineConfig(
   { ignores: ['dist', '.argus'] },
@@ -14,18 +24,20 @@ export default defineConfig(
   },
   {
     // Rules that need types are slow, so they cover only what ships.
-    files: ['{src,rete,patterns,mining,lexer,values,migrations}/**/*.ts', 'console/**/*.{ts,tsx}'],
+    files: ['{src,rete,patterns,mining,lexer,values,common,migrations}/**/*.ts', 'console/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
-    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
+    plugins: { argus: { rules: { 'no-folder-cycles': noFolderCycles } } },
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error', 'argus/no-folder-cycles': 'error' },
   },
+  layerRules,
   {
     // Chai's `expect(x).to.be.empty` is an expression on its own.
     files: ['test/**'],
     rules: { '@typescript-eslint/no-unused-expressions': 'off' },
   },
   {
-    files: ['{rete,patterns,mining,lexer,values}/**'],
+    files: ['{rete,patterns,mining,lexer,values,common}/**'],
     rules: {
       'no-restricted-imports': [
         'error',

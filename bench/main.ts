@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { parseCount } from '../src/cli/arguments.js';
-import { describeError } from '../src/cli/errors.js';
-import { runToExit } from '../src/cli/exit.js';
-import { stopSignal, unlessStopped } from '../src/cli/signals.js';
+import { parseCount } from '../src/cli/core/arguments.js';
+import { describeError } from '../src/cli/core/errors.js';
+import { runToExit } from '../src/cli/core/exit.js';
+import { stopSignal, unlessStopped } from '../src/cli/core/signals.js';
 import { Bench } from './harness/bench.js';
 import { formatForTerminal } from './report/format.js';
 import { saveResult } from './report/results.js';

@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { runToExit } from '../src/cli/exit.js';
-import type { Batch, Demo } from '../src/demo/demo.js';
+import { runToExit } from '../src/cli/core/exit.js';
+import type { DemoRound, Demo } from '../src/demo/demo.js';
 import { play } from '../src/demo/play.js';
 
 const DATA = join(dirname(createRequire(import.meta.url).resolve('vega-datasets')), '../data/flights-20k.json');
@@ -13,7 +13,7 @@ const INSERT = `
   INSERT INTO flights (departs, delay, distance, origin, destination)
   SELECT * FROM json_to_recordset($1) AS f (date timestamp, delay integer, distance integer, origin text, destination text)`;
 
-function* days(): Iterable<Batch> {
+function* days(): Iterable<DemoRound> {
   const byDay = new Map<string, object[]>();
   for (const flight of JSON.parse(readFileSync(DATA, 'utf8')) as { date: string }[]) {
     const day = flight.date.slice(0, 10).replaceAll('/', '-');

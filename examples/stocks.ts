@@ -1,15 +1,15 @@
 // Run with: npx tsx examples/stocks.ts
 // The prices are real: five companies, monthly from 2000 to 2010, from the vega-datasets package (https://github.com/vega/vega-datasets).
 import { readFileSync } from 'node:fs';
-import { runToExit } from '../src/cli/exit.js';
-import type { Batch, Demo } from '../src/demo/demo.js';
+import { runToExit } from '../src/cli/core/exit.js';
+import type { DemoRound, Demo } from '../src/demo/demo.js';
 import { play } from '../src/demo/play.js';
 
 const DATA = new URL('../data/stocks.csv', import.meta.resolve('vega-datasets'));
 
 const INSERT = 'INSERT INTO stocks SELECT * FROM json_populate_recordset(NULL::stocks, $1)';
 
-function months(): Batch[] {
+function months(): DemoRound[] {
   const [, ...lines] = readFileSync(DATA, 'utf8').trim().split('\n');
   const prices = lines.map((line) => {
     const [symbol, date, price] = line.split(',');

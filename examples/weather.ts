@@ -6,8 +6,8 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
-import { runToExit } from '../src/cli/exit.js';
-import { stopSignal, unlessStopped } from '../src/cli/signals.js';
+import { runToExit } from '../src/cli/core/exit.js';
+import { stopSignal, unlessStopped } from '../src/cli/core/signals.js';
 import { startTemporary } from '../src/embedded/temporary.js';
 import { startEngine } from '../src/index.js';
 

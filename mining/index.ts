@@ -1,2 +1,2 @@
-export * from './aggregate.js';
-export { createRandom, pick, type Random, uniform } from './random.js';
+export * from './core/aggregate.js';
+export { createRandom, pick, type Random, uniform } from './core/random.js';

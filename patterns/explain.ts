@@ -1,12 +1,12 @@
 // How a pattern is matched, in words.
+import { unqualified } from '../common/text.js';
 import { section } from '../rete/explain.js';
-import { unqualified } from '../rete/text.js';
-import { Desk } from './automaton/desk.js';
-import { environmentOf, Member } from './automaton/member.js';
-import { type Entry, entriesOf } from './feed/wakers.js';
+import { CompiledRule, environmentOf } from './automaton/compiled-rule.js';
+import { Inquiry } from './automaton/inquiry.js';
+import { type Call, type Expr, operandsOf, type Pick, type Step } from './core/rule.js';
+import { entriesOf, type Entry } from './feed/wakers.js';
 import type { ClausePlan } from './plan/clause.js';
 import { ARRIVAL } from './plan/field-names.js';
-import { type Call, type Expr, operandsOf, type Pick, type Step } from './rule.js';
 
 const WORDS = {
   number: 'MATCH_NUMBER()',
@@ -86,7 +86,7 @@ export function describeClause(
   others: number,
 ): string[] {
   const names = fields.map(({ name }) => name);
-  const entries = entriesOf(new Member(0, rule, environmentOf(new Desk(), names)));
+  const entries = entriesOf(new CompiledRule(0, rule, environmentOf(new Inquiry(), names)));
   const shown = (name: string): string => unqualified(name.replace(/^#/, ''));
   const formulas = [...rule.conditions.map(({ test }) => test), rule.within ?? [], ...rule.outputs]
     .flat()

@@ -3,28 +3,28 @@ import { keyFor } from './analysis/key.js';
 import type { Relation } from './analysis/scope.js';
 import { analyze } from './analysis/select.js';
 import type { Parameterized } from './analysis/shape.js';
-import { Compilation, type Note } from './compilation.js';
+import type { Facts } from './core/facts.js';
+import type { RuleName } from './core/rules.js';
 import { type Expr, mentions } from './expr/expr.js';
-import type { Facts } from './facts.js';
-import { Builder, demand, type Lowered } from './network/builder.js';
-import { Arguments, keyArray, lowerProduction, rowJson } from './network/lower-production.js';
-import { lowerSource } from './network/lower-select.js';
-import { lower } from './network/lower.js';
+import { Builder, demand, type Lowered } from './lowering/builder.js';
+import { Arguments, keyArray, lowerProduction, rowJson } from './lowering/lower-production.js';
+import { lowerSource } from './lowering/lower-select.js';
+import { lower } from './lowering/lower.js';
 import { Network } from './network/network.js';
 import type { Node, SelectNode } from './network/node.js';
 import type { Production } from './network/production.js';
+import { Compilation, type Note } from './plan/compilation.js';
 import type { Lifted } from './plan/lift.js';
 import { asSelect, type Plan } from './plan/plan.js';
 import { addCrossings } from './rules/crossings.js';
 import { expandDistinctAggregates } from './rules/distinct-aggregates.js';
 import { joinRequiredGroups } from './rules/inner-joins.js';
-import type { RuleName } from './rules/names.js';
 import { pushDown } from './rules/pushdown.js';
 import { limitRanks } from './rules/rank-limit.js';
 import { shareConstants } from './rules/share-constants.js';
 import { inferTransitively } from './rules/transitivity.js';
 
-export interface Request {
+export interface CompileRequest {
   readonly template: Parameterized;
   readonly members: number;
   readonly columns: readonly string[];
@@ -55,7 +55,10 @@ export interface Analyzed {
   readonly data: Expr;
 }
 
-export function analyzeProfile(c: Compilation, request: Pick<Request, 'template' | 'columns' | 'key'>): Analyzed {
+export function analyzeProfile(
+  c: Compilation,
+  request: Pick<CompileRequest, 'template' | 'columns' | 'key'>,
+): Analyzed {
   const written = analyze(c, request.template);
   const relation: Relation = {
     ...written,
@@ -111,7 +114,7 @@ function lowerRoot(b: Builder, plan: Plan, outputs: readonly Expr[]): { root: Lo
   return { root: b.lower(shared, demand(shared, [...conditions, ...outputs])), conditions };
 }
 
-export function compile(facts: Facts, request: Request): Compiled {
+export function compile(facts: Facts, request: CompileRequest): Compiled {
   const c = new Compilation(facts, request.template.vectors, request.members, request.disabled);
   const { plan, keyNames, key, data } = analyzeProfile(c, request);
   const b = newBuilder(c, request.stored, request.name);

@@ -1,13 +1,13 @@
 // Describes a profile's part of the network for people.
-import { split } from './collections.js';
-import type { Note } from './compilation.js';
+import { split } from '../common/collections.js';
+import { unqualified } from '../common/text.js';
 import { constant, type Expr } from './expr/expr.js';
 import { readable } from './expr/print.js';
 import type { Network } from './network/network.js';
 import { inputOf, type Node, OWN, positionOf, reference } from './network/node.js';
 import type { Selection } from './network/production.js';
+import type { Note } from './plan/compilation.js';
 import type { Cut, Sort } from './plan/plan.js';
-import { unqualified } from './text.js';
 
 const MAX_LINE = 200;
 

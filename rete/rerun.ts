@@ -1,5 +1,7 @@
 // The safety net: a query that is run whole, and returns [key, data] for each row.
-import type { Node, SelectStmt } from '@pgsql/types';
+import type { type Node, SelectStmt } from '@pgsql/types';
+import { uniqueBy } from '../common/collections.js';
+import { identifier, unqualified } from '../common/text.js';
 import { mentionsClock } from './analysis/clock.js';
 import { functionKind } from './analysis/expression.js';
 import { keyFor } from './analysis/key.js';
@@ -7,18 +9,16 @@ import { isSubquery, type Relation } from './analysis/scope.js';
 import { analyze } from './analysis/select.js';
 import { parameterize } from './analysis/shape.js';
 import { deparse, findNodes, mapNodes, parseSelect, syntaxKey, targetsOf } from './analysis/syntax.js';
-import { uniqueBy } from './collections.js';
-import { Compilation } from './compilation.js';
+import { Unsupported } from './core/errors.js';
+import type { Facts, Table } from './core/facts.js';
+import { builtIn } from './core/types.js';
 import { consolidate } from './delta/columns.js';
 import { tableAsOf } from './delta/source.js';
-import { Unsupported } from './errors.js';
 import { sql } from './expr/expr.js';
 import { print } from './expr/print.js';
-import type { Facts, Table } from './facts.js';
-import { keyArray } from './network/lower-production.js';
-import { sourceNode } from './network/lower-select.js';
-import { identifier, unqualified } from './text.js';
-import { builtIn } from './types.js';
+import { keyArray } from './lowering/lower-production.js';
+import { sourceNode } from './lowering/lower-select.js';
+import { Compilation } from './plan/compilation.js';
 
 export interface Query {
   readonly definition: string;

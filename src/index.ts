@@ -1,7 +1,7 @@
-export { RULES, type RuleName } from '../rete/rules/names.js';
+export { RULES, type RuleName } from '../rete/core/rules.js';
 export { type Engine, type EngineOptions, startEngine } from './service/engine.js';
-export { explain } from './engine/explain.js';
-export { verify } from './engine/verify.js';
+export { explain } from './inspection/explain.js';
+export { verify } from './inspection/verify.js';
 export { type Monitor, type MonitorOptions, startMonitor } from './monitor/server.js';
 export { install } from './schema/install.js';
 export { uninstall } from './schema/uninstall.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { RULES } from '../rete/rules/names.js';
+import { RULES } from '../rete/core/rules.js';
 import { describeFailure, Report } from './differential/report.js';
 import { runTrial, type TrialOptions } from './differential/trial.js';
 

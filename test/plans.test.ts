@@ -2,8 +2,8 @@
 // ARGUS_REWRITE_PLANS=1 writes the present plans into the files.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'chai';
-import { RULES } from '../rete/rules/names.js';
-import { explain } from '../src/engine/explain.js';
+import { RULES } from '../rete/core/rules.js';
+import { explain } from '../src/inspection/explain.js';
 import { createDatabase } from './support/database.js';
 
 const FOLDER = new URL('plans/', import.meta.url);

@@ -1,6 +1,6 @@
 // The incremental algorithms against working each window out afresh.
-import type { Row, Window } from '../../mining/aggregate.js';
-import { createRandom, pick, uniform } from '../../mining/random.js';
+import type { Row, Window } from '../../mining/core/aggregate.js';
+import { createRandom, pick, uniform } from '../../mining/core/random.js';
 import { type Options, rowsWindow } from '../../test/mining/clusters/drive.js';
 import { rings } from '../../test/mining/clusters/shapes.js';
 import { type Figure, figure, ratio, type Scenario } from '../harness/figures.js';

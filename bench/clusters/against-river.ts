@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { Value } from '../../mining/aggregate.js';
+import type { Value } from '../../mining/core/aggregate.js';
 import { absorb, createGroups, extend, pooledVariance } from '../../mining/clusters/groups.js';
-import { createRandom, uniform } from '../../mining/random.js';
+import { createRandom, uniform } from '../../mining/core/random.js';
 import { type Options, rowsWindow } from '../../test/mining/clusters/drive.js';
 import { agreement, blobs } from '../../test/mining/clusters/shapes.js';
 import { type Figure, figure, ratio, type Scenario } from '../harness/figures.js';

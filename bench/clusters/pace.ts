@@ -1,4 +1,4 @@
-import type { Result, Row, Window } from '../../mining/aggregate.js';
+import type { Result, Row, Window } from '../../mining/core/aggregate.js';
 import { type Options, prepare } from '../../test/mining/clusters/drive.js';
 import { median } from '../harness/timing.js';
 

@@ -1,4 +1,4 @@
-import type { ActivityBlock, AlertPage, Graph } from '../../src/console/api.js';
+import type { ActivityBlock, AlertPage, Graph } from '../../src/console/core/api.js';
 import { type ConsoleServer, startConsole } from '../../src/console/index.js';
 import { type Figure, figure, milliseconds, type Scenario } from '../harness/figures.js';
 import { elapsed, median } from '../harness/timing.js';

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { loadJson, loadXml } from '../../src/documents/index.js';
-import { withClient } from '../../src/engine/connection/database.js';
+import { withClient } from '../../src/database/database.js';
 import { figure, ratio, type Scenario } from '../harness/figures.js';
 import { elapsed, interleave } from '../harness/timing.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import type { RuleName } from '../../rete/rules/names.js';
+import type { RuleName } from '../../rete/core/rules.js';
 import { difference } from '../../test/support/difference.js';
 import { EngineProcess, install } from './engine.js';
 import { elapsed } from './timing.js';

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { Row } from '../../mining/aggregate.js';
-import { createRandom, uniform } from '../../mining/random.js';
+import type { Row } from '../../mining/core/aggregate.js';
+import { createRandom, uniform } from '../../mining/core/random.js';
 
 export interface Dataset {
   name: string;

@@ -1,6 +1,6 @@
 // Test-then-train runs of the built-in classifiers, in memory.
-import type { Row, Value } from '../../mining/aggregate.js';
-import { findAggregate, makeCall } from '../../mining/call.js';
+import type { Row, Value } from '../../mining/core/aggregate.js';
+import { findAggregate, makeCall } from '../../mining/core/call.js';
 import { CLASSIFIERS } from '../../mining/classifiers/index.js';
 import { median } from '../harness/timing.js';
 

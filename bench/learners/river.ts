@@ -1,5 +1,5 @@
 // Runs River (https://riverml.xyz), the usual Python library for learning from streams, as a rival.
-import type { Row, Value } from '../../mining/aggregate.js';
+import type { Row, Value } from '../../mining/core/aggregate.js';
 import { runPython } from '../harness/python.js';
 
 export interface RiverJob {

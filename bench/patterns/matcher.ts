@@ -1,6 +1,6 @@
 import type { Results } from '../../patterns/feed/feed.js';
-import type { Shelf } from '../../patterns/feed/shelf.js';
-import type { Seat } from '../../src/engine/patterns/seat.js';
+import type { PartitionStore } from '../../patterns/feed/partition-store.js';
+import type { FeedMember } from '../../src/work/feeds/member.js';
 import { figure, ratio, type Scenario } from '../harness/figures.js';
 import { interleave } from '../harness/timing.js';
 import { BATCH, checkMatches, labWithTicks, named } from './workload.js';
@@ -13,7 +13,8 @@ const NO_DATABASE = {
   attempt: (): Promise<never> => Promise.reject(new Error('These patterns need no database.')),
   pause: (): Promise<void> => Promise.resolve(),
 };
-const save: Shelf['save'] = (partitions) => Promise.resolve(partitions.forEach((partition) => partition.unload()));
+const save: PartitionStore['save'] = (partitions) =>
+  Promise.resolve(partitions.forEach((partition) => partition.unload()));
 
 export const matcher: Scenario = {
   title: 'The matcher alone, on the same ticks',
@@ -21,7 +22,7 @@ export const matcher: Scenario = {
     'CPU time in memory, in batches of 100,000. It includes sorting rows into partitions, checkpoints, measures and garbage collection. Old rows are let go of as in the engine, but not written.',
   async run(bench) {
     const { Feed } = await built<typeof import('../../patterns/feed/feed.js')>('feed.js');
-    const { memoryShelf } = await built<typeof import('../../patterns/feed/shelf.js')>('shelf.js');
+    const { memoryStore } = await built<typeof import('../../patterns/feed/partition-store.js')>('partition-store.js');
     const lab = await labWithTicks(bench);
     await lab.watch(await named(lab, 'deep_v', 'never_completes'));
     const contender = async (name: string) => {
@@ -29,20 +30,20 @@ export const matcher: Scenario = {
         plan: {
           clauses: [clause],
         },
-      } = await lab.value<Seat>(
+      } = await lab.value<FeedMember>(
         'SELECT plan FROM argus_private.feed_members JOIN argus.profiles ON id = profile WHERE name = $1',
         [name],
       );
       const pages = await lab.sql<{ page: string }>(`
         SELECT json_agg(ARRAY[${clause.input.fields.map((field) => field.name).join(', ')}, 1] ORDER BY seq)::text AS page FROM staged GROUP BY (seq - 1) / ${BATCH} ORDER BY min(seq)`);
       return async () => {
-        const [feed, shelf] = [new Feed(clause.input), { ...memoryShelf(NO_DATABASE), save }];
+        const [feed, partitionStore] = [new Feed(clause.input), { ...memoryStore(NO_DATABASE), save }];
         const results: Results = new Map();
         feed.add(1, clause);
         let [count, seconds] = [0, 0];
         for (const { page } of pages) {
           const [rows, started] = [JSON.parse(page) as number[][], process.cpuUsage()];
-          await feed.apply(shelf, { rows, ended: 0, ends: 0 }, results, Infinity);
+          await feed.apply(partitionStore, { rows, ended: 0, ends: 0 }, results, Infinity);
           const { user, system } = process.cpuUsage(started);
           [count, seconds] = [count + rows.length, seconds + (user + system) / 1e6];
         }

@@ -1,4 +1,4 @@
-import { sum } from '../../rete/collections.js';
+import { sum } from '../../common/collections.js';
 import { figure, milliseconds, ratio, type Scenario } from '../harness/figures.js';
 import { interleave } from '../harness/timing.js';
 import { BATCH, batches, checkIncremental, checkMatches, labWithTicks, named, TICKS } from './workload.js';

@@ -1,6 +1,6 @@
 // `npm run bench:report`: turns bench/results.json into the tables and the chart of docs/performance.md.
 import { readFile, writeFile } from 'node:fs/promises';
-import { runToExit } from '../../src/cli/exit.js';
+import { runToExit } from '../../src/cli/core/exit.js';
 import { drawChart } from './chart.js';
 import { withFigures } from './markdown.js';
 import { readResults } from './results.js';

@@ -1,4 +1,4 @@
-import type { RuleName } from '../../rete/rules/names.js';
+import type { RuleName } from '../../rete/core/rules.js';
 import { batches, labWithHistory, seven } from '../fedwire/workload.js';
 import { type Scenario, charted } from '../harness/figures.js';
 import type { Timing } from '../harness/lab.js';

@@ -1,4 +1,4 @@
-import type { Row } from '../../mining/aggregate.js';
+import type { Row } from '../../mining/core/aggregate.js';
 import { type Figure, figure, milliseconds, ratio, type Scenario } from '../harness/figures.js';
 import type { Lab } from '../harness/lab.js';
 import { cpuMilliseconds, peakMegabytes } from '../harness/process.js';

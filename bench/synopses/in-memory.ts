@@ -1,6 +1,6 @@
-import type { OptionValue, Result, Row } from '../../mining/aggregate.js';
-import { findAggregate, makeCall } from '../../mining/call.js';
-import { createRandom, uniform } from '../../mining/random.js';
+import type { OptionValue, Result, Row } from '../../mining/core/aggregate.js';
+import { findAggregate, makeCall } from '../../mining/core/call.js';
+import { createRandom, uniform } from '../../mining/core/random.js';
 import { SYNOPSES } from '../../mining/synopses/index.js';
 import { type Figure, figure, ratio, type Scenario } from '../harness/figures.js';
 import { runPython } from '../harness/python.js';

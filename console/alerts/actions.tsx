@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { AlertRow } from '../../src/console/api.js';
+import type { AlertRow } from '../../src/console/core/api.js';
 import { useKeys } from '../shell/keys.js';
 import { useAction } from '../shell/load.js';
 import { Trouble } from '../ui/states.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { ActivityBlock } from '../../src/console/api.js';
+import type { ActivityBlock } from '../../src/console/core/api.js';
 import { get } from '../shell/client.js';
 import { useLoad } from '../shell/load.js';
 import { Bars } from '../ui/chart.js';

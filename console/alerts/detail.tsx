@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AlertDetail } from '../../src/console/api.js';
+import type { AlertDetail } from '../../src/console/core/api.js';
 import { useGet } from '../shell/load.js';
 import { link, setParams } from '../shell/route.js';
 import { moment } from '../ui/format.js';

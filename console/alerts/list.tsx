@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AlertPage, AlertRow } from '../../src/console/api.js';
+import type { AlertPage, AlertRow } from '../../src/console/core/api.js';
 import { get, type Params } from '../shell/client.js';
 import { type Loaded, useLoad } from '../shell/load.js';
 import { setParams } from '../shell/route.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { PageProps } from '../shell/app.js';
+import type { PageProps } from '../shell/page.js';
 import { announceAction } from '../shell/changes.js';
 import type { Params } from '../shell/client.js';
 import { useKeys } from '../shell/keys.js';

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { BacktestNews } from '../../src/console/api.js';
+import type { BacktestNews } from '../../src/console/core/api.js';
 import { postForLines, problemOf } from '../shell/client.js';
 
 export interface Backtest {

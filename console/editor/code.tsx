@@ -7,7 +7,7 @@ import { classHighlighter } from '@lezer/highlight';
 import { basicSetup, EditorView } from 'codemirror';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Problem } from '../../src/console/api.js';
+import type { Problem } from '../../src/console/core/api.js';
 import { get } from '../shell/client.js';
 import { useLoad } from '../shell/load.js';
 

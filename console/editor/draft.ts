@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { ProfileDetail } from '../../src/console/api.js';
+import type { ProfileDetail } from '../../src/console/core/api.js';
 
 export type Draft = Record<'name' | 'query' | 'severity' | 'key' | 'every' | 'description' | 'time', string> & {
   backfill: boolean;

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ProfileDetail } from '../../src/console/api.js';
-import type { PageProps } from '../shell/app.js';
+import type { ProfileDetail } from '../../src/console/core/api.js';
+import type { PageProps } from '../shell/page.js';
 import { get } from '../shell/client.js';
 import { useAction, useLoad } from '../shell/load.js';
 import { link } from '../shell/route.js';

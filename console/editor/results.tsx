@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { BacktestNews } from '../../src/console/api.js';
+import type { BacktestNews } from '../../src/console/core/api.js';
 import { Bars, DAY } from '../ui/chart.js';
 import { count } from '../ui/format.js';
 import { Grid } from '../ui/grid.js';

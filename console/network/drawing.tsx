@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { GraphNode } from '../../src/console/api.js';
+import type { GraphNode } from '../../src/console/core/api.js';
 import { useKeys } from '../shell/keys.js';
 import { bytes, count } from '../ui/format.js';
 import { type Box, place, summary, WIDTH } from './layout.js';

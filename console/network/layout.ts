@@ -1,5 +1,5 @@
 import { graphlib, layout } from '@dagrejs/dagre';
-import type { GraphNode } from '../../src/console/api.js';
+import type { GraphNode } from '../../src/console/core/api.js';
 
 export const WIDTH = 236;
 export const LINE = 16;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Graph, GraphNode } from '../../src/console/api.js';
-import type { PageProps } from '../shell/app.js';
+import type { Graph, GraphNode } from '../../src/console/core/api.js';
+import type { PageProps } from '../shell/page.js';
 import { get } from '../shell/client.js';
 import { useLoad } from '../shell/load.js';
 import { link, setParams } from '../shell/route.js';

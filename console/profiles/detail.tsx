@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ProfileDetail } from '../../src/console/api.js';
+import type { ProfileDetail } from '../../src/console/core/api.js';
 import { Activity } from '../alerts/activity.js';
 import { useAction, useGet } from '../shell/load.js';
 import { link, setParams } from '../shell/route.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { ProfilePage, ProfileRow } from '../../src/console/api.js';
-import type { PageProps } from '../shell/app.js';
+import type { ProfilePage, ProfileRow } from '../../src/console/core/api.js';
+import type { PageProps } from '../shell/page.js';
 import { useGet } from '../shell/load.js';
 import { link, setParams } from '../shell/route.js';
 import { Sparkline } from '../ui/chart.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ProfileDetail } from '../../src/console/api.js';
+import type { ProfileDetail } from '../../src/console/core/api.js';
 import { useAction } from '../shell/load.js';
 import { moment } from '../ui/format.js';
 import { Trouble } from '../ui/states.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '../../src/console/api.js';
+import type { Problem } from '../../src/console/core/api.js';
 
 export type Params = Record<string, string | undefined>;
 

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Problem } from '../../src/console/api.js';
+import type { Problem } from '../../src/console/core/api.js';
 import { announceAction, watchChanges } from './changes.js';
 import { get, type Params, post, problemOf } from './client.js';
 

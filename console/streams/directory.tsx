@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Listing } from '../../src/console/api.js';
+import type { Listing } from '../../src/console/core/api.js';
 import type { Params } from '../shell/client.js';
 import { useGet } from '../shell/load.js';
 import { setParams } from '../shell/route.js';

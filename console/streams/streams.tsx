@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { StreamDetail, StreamRow } from '../../src/console/api.js';
-import type { PageProps } from '../shell/app.js';
+import type { StreamDetail, StreamRow } from '../../src/console/core/api.js';
+import type { PageProps } from '../shell/page.js';
 import { useGet } from '../shell/load.js';
 import { link } from '../shell/route.js';
 import { count } from '../ui/format.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Samples } from '../../src/console/api.js';
+import type { Samples } from '../../src/console/core/api.js';
 import { count } from './format.js';
 import { Value } from './labels.js';
 

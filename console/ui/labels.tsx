@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Field } from '../../src/console/api.js';
+import type { Field } from '../../src/console/core/api.js';
 import { ago, moment } from './format.js';
 
 /** A severity is any text. The usual words get a colour. */

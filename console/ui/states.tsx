@@ -1,6 +1,6 @@
 import { type ComponentChildren, createContext, type JSX } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Problem } from '../../src/console/api.js';
+import type { Problem } from '../../src/console/core/api.js';
 import type { Loaded } from '../shell/load.js';
 
 /** What an enclosing view already reports. When the database is away, every part of the page fails alike. */

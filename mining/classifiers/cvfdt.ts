@@ -1,9 +1,9 @@
 // CVFDT (Hulten, Spencer and Domingos, 2001): a Hoeffding tree whose every node counts the rows of a sliding window.
 // Where a test is no longer the best, an alternate subtree grows beside it, and takes over once it is more accurate.
-import type { Call, Row } from '../aggregate.js';
-import { defineClassifier, type Label, labelOf, type Learner } from './classifier.js';
+import type { Call, Row } from '../core/aggregate.js';
+import { createQueue } from '../core/queue.js';
+import { defineClassifier, type Label, labelOf, type Learner } from './core/classifier.js';
 import { countRow, forgetRow } from './counts/counts.js';
-import { createQueue } from '../queue.js';
 import { type Recent, remember, takeExpired } from './counts/recent.js';
 import { gainOf, hoeffdingBound, rankSplits } from './tree/gain.js';
 import { applySplit, createTree, type Tree, trySplit } from './tree/grow.js';

@@ -1,6 +1,6 @@
 // The Hoeffding tree with VFDT's refinements (Domingos and Hulten, 2000).
-import { BadCall, type Call, type Row } from '../aggregate.js';
-import { defineClassifier, labelOf, type Learner } from './classifier.js';
+import { BadCall, type Call, type Row } from '../core/aggregate.js';
+import { defineClassifier, labelOf, type Learner } from './core/classifier.js';
 import { ADAPTATION, slidingTree } from './cvfdt.js';
 import { bootstrap } from './tree/bootstrap.js';
 import { createTree, type Tree, trySplit } from './tree/grow.js';

@@ -1,4 +1,4 @@
-import type { Aggregate } from '../aggregate.js';
+import type { Aggregate } from '../core/aggregate.js';
 import { adaptiveBoosting } from './adaptive-boosting.js';
 import { cvfdt } from './cvfdt.js';
 import { hoeffdingTree } from './hoeffding-tree.js';

@@ -1,5 +1,5 @@
 // k-nearest neighbours (Cover and Hart, 1967) among the latest labelled rows.
-import { BadCall, type Row } from '../aggregate.js';
+import { BadCall, type Row } from '../core/aggregate.js';
 import {
   addVote,
   defineClassifier,
@@ -8,7 +8,7 @@ import {
   type Learner,
   likeliest,
   type Probabilities,
-} from './classifier.js';
+} from './core/classifier.js';
 import { distancesTo, vote } from './neighbours/search.js';
 import { addRow, createStore, dropRow, sizeOf, type Store } from './neighbours/store.js';
 

@@ -1,10 +1,10 @@
 // Naive Bayes. Over a bounded window, each row is subtracted from the counts as it leaves.
-import type { Call, Value } from '../aggregate.js';
-import { defineClassifier, featureName, labelOf, type Learner } from './classifier.js';
+import type { Call, Value } from '../core/aggregate.js';
+import { createQueue } from '../core/queue.js';
+import { defineClassifier, featureName, labelOf, type Learner } from './core/classifier.js';
 import { countRow, type Counts, createCounts, forgetRow, limitOptions, type Limits } from './counts/counts.js';
 import { COUNT, deviation, MEAN, slotOf } from './counts/moments.js';
 import { mostProbable, posterior } from './counts/posterior.js';
-import { createQueue } from '../queue.js';
 import { type Recent, remember, takeExpired } from './counts/recent.js';
 
 interface Model {

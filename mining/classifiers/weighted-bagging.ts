@@ -1,7 +1,7 @@
 // The accuracy-weighted ensemble (Wang, Fan, Yu and Han, 2003). A member's weight is how far its mean squared error
 // on the latest chunk is below that of guessing by the classes' shares, and the members with the most weight are kept.
-import type { Row } from '../aggregate.js';
-import { addVote, certainly, defineClassifier, labelOf, likeliest, type Probabilities } from './classifier.js';
+import type { Row } from '../core/aggregate.js';
+import { addVote, certainly, defineClassifier, labelOf, likeliest, type Probabilities } from './core/classifier.js';
 import { type Base, prepareBase } from './ensemble/base.js';
 import {
   average,

@@ -1,5 +1,5 @@
 // What the algorithms with k centres share: their options, and how they answer for a point.
-import type { Option } from '../aggregate.js';
+import type { Option } from '../core/aggregate.js';
 import { type Clustering, listGroups } from './clusterer.js';
 import { type Groups, nearest, pooledVariance, squaredDistanceTo } from './groups.js';
 

@@ -9,7 +9,7 @@ import {
   type Table,
   type Value,
   type Window,
-} from '../aggregate.js';
+} from '../core/aggregate.js';
 import { absorbGroup, createGroups, extend, type Groups, radiusOf } from './groups.js';
 
 export interface Cluster extends Record<string, Value> {

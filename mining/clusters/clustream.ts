@@ -1,8 +1,8 @@
 // CluStream (Aggarwal, Han, Wang and Yu, 2003). A point joins the nearest micro-cluster if it is within its boundary, and otherwise starts one.
 // Room is made by deleting one that is stale, or else by merging the closest two. The clusters are the weighted k-means
 // of what the micro-clusters have gained within the horizon, which is the window.
-import { BadCall, type Value, type Window } from '../aggregate.js';
-import { createRandom, type Random } from '../random.js';
+import { BadCall, type Value, type Window } from '../core/aggregate.js';
+import { createRandom, type Random } from '../core/random.js';
 import { BY_CENTRES, CENTROID_OPTIONS, type CentroidOptions, isDue } from './centroids.js';
 import { type Clusterer, inWindowUnit, listGroups } from './clusterer.js';
 import {

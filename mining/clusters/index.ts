@@ -1,4 +1,4 @@
-import type { Aggregate } from '../aggregate.js';
+import type { Aggregate } from '../core/aggregate.js';
 import { clusterAggregate } from './clusterer.js';
 import { clustream } from './clustream.js';
 import { dbscan } from './dbscan.js';

@@ -1,7 +1,7 @@
 // Windowed k-means. A point joins the nearest mean when it arrives (MacQueen, 1967) and leaves it when it expires.
 // That alone would never undo an early mistake, so the means are also fitted to the window again as it turns over.
 // A window with no bound is fitted through a uniform sample.
-import { createRandom, pick, type Random } from '../random.js';
+import { createRandom, pick, type Random } from '../core/random.js';
 import { BY_CENTRES, CENTROID_OPTIONS, type CentroidOptions } from './centroids.js';
 import type { Clusterer } from './clusterer.js';
 import { absorb, createGroups, type Groups, nearest, pooledVariance, squaredDistanceTo } from './groups.js';

@@ -1,5 +1,5 @@
 // Weighted k-means: local search to find the clusters, then Lloyd's rounds to centre them.
-import type { Random } from '../random.js';
+import type { Random } from '../core/random.js';
 import type { Groups } from './groups.js';
 import { assign, gather, startSearch, trySwaps } from './local-search.js';
 

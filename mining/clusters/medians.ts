@@ -1,5 +1,5 @@
 // Weighted k-median. The centres are among the points.
-import type { Random } from '../random.js';
+import type { Random } from '../core/random.js';
 import { createGroups, type Groups, squaredDistanceTo } from './groups.js';
 import { assign, gather, moveCentre, type Search, startSearch, trySwaps } from './local-search.js';
 

@@ -1,7 +1,7 @@
 // STREAM (Guha, Mishra, Motwani and O'Callaghan, 2000). Each chunk of points is replaced by 2k medians, weighted by the points that they stand for.
 // A chunk of such medians is replaced in the same way, a level up. The k clusters are the medians of all that is held.
-import { BadCall } from '../aggregate.js';
-import { createRandom, type Random } from '../random.js';
+import { BadCall } from '../core/aggregate.js';
+import { createRandom, type Random } from '../core/random.js';
 import { BY_CENTRES, CENTROID_OPTIONS, type CentroidOptions, isDue } from './centroids.js';
 import type { Clusterer } from './clusterer.js';
 import { absorb, appendGroups, createGroups, extend, type Groups } from './groups.js';

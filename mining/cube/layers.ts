@@ -1,5 +1,5 @@
 // The cube's dimensions: their columns, and their order along the popular path.
-import { BadCall, type Call } from '../aggregate.js';
+import { BadCall, type Call } from '../core/aggregate.js';
 
 export interface Layers {
   /** The name of each dimension's column, and its place among the arguments, from the top of the path to the bottom. */

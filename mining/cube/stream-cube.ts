@@ -1,7 +1,7 @@
 // The stream cube (Han and others, 2005). Its output mirrors its state: one row for each cell on the popular path and each slot of the frame.
-import { BadCall, type Call, type Column, defineAggregate, type Table, type Value } from '../aggregate.js';
-import { columnsOf } from '../synopses/estimate.js';
-import { isUsable, median } from '../synopses/numbers.js';
+import { BadCall, type Call, type Column, defineAggregate, type Table, type Value } from '../core/aggregate.js';
+import { columnsOf } from '../synopses/core/estimate.js';
+import { isUsable, median } from '../synopses/core/numbers.js';
 import { type Frame, logarithmicFrame, naturalFrame } from './frame.js';
 import { type Layers, layersOf } from './layers.js';
 import { addMeasures, advance, createTimeline, periodAt, type Slot, type Timeline } from './slots.js';

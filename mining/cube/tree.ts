@@ -1,6 +1,6 @@
 // The cells of the cuboids on the popular path, as an H-tree (Han and others, 2005): the observation layer's cells are the roots,
 // each step down adds one dimension, and the minimal-interest layer's cells are the leaves.
-import { BadCall, type Value } from '../aggregate.js';
+import { BadCall, type Value } from '../core/aggregate.js';
 
 export interface Cell {
   readonly id: number;

@@ -1,5 +1,5 @@
 // Slots that follow a time zone's clocks: a day starts at local midnight, and may be 23 or 25 hours long.
-import { BadCall } from '../aggregate.js';
+import { BadCall } from '../core/aggregate.js';
 import type { Grain } from './frame.js';
 
 /** How far the clocks are ahead of UTC at a time, in milliseconds. */

@@ -1,7 +1,7 @@
 // AFPIM (Koh and Shieh, 2004). One FP-tree holds the frequent items and the pre-frequent ones, which reach a lower support.
 // For each result the tree is adjusted to the baskets that came and went, and FP-growth runs on it.
 // The window is read again only when an item from outside the tree has become frequent.
-import { BadCall, type Row } from '../aggregate.js';
+import { BadCall, type Row } from '../core/aggregate.js';
 import { type AdjustableTree, changePath, emptyTree, freeze, removeItems, reorder } from './adjustable-tree.js';
 import { type BasketBag, changeBag, emptyBag } from './basket-bag.js';
 import { fpGrowth } from './fp-growth.js';

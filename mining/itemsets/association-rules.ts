@@ -6,8 +6,8 @@ import {
   type Option,
   type OptionValue,
   type Value,
-} from '../aggregate.js';
-import { makeCall } from '../call.js';
+} from '../core/aggregate.js';
+import { makeCall } from '../core/call.js';
 import { compareItems, type Counted, type Items, keyOf, MOST_ITEMSETS, refuse } from './itemset.js';
 import {
   ITEMSET,

@@ -4,7 +4,7 @@
 // - an intermediate node, which has a child with the same count;
 // - a closed node.
 // Most baskets change no node's kind, and only counts move. Where one does, only that node's subtree is built or dropped.
-import { dropOldest, lengthOf, type Queue } from '../queue.js';
+import { dropOldest, lengthOf, type Queue } from '../core/queue.js';
 import { type Counted, isSubset, type Items, MOST_ITEMSETS } from './itemset.js';
 
 export interface Basket {

@@ -1,4 +1,4 @@
-import type { Aggregate } from '../aggregate.js';
+import type { Aggregate } from '../core/aggregate.js';
 import { afpim } from './afpim.js';
 import { associationRules } from './association-rules.js';
 import { frequentItemsets } from './frequent-itemsets.js';

@@ -1,5 +1,5 @@
 // What all the miners share: baskets, thresholds and the limit on a result.
-import { BadCall, type Row } from '../aggregate.js';
+import { BadCall, type Row } from '../core/aggregate.js';
 
 /** Distinct items in JavaScript's order of strings. */
 export type Items = readonly string[];

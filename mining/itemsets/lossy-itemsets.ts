@@ -1,7 +1,7 @@
 // Lossy counting of itemsets (Manku and Motwani, 2002). The stream is cut into buckets of 1 / error baskets, and read a buffer of buckets at a time.
 // An itemset gets an entry when it occurs once for each bucket of a buffer, and loses it when it falls to once for each bucket so far.
 // So an itemset with no entry has occurred at most once for each bucket, which is at most error * baskets times.
-import { BadCall } from '../aggregate.js';
+import { BadCall } from '../core/aggregate.js';
 import { type BasketBag, changeBag, emptyBag } from './basket-bag.js';
 import { fpGrowth } from './fp-growth.js';
 import { buildTree } from './fp-tree.js';

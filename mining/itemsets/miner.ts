@@ -8,7 +8,7 @@ import {
   type ResultType,
   type Runner,
   type Value,
-} from '../aggregate.js';
+} from '../core/aggregate.js';
 import { compareItems, type Counted, leastCount } from './itemset.js';
 
 export interface MinerOptions {

@@ -1,7 +1,7 @@
 // SWIM (Mozafari, Thakkar and Zaniolo, 2008). An itemset that is frequent in a window is frequent in one of its slides.
 // So only each new slide is mined, and the union of what the slides gave is verified on the slides that come and go.
 // A newcomer is counted at once in all but the `delay` oldest slides. It is counted in those as they expire, and reported late.
-import { BadCall, type Window } from '../aggregate.js';
+import { BadCall, type Window } from '../core/aggregate.js';
 import { fpGrowth } from './fp-growth.js';
 import { type FpTree, treeOf } from './fp-tree.js';
 import { basketOf, type Counted, type Items, keyOf, leastCount, MOST_ITEMSETS, refuse } from './itemset.js';

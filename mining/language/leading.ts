@@ -1,8 +1,8 @@
 // Finds the leading table in a query as PostgreSQL prints it, so that one row can be put in its place.
 import type { Node, RangeVar, SelectStmt } from '@pgsql/types';
+import { identifier } from '../../common/text.js';
 import { findNodes, parseSelect, selectOf } from '../../rete/analysis/syntax.js';
-import { identifier } from '../../rete/text.js';
-import { BadCall } from '../aggregate.js';
+import { BadCall } from '../core/aggregate.js';
 import { plainCalls } from './query.js';
 import { levels, Statement } from './statement.js';
 

@@ -1,7 +1,7 @@
 // CREATE MODEL TYPE name { SHAREDTABLES (tables), task (UDA aggregate, WINDOW TRUE, LEARNS TRUE, PARTABLES (), PARAMETERS (options)), ... }
 // CREATE MODEL INSTANCE name AS type [(options)]
-import { findKeyword, isName, nameOf, split, Statement, type Tokens } from './statement.js';
 import { parseArguments } from './arguments.js';
+import { findKeyword, isName, nameOf, split, Statement, type Tokens } from './statement.js';
 
 type Options = Readonly<Record<string, string>>;
 

@@ -1,7 +1,7 @@
 // A statement's tokens, with what lies between brackets nested.
+import { identifier } from '../../common/text.js';
 import { tokenize, Unclosed } from '../../lexer/tokens.js';
-import { identifier } from '../../rete/text.js';
-import { BadCall } from '../aggregate.js';
+import { BadCall } from '../core/aggregate.js';
 
 export interface Token {
   readonly start: number;

@@ -1,7 +1,7 @@
 // `TABLE (verticalize(a, b)) AS v` in FROM: a row for each argument, with its `column`, `value` and `position`.
-import { identifier, literal } from '../../rete/text.js';
-import { isName, nameOf, type Splice, split, type Statement, type Token, type Tokens } from './statement.js';
+import { identifier, literal } from '../../common/text.js';
 import { type Argument, argumentOf } from './arguments.js';
+import { isName, nameOf, type Splice, split, type Statement, type Token, type Tokens } from './statement.js';
 
 export interface Vertical {
   readonly start: number;

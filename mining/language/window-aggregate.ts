@@ -1,5 +1,5 @@
 // WINDOW AGGREGATE name(parameters): type { TABLE state(columns); INITIALIZE: {...} ITERATE: {...} EXPIRE: {...} TERMINATE: {...} }
-import { identifier } from '../../rete/text.js';
+import { identifier } from '../../common/text.js';
 import { isName, levels, nameOf, type Splice, split, Statement, type Tokens } from './statement.js';
 
 const ROUTINES = ['initialize', 'iterate', 'expire', 'terminate'] as const;

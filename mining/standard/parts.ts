@@ -1,6 +1,13 @@
 // The parts from which PostgreSQL's own aggregates are put together. Users do not call them.
-import { type Aggregate, defineAggregate, type OptionValue, type Row, type Runner, type Value } from '../aggregate.js';
 import { addTo, compareDecimals, type Decimal, parseDecimal, printDecimal, square } from '../../values/decimal.js';
+import {
+  type Aggregate,
+  defineAggregate,
+  type OptionValue,
+  type Row,
+  type Runner,
+  type Value,
+} from '../core/aggregate.js';
 import { mergeMoments, type Moments, momentsOf, STATISTICS } from './moments.js';
 
 type Options = Record<string, OptionValue>;

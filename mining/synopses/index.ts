@@ -1,11 +1,11 @@
-import type { Aggregate } from '../aggregate.js';
+import type { Aggregate } from '../core/aggregate.js';
+import { withEqualNumbers } from './core/equal-numbers.js';
 import { approxCountDistinct } from './distinct/count-distinct.js';
 import { correlatedCount, correlatedSum } from './distributions/correlated.js';
 import { equiWidthHistogram } from './distributions/equi-width.js';
 import { approxQuantile, equiDepthHistogram } from './distributions/quantiles.js';
 import { vOptimalHistogram } from './distributions/v-optimal.js';
 import { haarWavelet } from './distributions/wavelet.js';
-import { withEqualNumbers } from './equal-numbers.js';
 import { countMin, countMinFrequency, countMinSketch } from './frequent/count-min-queries.js';
 import { lossyCounting } from './frequent/lossy-counting.js';
 import { misraGries } from './frequent/misra-gries.js';

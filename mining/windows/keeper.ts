@@ -1,5 +1,5 @@
 // The ways of keeping a window, which `Runner` lists.
-import type { Row, Runner, Window } from '../aggregate.js';
+import type { Row, Runner, Window } from '../core/aggregate.js';
 import { byPanes } from './panes.js';
 import { compact, createQueue, dropBefore, enqueue, type Queue, replay } from './queue.js';
 

@@ -1,5 +1,5 @@
 // Feeds a partition's rows to the calls that share it, and says when they give results.
-import type { Result, Value } from '../aggregate.js';
+import type { Result, Value } from '../core/aggregate.js';
 import type { Columns, Track, TrackState } from './track.js';
 
 export interface Partition {

@@ -1,5 +1,5 @@
 // The rows of a window, oldest first, as plain data.
-import type { Row } from '../aggregate.js';
+import type { Row } from '../core/aggregate.js';
 
 export interface Queue {
   rows: Row[];

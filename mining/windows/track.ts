@@ -1,5 +1,5 @@
 // One call of an aggregate in one partition: its window, its clock and, for a classifier, its score.
-import type { Result, Row, Runner, Value, Window } from '../aggregate.js';
+import type { Result, Row, Runner, Value, Window } from '../core/aggregate.js';
 import { type Keeper, keeperOf } from './keeper.js';
 
 /** A batch of rows, one array for each column. */

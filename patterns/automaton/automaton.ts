@@ -1,6 +1,6 @@
 // Steps one attempt over one row, merging equal threads. Each state remembers the steps from it that wrote no register:
 // for most patterns the automaton so becomes deterministic as it runs.
-import { PatternError } from '../errors.js';
+import { PatternError } from '../core/errors.js';
 import type { Frame, Registers } from './frame.js';
 import { implied } from './implication.js';
 import type { Site } from './instructions.js';
@@ -94,7 +94,7 @@ export class Automaton {
     let accept: Edge | null = null;
     for (let from = 0; from < count && (!accept || this.keepsAll); from++) {
       // One step of a pattern with thousands of optional parts can take seconds.
-      frame.desk.checkIn();
+      frame.inquiry.checkIn();
       for (const { to, sites } of movesOf(from)) {
         if (!to) accept ??= { from, sites };
         if (!to || !this.states.enlist(to, listing)) continue;
@@ -102,8 +102,8 @@ export class Automaton {
         edges.push({ from, sites });
       }
     }
-    if (threads.length > MAX_THREADS) throw unbounded(frame.desk.profile, `${MAX_THREADS} threads`);
-    frame.desk.work += 10 + count + threads.length;
+    if (threads.length > MAX_THREADS) throw unbounded(frame.inquiry.profile, `${MAX_THREADS} threads`);
+    frame.inquiry.work += 10 + count + threads.length;
     const transition = { state: threads.length > 0 ? this.states.state(threads) : null, edges, accept };
     if (this.#hasWritten) return transition;
     let node = root;
@@ -190,7 +190,7 @@ export class Automaton {
     for (let at = stack.pop(); at; at = stack.pop()) {
       const { pc, empty, registers, sites } = at;
       const { op, site, next, other } = this.program.instructions[pc];
-      frame.desk.work += 4;
+      frame.inquiry.work += 4;
       if (site?.kind === 'take' || (op === 'end' && !isAtEnd)) {
         moves.push({ to: this.states.thread(pc, 0, registers), sites });
       } else if (site) {
@@ -207,7 +207,7 @@ export class Automaton {
         )
           continue;
         stack.push({ pc: other, empty, registers, sites }, { pc: next, empty, registers, sites });
-        if (seen && seen.size > MAX_THREADS) throw unbounded(frame.desk.profile, `${MAX_THREADS} threads`);
+        if (seen && seen.size > MAX_THREADS) throw unbounded(frame.inquiry.profile, `${MAX_THREADS} threads`);
       } else if (op === 'enter') stack.push({ ...at, pc: next, empty: empty + 1 });
       else if (op === 'leave') stack.push(empty > 0 ? { ...at, pc: other, empty: empty - 1 } : { ...at, pc: next });
       else if (op === 'end' || frame.at < 0) stack.push({ ...at, pc: next });

@@ -1,9 +1,9 @@
 // Where a sum is only ever tested for being above some constants, a thread with a larger sum can do all that its twin with a smaller one can.
 // If it is also preferred, the twin can never win. Without this, `(R: L+)+` with a sum over R keeps a thread for each way to split a run.
 // It would be wrong if anything else read the sum, or if it were tested in both directions.
-import { type Expr, type Fold, partsOf } from '../rule.js';
 import { COMPARATORS } from '../../values/natives.js';
 import type { Family, Value } from '../../values/value.js';
+import { type Expr, type Fold, partsOf } from '../core/rule.js';
 import { comparisonOf } from './implication.js';
 
 export interface Ranking {

@@ -1,7 +1,7 @@
 // In `(R: L+ O*)` with a sum over R that reads only L, the term is known before the first O. Adding it there, and testing R's
 // conditions there, prunes sooner, and lets threads that differ only in their Ls merge while they take Os.
 // It would be wrong if anything done at R's end read the tail, or if the tail's own conditions read a fold over R.
-import { type Condition, type Expr, nodesOf, operandsOf, partsOf, type Pattern } from '../rule.js';
+import { type Condition, type Expr, nodesOf, operandsOf, partsOf, type Pattern } from '../core/rule.js';
 
 /** The names that an expression's references end at. Null stands for any row. */
 function namesRead(expr: Expr): (string | null)[] {

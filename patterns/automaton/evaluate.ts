@@ -1,15 +1,15 @@
 // Turns an expression into a function of the frame.
-import { required } from '../../rete/collections.js';
-import type { Call, Expr, Fold, Pick, Search } from '../rule.js';
+import { required } from '../../common/collections.js';
 import { type Native, NATIVES } from '../../values/natives.js';
 import { encode, type Value } from '../../values/value.js';
-import type { Desk } from './desk.js';
+import type { Call, Expr, Fold, Pick, Search } from '../core/rule.js';
 import type { Frame } from './frame.js';
+import type { Inquiry } from './inquiry.js';
 
 export type Evaluator = (frame: Frame) => Value;
 
 export interface Environment {
-  readonly desk: Desk;
+  readonly inquiry: Inquiry;
   /** The name of each value of a row. */
   readonly fields: readonly string[];
   lookAhead(search: Search, value: Evaluator): Evaluator;
@@ -40,14 +40,14 @@ function cached(operation: Native, varying: number): Native {
 }
 
 function call({ native: name, formula, args }: Call, scope: Scope): Evaluator {
-  const { desk } = scope;
+  const { inquiry } = scope;
   const operands = args.map((arg) => evaluator(arg, scope));
-  const calculation = formula && desk.calculation(formula);
+  const calculation = formula && inquiry.calculation(formula);
   const ask = (values: Value[], before: number): Value =>
-    desk.missing === before ? desk.ask(required(calculation, `a formula for ${name}`), values) : null;
+    inquiry.missing === before ? inquiry.ask(required(calculation, `a formula for ${name}`), values) : null;
   if (name === undefined) {
     return (frame) => {
-      const before = desk.missing;
+      const before = inquiry.missing;
       return ask(
         operands.map((operand) => operand(frame)),
         before,
@@ -59,7 +59,7 @@ function call({ native: name, formula, args }: Call, scope: Scope): Evaluator {
   const compute = /^numeric [-+*/]$/.test(name) && fixed >= 0 ? cached(operation, 1 - fixed) : operation;
   const [left, right = (): Value => null] = operands;
   return (frame) => {
-    const before = desk.missing;
+    const before = inquiry.missing;
     const a = left(frame);
     const b = right(frame);
     const result = compute(a, b);
@@ -89,7 +89,7 @@ function content(environment: Environment): Evaluator {
       if (row[type] === 'text') text += String(row[token]);
       if ((depth += Number(row[type] === 'open') - Number(row[type] === 'close')) <= 0) break;
     }
-    frame.desk.work += at - frame.at;
+    frame.inquiry.work += at - frame.at;
     frame.furthest = Math.max(frame.furthest, at);
     return text;
   };

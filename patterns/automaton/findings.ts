@@ -1,5 +1,5 @@
 // What a matcher has found so far: its matches or timeouts, their numbers, and the rows between them.
-import type { Member } from './member.js';
+import type { CompiledRule } from './compiled-rule.js';
 
 /** The rows from `start` up to `end`. */
 export interface Found {
@@ -15,7 +15,7 @@ export class Findings {
 
   /** `count` is of the matches. The rows before `covered` are in one, or have been reported as in none. */
   constructor(
-    readonly member: Member,
+    readonly member: CompiledRule,
     public count: number,
     public covered: number,
   ) {}

@@ -1,6 +1,6 @@
 // All that an expression can read.
 import type { Value } from '../../values/value.js';
-import type { Desk } from './desk.js';
+import type { Inquiry } from './inquiry.js';
 import type { Row, Sequence } from './sequence.js';
 
 /** What a match so far remembers for one reference. It is undefined if it rests on a guess. */
@@ -30,7 +30,7 @@ export class Frame {
 
   constructor(
     readonly sequence: Sequence,
-    readonly desk: Desk,
+    readonly inquiry: Inquiry,
   ) {}
 
   seek(at: number): void {
@@ -58,6 +58,6 @@ export class Frame {
   require(from: number, to: number): void {
     const { chunks, starts } = this.sequence;
     for (let i = this.sequence.chunkAt(from); i < chunks.length && starts[i] < to; i++)
-      if (!chunks[i].rows) this.desk.want(chunks[i]);
+      if (!chunks[i].rows) this.inquiry.want(chunks[i]);
   }
 }

@@ -1,7 +1,7 @@
 // What one test of a row says about another, so that the second need not be made.
-import type { Expr } from '../rule.js';
 import { SIGNS } from '../../values/natives.js';
 import type { Value } from '../../values/value.js';
+import type { Expr } from '../core/rule.js';
 
 /** `operand` stands to `other` in one of `signs`. */
 export interface Comparison {

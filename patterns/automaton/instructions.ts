@@ -1,7 +1,7 @@
 // A pattern as a graph of instructions, whose forks are in order of preference. Counted repeats are written out.
-import { remember } from '../../rete/collections.js';
-import { PatternError } from '../errors.js';
-import type { Pattern, Place, Search } from '../rule.js';
+import { remember } from '../../common/collections.js';
+import { PatternError } from '../core/errors.js';
+import type { Pattern, Place, Search } from '../core/rule.js';
 import { idleTail } from './early-close.js';
 
 /** A place in the pattern where something happens to the match. The copies of a repeat share theirs. */

@@ -1,13 +1,13 @@
 // Finds one rule's matches in one partition, in one pass. An attempt starts at every row, and all run side by side.
 // They are decided in order of their starts, each once it can go no further, and the skip mode then drops those that it passes.
-import { PatternError } from '../errors.js';
+import { PatternError } from '../core/errors.js';
 import { type Attempt, Attempts, NO_MATCH, type SavedAttempts } from './attempts.js';
 import { MAX_THREADS, unbounded } from './automaton.js';
-import type { Desk, Task } from './desk.js';
+import type { CompiledRule } from './compiled-rule.js';
 import type { Evaluator } from './evaluate.js';
 import { Findings } from './findings.js';
 import { Frame } from './frame.js';
-import type { Member } from './member.js';
+import type { Inquiry, Task } from './inquiry.js';
 import type { Sequence } from './sequence.js';
 import { resumption } from './skip.js';
 import type { State, Transition } from './states.js';
@@ -43,13 +43,13 @@ export class Matcher {
 
   /** It starts from a checkpoint at `base`, where it was idle if nothing was saved. */
   constructor(
-    readonly member: Member,
+    readonly member: CompiledRule,
     readonly sequence: Sequence,
-    readonly desk: Desk,
+    readonly inquiry: Inquiry,
     base: number,
     saved?: Saved,
   ) {
-    this.#frame = new Frame(sequence, desk);
+    this.#frame = new Frame(sequence, inquiry);
     this.at = Math.max(0, base - (saved?.behind ?? member.lag));
     this.findings = new Findings(member, saved?.count ?? 0, base - (saved?.covered ?? base - this.at));
     if (saved) this.#attempts.restore(saved, base, this.at, member.automaton.states);
@@ -77,13 +77,13 @@ export class Matcher {
 
   /** Takes the rows that are sure once the input has reached `end`. While idle, it looks only at those in `wakes`, if given. */
   *advance(end: number, wakes?: readonly number[]): Task {
-    const { desk, member } = this;
+    const { inquiry, member } = this;
     const to = this.#clock === undefined ? end - member.lag : end;
     for (;;) {
-      desk.workFor(member.id);
-      const before = desk.missing;
+      inquiry.workFor(member.id);
+      const before = inquiry.missing;
       if (this.#run(to, wakes)) break;
-      if (desk.missing !== before && desk.wanted.size === 0) this.#guessAhead(to, wakes);
+      if (inquiry.missing !== before && inquiry.wanted.size === 0) this.#guessAhead(to, wakes);
       yield;
     }
     this.findings.coverUpTo(this.#attempts.first?.from ?? this.at);
@@ -96,7 +96,7 @@ export class Matcher {
     while (this.at < length || this.#attempts.first) {
       yield* this.advance(length);
       if (this.at < length) continue;
-      if (this.member.hasEndAnchor) yield* this.desk.settle(() => this.#frame.seek(length - 1));
+      if (this.member.hasEndAnchor) yield* this.inquiry.settle(() => this.#frame.seek(length - 1));
       for (const attempt of this.#attempts.live.splice(0)) {
         if (this.member.hasEndAnchor && attempt.state && this.member.automaton.atEnd(attempt.state, this.#frame))
           this.#endAt(attempt, length);
@@ -113,13 +113,13 @@ export class Matcher {
 
   /** Runs a copy on, to gather the questions that the next rows are likely to raise. */
   #guessAhead(to: number, wakes?: readonly number[]): void {
-    const copy = new Matcher(this.member, this.sequence, this.desk, this.at, {
+    const copy = new Matcher(this.member, this.sequence, this.inquiry, this.at, {
       ...this.#attempts.save(this.at, this.at, false),
       behind: 0,
       count: this.findings.count,
     });
     [copy.#isGuessing, copy.#clock, copy.#scoutAt] = [true, this.#clock, Infinity];
-    this.desk.newTurn();
+    this.inquiry.newTurn();
     try {
       copy.#run(to, wakes);
     } catch (error) {
@@ -129,24 +129,24 @@ export class Matcher {
 
   /** Returns false if it must pause first. */
   #run(to: number, wakes?: readonly number[]): boolean {
-    const { desk } = this;
-    const lastGuess = desk.missing + desk.guesses;
+    const { inquiry } = this;
+    const lastGuess = inquiry.missing + inquiry.guesses;
     for (let wake = 0; ;) {
-      const before = this.#isGuessing ? desk.missing : desk.begin();
+      const before = this.#isGuessing ? inquiry.missing : inquiry.begin();
       if (!this.#decide(before)) return false;
       if (wakes && !this.#attempts.first) {
         while (wake < wakes.length && wakes[wake] < this.at) wake++;
         this.at = Math.max(this.at, wakes.at(wake) ?? to);
       }
       if (this.at >= to || this.#isStalled) return true;
-      if (desk.isTired || desk.missing > lastGuess || !this.#step(before)) return false;
+      if (inquiry.isTired || inquiry.missing > lastGuess || !this.#step(before)) return false;
     }
   }
 
   #step(before: number): boolean {
     const {
       member: { automaton, within, rule },
-      desk,
+      inquiry,
       at,
     } = this;
     const frame = this.#frame;
@@ -156,16 +156,16 @@ export class Matcher {
     const { first, live } = this.#attempts;
     if (within && first) {
       const isNear = this.#ofStarts(within, first.from);
-      if (desk.missing !== before && !this.#isGuessing) return false;
-      if (desk.missing === before && isNear !== true) return this.#conclude(first, true, before);
+      if (inquiry.missing !== before && !this.#isGuessing) return false;
+      if (inquiry.missing === before && isNear !== true) return this.#conclude(first, true, before);
     }
 
     for (let i = 0; i < live.length; i++)
       if (live[i].riders > 0) transitions[i] = automaton.step(live[i].state as State, frame);
     const entry = at < this.#quietUntil ? null : automaton.enter(frame);
     const fresh = entry?.state ? automaton.step(entry.state, frame) : null;
-    desk.work += live.length + 1;
-    if (desk.missing !== before && (!this.#isGuessing || desk.wanted.size > 0)) return false;
+    inquiry.work += live.length + 1;
+    if (inquiry.missing !== before && (!this.#isGuessing || inquiry.wanted.size > 0)) return false;
     if (frame.furthest >= this.sequence.length && this.#clock === undefined) return (this.#isStalled = true);
     if (frame.furthest > this.#furthest) this.#furthest = frame.furthest;
 
@@ -213,7 +213,7 @@ export class Matcher {
     }
     const queued = this.#attempts.all;
     for (const attempt of queued) {
-      this.desk.work += attempt.to - attempt.from + 1;
+      this.inquiry.work += attempt.to - attempt.from + 1;
       for (let start = attempt.from; start <= attempt.to && attempt.root(this.at) === root; start++)
         this.findings.add('match', start, this.at);
     }
@@ -248,9 +248,9 @@ export class Matcher {
   #scout(): void {
     const {
       member: { automaton, within, rule, lag },
-      desk,
+      inquiry,
     } = this;
-    const [frame, { first }, before] = [this.#frame, this.#attempts, desk.missing];
+    const [frame, { first }, before] = [this.#frame, this.#attempts, inquiry.missing];
     this.#scoutAt *= 2;
     if (rule.skip.to !== 'past' || !first) return;
     let [{ state }, end] = [first.root(this.at), NO_MATCH];
@@ -258,7 +258,7 @@ export class Matcher {
       frame.seek(at);
       if (within && this.#ofStarts(within, first.from) !== true) break;
       const transition = automaton.step(state, frame);
-      if (desk.missing !== before) break;
+      if (inquiry.missing !== before) break;
       ({ state } = transition);
       if (transition.accept) end = at + 1;
     }
@@ -270,13 +270,13 @@ export class Matcher {
   /** A value for the attempt that starts at a row. If PostgreSQL must be asked, it is asked for the next starts too. */
   #ofStarts(value: Evaluator, start: number): ReturnType<Evaluator> {
     const frame = this.#frame;
-    const before = this.desk.missing;
+    const before = this.inquiry.missing;
     frame.start = start;
     const result = value(frame);
-    if (this.desk.missing === before || this.#isGuessing) return result;
+    if (this.inquiry.missing === before || this.#isGuessing) return result;
     for (
       const last = Math.min(this.sequence.length, start + STARTS_AT_ONCE);
-      ++frame.start < last && this.desk.wanted.size === 0;
+      ++frame.start < last && this.inquiry.wanted.size === 0;
     )
       value(frame);
     return result;
@@ -296,7 +296,7 @@ export class Matcher {
 
   #checkClock(first: Attempt, before: number): boolean {
     const due = this.#ofStarts(this.member.due as Evaluator, first.from);
-    if (this.desk.missing !== before) return false;
+    if (this.inquiry.missing !== before) return false;
     if (typeof due === 'number' && due < (this.#clock as number)) return this.#conclude(first, true, before);
     if (typeof due === 'number') this.nextDue = Math.min(this.nextDue, due);
     this.#attempts.dropBefore(first.to + 1, this.at);
@@ -310,9 +310,9 @@ export class Matcher {
     const { from, end } = first;
     const isMatch = end > from || (end === from && (rule.showsEmpty || this.member.countsMatches));
     this.#frame.number = this.findings.count + 1;
-    this.desk.work += 4;
+    this.inquiry.work += 4;
     const next = end > from ? resumption(this.member, this.#frame, from, end) : from + 1;
-    if (next === undefined || this.desk.missing !== before) return false;
+    if (next === undefined || this.inquiry.missing !== before) return false;
     if (isMatch) this.findings.add('match', from, end);
     else if (isLate && end === NO_MATCH && rule.timedOut) this.findings.add('timeout', from, this.at);
     this.#attempts.dropBefore(next, this.at);

@@ -1,6 +1,6 @@
 // A search's instructions, with the tests and the register updates of each.
-import { remember, split } from '../../rete/collections.js';
-import { type Expr, partsOf, type Search, tokenIs } from '../rule.js';
+import { remember, split } from '../../common/collections.js';
+import { type Expr, partsOf, type Search, tokenIs } from '../core/rule.js';
 import { type Ranking, rankingOf } from './dominance.js';
 import type { Environment, Evaluator } from './evaluate.js';
 import type { Frame, Registers } from './frame.js';
@@ -31,9 +31,9 @@ export class Test {
 
   passes(frame: Frame): boolean {
     if (this.#stamp === frame.stamp) return this.#outcome;
-    const before = frame.desk.missing;
+    const before = frame.inquiry.missing;
     let outcome = this.#evaluate(frame) === true;
-    if (frame.desk.missing !== before) outcome = this.#balance > 0;
+    if (frame.inquiry.missing !== before) outcome = this.#balance > 0;
     else if (outcome ? this.#balance < 64 : this.#balance > -64) this.#balance += outcome ? 1 : -1;
     if (this.isOfRow) this.#stamp = frame.stamp;
     return (this.#outcome = outcome);

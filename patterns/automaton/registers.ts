@@ -1,8 +1,8 @@
 // A reference to earlier rows is not looked up, but kept up to date as the match grows, in a register.
 // Registers hold values and not positions, so two threads with equal registers have the same future.
-import { remember } from '../../rete/collections.js';
-import { constant, type Expr, type Fold, type Pick, type Step } from '../rule.js';
+import { remember } from '../../common/collections.js';
 import type { Value } from '../../values/value.js';
+import { constant, type Expr, type Fold, type Pick, type Step } from '../core/rule.js';
 import { type Environment, type Evaluator, evaluator } from './evaluate.js';
 import type { Frame, Register, Registers } from './frame.js';
 import { endsOccurrence, type Site } from './instructions.js';
@@ -109,7 +109,7 @@ export class Bank {
     reads.add(register);
     const read: Evaluator = (frame) => {
       const value = follow(path, (final ? frame.finals : frame.registers)[register]);
-      if (value === undefined) frame.desk.missing++;
+      if (value === undefined) frame.inquiry.missing++;
       return (value ?? null) as Value;
     };
     if (
@@ -152,9 +152,9 @@ export class Bank {
   #guarded(expr: Expr, site: Site, reads: Set<number>): (frame: Frame) => Register {
     const value = this.compile(expr, site, reads);
     return (frame) => {
-      const before = frame.desk.missing;
+      const before = frame.inquiry.missing;
       const result = value(frame);
-      return frame.desk.missing === before ? result : undefined;
+      return frame.inquiry.missing === before ? result : undefined;
     };
   }
 

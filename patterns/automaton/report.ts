@@ -1,8 +1,8 @@
 // The output rows of a match.
 import type { Value } from '../../values/value.js';
+import type { CompiledRule } from './compiled-rule.js';
 import type { Found } from './findings.js';
 import type { Frame, Registers } from './frame.js';
-import type { Member } from './member.js';
 import type { Row } from './sequence.js';
 import type { Tails } from './tails.js';
 import type { Tracer } from './tracer.js';
@@ -15,7 +15,7 @@ export interface Output {
 }
 
 /** What it returns counts only if nothing was missing meanwhile. */
-export type Reporter = (member: Member, found: Found, frame: Frame, tracer: Tracer, tails?: Tails) => Output[];
+export type Reporter = (member: CompiledRule, found: Found, frame: Frame, tracer: Tracer, tails?: Tails) => Output[];
 
 export const report: Reporter = (
   { rule, outputs, measures, readsLabels },

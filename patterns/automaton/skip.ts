@@ -1,11 +1,11 @@
 // AFTER MATCH SKIP.
-import { PatternError } from '../errors.js';
+import { PatternError } from '../core/errors.js';
+import type { CompiledRule } from './compiled-rule.js';
 import type { Frame } from './frame.js';
-import type { Member } from './member.js';
 import { Tracer } from './tracer.js';
 
 /** Where the search resumes after a match that has rows. Undefined if something is missing. */
-export function resumption(member: Member, frame: Frame, start: number, end: number): number | undefined {
+export function resumption(member: CompiledRule, frame: Frame, start: number, end: number): number | undefined {
   const {
     id,
     rule: { skip },

@@ -1,9 +1,9 @@
 // With SKIP TO NEXT ROW, a run of n rows has n matches with one end, and to replay each would take n² steps. But once two of them are
 // in one state at one row, they take the rest alike. So the measures are worked out backwards, and kept for each row for the next match.
-import { type Fold, partsOf, type Pick } from '../rule.js';
+import { type Fold, partsOf, type Pick } from '../core/rule.js';
+import type { CompiledRule } from './compiled-rule.js';
 import type { Frame, Register, Registers } from './frame.js';
 import type { Site } from './instructions.js';
-import type { Member } from './member.js';
 import type { State, Transition } from './states.js';
 
 /** The rest of a match, from before one row. */
@@ -36,7 +36,7 @@ export class Tails {
   #tails: Tail[] = [];
   #end = -1;
 
-  constructor(readonly member: Member) {}
+  constructor(readonly member: CompiledRule) {}
 
   #prepend(site: Site, after: Registers, frame: Frame): Registers {
     const { updates, references } = this.member.measures;
@@ -51,23 +51,23 @@ export class Tails {
 
   /** The measures' registers for a match that has rows. Undefined if something is missing. */
   registers(frame: Frame, start: number, end: number): Registers | undefined {
-    const [{ automaton, measures, reach }, { desk }, before] = [this.member, frame, frame.desk.missing];
+    const [{ automaton, measures, reach }, { inquiry }, before] = [this.member, frame, frame.inquiry.missing];
     if (end !== this.#end) [this.#tails, this.#end] = [[], end];
     frame.require(start - reach - 1, end);
-    if (desk.missing !== before) return undefined;
+    if (inquiry.missing !== before) return undefined;
     frame.seek(start);
     const steps: Transition[] = [automaton.enter(frame)];
     let [at, { state }] = [start, steps[0]];
     for (
       ;
-      state && at < end && state !== this.#tails.at(end - at)?.state && desk.missing - before <= desk.guesses;
+      state && at < end && state !== this.#tails.at(end - at)?.state && inquiry.missing - before <= inquiry.guesses;
       at++
     ) {
       frame.seek(at);
       ({ state } = steps[steps.push(automaton.step(state, frame)) - 1]);
     }
-    desk.work += 2 * steps.length;
-    if (desk.missing !== before) return undefined;
+    inquiry.work += 2 * steps.length;
+    if (inquiry.missing !== before) return undefined;
 
     let tail =
       at < end ? this.#tails[end - at] : { state: null, thread: -1, registers: measures.empty.map(() => UNSET) };
@@ -87,7 +87,7 @@ export class Tails {
         }),
       );
     }
-    if (desk.missing !== before) return undefined;
+    if (inquiry.missing !== before) return undefined;
     this.#tails.length = end - at;
     for (const each of made) this.#tails.push(each);
     return tail.registers.map((register) => (register === UNSET ? null : register));

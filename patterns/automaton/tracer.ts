@@ -1,8 +1,8 @@
 // The matcher keeps only where a match starts and ends. For one that is reported, this finds which variable took each row,
 // by running its attempt alone and following the preferred thread back.
+import type { CompiledRule } from './compiled-rule.js';
 import type { Frame, Registers } from './frame.js';
 import type { Site } from './instructions.js';
-import type { Member } from './member.js';
 import { applyUpdates } from './registers.js';
 import type { Edge, Transition } from './states.js';
 
@@ -13,7 +13,7 @@ export class Tracer {
   #memo: { readonly depth: number; readonly thread: number; readonly registers: Registers } | undefined;
 
   constructor(
-    readonly member: Member,
+    readonly member: CompiledRule,
     readonly start: number,
   ) {}
 
@@ -24,29 +24,29 @@ export class Tracer {
   /** Returns whether it got as far as `end` with nothing missing. */
   #extend(frame: Frame, end: number): boolean {
     const { automaton, reach } = this.member;
-    const [transitions, { desk }] = [this.#transitions, frame];
-    const before = desk.missing;
+    const [transitions, { inquiry }] = [this.#transitions, frame];
+    const before = inquiry.missing;
     frame.require(this.start + transitions.length - reach - 1, end);
-    if (desk.missing !== before) return false;
+    if (inquiry.missing !== before) return false;
     if (transitions.length === 0) {
       frame.seek(this.start);
       const first = automaton.enter(frame);
-      if (desk.missing !== before) return false;
+      if (inquiry.missing !== before) return false;
       transitions.push(first);
     }
     let { state } = transitions[transitions.length - 1];
     for (
       let at = this.start + transitions.length - 1;
-      state && at < end && desk.missing - before <= desk.guesses;
+      state && at < end && inquiry.missing - before <= inquiry.guesses;
       at++
     ) {
       frame.seek(at);
       const transition = automaton.step(state, frame);
-      if (desk.missing === before) transitions.push(transition);
+      if (inquiry.missing === before) transitions.push(transition);
       ({ state } = transition);
-      desk.work++;
+      inquiry.work++;
     }
-    return desk.missing === before;
+    return inquiry.missing === before;
   }
 
   /** The edges of the match that ends at `end`, or with `unfinished` of the preferred thread, as far back as the memo if `resumes`. */
@@ -83,19 +83,19 @@ export class Tracer {
 
   /** Leaves the measures' registers in the frame, and gives those after each row to `visit`. Returns whether nothing was missing. */
   replay(frame: Frame, end: number, unfinished: boolean, visit?: (registers: Registers) => void): boolean {
-    const before = frame.desk.missing;
+    const before = frame.inquiry.missing;
     const path = this.#path(frame, end, unfinished, !visit && !this.member.readsLabels);
     if (!path) return false;
     const { edges } = path;
     frame.registers = path.registers;
     for (let i = 0, at = end - edges.length; at < end; i++, at++) {
-      if (at === end - 1 && i > 0 && frame.desk.missing === before)
+      if (at === end - 1 && i > 0 && frame.inquiry.missing === before)
         this.#memo = { depth: end - this.start - 1, thread: edges[i].from, registers: frame.registers };
       frame.seek(at);
       for (const site of edges[i].sites) applyUpdates(this.member.measures.updates.get(site) ?? [], frame);
       if (at >= this.start) visit?.(frame.registers);
     }
-    frame.desk.work += edges.length;
-    return frame.desk.missing === before;
+    frame.inquiry.work += edges.length;
+    return frame.inquiry.missing === before;
   }
 }

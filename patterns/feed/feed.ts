@@ -1,21 +1,21 @@
 // One input, read once for all the rules on it. It turns changes to the input into changes to each rule's output.
-import { remember } from '../../rete/collections.js';
-import { digest } from '../../rete/text.js';
-import { Desk } from '../automaton/desk.js';
-import { environmentOf, Member } from '../automaton/member.js';
+import { remember } from '../../common/collections.js';
+import { digest } from '../../common/text.js';
+import { canBeLong } from '../../values/size.js';
+import { encode, type Value } from '../../values/value.js';
+import { CompiledRule, environmentOf } from '../automaton/compiled-rule.js';
+import { Inquiry } from '../automaton/inquiry.js';
 import { type Output, report, type Reporter } from '../automaton/report.js';
 import type { Row } from '../automaton/sequence.js';
-import { HoldsUpOthers, PatternError } from '../errors.js';
+import { HoldsUpOthers, PatternError } from '../core/errors.js';
 import type { ClausePlan } from '../plan/clause.js';
 import { ARRIVAL } from '../plan/field-names.js';
 import type { Input } from '../plan/input.js';
-import { canBeLong } from '../../values/size.js';
-import { encode, type Value } from '../../values/value.js';
-import { type Team, tooManyMatches } from './crew.js';
+import { type FeedRules, tooManyMatches } from './partition-run.js';
+import type { PartitionStore } from './partition-store.js';
 import { elementRule, tokenReporter } from './regroup.js';
 import { type Order, rematch } from './rematch.js';
 import { runAll } from './schedule.js';
-import type { Shelf } from './shelf.js';
 import type { Changes, Ordering } from './splice.js';
 import { Wakers } from './wakers.js';
 
@@ -40,13 +40,13 @@ const ELEMENTS = 0;
 const SHARE = { least: 10_000_000, perRow: 100, times: 8 };
 
 export class Feed {
-  readonly desk = new Desk();
+  readonly inquiry = new Inquiry();
   /** The count of rows that have arrived, where that is what breaks ties. */
   arrivals = 0;
   readonly hasLongValues: boolean;
   readonly #names: readonly string[];
   readonly #plans = new Map<number, ClausePlan>();
-  readonly #members = new Map<number, Member>();
+  readonly #members = new Map<number, CompiledRule>();
   #wakers: Wakers | undefined;
   #unfinished: string | undefined;
   #delivered = 0;
@@ -59,7 +59,7 @@ export class Feed {
   /** A rule must be added before any row is. */
   add(id: number, plan: ClausePlan): void {
     try {
-      this.#members.set(id, new Member(id, plan.rule, environmentOf(this.desk, this.#names)));
+      this.#members.set(id, new CompiledRule(id, plan.rule, environmentOf(this.inquiry, this.#names)));
     } catch (error) {
       throw error instanceof PatternError ? new PatternError(error.message, id) : error;
     }
@@ -78,13 +78,13 @@ export class Feed {
   }
 
   #workOf(id: number): number {
-    return this.desk.spent.get(id) ?? 0;
+    return this.inquiry.spent.get(id) ?? 0;
   }
 
   /** The rule that has done the most work in the present delivery, if any has done some. */
   get slowest(): number | undefined {
     let [slowest, most]: [number | undefined, number] = [undefined, 0];
-    for (const [id, work] of this.desk.spent) if (work > most && this.#members.has(id)) [slowest, most] = [id, work];
+    for (const [id, work] of this.inquiry.spent) if (work > most && this.#members.has(id)) [slowest, most] = [id, work];
     return slowest;
   }
 
@@ -121,14 +121,18 @@ export class Feed {
     };
   }
 
-  async #run(shelf: Shelf, changes: ReadonlyMap<string, Changes>, orderFor: (key: string) => Order): Promise<void> {
-    const partitions = await shelf.open([...changes.keys()]);
+  async #run(
+    partitionStore: PartitionStore,
+    changes: ReadonlyMap<string, Changes>,
+    orderFor: (key: string) => Order,
+  ): Promise<void> {
+    const partitions = await partitionStore.open([...changes.keys()]);
     await runAll(
-      this.desk,
-      shelf,
+      this.inquiry,
+      partitionStore,
       partitions.map((partition) => rematch(orderFor(partition.key), partition, changes.get(partition.key) as Changes)),
     );
-    await shelf.save(partitions);
+    await partitionStore.save(partitions);
   }
 
   /** Without a primary key, a row is known by its place in the order, or failing that by its values. */
@@ -140,7 +144,7 @@ export class Feed {
         : source.kind === 'row' && order.length > 0
           ? this.#indexes(order.map(({ name }) => name))
           : [1];
-    return ({ id }: Member, { values, first, own }: Output, weight: number) => {
+    return ({ id }: CompiledRule, { values, first, own }: Output, weight: number) => {
       const key = [
         ...partition.map((index) => first[index]),
         ...identity.map((index) => first[index]),
@@ -158,23 +162,23 @@ export class Feed {
 
   /** Adds to `results`. `limit` is the most matches that a rule may have. */
   async apply(
-    shelf: Shelf,
+    partitionStore: PartitionStore,
     { rows, ended, ends, due = [], continues }: Delivery,
     results: Results,
     limit: number,
   ): Promise<void> {
     const {
       input: { regroup, order, fields },
-      desk,
+      inquiry,
       hasLongValues,
     } = this;
-    const environment = environmentOf(desk, this.#names);
+    const environment = environmentOf(inquiry, this.#names);
     const teamOf = (
-      members: ReadonlyMap<number, Member>,
+      members: ReadonlyMap<number, CompiledRule>,
       wakers = new Wakers(members.values(), environment),
-    ): Team => ({ desk, members, wakers, limit });
-    const team = teamOf(this.#members, this.#wakers);
-    this.#wakers = team.wakers;
+    ): FeedRules => ({ inquiry, members, wakers, limit });
+    const feedRules = teamOf(this.#members, this.#wakers);
+    this.#wakers = feedRules.wakers;
     const keys = order.map(({ name, ...direction }) => ({
       ...direction,
       index: this.#names.indexOf(name),
@@ -194,9 +198,9 @@ export class Feed {
     if (resumed !== undefined) remember(first, resumed, () => ({ added: [], removed: [] }));
     for (const key of due) remember(regroup ? second : first, key, () => ({ added: [], removed: [] }));
     const stage =
-      (reporter: Reporter, emit: Order['emit'], crew = team) =>
+      (reporter: Reporter, emit: Order['emit'], partitionRun = feedRules) =>
       (key: string): Order => ({
-        team: crew,
+        feedRules: partitionRun,
         ordering,
         reporter,
         emit,
@@ -204,21 +208,21 @@ export class Feed {
         ends: key === this.#unfinished ? undefined : ends,
       });
 
-    desk.reset();
+    inquiry.reset();
     this.#delivered = rows.length;
-    if (!regroup) return this.#run(shelf, first, stage(report, this.#collector(results, partition, limit)));
+    if (!regroup) return this.#run(partitionStore, first, stage(report, this.#collector(results, partition, limit)));
     const inner = [...partition, fields.length];
     const sortToken = this.#sorter(inner, '', second);
-    const elements = teamOf(new Map([[ELEMENTS, new Member(ELEMENTS, elementRule(regroup), environment)]]));
+    const elements = teamOf(new Map([[ELEMENTS, new CompiledRule(ELEMENTS, elementRule(regroup), environment)]]));
     await this.#run(
-      shelf,
+      partitionStore,
       first,
       stage(tokenReporter(regroup, this.#names), (_member, { values }, weight) => sortToken(values, weight), {
         ...elements,
         limit: Infinity,
       }),
     );
-    await this.#run(shelf, second, (key) => ({
+    await this.#run(partitionStore, second, (key) => ({
       ...stage(report, this.#collector(results, inner, limit))(key),
       ordering: { keys, hasLongValues },
     }));

@@ -1,9 +1,9 @@
 // The order of a partition's rows. Values that cannot be compared here, such as text under a collation, are ranked by PostgreSQL.
-import type { Desk, Task } from '../automaton/desk.js';
-import type { Row } from '../automaton/sequence.js';
-import type { Formula } from '../rule.js';
 import { type Comparator, COMPARATORS } from '../../values/natives.js';
 import { encode, familyOf, received, type SqlType, TEXT, type Value } from '../../values/value.js';
+import type { Inquiry, Task } from '../automaton/inquiry.js';
+import type { Row } from '../automaton/sequence.js';
+import type { Formula } from '../core/rule.js';
 
 export interface SortKey {
   readonly index: number;
@@ -21,7 +21,7 @@ function rankingOf(type: SqlType): Formula {
   return { sql, parameters: [TEXT], result: TEXT };
 }
 
-function* comparatorFor(desk: Desk, { index, type }: SortKey, rows: readonly Row[]): Task<Comparator> {
+function* comparatorFor(inquiry: Inquiry, { index, type }: SortKey, rows: readonly Row[]): Task<Comparator> {
   const own = COMPARATORS[familyOf(type)];
   const isKnown = (value: Value): boolean =>
     value === null || typeof value === 'number' || own?.(value, familyOf(type) === 'date' ? value : 0) !== undefined;
@@ -29,19 +29,19 @@ function* comparatorFor(desk: Desk, { index, type }: SortKey, rows: readonly Row
   const values = [...new Set(rows.map((row) => row[index]))].filter((value) => value !== null);
   if (values.length < 2) return () => 0;
   const [calculation, list] = [
-    desk.calculation(rankingOf(type)),
+    inquiry.calculation(rankingOf(type)),
     JSON.stringify(values.map((value) => encode(value, type))),
   ];
-  const ranks = JSON.parse(String(yield* desk.settle(() => desk.ask(calculation, [list])))) as number[];
+  const ranks = JSON.parse(String(yield* inquiry.settle(() => inquiry.ask(calculation, [list])))) as number[];
   const rankOf = new Map<Value, number>(values.map((value, i) => [value, ranks[i]]));
   return (a, b) => (rankOf.get(a) ?? 0) - (rankOf.get(b) ?? 0);
 }
 
 /** An order that holds among some rows, and no others. */
-export function* orderAmong(desk: Desk, keys: readonly SortKey[], rows: readonly Row[]): Task<RowOrder> {
+export function* orderAmong(inquiry: Inquiry, keys: readonly SortKey[], rows: readonly Row[]): Task<RowOrder> {
   let order: RowOrder = () => 0;
   for (const key of keys.toReversed()) {
-    const [compare, rest, { index, descending, nullsFirst }] = [yield* comparatorFor(desk, key, rows), order, key];
+    const [compare, rest, { index, descending, nullsFirst }] = [yield* comparatorFor(inquiry, key, rows), order, key];
     order = (a, b) => {
       const x = a[index];
       const y = b[index];

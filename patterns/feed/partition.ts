@@ -1,5 +1,5 @@
 // A partition as it is stored: its chunks, and which of them have yet to be written or deleted.
-import { sum } from '../../rete/collections.js';
+import { sum } from '../../common/collections.js';
 import { cutBySize, textLength } from '../../values/size.js';
 import type { Chunk, Row } from '../automaton/sequence.js';
 import type { Tracer } from '../automaton/tracer.js';

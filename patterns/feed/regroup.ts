@@ -1,7 +1,7 @@
 // PARTITION BY a path is a pattern of its own, run first: it matches each outermost element of one name,
 // and hands its tokens on to the partition that one of them names.
 import type { Reporter } from '../automaton/report.js';
-import { ONE_ROW, type Rule, tokenIs } from '../rule.js';
+import { ONE_ROW, type Rule, tokenIs } from '../core/rule.js';
 import type { Regroup } from '../syntax/surrogate.js';
 
 export function elementRule({ tag }: Regroup): Rule {

@@ -1,37 +1,37 @@
 // Brings one partition's matches up to date. Nothing is stored of the matches themselves: around each change the rules are run
 // over the old rows and the new, from the checkpoint before it until both are in one state again, and the difference is the result.
-import { groupBy } from '../../rete/collections.js';
-import type { Task } from '../automaton/desk.js';
+import { groupBy } from '../../common/collections.js';
+import type { CompiledRule } from '../automaton/compiled-rule.js';
 import type { Found } from '../automaton/findings.js';
 import { Frame } from '../automaton/frame.js';
-import type { Member } from '../automaton/member.js';
+import type { Task } from '../automaton/inquiry.js';
 import type { Output, Reporter } from '../automaton/report.js';
 import { Sequence } from '../automaton/sequence.js';
 import { Tails } from '../automaton/tails.js';
 import { Tracer } from '../automaton/tracer.js';
-import { Crew, type Team } from './crew.js';
+import { type FeedRules, PartitionRun } from './partition-run.js';
 import type { Partition } from './partition.js';
 import { type Changes, load, type Ordering, splice } from './splice.js';
 
 export interface Order {
-  readonly team: Team;
+  readonly feedRules: FeedRules;
   readonly ordering: Ordering;
   readonly reporter: Reporter;
   /** In microseconds: when the input was last taken to end, and when it is now. Undefined where more rows were, or are, about to follow. */
   readonly ended: number | undefined;
   readonly ends: number | undefined;
-  readonly emit: (member: Member, output: Output, weight: number) => void;
+  readonly emit: (member: CompiledRule, output: Output, weight: number) => void;
 }
 
 const LONG_MATCH = 256;
 
 function* reportAll(
-  { team: { desk }, reporter, emit }: Order,
-  { found, sequence }: Crew,
+  { feedRules: { inquiry }, reporter, emit }: Order,
+  { found, sequence }: PartitionRun,
   weight: number,
   kept?: Partition['tracers'],
 ): Task {
-  const frame = new Frame(sequence, desk);
+  const frame = new Frame(sequence, inquiry);
   for (const [member, all] of found) {
     const growing = kept?.get(member.id);
     let tracer = growing;
@@ -42,14 +42,14 @@ function* reportAll(
     ) {
       const unanswered: Found[] = [];
       for (const each of waiting) {
-        if (desk.isTired) yield;
-        desk.workFor(member.id);
+        if (inquiry.isTired) yield;
+        inquiry.workFor(member.id);
         if (tracer?.start !== each.start)
           tracer = growing?.start === each.start ? growing : new Tracer(member, each.start);
-        const before = desk.begin();
+        const before = inquiry.begin();
         const outputs = reporter(member, each, frame, tracer, tails);
-        desk.work += 10 * outputs.length + 10;
-        if (desk.missing !== before) unanswered.push(each);
+        inquiry.work += 10 * outputs.length + 10;
+        if (inquiry.missing !== before) unanswered.push(each);
         else for (const output of outputs) emit(member, output, weight);
         if (tracer.length > LONG_MATCH && !member.looksPastMatch) kept?.set(member.id, tracer);
       }
@@ -60,7 +60,7 @@ function* reportAll(
 }
 
 /** After rows are only appended, a match with the same span is the same match. */
-function cancel(old: Crew, fresh: Crew, shift: number): void {
+function cancel(old: PartitionRun, fresh: PartitionRun, shift: number): void {
   const spelling = ({ kind, start, end, number }: Found, by = 0): string =>
     `${kind} ${start + by} ${end + by} ${number}`;
   for (const [member, found] of old.found) {
@@ -72,9 +72,9 @@ function cancel(old: Crew, fresh: Crew, shift: number): void {
 }
 
 export function* rematch(order: Order, partition: Partition, changes: Changes): Task {
-  const { team, ordering, ended, ends } = order;
+  const { feedRules, ordering, ended, ends } = order;
   const { chunks } = partition;
-  const { replaced, appended } = yield* splice(team.desk, chunks, changes, ordering);
+  const { replaced, appended } = yield* splice(feedRules.inquiry, chunks, changes, ordering);
   // What stands for each old chunk, and lastly for the appended rows.
   const pieces = [
     ...chunks.map((chunk, i) => (replaced.has(i) ? partition.cut(replaced.get(i) ?? [], ordering) : [chunk])),
@@ -87,17 +87,17 @@ export function* rematch(order: Order, partition: Partition, changes: Changes): 
     const changed = [...replaced.keys()].find((i) => i >= next) ?? chunks.length;
     let i = changed;
     while (i > next && chunks[i - 1].weight === 0) i--;
-    yield* load(team.desk, chunks.slice(Math.max(0, i - 1), i));
+    yield* load(feedRules.inquiry, chunks.slice(Math.max(0, i - 1), i));
     const checkpoint = i > 0 ? (chunks[i - 1].checkpoint ?? undefined) : undefined;
     const [old, fresh] = [
-      new Crew(team, before, before.starts[i], checkpoint),
-      new Crew(team, after, before.starts[i] + shift, checkpoint),
+      new PartitionRun(feedRules, before, before.starts[i], checkpoint),
+      new PartitionRun(feedRules, after, before.starts[i] + shift, checkpoint),
     ];
     const isAppend = i === chunks.length;
 
     for (let lastChange = Infinity; i <= chunks.length; i++) {
       if (i < chunks.length) {
-        if (!chunks[i].rows) yield* load(team.desk, chunks.slice(i, i + 4));
+        if (!chunks[i].rows) yield* load(feedRules.inquiry, chunks.slice(i, i + 4));
         yield* old.advance(before.starts[i + 1]);
       }
       for (const chunk of pieces[i]) {

@@ -1,10 +1,10 @@
 // Runs many partitions' tasks side by side, so that what they all wait for is fetched in one round trip.
-import { literal } from '../../rete/text.js';
-import type { Calculation, Desk, Question, Task } from '../automaton/desk.js';
-import type { Chunk } from '../automaton/sequence.js';
-import { PatternError } from '../errors.js';
-import type { Formula } from '../rule.js';
+import { literal } from '../../common/text.js';
 import { decoder, encode, received, type Text, transport, type Value } from '../../values/value.js';
+import type { Calculation, Inquiry, Question, Task } from '../automaton/inquiry.js';
+import type { Chunk } from '../automaton/sequence.js';
+import { PatternError } from '../core/errors.js';
+import type { Formula } from '../core/rule.js';
 
 export interface Services {
   /** Gives the rows of a SELECT of one column, or the error that its values raised. */
@@ -30,7 +30,7 @@ function formulaSql({ sql, parameters, result }: Formula, rows: readonly string[
 
 /** After an error, only the questions that rest on no guess are asked again, by halves, to find whose it is. */
 async function answer(
-  desk: Desk,
+  inquiry: Inquiry,
   services: Services,
   calculation: Calculation,
   questions: readonly [Value, Question][],
@@ -49,38 +49,41 @@ async function answer(
   const sure = results ? questions.filter(([, { asker }]) => asker !== undefined) : questions;
   if (results && questions.length === 1 && sure.length === 1)
     throw new PatternError(results.message, sure[0][1].asker || undefined);
-  if (sure.length < questions.length) desk.guesses >>= 2;
+  if (sure.length < questions.length) inquiry.guesses >>= 2;
   for (const half of [sure.slice(0, sure.length >> 1), sure.slice(sure.length >> 1)])
-    if (half.length > 0) await answer(desk, services, calculation, half);
+    if (half.length > 0) await answer(inquiry, services, calculation, half);
 }
 
-async function serve(desk: Desk, services: Services): Promise<void> {
-  if (desk.wanted.size > 0) await services.load([...desk.wanted]);
-  desk.wanted.clear();
-  for (const calculation of desk.calculations.values()) {
+async function serve(inquiry: Inquiry, services: Services): Promise<void> {
+  if (inquiry.wanted.size > 0) await services.load([...inquiry.wanted]);
+  inquiry.wanted.clear();
+  for (const calculation of inquiry.calculations.values()) {
     const questions = calculation.open.size > 0 ? [...calculation.open] : undefined;
     if (!questions) continue;
     calculation.open.clear();
     if (calculation.answers.size > MAX_ANSWERS) calculation.answers.clear();
     const started = performance.now();
-    await answer(desk, services, calculation, questions);
-    desk.charge(questions.find(([, { asker }]) => asker)?.[1].asker ?? 0, WORK_PER_MS * (performance.now() - started));
+    await answer(inquiry, services, calculation, questions);
+    inquiry.charge(
+      questions.find(([, { asker }]) => asker)?.[1].asker ?? 0,
+      WORK_PER_MS * (performance.now() - started),
+    );
   }
 }
 
-export async function runAll(desk: Desk, services: Services, tasks: Task[]): Promise<void> {
+export async function runAll(inquiry: Inquiry, services: Services, tasks: Task[]): Promise<void> {
   for (let pausedAt = performance.now(); tasks.length > 0;) {
     const waiting: Task[] = [];
     for (const task of tasks) {
       if (!task.next().done) waiting.push(task);
-      desk.work += TASK_WORK;
-      if (!desk.isTired) continue;
-      desk.newTurn();
+      inquiry.work += TASK_WORK;
+      if (!inquiry.isTired) continue;
+      inquiry.newTurn();
       if (performance.now() - pausedAt < TURN_MS) continue;
       await services.pause();
       pausedAt = performance.now();
     }
-    await serve(desk, services);
+    await serve(inquiry, services);
     if (performance.now() - pausedAt > TURN_MS) pausedAt = await services.pause().then(() => performance.now());
     tasks = waiting;
   }

@@ -1,6 +1,6 @@
 // Puts a partition's changes among its stored rows.
-import { groupBy, remember } from '../../rete/collections.js';
-import type { Desk, Task } from '../automaton/desk.js';
+import { groupBy, remember } from '../../common/collections.js';
+import type { Inquiry, Task } from '../automaton/inquiry.js';
 import { type Chunk, lastWhere, type Row } from '../automaton/sequence.js';
 import { orderAmong, type RowOrder, type SortKey } from './order.js';
 
@@ -43,19 +43,19 @@ function net({ added, removed }: Changes, { identity }: Ordering): Changes {
   };
 }
 
-export function* load(desk: Desk, chunks: readonly Chunk[]): Task {
-  yield* desk.settle(() => chunks.forEach((chunk) => chunk.rows ?? desk.want(chunk)));
+export function* load(inquiry: Inquiry, chunks: readonly Chunk[]): Task {
+  yield* inquiry.settle(() => chunks.forEach((chunk) => chunk.rows ?? inquiry.want(chunk)));
 }
 
 /** Gives each removed row the arrival of the stored one that it stands for, and an updated row the arrival that it had. */
 function* identify(
-  desk: Desk,
+  inquiry: Inquiry,
   chunks: readonly Chunk[],
   { added, removed }: Changes,
   keys: readonly SortKey[],
   identity: number,
 ): Task {
-  const order = yield* orderAmong(desk, keys, [...chunks.map(({ first }) => first), ...removed]);
+  const order = yield* orderAmong(inquiry, keys, [...chunks.map(({ first }) => first), ...removed]);
   const near = new Set<Chunk>();
   for (const row of removed) {
     const [from, to] = [
@@ -64,7 +64,7 @@ function* identify(
     ];
     if (near.size < chunks.length) for (const chunk of chunks.slice(from, to + 1)) near.add(chunk);
   }
-  yield* load(desk, [...near]);
+  yield* load(inquiry, [...near]);
   const stored = groupBy(
     [...near].flatMap(({ rows = [] }) => rows),
     (row) => row[identity],
@@ -82,14 +82,19 @@ function sorted(rows: Row[], order: RowOrder): Row[] {
   return rows.every((row, i) => i === 0 || order(rows[i - 1], row) < 0) ? rows : rows.sort(order);
 }
 
-export function* splice(desk: Desk, chunks: readonly Chunk[], changes: Changes, ordering: Ordering): Task<Splice> {
+export function* splice(
+  inquiry: Inquiry,
+  chunks: readonly Chunk[],
+  changes: Changes,
+  ordering: Ordering,
+): Task<Splice> {
   const { added, removed } = net(changes, ordering);
   const keys = [...ordering.keys, TIE];
   if (ordering.identity !== undefined && removed.length > 0)
-    yield* identify(desk, chunks, { added, removed }, ordering.keys, ordering.identity);
-  yield* load(desk, chunks.slice(-1));
+    yield* identify(inquiry, chunks, { added, removed }, ordering.keys, ordering.identity);
+  yield* load(inquiry, chunks.slice(-1));
   const last = chunks.at(-1)?.rows?.at(-1);
-  let order = yield* orderAmong(desk, keys, last ? added.concat([last]) : added);
+  let order = yield* orderAmong(inquiry, keys, last ? added.concat([last]) : added);
   const rows = sorted(added, order);
   const late =
     !last || rows.length === 0 || order(rows[0], last) > 0
@@ -99,7 +104,7 @@ export function* splice(desk: Desk, chunks: readonly Chunk[], changes: Changes, 
   if (late + removed.length === 0) return { replaced, appended: rows };
   if (!last) throw new LostRow();
 
-  order = yield* orderAmong(desk, keys, [...chunks.map(({ first }) => first), ...rows.slice(0, late), ...removed]);
+  order = yield* orderAmong(inquiry, keys, [...chunks.map(({ first }) => first), ...rows.slice(0, late), ...removed]);
   const touched = new Map<number, Changes>();
   const changesAt = (row: Row): Changes =>
     remember(
@@ -110,11 +115,11 @@ export function* splice(desk: Desk, chunks: readonly Chunk[], changes: Changes, 
   for (const row of rows.slice(0, late)) changesAt(row).added.push(row);
   for (const row of removed) changesAt(row).removed.push(row);
   yield* load(
-    desk,
+    inquiry,
     [...touched.keys()].map((i) => chunks[i]),
   );
   order = yield* orderAmong(
-    desk,
+    inquiry,
     keys,
     [...touched].flatMap(([i, each]) => each.added.concat(chunks[i].rows ?? [])),
   );

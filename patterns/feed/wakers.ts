@@ -1,27 +1,27 @@
 // Files each rule under what a row must be to start it, so that a row wakes only the idle rules that it may start.
-import { remember, sortBy } from '../../rete/collections.js';
+import { remember, sortBy } from '../../common/collections.js';
+import { SIGNS } from '../../values/natives.js';
+import type { Value } from '../../values/value.js';
+import type { CompiledRule } from '../automaton/compiled-rule.js';
 import type { Environment, Evaluator } from '../automaton/evaluate.js';
 import type { Frame } from '../automaton/frame.js';
 import type { Comparison } from '../automaton/implication.js';
-import type { Member } from '../automaton/member.js';
 import type { Test } from '../automaton/program.js';
 import { Bank } from '../automaton/registers.js';
-import { type Expr, partsOf } from '../rule.js';
-import { SIGNS } from '../../values/natives.js';
-import type { Value } from '../../values/value.js';
+import { type Expr, partsOf } from '../core/rule.js';
 
 /** Bounds count as inside, since a needless waking does no harm. */
 interface Range {
   readonly low: number;
   readonly high: number;
-  readonly member: Member;
+  readonly member: CompiledRule;
 }
 
 interface Index {
   readonly operand: Evaluator;
   /** One of those that are filed here, to blame if the operand raises an error. */
   readonly profile: number;
-  readonly equal: Map<Value, Member[]>;
+  readonly equal: Map<Value, CompiledRule[]>;
   /** Sorted by `low`, as a search tree in which `highest` covers each subtree. */
   ranges: Range[];
   readonly highest: number[];
@@ -36,7 +36,7 @@ export interface Entry {
 const NUMERIC = ['integer', 'numeric', 'float', 'timestamp', 'timestamptz'];
 
 /** The tests of each site that can take a match's first row, unless a match may have none. */
-function firstTests({ automaton: { program } }: Member): (readonly Test[])[] | undefined {
+function firstTests({ automaton: { program } }: CompiledRule): (readonly Test[])[] | undefined {
   const reached = new Set([program.entry]);
   const tests = new Set<readonly Test[]>();
   for (const pc of reached) {
@@ -94,7 +94,7 @@ function narrowest(tests: readonly Test[]): Entry | undefined {
 }
 
 /** What a row must be to start a rule. Undefined if any row may. */
-export function entriesOf(member: Member): Entry[] | undefined {
+export function entriesOf(member: CompiledRule): Entry[] | undefined {
   const entries =
     member.lag > 0 || member.rule.showsUnmatched || member.testsNumber ? undefined : firstTests(member)?.map(narrowest);
   return entries?.every((entry) => entry !== undefined) ? entries : undefined;
@@ -111,7 +111,7 @@ function fill(index: Index, from: number, to: number): number {
       ));
 }
 
-function stab(index: Index, value: number, from: number, to: number, wake: (member: Member) => void): void {
+function stab(index: Index, value: number, from: number, to: number, wake: (member: CompiledRule) => void): void {
   const middle = (from + to) >> 1;
   if (from >= to || index.highest[middle] < value) return;
   stab(index, value, from, middle, wake);
@@ -123,12 +123,12 @@ function stab(index: Index, value: number, from: number, to: number, wake: (memb
 
 export class Wakers {
   /** Those that any row may start. */
-  readonly sleepless = new Set<Member>();
+  readonly sleepless = new Set<CompiledRule>();
   /** The most rows that any of them reads before a row. */
   readonly reach: number = 0;
   readonly #indexes = new Map<string, Index>();
 
-  constructor(members: Iterable<Member>, environment: Environment) {
+  constructor(members: Iterable<CompiledRule>, environment: Environment) {
     for (const member of members) {
       this.reach = Math.max(this.reach, member.reach + member.lag);
       const entries = entriesOf(member);
@@ -141,7 +141,7 @@ export class Wakers {
     }
   }
 
-  #file(member: Member, { operand, texts, bounds }: Entry, environment: Environment): void {
+  #file(member: CompiledRule, { operand, texts, bounds }: Entry, environment: Environment): void {
     const index = remember(this.#indexes, JSON.stringify(operand), (): Index => ({
       operand: new Bank(environment).compile(operand),
       profile: member.id,
@@ -154,15 +154,15 @@ export class Wakers {
   }
 
   /** For each rule that some rows may start, their positions. A value that is no number wakes every range. */
-  wake(frame: Frame, from: number, to: number): Map<Member, number[]> {
-    const wakes = new Map<Member, number[]>();
-    const add = (member: Member): void => void remember(wakes, member, () => []).push(frame.at);
+  wake(frame: Frame, from: number, to: number): Map<CompiledRule, number[]> {
+    const wakes = new Map<CompiledRule, number[]>();
+    const add = (member: CompiledRule): void => void remember(wakes, member, () => []).push(frame.at);
     const indexes = [...this.#indexes.values()];
     for (let at = from; at < to && indexes.length > 0; at++) {
       frame.seek(at);
       for (const index of indexes) {
-        if (frame.row) frame.desk.begin();
-        frame.desk.workFor(index.profile);
+        if (frame.row) frame.inquiry.begin();
+        frame.inquiry.workFor(index.profile);
         const value = index.operand(frame);
         if (value === null) continue;
         index.equal.get(value)?.forEach(add);

@@ -1,11 +1,11 @@
 // An aggregate becomes folds over the match. The usual ones keep a running value. Any other collects its rows' columns for PostgreSQL.
 import type { FuncCall, Node, SelectStmt } from '@pgsql/types';
+import { identifier } from '../../common/text.js';
 import { deparse, namesOf, parseSelect, selectOf, targetsOf } from '../../rete/analysis/syntax.js';
-import { identifier } from '../../rete/text.js';
-import { constant, type Expr, native } from '../rule.js';
-import type { Mark } from '../syntax/surrogate.js';
 import { COMPARATORS } from '../../values/natives.js';
 import { familyOf, received, type SqlType, TEXT } from '../../values/value.js';
+import { constant, type Expr, native } from '../core/rule.js';
+import type { Mark } from '../syntax/surrogate.js';
 import { aliasOf } from './marks.js';
 import { BIGINT, nativeOperator, NUMERIC, operation, type Typed } from './operators.js';
 

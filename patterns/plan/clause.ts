@@ -1,10 +1,10 @@
 // One pattern's subquery in the surrogate, as a rule over an input.
 import type { SelectStmt } from '@pgsql/types';
 import { namesOf, targetsOf } from '../../rete/analysis/syntax.js';
-import { PatternError } from '../errors.js';
-import { type Condition, constant, type Expr, native, type Rule } from '../rule.js';
-import type { Clause, Mark } from '../syntax/surrogate.js';
 import { familyOf, type SqlType } from '../../values/value.js';
+import { PatternError } from '../core/errors.js';
+import { type Condition, constant, type Expr, native, type Rule } from '../core/rule.js';
+import type { Clause, Mark } from '../syntax/surrogate.js';
 import { Expressions, HERE, LATEST, type Locator } from './expressions.js';
 import { type Input, planInput, type Source } from './input.js';
 import { aliasOf, columnOf, markOf, marksIn } from './marks.js';

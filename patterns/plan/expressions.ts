@@ -1,12 +1,12 @@
 // From PostgreSQL's resolved expressions to a rule's. What has no native form goes to PostgreSQL whole, down to its references,
 // so that CASE and the like still guard their branches.
 import type { A_Expr, Node } from '@pgsql/types';
+import { identifier } from '../../common/text.js';
 import { deparse, findNodes, mapNodes, namesOf, syntaxKey } from '../../rete/analysis/syntax.js';
-import { identifier } from '../../rete/text.js';
-import { PatternError } from '../errors.js';
-import { constant, type Expr, field, native, newest } from '../rule.js';
-import type { Mark } from '../syntax/surrogate.js';
 import { familyOf, type SqlType } from '../../values/value.js';
+import { PatternError } from '../core/errors.js';
+import { constant, type Expr, field, native, newest } from '../core/rule.js';
+import type { Mark } from '../syntax/surrogate.js';
 import { aggregateOf, saturated } from './aggregates.js';
 import { columnOf, expressionOf, type Marked, markOf } from './marks.js';
 import { BOOLEAN, nativeCast, nativeOperator, operation, type Typed } from './operators.js';

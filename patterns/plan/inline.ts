@@ -1,9 +1,9 @@
 // Writes out WITH queries and views where they are used, so that a pattern's input stands on its own.
 import type { Alias, Node, SelectStmt } from '@pgsql/types';
+import { identifier } from '../../common/text.js';
 import { mapNodes, selectOf } from '../../rete/analysis/syntax.js';
-import type { Facts } from '../../rete/facts.js';
-import { identifier } from '../../rete/text.js';
-import { PatternError } from '../errors.js';
+import type { Facts } from '../../rete/core/facts.js';
+import { PatternError } from '../core/errors.js';
 
 interface Named {
   readonly statement: SelectStmt;

@@ -1,12 +1,12 @@
 // How a pattern's input is read: its fields, its partitions and its order.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { uniqueBy } from '../../common/collections.js';
+import { digest, identifier } from '../../common/text.js';
 import { deparse, findNodes, namesOf } from '../../rete/analysis/syntax.js';
-import { uniqueBy } from '../../rete/collections.js';
-import { Unsupported } from '../../rete/errors.js';
-import type { Facts, Table } from '../../rete/facts.js';
-import { digest, identifier } from '../../rete/text.js';
-import type { Mark, Regroup } from '../syntax/surrogate.js';
+import { Unsupported } from '../../rete/core/errors.js';
+import type { Facts, Table } from '../../rete/core/facts.js';
 import { familyOf, type SqlType } from '../../values/value.js';
+import type { Mark, Regroup } from '../syntax/surrogate.js';
 import { ARRIVAL, IDENTITY } from './field-names.js';
 import { inline } from './inline.js';
 import { aliasOf, columnOf, markOf } from './marks.js';

@@ -1,7 +1,7 @@
 // Which operators and casts have a native form, by the types that PostgreSQL resolved.
-import type { Expr } from '../rule.js';
 import { NATIVES, SIGNS } from '../../values/natives.js';
 import { familyOf, type SqlType } from '../../values/value.js';
+import type { Expr } from '../core/rule.js';
 
 export interface Typed {
   readonly expr: Expr;

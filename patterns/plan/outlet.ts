@@ -1,13 +1,13 @@
 // The query around a pattern. The pattern's subquery becomes a hole, which is filled with its output rows as JSON.
 // A row is [key, values, profile, weight]. All but the values are its tag, which is carried to the top where the query does not merge rows.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { identifier, literal } from '../../common/text.js';
 import { replaceTokens } from '../../lexer/tokens.js';
 import { deparse, parseSelect, selectOf } from '../../rete/analysis/syntax.js';
-import type { Facts, Table } from '../../rete/facts.js';
+import type { Facts, Table } from '../../rete/core/facts.js';
 import { planRerun, type Query } from '../../rete/rerun.js';
-import { identifier, literal } from '../../rete/text.js';
-import { MARK } from '../syntax/surrogate.js';
 import { received, type SqlType } from '../../values/value.js';
+import { MARK } from '../syntax/surrogate.js';
 import { aliasOf, expressionOf } from './marks.js';
 import { mergingConstruct, widerConstruct } from './rowwise.js';
 

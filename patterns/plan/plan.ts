@@ -1,11 +1,11 @@
 // Plans a pattern query, from the text that PostgreSQL made of its surrogate.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { remember } from '../../common/collections.js';
+import { identifier } from '../../common/text.js';
 import { mentionsClock } from '../../rete/analysis/clock.js';
 import { findNodes, mapNodes, parseSelect, selectOf } from '../../rete/analysis/syntax.js';
-import { remember } from '../../rete/collections.js';
-import type { Facts } from '../../rete/facts.js';
+import type { Facts } from '../../rete/core/facts.js';
 import { inThePast, type Query } from '../../rete/rerun.js';
-import { identifier } from '../../rete/text.js';
 import type { Legend } from '../syntax/surrogate.js';
 import { type ClausePlan, planClause } from './clause.js';
 import { inline } from './inline.js';

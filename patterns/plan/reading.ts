@@ -1,9 +1,9 @@
 // The SQL that reads an input. Its columns are the fields and then the weight.
+import { identifier } from '../../common/text.js';
 import { unionAll } from '../../rete/delta/columns.js';
 import { logRows, tableAsOf } from '../../rete/delta/source.js';
+import { sourceNode } from '../../rete/lowering/lower-select.js';
 import type { SourceNode } from '../../rete/network/node.js';
-import { sourceNode } from '../../rete/network/lower-select.js';
-import { identifier } from '../../rete/text.js';
 import { transport } from '../../values/value.js';
 import { ARRIVAL } from './field-names.js';
 import type { Input } from './input.js';

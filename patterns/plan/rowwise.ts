@@ -4,7 +4,7 @@ import { mentionsClock } from '../../rete/analysis/clock.js';
 import { functionKind } from '../../rete/analysis/expression.js';
 import { isSubquery } from '../../rete/analysis/scope.js';
 import { findNodes } from '../../rete/analysis/syntax.js';
-import type { Facts } from '../../rete/facts.js';
+import type { Facts } from '../../rete/core/facts.js';
 
 function calls(facts: Facts, { targetList, sortClause }: SelectStmt, kind: string): boolean {
   return findNodes([targetList, sortClause], (node) => functionKind({ facts }, node) === kind, isSubquery).length > 0;

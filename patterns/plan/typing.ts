@@ -1,7 +1,7 @@
 // Asks PostgreSQL for the types of a pattern's expressions, and the values of its constants.
 import type { Node } from '@pgsql/types';
+import { remember } from '../../common/collections.js';
 import { deparse } from '../../rete/analysis/syntax.js';
-import { remember } from '../../rete/collections.js';
 import { decoder, type SqlType, TEXT, type Text, transport, type Value } from '../../values/value.js';
 
 /** Runs a SELECT of `width` columns with no more rights than the profile's owner has. */

@@ -1,12 +1,12 @@
 // An input that only filters, projects and joins tables is linear in each of them. So its changes are the same query over the
 // tables' changes, where a row's weight is the product of the weights of the rows that it comes from.
 import type { Node } from '@pgsql/types';
+import { identifier } from '../../common/text.js';
 import { mentionsClock } from '../../rete/analysis/clock.js';
 import { findNodes, namesOf, selectOf } from '../../rete/analysis/syntax.js';
-import { Unsupported } from '../../rete/errors.js';
-import type { Facts, Table } from '../../rete/facts.js';
-import { identifier } from '../../rete/text.js';
-import { INTEGERS } from '../../rete/types.js';
+import { Unsupported } from '../../rete/core/errors.js';
+import type { Facts, Table } from '../../rete/core/facts.js';
+import { INTEGERS } from '../../rete/core/types.js';
 import { aliasOf, expressionOf } from './marks.js';
 import { widerConstruct } from './rowwise.js';
 

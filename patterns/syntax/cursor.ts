@@ -1,6 +1,6 @@
 // Walks over the tokens of a query.
 import { type Token, tokenize, Unclosed } from '../../lexer/tokens.js';
-import { SyntaxFault } from '../errors.js';
+import { SyntaxFault } from '../core/errors.js';
 
 export const MAX_DEPTH = 200;
 

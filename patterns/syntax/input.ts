@@ -1,6 +1,6 @@
 // The table, subquery or function call that a pattern reads.
-import { copy, type Piece, type Rewriter, ROWS } from './surrogate.js';
 import type { Cursor } from './cursor.js';
+import { copy, type Piece, type Rewriter, ROWS } from './surrogate.js';
 
 export interface InputItem {
   readonly pieces: Piece[];

@@ -1,6 +1,7 @@
 // K*SQL: SELECT ... FROM ... AS PATTERN (...) WHERE ...
-import { identifier } from '../../rete/text.js';
-import { newest, ONE_ROW, type Skip } from '../rule.js';
+import { identifier } from '../../common/text.js';
+import { newest, ONE_ROW, type Skip } from '../core/rule.js';
+import type { Cursor } from './cursor.js';
 import { parseInput, renaming } from './input.js';
 import { rewriteQuery } from './match-recognize.js';
 import { Outline } from './outline.js';
@@ -8,7 +9,6 @@ import { type Path, Paths, placeOf, plainHops } from './paths.js';
 import { group, quantified, variableOf } from './pattern.js';
 import { copy, type Mark, type Piece, type Regroup, ROWS, type Surrogate } from './surrogate.js';
 import { target } from './target.js';
-import type { Cursor } from './cursor.js';
 import { parseWithin } from './within.js';
 
 const MODES: readonly [string, Skip][] = [

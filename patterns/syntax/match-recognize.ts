@@ -1,11 +1,11 @@
 // SQL:2016's MATCH_RECOGNIZE, wherever a query has it.
-import { nodesOf, ONE_ROW, type Reporting, type Skip } from '../rule.js';
+import { nodesOf, ONE_ROW, type Reporting, type Skip } from '../core/rule.js';
+import type { Cursor } from './cursor.js';
 import { type InputItem, parseInput, renaming } from './input.js';
 import { Navigation } from './navigation.js';
 import { group, variableOf } from './pattern.js';
 import { copy, type Piece, ROWS, type Surrogate } from './surrogate.js';
 import { target } from './target.js';
-import type { Cursor } from './cursor.js';
 import { parseWithin } from './within.js';
 
 const AFTER_MEASURES = ['one row', 'all rows', 'after match', 'pattern ('];

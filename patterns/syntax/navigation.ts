@@ -1,8 +1,8 @@
 // The expressions of MEASURES and DEFINE: pattern variables, navigation, aggregates, CLASSIFIER and MATCH_NUMBER.
-import { newest, type Step } from '../rule.js';
+import { newest, type Step } from '../core/rule.js';
+import type { Cursor } from './cursor.js';
 import { MAX_REPEAT, variableOf } from './pattern.js';
 import { copy, type Piece, type Rewriter, ROWS, type Surrogate } from './surrogate.js';
-import type { Cursor } from './cursor.js';
 
 type Names = readonly string[] | null;
 

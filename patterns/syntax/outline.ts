@@ -1,5 +1,5 @@
 // Where a K*SQL pattern has each of its variables and labels.
-import { childrenOf, type Pattern, type Place } from '../rule.js';
+import { childrenOf, type Pattern, type Place } from '../core/rule.js';
 
 export interface Spot {
   readonly name: string;

@@ -1,9 +1,9 @@
 // The expressions of K*SQL: paths through labels, aggregates over occurrences, and the tests of nested words.
-import { newest, type Place, type Step } from '../rule.js';
+import { newest, type Place, type Step } from '../core/rule.js';
+import type { Cursor } from './cursor.js';
 import type { Outline } from './outline.js';
 import { MAX_REPEAT, variableOf } from './pattern.js';
 import { copy, type Piece, type Rewriter, ROWS, type Surrogate } from './surrogate.js';
-import type { Cursor } from './cursor.js';
 
 interface Hop {
   readonly name: string;

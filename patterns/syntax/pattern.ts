@@ -1,6 +1,6 @@
 // The regular expression inside PATTERN, for both SQL dialects.
 import type { Token } from '../../lexer/tokens.js';
-import type { Pattern } from '../rule.js';
+import type { Pattern } from '../core/rule.js';
 import { type Cursor, MAX_DEPTH } from './cursor.js';
 
 export const MAX_REPEAT = 100_000;

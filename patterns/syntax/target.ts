@@ -1,8 +1,8 @@
 // An item of MEASURES, or of K*SQL's SELECT.
+import { identifier } from '../../common/text.js';
 import { parseSelect, targetsOf } from '../../rete/analysis/syntax.js';
-import { identifier } from '../../rete/text.js';
-import { copy, type Piece, type Surrogate, textOf } from './surrogate.js';
 import type { Cursor } from './cursor.js';
+import { copy, type Piece, type Surrogate, textOf } from './surrogate.js';
 
 /** Only PostgreSQL's grammar can tell `price low` from `price IS NULL` or `interval '1' day`. */
 function endsInName(pieces: readonly Piece[]): boolean {

@@ -1,12 +1,12 @@
 // From a pattern query's text to its surrogate.
 import { parseSelect } from '../../rete/analysis/syntax.js';
-import { SyntaxFault } from '../errors.js';
-import { ONE_ROW } from '../rule.js';
+import { SyntaxFault } from '../core/errors.js';
+import { ONE_ROW } from '../core/rule.js';
+import { Cursor } from './cursor.js';
 import { parseInput } from './input.js';
 import { translateKsql } from './ksql.js';
 import { rewriteQuery } from './match-recognize.js';
 import { copy, type Legend, MARK, type Piece, ROWS, Surrogate, textOf } from './surrogate.js';
-import { Cursor } from './cursor.js';
 import { parsePath } from './xpath.js';
 
 export interface Translation {

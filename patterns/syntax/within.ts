@@ -1,6 +1,6 @@
 // WITHIN, which both SQL dialects have.
-import { copy, type Piece, type Surrogate } from './surrogate.js';
 import type { Cursor } from './cursor.js';
+import { copy, type Piece, type Surrogate } from './surrogate.js';
 
 /** Passes the clause if it is there, as far as one of `endings`. `order` is the first key of ORDER BY. */
 export function parseWithin(

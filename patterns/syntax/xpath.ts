@@ -1,9 +1,9 @@
 // The syntax of path queries. A predicate becomes a search that looks ahead from the first token of its node.
-import { SyntaxFault } from '../errors.js';
-import { constant, type Expr, native, type Search, tokenIs } from '../rule.js';
+import { SyntaxFault } from '../core/errors.js';
+import { constant, type Expr, native, type Search, tokenIs } from '../core/rule.js';
+import { MAX_DEPTH } from './cursor.js';
 import { MAX_REPEAT } from './pattern.js';
 import { all, type Axis, type Kind, not, repeat, Route, sequence } from './route.js';
-import { MAX_DEPTH } from './cursor.js';
 
 const NAME = /[\p{L}_][\p{L}\p{N}\p{M}_.-]*(?::(?!:)[\p{L}\p{N}\p{M}_.-]+)?/uy;
 const OPERATOR = /!=|<=|>=|[=<>]/;

@@ -1,7 +1,7 @@
 import type { FuncCall, JsonArrayAgg, Node } from '@pgsql/types';
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { Unsupported } from '../core/errors.js';
 import { call, column, columnsOf, type Expr, isCall, TRUE } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { type Aggregate, type AggregateCall, direction, outputsOf, type Plan, type Sort } from '../plan/plan.js';
 import { elapsed } from './elapsed.js';
 import { builtInName, convert, convertParts } from './expression.js';

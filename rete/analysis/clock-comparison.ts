@@ -1,6 +1,6 @@
 // A crossing follows a plain comparison between a row and the clock. These rewrites uncover such comparisons
 // in the other ways of writing one: `coalesce(closed, now()) - opened > x`, `period @> now()`, OVERLAPS.
-import type { Compilation } from '../compilation.js';
+import { TIMESTAMPTZ } from '../core/types.js';
 import { isComparison } from '../expr/comparison.js';
 import {
   and,
@@ -21,7 +21,7 @@ import {
   TRUE,
 } from '../expr/expr.js';
 import { isRestless } from '../expr/time.js';
-import { TIMESTAMPTZ } from '../types.js';
+import type { Compilation } from '../plan/compilation.js';
 
 const MAX_NESTED_CHOICES = 3;
 const KEEPS_NULLS = /^([-+*/]|case|coalesce|extreme|cast:.*|fn:(age|extract.*|date_part|round|floor|ceil))$/;

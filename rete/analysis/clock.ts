@@ -1,5 +1,5 @@
 import type { Node } from '@pgsql/types';
-import { Unsupported } from '../errors.js';
+import { Unsupported } from '../core/errors.js';
 import { call, cast, CLOCK, type Expr, sql } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { deparse, findNodes, mapNodes, namesOf, parseSelect, targetsOf } from './syntax.js';

@@ -1,7 +1,8 @@
 // Which columns of a plan fix which others, through keys and equalities.
-import type { Compilation } from '../compilation.js';
+import { INTEGERS, TEXTS } from '../core/types.js';
 import { isEquality, readings } from '../expr/comparison.js';
 import { column, columnsOf, type Expr, isCall } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import {
   type Aggregate,
   type Definition,
@@ -13,7 +14,6 @@ import {
   type Source,
   type Union,
 } from '../plan/plan.js';
-import { INTEGERS, TEXTS } from '../types.js';
 
 /** Each row of a plan is made of one row from each of its parts. */
 export interface Part {

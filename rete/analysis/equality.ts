@@ -1,9 +1,9 @@
 // A type such as citext has its own `=`, which is not on the engine's search path. Arrays of it are compared by that
 // same operator, but through the built-in `=`. So its values are boxed in arrays, and every rule then sees a plain equality.
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { operatorName } from '../../common/text.js';
+import { Unsupported } from '../core/errors.js';
 import { binary, call, cast, type Expr, same } from '../expr/expr.js';
-import { operatorName } from '../text.js';
+import type { Compilation } from '../plan/compilation.js';
 
 /** A value that the built-in `=` compares as its own type does. */
 export function boxed(c: Compilation, value: Expr): Expr {

@@ -1,7 +1,7 @@
 import type { A_Expr, CaseExpr, FuncCall, Node } from '@pgsql/types';
-import { remember, required } from '../collections.js';
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { remember, required } from '../../common/collections.js';
+import { Unsupported } from '../core/errors.js';
+import { FLOAT, INSTANTS, NUMBERS } from '../core/types.js';
 import {
   and,
   binary,
@@ -11,14 +11,14 @@ import {
   conjuncts,
   type Expr,
   isCall,
-  sizeOf,
   mentions,
   not,
   NULL,
   or,
+  sizeOf,
 } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { select, type Sort } from '../plan/plan.js';
-import { FLOAT, INSTANTS, NUMBERS } from '../types.js';
 import { uncoverComparisons } from './clock-comparison.js';
 import { clockOf, mentionsClock } from './clock.js';
 import { elapsed } from './elapsed.js';

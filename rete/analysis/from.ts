@@ -1,7 +1,7 @@
 import type { JoinExpr, Node } from '@pgsql/types';
-import { required } from '../collections.js';
+import { required } from '../../common/collections.js';
 import { call, cast, type Expr, keyOf, not, NULL, uniqueExprs } from '../expr/expr.js';
-import { joinExists, joinInner, type Joined, joinOuter } from '../plan/correlate.js';
+import { type Joined, joinExists, joinInner, joinOuter } from '../plan/correlate.js';
 import { type Plan, select, type Sort, UNIT } from '../plan/plan.js';
 import { impliedEqual } from './equality.js';
 import { filter } from './expression.js';

@@ -1,6 +1,6 @@
 import type { Node, SelectStmt } from '@pgsql/types';
-import { uniqueBy } from '../collections.js';
-import { Unsupported } from '../errors.js';
+import { uniqueBy } from '../../common/collections.js';
+import { Unsupported } from '../core/errors.js';
 import { columnsOf, constant, type Expr, keyOf, nullOf, uniqueExprs } from '../expr/expr.js';
 import { idsOf, type Sort } from '../plan/plan.js';
 import { aggregateOf, convertAggregate } from './aggregate-call.js';

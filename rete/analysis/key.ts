@@ -1,8 +1,8 @@
 // Decides what identifies an alert.
-import { required } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { required } from '../../common/collections.js';
+import { unqualified } from '../../common/text.js';
 import { column, columnsOf, keyOf } from '../expr/expr.js';
-import { unqualified } from '../text.js';
+import type { Compilation } from '../plan/compilation.js';
 import { Dependencies } from './dependencies.js';
 import type { Field, Relation } from './scope.js';
 

@@ -1,8 +1,8 @@
 import type { Node, TypeName } from '@pgsql/types';
-import { Inseparable } from '../errors.js';
+import { arrayText } from '../../common/text.js';
+import { Inseparable } from '../core/errors.js';
+import { FLOAT } from '../core/types.js';
 import { cast, constant, type Expr, FALSE, TRUE } from '../expr/expr.js';
-import { arrayText } from '../text.js';
-import { FLOAT } from '../types.js';
 import type { Analyzer } from './scope.js';
 import { deparse, findNodes, namesOf } from './syntax.js';
 

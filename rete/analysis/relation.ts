@@ -1,10 +1,10 @@
 // The FROM items that are not joins.
 import type { Alias, Node, RangeVar, SelectStmt } from '@pgsql/types';
-import { required } from '../collections.js';
-import { Unsupported } from '../errors.js';
+import { required } from '../../common/collections.js';
+import { identifier } from '../../common/text.js';
+import { Unsupported } from '../core/errors.js';
 import { call, cast, column, type Expr, sql } from '../expr/expr.js';
 import { type Plan, UNIT } from '../plan/plan.js';
-import { identifier } from '../text.js';
 import { type Analyzer, type Field, newBlock, type Relation, type Scope } from './scope.js';
 import { valuesOf } from './set-operation.js';
 import { namesOf, selectOf } from './syntax.js';

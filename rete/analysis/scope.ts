@@ -1,7 +1,7 @@
 import type { CommonTableExpr, Node, SelectStmt, SubLink } from '@pgsql/types';
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { Unsupported } from '../core/errors.js';
 import type { Expr } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import type { Plan, Sort } from '../plan/plan.js';
 import { syntaxKey } from './syntax.js';
 

@@ -1,9 +1,9 @@
 // Turns a parsed SELECT into a logical plan, clause by clause, in the order in which SQL evaluates them.
 import type { Node, SelectStmt } from '@pgsql/types';
-import { required, uniqueBy } from '../collections.js';
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { required, uniqueBy } from '../../common/collections.js';
+import { Unsupported } from '../core/errors.js';
 import { cast, CLOCK, type Expr, keyOf, leaves, NULL, sql } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { joinInner } from '../plan/correlate.js';
 import { type Sort, UNIT } from '../plan/plan.js';
 import { mentionsClock } from './clock.js';

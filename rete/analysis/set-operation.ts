@@ -1,7 +1,7 @@
 import type { SelectStmt } from '@pgsql/types';
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
 import { binary, call, caseOf, column, constant, type Expr, FALSE, not, NULL, sql, TRUE } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { select, type Union } from '../plan/plan.js';
 import { carriedFor, mustPostpone, resumer } from '../plan/postpone.js';
 import { aggregateOf } from './aggregate-call.js';

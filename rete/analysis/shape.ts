@@ -1,10 +1,10 @@
 // Profiles that differ only in their literals have one shape, which is parsed and planned once.
 // Definitions come from pg_get_viewdef, which casts every string that is a value, so their tokens show the literals.
 import type { SelectStmt } from '@pgsql/types';
+import { remember } from '../../common/collections.js';
+import { literal } from '../../common/text.js';
 import { replaceTokens, Unclosed } from '../../lexer/tokens.js';
-import { remember } from '../collections.js';
-import { Inseparable } from '../errors.js';
-import { literal } from '../text.js';
+import { Inseparable } from '../core/errors.js';
 import { parseSelect } from './syntax.js';
 
 type LiteralKind = 'string' | 'integer' | 'numeric';

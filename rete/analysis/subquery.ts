@@ -1,8 +1,9 @@
 // Subqueries in expressions, each reduced to an outer join or an existence test.
 import type { SubLink } from '@pgsql/types';
-import { required } from '../collections.js';
-import type { Compilation } from '../compilation.js';
-import { Unsupported } from '../errors.js';
+import { required } from '../../common/collections.js';
+import { operatorName } from '../../common/text.js';
+import { Unsupported } from '../core/errors.js';
+import { comparedAs, INSTANTS, NUMBERS, TEXTS } from '../core/types.js';
 import {
   and,
   call,
@@ -18,10 +19,9 @@ import {
   sql,
   TRUE,
 } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { joinExists, joinOuter } from '../plan/correlate.js';
 import { asSelect, type Plan, select } from '../plan/plan.js';
-import { operatorName } from '../text.js';
-import { comparedAs, INSTANTS, NUMBERS, TEXTS } from '../types.js';
 import { aggregateOf, orderedCall } from './aggregate-call.js';
 import { uncoverComparisons } from './clock-comparison.js';
 import { applyOperator, impliedEqual } from './equality.js';

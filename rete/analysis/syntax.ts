@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Node, SelectStmt, TypeName } from '@pgsql/types';
 import { parseSync } from 'libpg-query';
 import { Deparser } from 'pgsql-deparser';
-import { remember } from '../collections.js';
+import { remember } from '../../common/collections.js';
 import type { Call, Expr } from '../expr/expr.js';
 
 export { loadModule as loadParser } from 'libpg-query';

@@ -1,6 +1,6 @@
 // SQL that reads no table is a function of the enclosing row, so it is left for PostgreSQL to run as written.
 import type { Node } from '@pgsql/types';
-import { Unsupported } from '../errors.js';
+import { Unsupported } from '../core/errors.js';
 import type { Expr } from '../expr/expr.js';
 import { clockOf, mentionsClock } from './clock.js';
 import { convert, functionKind } from './expression.js';

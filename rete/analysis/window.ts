@@ -1,5 +1,5 @@
 import type { FuncCall, Node, SelectStmt, WindowDef } from '@pgsql/types';
-import { groupBy, required, uniqueBy } from '../collections.js';
+import { groupBy, required, uniqueBy } from '../../common/collections.js';
 import { caseOf, type Expr, keyOf, sql } from '../expr/expr.js';
 import { coordinateOf } from '../expr/index-keys.js';
 import type { Reach, Sort } from '../plan/plan.js';

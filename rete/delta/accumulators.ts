@@ -1,7 +1,7 @@
 // The running state behind each aggregate. Input rows are `_0`, a group's summed changes `_d`, and its stored row `_s`.
-import { remember } from '../collections.js';
+import { remember } from '../../common/collections.js';
+import { builtIn, type Type } from '../core/types.js';
 import type { AggregateNode, Aggregation, Memory, RunningAggregate } from '../network/node.js';
-import { builtIn, type Type } from '../types.js';
 import { spell, unpack } from './columns.js';
 
 export interface Accumulator {

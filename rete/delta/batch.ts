@@ -1,7 +1,7 @@
 // A node's rows as the predicate index sees them: a set that statements can read whole, or by address.
+import type { Type } from '../core/types.js';
 import { TID_OFFSETS } from '../index/cells.js';
 import type { SourceNode } from '../network/node.js';
-import type { Type } from '../types.js';
 import { unpack } from './columns.js';
 import { arraysOf, heldSql } from './held.js';
 import { logTable, logValues } from './source.js';

@@ -1,10 +1,10 @@
 // How values travel between statements. Every row set has columns c0, c1, ... and a weight `w` of +1 or -1.
+import { equalMeansIdentical, type Type } from '../core/types.js';
 import type { Expr } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { guarded } from '../expr/safety.js';
 import { inputOf, positionOf } from '../network/node.js';
 import { direction, type Sort } from '../plan/plan.js';
-import { equalMeansIdentical, type Type } from '../types.js';
 
 export function columnSql(id: number): string {
   return `_${inputOf(id)}.c${positionOf(id)}`;

@@ -1,7 +1,7 @@
 // Rows that outlive a statement, but not its transaction: one array for each column, kept by `argus_private.hold`.
 // Nothing is written, so there is nothing to lock or vacuum.
-import { literal } from '../text.js';
-import type { Type } from '../types.js';
+import { literal } from '../../common/text.js';
+import type { Type } from '../core/types.js';
 import { storedType } from './columns.js';
 
 export interface HeldArray {

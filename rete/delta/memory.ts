@@ -1,9 +1,9 @@
 // A memory holds one physical row for each copy of a row: hash `k`, coordinate `o`, row hash `h`, and `born`.
 // A step stamps the rows that it adds, and sets `born` to -1 on those that it removes, deleting them only at its end.
 // In between, any operator can read the memory as it was or as it will be.
+import type { Expr } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { guarded } from '../expr/safety.js';
-import type { Expr } from '../expr/expr.js';
 import type { Memory, Node, Probe } from '../network/node.js';
 import { columnSql, image, imagesOf, named, pack, spell, storedType, unpack, whereSql } from './columns.js';
 import type { Age, Reader } from './reader.js';

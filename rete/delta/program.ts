@@ -4,10 +4,10 @@
 // The predicate index is in the engine, so the function is called once for each stage. A stage ends where the index
 // is needed: at the roots, and at the input of each `match` node. It holds the arrays that are read later, and reports
 // their sizes. The function knows nothing of the members, so they come and go without changing it.
-import { groupBy, remember, uniqueBy } from '../collections.js';
+import { groupBy, remember, uniqueBy } from '../../common/collections.js';
+import { literal } from '../../common/text.js';
 import type { Network } from '../network/network.js';
 import type { MatchNode, Memory, Node, SourceNode } from '../network/node.js';
-import { literal } from '../text.js';
 import { aggregateStep } from './aggregate.js';
 import { type Batch, heldBatch, logBatch, type Span } from './batch.js';
 import { consolidate, named, pack, unpack } from './columns.js';

@@ -2,7 +2,7 @@
 // those after it. State: a memory for each way in which an input is searched.
 //
 // Each search is a lateral subquery behind OFFSET 0. That fixes the plan, whatever the statistics say about a delta.
-import { required } from '../collections.js';
+import { required } from '../../common/collections.js';
 import { columnsOf, type Expr } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { guarded } from '../expr/safety.js';

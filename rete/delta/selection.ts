@@ -1,12 +1,12 @@
 // The SQL on either side of the predicate index: the features of a batch's rows, and the test of the candidates.
 // A statement holds only the templates of the members that it tests, so its cost does not grow with the others.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../common/collections.js';
+import { literal } from '../../common/text.js';
+import { builtIn, type Type } from '../core/types.js';
 import { fill, type Filling, literals } from '../expr/template.js';
 import { OVERLONG } from '../index/cells.js';
 import type { FeatureSql } from '../index/formula.js';
 import type { Part, Selection } from '../network/production.js';
-import { literal } from '../text.js';
-import { builtIn, type Type } from '../types.js';
 import { type Batch, integersSql, type Rows } from './batch.js';
 import { named, pack, unionAll } from './columns.js';
 
@@ -65,7 +65,7 @@ function listSql({ keeps, columns }: Output, id: string, outputs: readonly strin
   return [...named(values.map((value, i) => pack(value, columns[i]))), 'CAST(_0.w AS integer) AS w'].join(', ');
 }
 
-interface Dispatch {
+interface Choice {
   /** The number of a candidate's text. */
   readonly number: string;
   /** Picks the text whose number is in a column, by halves. */
@@ -75,12 +75,7 @@ interface Dispatch {
 }
 
 /** A text that only one of the selectors has gets its literals written in, which PostgreSQL plans faster. */
-function dispatch(
-  selectors: readonly Selector[],
-  clock: string,
-  partOf: (each: Selection) => Part,
-  type?: Type,
-): Dispatch {
+function choose(selectors: readonly Selector[], clock: string, partOf: (each: Selection) => Part, type?: Type): Choice {
   const groups = [...groupBy(selectors, ({ selection }) => partOf(selection).id).values()];
   const numbers = new Map(groups.flatMap((alike, i) => alike.map((selector) => [selector, i + 1])));
   const texts = groups.map(([{ selection, args }, other]) => {
@@ -106,25 +101,25 @@ function dispatch(
 
 function candidatesSql(batch: Batch, offered: [Selector, readonly number[]][], output: Output, clock: string): string {
   const selectors = offered.map(([selector]) => selector);
-  const dispatches = [
-    dispatch(selectors, clock, ({ test }) => test),
+  const choices = [
+    choose(selectors, clock, ({ test }) => test),
     ...output.columns
       .slice(output.keeps.length + 1)
-      .map((type, i) => dispatch(selectors, clock, ({ outputs }) => outputs[i], type)),
+      .map((type, i) => choose(selectors, clock, ({ outputs }) => outputs[i], type)),
   ];
-  const [test, ...outputs] = dispatches.map(({ sql }, i) => sql(`_0.t${i}`));
+  const [test, ...outputs] = choices.map(({ sql }, i) => sql(`_0.t${i}`));
   const rows = batch.pick(
     columnsRead(selectors, output),
     offered.flatMap(([, addresses]) => addresses),
     integersSql(offered.flatMap(([, addresses], i) => addresses.map(() => i + 1))),
   );
-  const readers = new Set(dispatches.flatMap((each) => each.readers));
+  const readers = new Set(choices.flatMap((each) => each.readers));
   const args = JSON.stringify([null, ...selectors.map((each) => (readers.has(each) ? each.args : null))]);
   const ids = integersSql(
     selectors.map(({ id }) => id),
     'bigint',
   );
-  const numbers = dispatches.map(({ number }, i) => `${number} AS t${i}`);
+  const numbers = choices.map(({ number }, i) => `${number} AS t${i}`);
   return `SELECT ${listSql(output, `(${ids})[_0.member]`, outputs)}
     FROM (SELECT _0.*, CAST(${literal(args)} AS jsonb) -> _0.member AS args, ${numbers.join(', ')}
       FROM (${rows}) AS _0 OFFSET 0) AS _0

@@ -1,7 +1,7 @@
 // Delta: the rows of the change log that belong to the step. State: none.
+import { identifier } from '../../common/text.js';
 import { print } from '../expr/print.js';
 import type { ClockNode, SourceNode } from '../network/node.js';
-import { identifier } from '../text.js';
 import { collated, named, unionAll } from './columns.js';
 import type { Age, Reader } from './reader.js';
 

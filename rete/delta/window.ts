@@ -3,8 +3,8 @@
 //
 // "Near" takes in `span` unchanged rows on either side of a change. A row whose frame holds a change has its whole frame
 // inside that; a row nearer the edge gets a wrong value, but the same one both times, and so it cancels.
-import { OWN, inputOf, positionOf, type WindowNode } from '../network/node.js';
 import { print } from '../expr/print.js';
+import { inputOf, OWN, positionOf, type WindowNode } from '../network/node.js';
 import { clause, columnSql, named, sortSql, spell, unionAll } from './columns.js';
 import { changedPartitions, partitionRows, partitionSql } from './limit.js';
 import { ageConditions, memoryRows } from './memory.js';

@@ -1,4 +1,4 @@
-import { remember, uniqueBy } from '../collections.js';
+import { remember, uniqueBy } from '../../common/collections.js';
 
 export interface Column {
   readonly kind: 'column';

@@ -1,6 +1,6 @@
 // Every intermediate table has one index, on a bigint hash of its equality keys and a float8 coordinate.
 // Both only narrow a search: whoever reads the rows tests the real condition again.
-import { FLOAT, INSTANTS, INTEGERS, NUMBERS, TEXTS, type Type } from '../types.js';
+import { FLOAT, INSTANTS, INTEGERS, NUMBERS, TEXTS, type Type } from '../core/types.js';
 import { cast, constant, type Expr, sql } from './expr.js';
 
 export interface Typed {

@@ -1,4 +1,4 @@
-import { literal } from '../text.js';
+import { literal } from '../../common/text.js';
 import { type Call, type Constant, type Expr, isNull, type Param } from './expr.js';
 
 export interface Spelling {

@@ -1,4 +1,4 @@
-import { split } from '../collections.js';
+import { split } from '../../common/collections.js';
 import { isComparison } from './comparison.js';
 import { and, type Expr, mentions, sql } from './expr.js';
 

@@ -6,23 +6,23 @@
 //     spine: tables, joined and looked up             (skeleton)
 //
 // Profiles with one skeleton are a family, whatever their shapes.
-import { split } from '../collections.js';
-import { type ColumnInfo, Compilation } from '../compilation.js';
-import { analyzeProfile, type Request } from '../compile.js';
+import { split } from '../../common/collections.js';
+import { digest } from '../../common/text.js';
+import { analyzeProfile, type CompileRequest } from '../compile.js';
+import type { Facts } from '../core/facts.js';
+import type { RuleName } from '../core/rules.js';
 import { and, column, columnsOf, type Expr, mentions, or } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import type { Facts } from '../facts.js';
+import { type ColumnInfo, Compilation } from '../plan/compilation.js';
 import { type Aggregate, asSelect, exprsOf, inputsOf, type Limit, type Plan, UNIT, type Window } from '../plan/plan.js';
+import { itemsOf, liftConditions, toleratesAllRows } from '../plan/spine.js';
 import { joinRequiredGroups } from '../rules/inner-joins.js';
-import type { RuleName } from '../rules/names.js';
 import { limitRanks } from '../rules/rank-limit.js';
 import { isWorthGating, type Measure, measureOf, type Threshold, thresholdsOf } from '../rules/share-aggregates.js';
 import { splitJoin } from '../rules/share-joins.js';
 import { type SlidingWindow, slidingWindowOf, tierOf } from '../rules/share-windows.js';
 import { inferTransitively } from '../rules/transitivity.js';
-import { digest } from '../text.js';
 import { Numbering, signatureOf } from './numbering.js';
-import { itemsOf, liftConditions, toleratesAllRows } from './spine.js';
 
 /** An operator with no input, and the conditions on its rows. */
 export interface Layer {
@@ -124,7 +124,7 @@ function rulesFor(spine: Plan, layers: readonly Layer[], isSliding: boolean): Ru
 /** Undefined if the profile has nothing to share in this way. The template must have no parameters. */
 export function dissect(
   facts: Facts,
-  request: Pick<Request, 'template' | 'columns' | 'key' | 'disabled'>,
+  request: Pick<CompileRequest, 'template' | 'columns' | 'key' | 'disabled'>,
 ): Anatomy | undefined {
   const c = new Compilation(facts, [], 1, request.disabled);
   const { plan, keyNames, key, data } = analyzeProfile(c, request);

@@ -1,6 +1,6 @@
 // Puts a family together: one plan from its skeleton, with matches where its members' own filters go.
-import { remember, split, sum, uniqueBy } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { remember, split, sum, uniqueBy } from '../../common/collections.js';
+import { builtIn, TIMESTAMPTZ } from '../core/types.js';
 import {
   binary,
   CLOCK,
@@ -13,15 +13,15 @@ import {
   rewriteColumns,
   within,
 } from '../expr/expr.js';
-import { estimateRows } from '../network/lower-select.js';
+import { estimateRows } from '../lowering/lower-select.js';
+import type { Compilation } from '../plan/compilation.js';
 import { type AggregateCall, exprsOf, inputsOf, type Match, outputsOf, type Plan, select } from '../plan/plan.js';
+import { itemsOf, mapItems } from '../plan/spine.js';
 import { distinctValues } from '../rules/join-order.js';
 import { callOf, gateFor, type Measure, slotsOf } from '../rules/share-aggregates.js';
 import { filtersFirst } from '../rules/share-joins.js';
 import { expiryOf, isInside } from '../rules/share-windows.js';
-import { builtIn, TIMESTAMPTZ } from '../types.js';
 import type { Anatomy, Skeleton } from './anatomy.js';
-import { itemsOf, mapItems } from './spine.js';
 
 /** What one member gives a match. */
 export interface OwnFilter {

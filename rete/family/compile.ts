@@ -1,13 +1,13 @@
 // The compiler's entry for a family: profiles with one skeleton in, the nodes that serve them all out.
-import { required } from '../collections.js';
-import { Compilation } from '../compilation.js';
+import { required } from '../../common/collections.js';
 import { type Compiled, finishPlan, newBuilder } from '../compile.js';
+import type { Facts } from '../core/facts.js';
+import type { RuleName } from '../core/rules.js';
 import { uniqueExprs } from '../expr/expr.js';
-import type { Facts } from '../facts.js';
-import { demand } from '../network/builder.js';
-import { Arguments, lowerProduction } from '../network/lower-production.js';
+import { demand } from '../lowering/builder.js';
+import { Arguments, lowerProduction } from '../lowering/lower-production.js';
 import { Network } from '../network/network.js';
-import type { RuleName } from '../rules/names.js';
+import { Compilation } from '../plan/compilation.js';
 import type { Anatomy } from './anatomy.js';
 import { assemble } from './assemble.js';
 

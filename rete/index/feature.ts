@@ -1,8 +1,8 @@
 // A value that PostgreSQL computes once for each row, on behalf of all the profiles that test it,
 // with what is filed under its values.
+import type { ByRow } from './by-row.js';
 import { type Numbers, OVERLONG, type Texts } from './cells.js';
 import type { FeatureSql } from './formula.js';
-import type { ByRow } from './by-row.js';
 import { Intervals } from './intervals.js';
 import { keyOf, Lists, pairKey } from './lists.js';
 import { type Needle, Needles } from './needles.js';

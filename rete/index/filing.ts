@@ -1,6 +1,6 @@
 // Chooses the tests under which a formula is filed, such that it cannot hold unless one of them does:
 // the rarest part of each AND, and every part of each OR. So no branches are multiplied, however deep the tree.
-import { remember, sortBy, sum } from '../collections.js';
+import { remember, sortBy, sum } from '../../common/collections.js';
 import type { Feature } from './feature.js';
 import { isBranch, type Tree } from './formula.js';
 import { keyOf, Lists, pairKey, removeFrom } from './lists.js';

@@ -1,6 +1,6 @@
 // Finds all of many needles in one pass over a text. Each needle is filed under four of its bytes, and the pass looks up
 // the last four bytes at each position. Unlike an automaton, this takes in a new needle without being built again.
-import { remember } from '../collections.js';
+import { remember } from '../../common/collections.js';
 import { foldAscii } from './cells.js';
 import { Sieve } from './sieve.js';
 

@@ -1,6 +1,6 @@
 // An outline is what the predicate index knows of a condition: a tree of terms that holds whenever the condition does.
 // It is made once for all the profiles of a shape. Each profile's own literals then turn it into a formula.
-import { sortBy, sum } from '../collections.js';
+import { sortBy, sum } from '../../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import type { Template } from '../expr/template.js';
 import { any, type FeatureSql, isBranch, type Tree } from './formula.js';

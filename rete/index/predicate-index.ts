@@ -2,7 +2,7 @@
 //
 // A row sets off the formulas that are filed under its values, and each of those is then evaluated whole.
 // A formula that is often set off in vain is filed again, by how often its tests hold in the rows at hand.
-import { remember } from '../collections.js';
+import { remember } from '../../common/collections.js';
 import { ByRow } from './by-row.js';
 import { Feature, type Hits } from './feature.js';
 import {

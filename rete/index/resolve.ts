@@ -1,6 +1,6 @@
 // Turns an outline into one profile's formula, given the values that PostgreSQL found for its operands.
-import { groupBy } from '../collections.js';
-import { arrayText, literal } from '../text.js';
+import { groupBy } from '../../common/collections.js';
+import { arrayText, literal } from '../../common/text.js';
 import { addressAt, viewOf } from './cells.js';
 import {
   all,

@@ -1,6 +1,6 @@
 // Chooses how to search one input for the rows that match those in hand: by equality keys, then by a band of values.
-import { groupBy, sortBy, split, uniqueBy } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { groupBy, sortBy, split, uniqueBy } from '../../common/collections.js';
+import { comparedAs, FLOAT, type Type } from '../core/types.js';
 import { boundsAbove, boundsBelow, type Comparison, isEquality, oriented } from '../expr/comparison.js';
 import {
   binary,
@@ -16,8 +16,8 @@ import {
 } from '../expr/expr.js';
 import { capped, type Typed } from '../expr/index-keys.js';
 import { isSafe } from '../expr/safety.js';
+import type { Compilation } from '../plan/compilation.js';
 import { difference, isOffset, total } from '../plan/linear.js';
-import { comparedAs, FLOAT, type Type } from '../types.js';
 
 export interface KeyMatch {
   readonly own: Expr;

@@ -1,5 +1,5 @@
-import { groupBy, required, uniqueBy } from '../collections.js';
-import { type AggregateNode, type MatchNode, type Memory, memoriesOf, type Node, type SourceNode } from './node.js';
+import { groupBy, required, uniqueBy } from '../../common/collections.js';
+import { type AggregateNode, type MatchNode, memoriesOf, type Memory, type Node, type SourceNode } from './node.js';
 import type { Production } from './production.js';
 
 /** The nodes and tables that some productions need, and nothing else. */

@@ -1,8 +1,8 @@
 // The physical network. A node's id is a digest of what it computes, so equal subplans of different profiles are one node.
 // Nodes are plain data, and are stored as JSON.
+import type { Type } from '../core/types.js';
 import { column, type Column, type Expr } from '../expr/expr.js';
 import type { Cut, Reach, Sort } from '../plan/plan.js';
-import type { Type } from '../types.js';
 
 const WIDTH = 2048;
 

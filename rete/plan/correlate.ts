@@ -1,6 +1,5 @@
 // Joins a subquery to the rows that it is correlated with. Every kind of subquery and outer join comes through here.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
 import { compare } from '../expr/comparison.js';
 import {
   call,
@@ -19,6 +18,7 @@ import {
 } from '../expr/expr.js';
 import { hasCoordinate } from '../expr/index-keys.js';
 import { timesColumns } from '../expr/time.js';
+import type { Compilation } from './compilation.js';
 import { bindDomain } from './domain.js';
 import { asKeyMatch, lift, type Lifted, type Lifting } from './lift.js';
 import {

@@ -1,22 +1,22 @@
 // The general way to remove foreign values from a plan: join in their domain (the distinct combinations that occur)
 // at the bottom, and carry it upwards as extra grouping keys. The plan is then evaluated once for each combination.
-import { remember } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { remember } from '../../common/collections.js';
 import {
   and,
   call,
   type Column,
   column,
+  columnsOf,
   type Expr,
   FALSE,
   keyOf,
   nullOf,
   rewrite,
+  rewriteColumns,
   same,
   TRUE,
-  columnsOf,
-  rewriteColumns,
 } from '../expr/expr.js';
+import type { Compilation } from './compilation.js';
 import {
   type Aggregate,
   exprsOf,

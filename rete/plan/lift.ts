@@ -1,11 +1,11 @@
 // Moves conditions on foreign values (an enclosing query's columns, or parameters) to the top of a plan,
 // so that what is left can be maintained once for all of those values.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
+import { comparedAs } from '../core/types.js';
 import { compare, type Comparison, isEquality, oriented } from '../expr/comparison.js';
 import { column, columnsOf, type Expr, keyOf, leaves, rewrite, uniqueExprs, within } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import { comparedAs } from '../types.js';
+import type { Compilation } from './compilation.js';
 import { type Aggregate, type Limit, outputsOf, type Plan, select, type Select, type Window } from './plan.js';
 
 export interface Lifted {

@@ -1,11 +1,11 @@
 // Reads a comparison as a sum of coordinates, so that one term can be moved to a side of its own and found by index.
 // `ts + interval '1 month'` is not exactly linear, so a sum carries a bound on its error.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
+import { comparedAs, FLOAT, INSTANTS, INTEGERS, TIMESTAMPTZ } from '../core/types.js';
 import type { Comparison } from '../expr/comparison.js';
 import { binary, type Call, cast, columnsOf, constant, type Expr, isCall, leaves, sql } from '../expr/expr.js';
 import { coordinateOf, hasCoordinate } from '../expr/index-keys.js';
-import { comparedAs, FLOAT, INSTANTS, INTEGERS, TIMESTAMPTZ } from '../types.js';
+import type { Compilation } from './compilation.js';
 
 export const DAY = 86_400;
 /** The most by which summer time moves the clocks. */

@@ -1,8 +1,8 @@
 // The logical plan. Columns have ids that are unique in the query, and expressions are evaluated where they are used,
 // so there is no projection: all but `union`, `aggregate` and the right side of `lookup` pass their inputs' columns on.
-import { remember } from '../collections.js';
+import { remember } from '../../common/collections.js';
+import type { Table } from '../core/facts.js';
 import { columnsOf, type Expr, leaves } from '../expr/expr.js';
-import type { Table } from '../facts.js';
 
 export interface Definition {
   readonly id: number;

@@ -1,12 +1,13 @@
 // The clock, and a subquery such as `(SELECT avg(x) ...)`, are one-row inputs that keep moving. Joining them would visit
 // every row at every move. Instead each comparison with one becomes a column that a `crossing` operator maintains,
 // which visits only the rows that the move passes over. The column serves under OR, in a FILTER or anywhere else.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
-import { Inseparable, Unsupported } from '../errors.js';
+import { split } from '../../common/collections.js';
+import { Inseparable, Unsupported } from '../core/errors.js';
+import { INSTANTS, NUMBERS, TIMESTAMPTZ } from '../core/types.js';
 import { type Comparison, readings } from '../expr/comparison.js';
 import { column, columnsOf, type Expr, keyOf, leaves, mentions, rewrite, touches, within } from '../expr/expr.js';
 import { isRestless, timesColumns } from '../expr/time.js';
+import type { Compilation } from '../plan/compilation.js';
 import { calendarError, DAY, difference, total } from '../plan/linear.js';
 import {
   type Clock,
@@ -22,7 +23,6 @@ import {
   type Select,
   transform,
 } from '../plan/plan.js';
-import { INSTANTS, NUMBERS, TIMESTAMPTZ } from '../types.js';
 
 const ROUNDING = 0.001;
 

@@ -1,7 +1,7 @@
 // `count(DISTINCT x)` is a count over the distinct (group, x) pairs, and a count keeps running state.
 // The pairs join the aggregate's input through a union, in a column that is NULL in all other rows.
-import type { Compilation } from '../compilation.js';
 import { call, column, columnsOf, type Expr, FALSE, isCall, nullOf, rewriteColumns, TRUE, when } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { type Aggregate, type AggregateCall, mapDefinitions, type Plan, transform, type Union } from '../plan/plan.js';
 
 /** The value to aggregate, then any more that tell the pairs apart: a row has no type to be stored as, but its fields do. */

@@ -1,6 +1,6 @@
 // A hull is a condition without parameters that holds whenever a condition with them holds for any member.
 // It stays in the shared plan, where it keeps out the rows that no member wants.
-import type { Compilation } from '../compilation.js';
+import { INSTANTS, NUMBERS } from '../core/types.js';
 import { compare, type Comparison, oriented } from '../expr/comparison.js';
 import {
   and,
@@ -19,8 +19,8 @@ import {
   uniqueExprs,
 } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
+import type { Compilation } from '../plan/compilation.js';
 import { isOffset } from '../plan/linear.js';
-import { INSTANTS, NUMBERS } from '../types.js';
 
 const MAX_ALTERNATIVES = 16;
 

@@ -1,11 +1,11 @@
 // Files a test of an array, a jsonb value, a network or a range under what the value must hold or lie between.
 // Arrays and jsonb are searched as the text that they print as. That is wrong for elements that can be equal and still
 // print differently, such as 1.0 and 1.00, so only arrays of a few types are filed.
-import type { Compilation } from '../compilation.js';
+import { builtIn, FLOAT, INSTANTS, INTEGERS, TEXTS, TIMESTAMP, TIMESTAMPTZ } from '../core/types.js';
 import { cast, type Expr, sql } from '../expr/expr.js';
 import { all } from '../index/formula.js';
 import type { OutlineTerm } from '../index/outline.js';
-import { builtIn, FLOAT, INSTANTS, INTEGERS, TEXTS, TIMESTAMP, TIMESTAMPTZ } from '../types.js';
+import type { Compilation } from '../plan/compilation.js';
 import { boundTerm, comparesBytes, eachOf, type Found, numberOf, sidesOf } from './index-terms.js';
 import { listText, NEEDLE_SHARE } from './index-text.js';
 

@@ -1,11 +1,11 @@
 // What the rules of the predicate index have in common, and the terms for comparisons with a literal.
-import type { Compilation } from '../compilation.js';
+import { literal } from '../../common/text.js';
+import { comparedAs, INTEGERS, NUMBERS, TEXTS, type Type } from '../core/types.js';
 import { oriented } from '../expr/comparison.js';
 import { cast, columnsOf, type Expr, isCall, mentions, sql } from '../expr/expr.js';
 import { coordinateOf, hasCoordinate, hashOf } from '../expr/index-keys.js';
 import type { Outline, OutlineTerm, TermKind } from '../index/outline.js';
-import { literal } from '../text.js';
-import { comparedAs, INTEGERS, NUMBERS, TEXTS, type Type } from '../types.js';
+import type { Compilation } from '../plan/compilation.js';
 import { distinctValues } from './join-order.js';
 
 const BOUND_SHARE = 0.3;

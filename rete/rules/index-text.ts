@@ -1,13 +1,13 @@
 // Files a test of text under the literals that it cannot match without. One pass over a value then serves them all.
 // Case is folded by PostgreSQL on both sides, as ILIKE itself does it. A collation under which different bytes can be
 // equal is left alone, and so are regular expressions where the collation may pair i with İ.
-import type { Compilation } from '../compilation.js';
+import { TEXTS } from '../core/types.js';
 import { oriented } from '../expr/comparison.js';
 import { binary, cast, constant, type Expr, isCall, sql } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { SEPARATOR } from '../index/formula.js';
 import type { OutlineTerm, TermKind } from '../index/outline.js';
-import { TEXTS } from '../types.js';
+import type { Compilation } from '../plan/compilation.js';
 import { comparesBytes, eachOf, type Found, isFixed, isRowSide, sidesOf } from './index-terms.js';
 
 export const NEEDLE_SHARE = 0.001;

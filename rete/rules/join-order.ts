@@ -1,9 +1,9 @@
 // Each delta starts from the input that changed, and goes on to the input with the fewest expected matches.
 // An inner join gives the same rows in any order. With the rule off, the inputs that have a key to search by are taken as written.
-import { sortBy } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { sortBy } from '../../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import { type Access, chooseAccess } from '../network/access.js';
+import type { Compilation } from '../plan/compilation.js';
 
 export interface JoinInput {
   readonly columns: ReadonlySet<number>;

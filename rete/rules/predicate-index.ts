@@ -4,15 +4,15 @@
 // An outline must hold for every row that passes. So a part that is not understood holds always, and under a NOT only
 // the parts that can be turned round are kept. `index-branches` follows OR to any depth. `combine-terms` keeps all the
 // parts of an AND and not just its rarest, with any other condition as a term of its own: true or not.
-import type { Compilation } from '../compilation.js';
+import { unqualified } from '../../common/text.js';
+import type { RuleName } from '../core/rules.js';
 import { binary, call, type Expr, isCall, not, sql } from '../expr/expr.js';
 import { all, ALWAYS, any, isBranch } from '../index/formula.js';
 import { type Outline, rarest } from '../index/outline.js';
-import { unqualified } from '../text.js';
+import type { Compilation } from '../plan/compilation.js';
 import { containerTerm } from './index-containers.js';
 import { comparisonTerm, type Found, isRowSide } from './index-terms.js';
 import { textTerm } from './index-text.js';
-import type { RuleName } from './names.js';
 
 const TRUTH_SHARE = 0.5;
 const OPPOSITES: Readonly<Partial<Record<string, string>>> = {

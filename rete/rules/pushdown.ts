@@ -1,10 +1,10 @@
 // Moves each condition as near to its tables as it can go, so that fewer rows are stored.
 // It stops at an aggregate, which profiles with different conditions then share. A condition that can raise an error
 // never passes one that might guard it.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
 import { cast, column, columnsOf, type Expr, keyOf, mentions, rewriteColumns, within } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
+import type { Compilation } from '../plan/compilation.js';
 import { mapInputs, outputsOf, type Plan, select, type Union } from '../plan/plan.js';
 
 function movable(conditions: readonly Expr[], fits: (condition: Expr) => boolean): [Expr[], Expr[]] {

@@ -5,13 +5,13 @@
 // A filtered count cannot reach k before the unfiltered count does. So a gate holds back the groups that are too small
 // for every profile, and no filter is tested on them. Sums of the positive values, maxima and minima are alike.
 // This is not legal for a profile that a small group can satisfy, as with `count(*) < 3`, which gets no gate.
-import { groupBy, remember } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { groupBy, remember } from '../../common/collections.js';
+import { builtIn, INTEGERS, type Type } from '../core/types.js';
 import { readings } from '../expr/comparison.js';
 import { binary, call, constant, type Expr, isCall, keyOf, mentions, or, sql, TRUE, when } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
+import type { Compilation } from '../plan/compilation.js';
 import type { AggregateCall } from '../plan/plan.js';
-import { builtIn, INTEGERS, type Type } from '../types.js';
 
 /** An aggregate of one value. Its rows are those in which the value is not NULL. */
 export interface Measure {

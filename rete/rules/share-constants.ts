@@ -1,14 +1,14 @@
 // Makes one plan serve all the profiles of a shape, by taking their differing literals out of it.
 // Conditions on those literals are lifted to the top, where they are tested for each profile, and leave their hull behind.
 // A literal that cannot be lifted (in a FILTER, on the far side of an outer join) is joined in from a table of constants.
-import type { Compilation } from '../compilation.js';
+import { uniqueBy } from '../../common/collections.js';
+import { builtIn } from '../core/types.js';
 import { readings } from '../expr/comparison.js';
 import { binary, cast, columnsOf, type Expr, mentions, type Param, sql, within } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { bindDomain, type Bound } from '../plan/domain.js';
 import { lift, type Lifted } from '../plan/lift.js';
 import { freeLeaves, outputsOf, type Plan, type Select, UNIT } from '../plan/plan.js';
-import { builtIn } from '../types.js';
-import { uniqueBy } from '../collections.js';
 import { hullOf } from './hull.js';
 
 /** Whether equalities link all the inputs, so that the join stays small without its other conditions. */

@@ -2,14 +2,14 @@
 // That is legal for any inner join, but pays only while the join without those conditions stays small. So it keeps what
 // bounds it: its keys, and unless those are primary keys, its bands of time. A table whose filters keep few rows
 // between them is filtered first, by a match, so that no copy of the whole table is stored.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
+import { INSTANTS } from '../core/types.js';
 import { type Comparison, readings } from '../expr/comparison.js';
 import { columnsOf, type Expr, mentions, within } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import { itemsOf } from '../family/spine.js';
+import type { Compilation } from '../plan/compilation.js';
 import { outputsOf, type Plan, primaryKeyOf } from '../plan/plan.js';
-import { INSTANTS } from '../types.js';
+import { itemsOf } from '../plan/spine.js';
 import { distinctValues } from './join-order.js';
 
 /** Filtering a table first costs about this many times as much for each row kept as joining a row does. */

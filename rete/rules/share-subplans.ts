@@ -1,10 +1,10 @@
 // Equal subplans are one node, because a node's id is a digest of its canonical form. Beyond that, a join input whose filter
 // implies the filter of a node that is already stored reads that node, and tests its own conditions during the join.
-import type { Compilation } from '../compilation.js';
 import { boundsAbove, boundsBelow, oriented } from '../expr/comparison.js';
 import { binary, columnsOf, type Expr, keyOf, sql } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
 import type { SelectNode } from '../network/node.js';
+import type { Compilation } from '../plan/compilation.js';
 
 /** A weaker filter is not worth sharing if it leaves this many times more rows to search. */
 const MAX_WASTE = 5;

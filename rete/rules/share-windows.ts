@@ -1,11 +1,11 @@
 // Profiles that look at the last so many minutes share one record of when rows expire, whatever their lengths.
 // `at > now() - length` is `at + length > now()`, and each profile's own filter computes the left side.
 // That does not hold for days and months, whose lengths vary. Profiles share those only if they are equal.
-import type { Compilation } from '../compilation.js';
+import { TIMESTAMPTZ } from '../core/types.js';
 import { readings } from '../expr/comparison.js';
 import { binary, CLOCK, columnsOf, constant, type Expr, isCall, leaves, mentions, sql } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import { TIMESTAMPTZ } from '../types.js';
+import type { Compilation } from '../plan/compilation.js';
 
 /** The rows whose instant is after `now()` less so many seconds. */
 export interface SlidingWindow {

@@ -5,8 +5,8 @@
 //  - a negative factor makes f fall, and NaN, which is the greatest number, stays the greatest;
 //  - adding months or days to a timestamp can put two times out of order;
 //  - two types or collations may order values differently.
-import { split } from '../collections.js';
-import type { Compilation } from '../compilation.js';
+import { split } from '../../common/collections.js';
+import { comparedAs, INSTANTS, INTEGERS, NUMBERS, TEXTS } from '../core/types.js';
 import { boundsAbove, boundsBelow, compare, type Comparison, readings } from '../expr/comparison.js';
 import {
   binary,
@@ -22,9 +22,9 @@ import {
   within,
 } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
+import type { Compilation } from '../plan/compilation.js';
 import { calendarError } from '../plan/linear.js';
 import { outputsOf, type Plan, transform } from '../plan/plan.js';
-import { comparedAs, INSTANTS, INTEGERS, NUMBERS, TEXTS } from '../types.js';
 
 type Side = 'low' | 'high';
 

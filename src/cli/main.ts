@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { runToExit } from './exit.js';
+import { runToExit } from './core/exit.js';
 import { createProgram } from './program.js';
 
 await runToExit(() => createProgram().parseAsync());

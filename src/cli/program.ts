@@ -8,9 +8,9 @@ import { addProfileCommands } from './commands/profiles.js';
 import { addReceivingCommands } from './commands/receiving.js';
 import { addStreamCommands } from './commands/streams.js';
 import { addTriageCommands } from './commands/triage.js';
-import { redact } from './errors.js';
-import { reportError } from './exit.js';
-import { useJson } from './output.js';
+import { redact } from './core/errors.js';
+import { reportError } from './core/exit.js';
+import { useJson } from './core/output.js';
 
 const GROUPS = {
   'Run Argus:': [addEngineCommands, addConsoleCommands],

@@ -1,5 +1,5 @@
-import { NotFoundError } from '../profiles/errors.js';
-import { ask, type Database } from './session.js';
+import { NotFoundError } from '../profiles/core/errors.js';
+import { ask, type Database } from './core/session.js';
 
 export interface Consumer {
   name: string;

@@ -1,9 +1,9 @@
 // What has been sent, tried and withheld.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { valueOf, withConnection } from '../engine/connection/database.js';
+import { valueOf, withConnection } from '../database/database.js';
+import type { EventKind } from './core/payload.js';
+import { ask, type Database } from './core/session.js';
 import { showDestination } from './destinations.js';
-import type { EventKind } from './payload.js';
-import { ask, type Database } from './session.js';
 
 export interface HistoryFilter {
   destination?: string;

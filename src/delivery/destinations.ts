@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { NotFoundError, QueryError } from '../profiles/errors.js';
-import type { AlertPayload, EventKind } from './payload.js';
+import { NotFoundError, QueryError } from '../profiles/core/errors.js';
+import type { AlertPayload, EventKind } from './core/payload.js';
+import { ask, columnsOf, type Database } from './core/session.js';
 import { Connections } from './sending/http.js';
 import { type DestinationKind, send, type Target } from './sending/send.js';
-import { ask, columnsOf, type Database } from './session.js';
 
 /** The columns of `argus.destinations` that may change. Lengths of time are intervals as PostgreSQL reads them. */
 export interface DestinationSettings {

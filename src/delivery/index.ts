@@ -21,6 +21,6 @@ export {
   updateDestination,
 } from './destinations.js';
 export { listNoiseRules, type NoiseRule, removeNoiseRule, setNoiseRule } from './noise-rules.js';
-export type { AlertPayload, SummaryPayload, WebhookPayload } from './payload.js';
+export type { AlertPayload, SummaryPayload, WebhookPayload } from './core/payload.js';
 export { addSilence, endSilence, listSilences, type Silence, type SilenceOptions } from './silences.js';
 export { type AlertEvent, subscribe, type SubscribeOptions } from './subscribe.js';

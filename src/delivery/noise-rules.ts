@@ -1,5 +1,5 @@
-import { NotFoundError, QueryError } from '../profiles/errors.js';
-import { ask, type Database } from './session.js';
+import { NotFoundError, QueryError } from '../profiles/core/errors.js';
+import { ask, type Database } from './core/session.js';
 
 /** A row of `argus.noise_rules`. Lengths of time are intervals as PostgreSQL reads them. */
 export interface NoiseRule {

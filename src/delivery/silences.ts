@@ -1,6 +1,6 @@
-import { NotFoundError } from '../profiles/errors.js';
-import type { Json } from '../profiles/rows.js';
-import { ask, type Database } from './session.js';
+import { NotFoundError } from '../profiles/core/errors.js';
+import type { Json } from '../profiles/core/rows.js';
+import { ask, type Database } from './core/session.js';
 
 export interface SilenceOptions {
   /** A name, in which `*` stands for anything. */

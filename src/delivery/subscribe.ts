@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { ignore } from '../engine/connection/database.js';
-import { Listener } from '../engine/connection/listener.js';
-import { QueryError } from '../profiles/errors.js';
-import { type Json, parseExactly } from '../profiles/rows.js';
-import { Bell } from './bell.js';
-import type { EventKind } from './payload.js';
-import { ask } from './session.js';
+import { ignore } from '../database/database.js';
+import { Listener } from '../database/listener.js';
+import { QueryError } from '../profiles/core/errors.js';
+import { type Json, parseExactly } from '../profiles/core/rows.js';
+import { Bell } from './core/bell.js';
+import type { EventKind } from './core/payload.js';
+import { ask } from './core/session.js';
 
 export interface SubscribeOptions {
   /** Names a position that the database keeps. An event counts as dealt with once the next is asked for. */

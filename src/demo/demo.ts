@@ -1,6 +1,6 @@
 import type { QueryConfig } from 'pg';
 
-export interface Batch {
+export interface DemoRound {
   /** Printed beside the alerts that the batch causes. */
   label: string;
   statement: QueryConfig;
@@ -11,5 +11,5 @@ export interface Demo {
   introduction: string;
   schema: string;
   profiles: { name: string; description: string; query: string }[];
-  batches(): Iterable<Batch>;
+  batches(): Iterable<DemoRound>;
 }

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { stopSignal, unlessStopped } from '../cli/signals.js';
+import { stopSignal, unlessStopped } from '../cli/core/signals.js';
 import { startTemporary } from '../embedded/temporary.js';
 import { startEngine } from '../service/engine.js';
 import type { Demo } from './demo.js';

@@ -1,4 +1,4 @@
-import type { Batch, Demo } from './demo.js';
+import type { Demo, DemoRound } from './demo.js';
 
 const DAYS = 20;
 
@@ -66,7 +66,7 @@ export const wires: Demo = {
     AND r2.tran_date <= r3.tran_date AND r3.tran_date <= r2.tran_date + 10`,
     },
   ],
-  *batches(): Iterable<Batch> {
+  *batches(): Iterable<DemoRound> {
     for (let day = 1; day <= DAYS; day++)
       yield { label: `day ${String(day).padStart(2)}`, statement: { text: ONE_DAY, values: [day] } };
   },

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { QueryError } from '../profiles/errors.js';
+import { QueryError } from '../profiles/core/errors.js';
 import { type JsonLoadOptions, loadJson, type LoadProgress, loadXml } from './load.js';
 import { DocumentError } from './tokens.js';
 

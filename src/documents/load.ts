@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { TextDecoder } from 'node:util';
 import { from as copyFrom } from 'pg-copy-streams';
-import { withClient } from '../engine/connection/database.js';
+import { withClient } from '../database/database.js';
 import { JsonParser } from './json.js';
 import { claimTable } from './table.js';
 import { checkLength, DocumentError, type DocumentParser, Fault, TokenWriter } from './tokens.js';

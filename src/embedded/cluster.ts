@@ -3,8 +3,8 @@ import { chownSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, wri
 import { join, resolve } from 'node:path';
 import { serverAccount } from './account.js';
 import { findBinaries } from './binaries.js';
-import { LOOPBACK, freePort } from './port.js';
-import { type Outcome, type Site, runTool } from './tools.js';
+import { freePort, LOOPBACK } from './port.js';
+import { type Outcome, runTool, type Site } from './tools.js';
 
 /** Values for postgresql.conf. */
 export type Settings = Record<string, string | number>;

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import pg from 'pg';
 import type { Logger } from 'pino';
-import { WatchedClient } from '../engine/connection/watched-client.js';
+import { WatchedClient } from '../database/watched-client.js';
 import { type Health, readHealth } from './health.js';
 import { formatMetrics } from './metrics.js';
 

@@ -1,6 +1,6 @@
-import { type Client, rowsOf } from '../engine/connection/database.js';
-import { NotFoundError } from './errors.js';
-import { parseRow, type Row } from './rows.js';
+import { type Client, rowsOf } from '../database/database.js';
+import { NotFoundError } from './core/errors.js';
+import { parseRow, type Row } from './core/rows.js';
 import type { AlertId, TriageState } from './triage.js';
 
 export interface TriagedAlert {

@@ -1,9 +1,9 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import type { Client } from '../engine/connection/database.js';
-import { QueryError } from './errors.js';
+import type { Client } from '../database/database.js';
+import { QueryError } from './core/errors.js';
+import { DEFAULTS, type ProfileSpec } from './core/spec.js';
 import { formatProfile } from './file-format.js';
 import { checkPatterns, type Edit, editing, readStored, writeProfiles } from './save.js';
-import { DEFAULTS, type ProfileSpec } from './spec.js';
 
 export interface ApplyOptions {
   /** Checks everything as a real run would, and changes nothing. */

@@ -1,6 +1,6 @@
 // A profile as a .sql file: comments such as "-- severity: high", then the query.
-import { type Fault, QueryError } from './errors.js';
-import { DEFAULTS, type ProfileSpec, SETTINGS, type Settings } from './spec.js';
+import { type Fault, QueryError } from './core/errors.js';
+import { DEFAULTS, type ProfileSpec, SETTINGS, type Settings } from './core/spec.js';
 
 type Header = Settings & { readonly name: string };
 

@@ -1,9 +1,9 @@
 // Reads are synchronous: for thousands of small files that is quicker, and cannot run out of descriptors.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { NotFoundError, QueryError } from './errors.js';
+import { NotFoundError, QueryError } from './core/errors.js';
+import type { ProfileSpec } from './core/spec.js';
 import { parseProfile } from './file-format.js';
-import type { ProfileSpec } from './spec.js';
 
 const EXTENSION = /\.sql$/i;
 /** Twice what registration accepts as a query. */

@@ -10,7 +10,7 @@ export type {
   Difference,
   IndexAdvice,
 } from './backtest/types.js';
-export { NotFoundError, QueryError } from './errors.js';
+export { NotFoundError, QueryError } from './core/errors.js';
 export { readProfile, readProfiles } from './files.js';
 export {
   listProfiles,
@@ -20,9 +20,9 @@ export {
   type ProfileSummary,
   type ProfileVersion,
   showProfile,
-} from './read.js';
+} from './core/read.js';
 export { type Edit, type SaveOptions, saveProfile } from './save.js';
-export type { ProfileSpec, Settings } from './spec.js';
+export type { ProfileSpec, Settings } from './core/spec.js';
 export { pauseProfiles, removeProfiles, resumeProfiles } from './switch.js';
 export {
   acknowledge,

@@ -1,4 +1,4 @@
-import { SyntaxFault } from '../../patterns/errors.js';
+import { SyntaxFault } from '../../patterns/core/errors.js';
 import { Cursor } from '../../patterns/syntax/cursor.js';
 
 const trimLines = (text: string): string =>

@@ -1,9 +1,9 @@
 import pg from 'pg';
-import { type Client, rowsOf, transaction } from '../engine/connection/database.js';
-import { QueryError } from './errors.js';
-import { locate } from './locate.js';
+import { type Client, rowsOf, transaction } from '../database/database.js';
+import { QueryError } from './core/errors.js';
+import { locate } from './core/locate.js';
+import { DEFAULTS, type ProfileSpec, SETTINGS, type Settings } from './core/spec.js';
 import { isSameQuery } from './same-query.js';
-import { DEFAULTS, type ProfileSpec, SETTINGS, type Settings } from './spec.js';
 import { lockProfiles } from './switch.js';
 
 export interface Stored extends Settings {

@@ -1,6 +1,6 @@
 // Each of these is all or nothing: a misspelt name changes none of the others.
-import { type Client, rowsOf, transaction } from '../engine/connection/database.js';
-import { noSuchProfiles } from './read.js';
+import { type Client, rowsOf, transaction } from '../database/database.js';
+import { noSuchProfiles } from './core/read.js';
 
 /** A reader sees profiles that it may not change, and row security leaves those out of a write without a word. */
 export async function lockProfiles(client: Client, names: readonly string[]): Promise<void> {

@@ -1,5 +1,5 @@
-import type { Client } from '../engine/connection/database.js';
-import { readSigned, type Signature } from './signature.js';
+import type { Client } from '../database/database.js';
+import { readSigned, type Signature } from './core/signature.js';
 
 /** A bigint, which `pg` gives as a string. */
 export type AlertId = string | number | bigint;

@@ -1,14 +1,14 @@
 // Takes row patterns as far as the engine would before it reads a row.
-import { remember } from '../../rete/collections.js';
-import { contextKey } from '../engine/admission/definitions.js';
-import { KnownFacts } from '../engine/admission/facts.js';
-import type { Client } from '../engine/connection/database.js';
-import { aggregateNames } from '../engine/patterns/whole.js';
+import { remember } from '../../common/collections.js';
+import { contextKey } from '../catalog/definitions.js';
+import { KnownFacts } from '../catalog/facts.js';
+import type { Client } from '../database/database.js';
+import { aggregateNames } from '../work/feeds/whole.js';
 import { analyzeQuery } from './backtest/analysis.js';
 import { planAsUser } from './backtest/matching.js';
 import { Session } from './backtest/session.js';
-import { blame } from './errors.js';
-import type { ProfileSpec } from './spec.js';
+import { blame } from './core/errors.js';
+import type { ProfileSpec } from './core/spec.js';
 
 /** Throws a QueryError for the first that would fail. Those that turn out to be plain SQL pass as registration passes them. */
 export async function tryPatterns(

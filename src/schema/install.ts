@@ -1,8 +1,8 @@
 import pg from 'pg';
+import { withClient } from '../database/database.js';
 import { type Definitions, readDefinitions } from './definitions.js';
 import { isMigrated, migrate } from './migrate.js';
 import { listObjects, makePrivate } from './objects.js';
-import { withClient } from '../engine/connection/database.js';
 import { changeSchema, findInstaller } from './session.js';
 
 const OLDEST_SERVER = 140000;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { liftLimits } from '../engine/connection/database.js';
+import { liftLimits } from '../database/database.js';
 
 /** Installing and uninstalling exclude each other through this advisory lock. */
 const SCHEMA_LOCK = [1095911251, 100];

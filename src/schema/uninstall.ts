@@ -1,6 +1,6 @@
 import type pg from 'pg';
+import { withClient } from '../database/database.js';
 import { findDependents } from './dependents.js';
-import { withClient } from '../engine/connection/database.js';
 import { changeSchema, findInstaller } from './session.js';
 
 /** Removes Argus with its profiles, streams, alerts and triggers. Refuses if an object of the user's depends on it. */

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
 import { loadParser } from '../../rete/analysis/syntax.js';
-import { type RuleName, RULES } from '../../rete/rules/names.js';
+import { type RuleName, RULES } from '../../rete/core/rules.js';
+import { shared, withConnection } from '../database/database.js';
+import { requireSessions, tryToLead } from '../database/leadership.js';
 import { install } from '../schema/install.js';
-import { shared, withConnection } from '../engine/connection/database.js';
-import { loadAggregates, moduleUrl } from '../engine/streams/aggregates.js';
-import { lead, type Mandate } from './lead.js';
-import { requireSessions, tryToLead } from '../engine/connection/leadership.js';
+import { loadAggregates, moduleUrl } from '../work/streams/aggregates.js';
+import { type EngineConfig, lead } from './lead.js';
 
 export interface EngineOptions {
   readonly databaseUrl: string;
@@ -54,8 +54,8 @@ async function unlessOverdue(work: Promise<void>, stop: AbortSignal): Promise<vo
   ]).finally(() => done.abort());
 }
 
-async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
-  const { databaseUrl, log, stop } = mandate;
+async function serve(config: EngineConfig, onConnected: () => void): Promise<void> {
+  const { databaseUrl, log, stop } = config;
   for (let retry = FIRST_RETRY_MS; !stop.aborted; retry = Math.min(2 * retry, LAST_RETRY_MS)) {
     const started = Date.now();
     try {
@@ -64,8 +64,8 @@ async function serve(mandate: Mandate, onConnected: () => void): Promise<void> {
         onConnected();
         if (leader === undefined) log.info('another engine leads; standing by');
         for (; leader === undefined && !stop.aborted; leader = await tryToLead(control)) await pause(STANDBY_MS, stop);
-        // Closing the control connection makes an overdue term drop its others.
-        if (leader !== undefined) await unlessOverdue(lead(shared(control), leader, mandate), stop);
+        // Closing the control connection makes an overdue runtime drop its others.
+        if (leader !== undefined) await unlessOverdue(lead(shared(control), leader, config), stop);
       });
     } catch (err) {
       onConnected();
@@ -98,7 +98,7 @@ export async function startEngine({
   await Promise.all([install(databaseUrl), loadParser()]);
 
   const stopping = new AbortController();
-  const mandate = {
+  const config = {
     databaseUrl,
     log: logger ?? pino({ level: 'silent' }),
     disabled: new Set(disabledRules),
@@ -109,7 +109,7 @@ export async function startEngine({
   };
   let serving: Promise<void>;
   await new Promise<void>((connected) => {
-    serving = serve(mandate, connected);
+    serving = serve(config, connected);
   });
   return {
     sync: () =>

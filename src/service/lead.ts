@@ -1,26 +1,26 @@
 import type { Logger } from 'pino';
-import type { RuleName } from '../../rete/rules/names.js';
-import { Adapter } from '../engine/upkeep/adapter.js';
-import { Admissions } from '../engine/admission/admissions.js';
-import { Attempts } from '../engine/admission/attempts.js';
-import { type Client, ignore, valueOf, withConnection } from '../engine/connection/database.js';
-import { Interruptions } from '../engine/admission/interruptions.js';
-import { Janitor } from '../engine/upkeep/janitor.js';
-import { Lanes } from '../engine/lanes/lanes.js';
-import { endWorkers, enlist } from '../engine/connection/leadership.js';
+import type { RuleName } from '../../rete/core/rules.js';
+import { Admissions } from '../admission/admissions.js';
+import { type Client, ignore, valueOf, withConnection } from '../database/database.js';
+import { endWorkers, enlist } from '../database/leadership.js';
+import { Pool } from '../database/pool.js';
 import { Couriers } from '../delivery/couriers.js';
-import { Patterns } from '../engine/patterns/patterns.js';
-import { poll } from '../engine/poll.js';
-import { Pool } from '../engine/connection/pool.js';
-import { Reruns } from '../engine/rerun/reruns.js';
-import { Reviser } from '../engine/admission/reviser.js';
-import { Streams } from '../engine/streams/streams.js';
-import { Syncs } from '../engine/syncs.js';
-import { Term } from '../engine/term.js';
-import { Timeline } from '../engine/timeline.js';
-import { readDrift, Watchman } from '../engine/upkeep/watchman.js';
+import { Timeline } from '../log/timeline.js';
+import { Attempts } from '../scheduler/attempts.js';
+import { DriftWatcher, readDrift } from '../scheduler/drift.js';
+import { Interruptions } from '../scheduler/interruptions.js';
+import { poll } from '../scheduler/poll.js';
+import { Reviser } from '../scheduler/reviser.js';
+import { Runtime } from '../scheduler/runtime.js';
+import { Syncs } from '../scheduler/syncs.js';
+import { Adapter } from '../upkeep/adapter.js';
+import { Cleaner } from '../upkeep/cleaner.js';
+import { Patterns } from '../work/feeds/patterns.js';
+import { Lanes } from '../work/lanes/lanes.js';
+import { Reruns } from '../work/reruns/reruns.js';
+import { Streams } from '../work/streams/streams.js';
 
-export interface Mandate {
+export interface EngineConfig {
   readonly databaseUrl: string;
   readonly log: Logger;
   readonly disabled: ReadonlySet<RuleName>;
@@ -43,7 +43,7 @@ const SLOW_CONNECTIONS = 18;
 export async function lead(
   control: Client,
   leader: number,
-  { databaseUrl, log, disabled, connections, aggregates, clock, stop }: Mandate,
+  { databaseUrl, log, disabled, connections, aggregates, clock, stop }: EngineConfig,
 ): Promise<void> {
   const fast = new Pool(databaseUrl, 'steps', { max: connections, idleTimeoutMillis: 300_000 }, (client) =>
     enlist(client, leader),
@@ -56,54 +56,54 @@ export async function lead(
      SET enable_seqscan = off; SET enable_bitmapscan = off; SET lock_timeout = 0`,
   );
   const timeline = new Timeline(control, clock);
-  const term = new Term(
+  const runtime = new Runtime(
     { databaseUrl, control, fast, slow, timeline, log, disabled },
     (await readDrift(control)).settings,
   );
-  const [lanes, watchman, attempts, interruptions] = [
-    new Lanes(term),
-    new Watchman(term),
-    new Attempts(term),
-    new Interruptions(term),
+  const [lanes, driftWatcher, attempts, interruptions] = [
+    new Lanes(runtime),
+    new DriftWatcher(runtime),
+    new Attempts(runtime),
+    new Interruptions(runtime),
   ];
-  const reruns = new Reruns(term, attempts, interruptions);
-  const patterns = new Patterns(term);
-  const admissions = new Admissions({ lanes, reruns, patterns, attempts, watchman, interruptions });
-  const streams = new Streams(term, watchman, { databaseUrl, leader, aggregates });
-  const syncs = new Syncs(term, watchman);
+  const reruns = new Reruns(runtime, attempts, interruptions);
+  const patterns = new Patterns(runtime);
+  const admissions = new Admissions({ lanes, reruns, patterns, attempts, driftWatcher, interruptions });
+  const streams = new Streams(runtime, driftWatcher, { databaseUrl, leader, aggregates });
+  const syncs = new Syncs(runtime, driftWatcher);
 
-  const end = (): void => term.end();
+  const end = (): void => runtime.end();
   stop.addEventListener('abort', end);
   if (stop.aborted) end();
-  term.spawn(async () => {
+  runtime.spawn(async () => {
     await timeline.load();
     // Revoked rights must be known before any backlog is replayed.
-    await watchman.look();
-    term.spawn(() => poll(term, syncs, databaseUrl));
+    await driftWatcher.look();
+    runtime.spawn(() => poll(runtime, syncs, databaseUrl));
     await slow.use(async (client) => {
       const definitions = await valueOf<string>(client, 'SELECT definitions FROM argus_private.installation');
       await streams.load(client);
       await lanes.load(client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
     });
     await timeline.advance();
-    term.workers.push(
+    runtime.workers.push(
       lanes,
-      new Reviser(term),
+      new Reviser(runtime),
       admissions,
       reruns,
       patterns,
       streams,
       interruptions,
       attempts,
-      watchman,
+      driftWatcher,
       syncs,
-      new Janitor(lanes),
+      new Cleaner(lanes),
       new Adapter(lanes, admissions),
-      new Couriers(term),
+      new Couriers(runtime),
     );
-    log.info({ profiles: term.roster.size }, 'leading');
+    log.info({ profiles: runtime.roster.size }, 'leading');
   });
-  await term.until(() => false).catch(() => undefined);
+  await runtime.until(() => false).catch(() => undefined);
   stop.removeEventListener('abort', end);
 
   let endingOwnWorkers: Promise<void> | undefined;
@@ -120,13 +120,13 @@ export async function lead(
   // Steps are finished. Anything slower is abandoned, and its transaction leaves nothing behind.
   const abandon = setInterval(() => {
     const ending =
-      term.failure === undefined
+      runtime.failure === undefined
         ? control.query('SELECT pg_terminate_backend(pid) FROM unnest($1::integer[]) AS pid', [[...slow.working]])
         : endWorkers(control);
     ending.catch(abandonWithoutControl);
   }, 50);
-  await term.drain();
+  await runtime.drain();
   clearInterval(abandon);
   await Promise.all([fast.end(), slow.end(), streams.close()]);
-  if (term.failure !== undefined) throw term.failure as Error;
+  if (runtime.failure !== undefined) throw runtime.failure as Error;
 }

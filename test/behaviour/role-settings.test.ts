@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { pino } from 'pino';
 import { install } from '../../src/schema/install.js';
-import { verify } from '../../src/engine/verify.js';
+import { verify } from '../../src/inspection/verify.js';
 import { useDatabase } from '../support/database.js';
 import { asSuperuser } from '../tools/connections.js';
 import { expectFailure, expectOpen } from '../tools/expectations.js';

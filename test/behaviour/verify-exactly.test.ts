@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { verify } from '../../src/engine/verify.js';
+import { verify } from '../../src/inspection/verify.js';
 import { LARGE, RECURSIVE, useSharedEngine } from '../tools/fixtures.js';
 
 describe('verify, exactly', () => {

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { verify } from '../../src/engine/verify.js';
+import { verify } from '../../src/inspection/verify.js';
 import { expectAgreement, expectOpen } from '../tools/expectations.js';
 import { LARGE, TOTALS, useEngine } from '../tools/fixtures.js';
 

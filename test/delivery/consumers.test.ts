@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseExactly } from '../../src/profiles/rows.js';
+import { parseExactly } from '../../src/profiles/core/rows.js';
 import {
   type AlertEvent,
   listConsumers,

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { SESSION } from '../../src/engine/connection/database.js';
+import { SESSION } from '../../src/database/database.js';
 import { useDatabase } from '../support/database.js';
 
 const FEW = 20;

@@ -2,7 +2,7 @@
 // With --rulebook, each trial is a book of 100 to 200 rules of many shapes over a few tables.
 // Each trial takes the next seed, so `--seed N --profiles 1` repeats the trial of a failure.
 import { parseArgs } from 'node:util';
-import { type RuleName, RULES } from '../../rete/rules/names.js';
+import { type RuleName, RULES } from '../../rete/core/rules.js';
 import { longRun } from '../tools/long-run.js';
 import { Random } from '../tools/random.js';
 import { describeFailure, Report } from './report.js';

@@ -1,4 +1,4 @@
-import type { RuleName } from '../../rete/rules/names.js';
+import type { RuleName } from '../../rete/core/rules.js';
 import { ManualClock } from '../tools/clock.js';
 import { createDatabase, type Database, type Status } from '../support/database.js';
 import { brokenHistories } from '../tools/history.js';

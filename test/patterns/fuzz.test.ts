@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { assemble } from '../../patterns/automaton/instructions.js';
-import { PatternError, SyntaxFault } from '../../patterns/errors.js';
+import { PatternError, SyntaxFault } from '../../patterns/core/errors.js';
 import { translate } from '../../patterns/syntax/translate.js';
 import { loadParser } from '../../rete/analysis/syntax.js';
 import { Random } from '../tools/random.js';

@@ -1,6 +1,6 @@
 // The spellings that users bring from other systems, the types that they have, and the examples in our own manual.
 import { expect } from 'chai';
-import { explain } from '../../src/engine/explain.js';
+import { explain } from '../../src/inspection/explain.js';
 import { createDatabase, type Database } from '../support/database.js';
 import { expectFailure, expectOpen, expectTurnedDown } from '../tools/expectations.js';
 import { examplesOf } from '../tools/examples.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { verify } from '../../src/engine/verify.js';
+import { verify } from '../../src/inspection/verify.js';
 import { applyProfiles, readProfiles, saveProfile } from '../../src/profiles/index.js';
 import { feedByDay } from './history.js';
 import { failure, resultOf, useFolders, useTeam } from './support.js';

@@ -22,7 +22,7 @@ describe('the commands of an analyst', () => {
     // Loaded as the commands load their own code: mocha's loader would make second copies of the modules.
     const [{ createProgram }, { describeError }] = await Promise.all([
       import('../../src/cli/program.js'),
-      import('../../src/cli/errors.js'),
+      import('../../src/cli/core/errors.js'),
     ]);
     const { log } = console;
     const listeners = (['SIGINT', 'SIGTERM'] as const).map((signal) => ({ signal, known: process.listeners(signal) }));

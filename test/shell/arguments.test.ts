@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { parseAddress, parseCount } from '../../src/cli/arguments.js';
-import { chooseUrl } from '../../src/cli/database.js';
-import { describeError, redact } from '../../src/cli/errors.js';
+import { parseAddress, parseCount } from '../../src/cli/core/arguments.js';
+import { chooseUrl } from '../../src/cli/core/database.js';
+import { describeError, redact } from '../../src/cli/core/errors.js';
 
 describe('choosing the database', () => {
   it('prefers the option, then DATABASE_URL, then the PG* variables', () => {

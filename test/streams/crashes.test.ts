@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { Aggregate } from '../../mining/aggregate.js';
+import type { Aggregate } from '../../mining/core/aggregate.js';
 import { BUILT_IN } from '../../mining/built-in.js';
 import { EngineProcess } from '../tools/engine-process.js';
 import { eventually } from '../tools/wait.js';

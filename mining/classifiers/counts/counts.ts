@@ -1,8 +1,8 @@
 // The sufficient statistics of labelled rows: the whole of a naive Bayes model, and what a tree keeps at a node.
-import type { Option, Row } from '../../aggregate.js';
-import { addVote, isMeasured, type Label } from '../classifier.js';
+import type { Option, Row } from '../../core/aggregate.js';
+import { createQueue, dropOldest, oldest, type Queue } from '../../core/queue.js';
+import { addVote, isMeasured, type Label } from '../core/classifier.js';
 import { addValue, clearValues, COUNT, createMoments, removeValue, slotOf } from './moments.js';
-import { createQueue, dropOldest, oldest, type Queue } from '../../queue.js';
 
 type Categories = (Map<string, number> | undefined)[];
 

@@ -1,6 +1,6 @@
 // Bayes' rule over counts, with independent features: Gaussian with heavy tails if numeric, and otherwise with Laplace's smoothing.
-import type { Row } from '../../aggregate.js';
-import { isMeasured, type Label, normalize, type Probabilities } from '../classifier.js';
+import type { Row } from '../../core/aggregate.js';
+import { isMeasured, type Label, normalize, type Probabilities } from '../core/classifier.js';
 import type { ClassCounts, Counts } from './counts.js';
 import { COUNT, MEAN, slotOf, SQUARES } from './moments.js';
 

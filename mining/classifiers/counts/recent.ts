@@ -1,7 +1,7 @@
 // The labelled rows of a bounded window.
-import type { Row, Window } from '../../aggregate.js';
-import { hasLeft } from '../classifier.js';
-import { dropOldest, oldest, type Queue } from '../../queue.js';
+import type { Row, Window } from '../../core/aggregate.js';
+import { dropOldest, oldest, type Queue } from '../../core/queue.js';
+import { hasLeft } from '../core/classifier.js';
 
 export type Recent = Queue<{ readonly row: Row; readonly time: number }>;
 

@@ -1,6 +1,6 @@
 // The classifier that an ensemble's members are made of. It may be any aggregate that predicts a label and has `apply`.
-import { BadCall, type Call, type OptionValue, type Row } from '../../aggregate.js';
-import { certainly, type Classifier, type Label, type Probabilities } from '../classifier.js';
+import { BadCall, type Call, type OptionValue, type Row } from '../../core/aggregate.js';
+import { certainly, type Classifier, type Label, type Probabilities } from '../core/classifier.js';
 
 export interface BaseOptions {
   base: string;
@@ -8,18 +8,18 @@ export interface BaseOptions {
 }
 
 /** One model of the base classifier. */
-export interface Member {
+export interface Voter {
   readonly state: unknown;
   /** The rows that it has learnt. */
   rows: number;
 }
 
 export interface Base {
-  create(): Member;
+  create(): Voter;
   /** Returns what the member predicted before it learnt the row. */
-  learn(member: Member, row: Row): Label;
-  predict(member: Member, row: Row): Label;
-  probabilities(member: Member, row: Row): Probabilities;
+  learn(member: Voter, row: Row): Label;
+  predict(member: Voter, row: Row): Label;
+  probabilities(member: Voter, row: Row): Probabilities;
   save(state: unknown): unknown;
   load(saved: unknown): unknown;
 }
@@ -58,7 +58,7 @@ export function prepareBase(call: Call<BaseOptions>): Base {
     ...(name === 'hoeffding_tree' && EAGER_TREE),
     ...parseOptions(given),
   });
-  const predict = ({ state }: Member, row: Row): Label => runner.apply!(state, row) as Label;
+  const predict = ({ state }: Voter, row: Row): Label => runner.apply!(state, row) as Label;
   const base: Base = {
     create: () => ({ state: runner.initialize(), rows: 0 }),
     learn(member, row) {

@@ -1,5 +1,5 @@
 // What the ensembles share: the stream is cut into chunks, and each chunk trains a member.
-import type { Call, Option, Row, Value } from '../../aggregate.js';
+import type { Call, Option, Row, Value } from '../../core/aggregate.js';
 import {
   addVote,
   hasLeft,
@@ -9,8 +9,8 @@ import {
   likeliest,
   normalize,
   type Probabilities,
-} from '../classifier.js';
-import type { Base, BaseOptions, Member } from './base.js';
+} from '../core/classifier.js';
+import type { Base, BaseOptions, Voter } from './base.js';
 
 export interface EnsembleOptions extends BaseOptions {
   members: number;
@@ -26,7 +26,7 @@ export function ensembleOptions(members: number): Record<keyof EnsembleOptions, 
   };
 }
 
-export interface Trained extends Member {
+export interface Trained extends Voter {
   /** Its chunk's number, from 1, and the time of that chunk's first row. */
   readonly chunk: number;
   readonly since: number;

@@ -1,6 +1,6 @@
 // Squared Euclidean distances from a row to every stored row, and the vote of the nearest.
-import type { Row } from '../../aggregate.js';
-import { addVote, isMeasured, normalize, type Probabilities } from '../classifier.js';
+import type { Row } from '../../core/aggregate.js';
+import { addVote, isMeasured, normalize, type Probabilities } from '../core/classifier.js';
 import { type NumberColumn, sizeOf, type Store } from './store.js';
 
 /** By position in the store, less its start: in the features' own units, and in standard deviations. */

@@ -1,6 +1,6 @@
 // The rows that k-nearest neighbours compares with, kept by column so that a search is a few tight loops.
-import type { Call, Row } from '../../aggregate.js';
-import { isMeasured } from '../classifier.js';
+import type { Call, Row } from '../../core/aggregate.js';
+import { isMeasured } from '../core/classifier.js';
 import { addValue, createMoments, deviation } from '../counts/moments.js';
 
 export interface NumberColumn {

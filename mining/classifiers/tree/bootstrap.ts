@@ -1,5 +1,5 @@
 // VFDT's initialization: a conventional learner, which reads the same rows again at each level, grows the first tree.
-import type { Row } from '../../aggregate.js';
+import type { Row } from '../../core/aggregate.js';
 import { countRow } from '../counts/counts.js';
 import { rankSplits } from './gain.js';
 import { applySplit, type Tree } from './grow.js';

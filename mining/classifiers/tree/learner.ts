@@ -1,6 +1,6 @@
 // What both kinds of tree do alike: predict, and describe themselves.
-import type { Call, Value } from '../../aggregate.js';
-import { featureName, type Learner } from '../classifier.js';
+import type { Call, Value } from '../../core/aggregate.js';
+import { featureName, type Learner } from '../core/classifier.js';
 import { majority } from '../counts/counts.js';
 import type { Tree } from './grow.js';
 import { findLeaf, type Node, predictAt, probabilitiesAt, type TreeOptions } from './node.js';

@@ -1,6 +1,6 @@
 // A node of a Hoeffding tree, and how a leaf predicts and learns.
-import type { Option, Row } from '../../aggregate.js';
-import { certainly, type Label, labelOf, type Probabilities } from '../classifier.js';
+import type { Option, Row } from '../../core/aggregate.js';
+import { certainly, type Label, labelOf, type Probabilities } from '../core/classifier.js';
 import { countRow, type Counts, createCounts, limitOptions, type Limits, majority } from '../counts/counts.js';
 import { mostProbable, posterior } from '../counts/posterior.js';
 import { branchOf, type Test } from './test.js';

@@ -1,6 +1,6 @@
 // The test at an inner node of a tree.
-import type { Row } from '../../aggregate.js';
-import { isMeasured } from '../classifier.js';
+import type { Row } from '../../core/aggregate.js';
+import { isMeasured } from '../core/classifier.js';
 
 /** Branch 0 takes values up to the threshold, and branch 1 the greater ones. */
 export interface NumberTest {

@@ -1,9 +1,9 @@
 // The number of distinct values: exact while their hashes take no more room than HyperLogLog's registers, and estimated from then on.
-import { defineAggregate, type Runner } from '../../aggregate.js';
-import { answer, type BoundsOption, estimateOf, exactly } from '../estimate.js';
-import { hash } from '../hash.js';
-import { BOUNDS } from '../options.js';
-import { holdsRows } from '../windows.js';
+import { defineAggregate, type Runner } from '../../core/aggregate.js';
+import { answer, type BoundsOption, estimateOf, exactly } from '../core/estimate.js';
+import { hash } from '../core/hash.js';
+import { BOUNDS } from '../core/options.js';
+import { holdsRows } from '../core/windows.js';
 import {
   addHash,
   addRegisters,

@@ -1,6 +1,6 @@
 // HyperLogLog (Flajolet, Fusy, Gandouet and Meunier, 2007), with Ertl's estimator (2017), which needs no tables of corrections.
 // A hash's low bits choose a register, which keeps the highest rank seen: one more than the leading zeros of the top 32 bits.
-import { type Estimate, rounded, within } from '../estimate.js';
+import { type Estimate, rounded, within } from '../core/estimate.js';
 
 export interface Registers {
   readonly ranks: Uint8Array;

@@ -1,6 +1,6 @@
 // What the histograms share.
-import type { Column, Option } from '../../aggregate.js';
-import { columnsOf } from '../estimate.js';
+import type { Column, Option } from '../../core/aggregate.js';
+import { columnsOf } from '../core/estimate.js';
 
 export const BUCKET_COLUMNS: readonly Column[] = [
   { name: 'bucket', type: 'integer' },

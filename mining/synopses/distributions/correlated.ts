@@ -9,10 +9,10 @@ import {
   type Runner,
   type Value,
   type Window,
-} from '../../aggregate.js';
-import { answer, type BoundsOption, type Estimate, estimateOf } from '../estimate.js';
-import { accumulate, createSum, isUsable, type Sum, totalOf } from '../numbers.js';
-import { BOUNDS, error } from '../options.js';
+} from '../../core/aggregate.js';
+import { answer, type BoundsOption, type Estimate, estimateOf } from '../core/estimate.js';
+import { accumulate, createSum, isUsable, type Sum, totalOf } from '../core/numbers.js';
+import { BOUNDS, error } from '../core/options.js';
 import { type Ranked, ranksFor } from './ranks.js';
 
 interface Options extends BoundsOption {

@@ -1,7 +1,7 @@
 // Exact counts in buckets of equal width, over a given range or over that of the values.
-import { BadCall, defineAggregate, type Runner, type Window } from '../../aggregate.js';
-import { isUsable } from '../numbers.js';
-import { runLinear } from '../windows.js';
+import { BadCall, defineAggregate, type Runner, type Window } from '../../core/aggregate.js';
+import { isUsable } from '../core/numbers.js';
+import { runLinear } from '../core/windows.js';
 import { BUCKET_COLUMNS, buckets } from './buckets.js';
 import { runGrid } from './grid.js';
 

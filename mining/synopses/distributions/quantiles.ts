@@ -1,7 +1,7 @@
 // Quantiles, and the equi-depth histogram whose edges they are.
-import { defineAggregate } from '../../aggregate.js';
-import { answer, type BoundsOption, columnsOf, estimateOf, UNKNOWN } from '../estimate.js';
-import { BOUNDS, error } from '../options.js';
+import { defineAggregate } from '../../core/aggregate.js';
+import { answer, type BoundsOption, columnsOf, estimateOf, UNKNOWN } from '../core/estimate.js';
+import { BOUNDS, error } from '../core/options.js';
 import { BUCKET_COLUMNS, buckets } from './buckets.js';
 import { rankOf, ranksFor, runRanks } from './ranks.js';
 

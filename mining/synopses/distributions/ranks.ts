@@ -1,7 +1,7 @@
 // Where values stand in order. Each has a positive weight, which is 1 where rows are counted.
-import type { Row, Runner, Result, Window } from '../../aggregate.js';
-import { isUsable } from '../numbers.js';
-import { holdsRows, mergesPanes } from '../windows.js';
+import type { Result, Row, Runner, Window } from '../../core/aggregate.js';
+import { isUsable } from '../core/numbers.js';
+import { holdsRows, mergesPanes } from '../core/windows.js';
 import { greenwaldKhanna } from './greenwald-khanna.js';
 import { SORTED_BLOCKS } from './sorted-blocks.js';
 

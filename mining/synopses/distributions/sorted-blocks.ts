@@ -1,5 +1,5 @@
 // Exact ranks, for a window that holds its rows anyway: the values in order, cut into blocks that know their weight.
-import { countBelow } from '../numbers.js';
+import { countBelow } from '../core/numbers.js';
 import type { Ranked, Ranks } from './ranks.js';
 
 interface Block {

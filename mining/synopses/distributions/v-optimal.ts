@@ -1,6 +1,6 @@
 // The V-optimal histogram: the buckets within which the frequencies vary least. The frequencies are exact counts on a grid,
 // and the buckets come from the dynamic programme of Jagadish and others (1998).
-import { BadCall, defineAggregate } from '../../aggregate.js';
+import { BadCall, defineAggregate } from '../../core/aggregate.js';
 import { BUCKET_COLUMNS, buckets } from './buckets.js';
 import { type Cells, runGrid } from './grid.js';
 

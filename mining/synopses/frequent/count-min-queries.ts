@@ -1,9 +1,9 @@
 // Three ways to ask Count-Min: for the frequent items, for the current row's item, and later in SQL for any item.
 import { createHash } from 'node:crypto';
-import { BadCall, defineAggregate, type Result, type Runner, type Window } from '../../aggregate.js';
-import { answer, type BoundsOption, estimateOf, UNKNOWN } from '../estimate.js';
-import { BOUNDS, error, failure } from '../options.js';
-import { runLinear } from '../windows.js';
+import { BadCall, defineAggregate, type Result, type Runner, type Window } from '../../core/aggregate.js';
+import { answer, type BoundsOption, estimateOf, UNKNOWN } from '../core/estimate.js';
+import { BOUNDS, error, failure } from '../core/options.js';
+import { runLinear } from '../core/windows.js';
 import { CountMin, createSketch, type Sketch } from './count-min.js';
 import { type Count, type Counted, defineFrequent } from './frequent.js';
 

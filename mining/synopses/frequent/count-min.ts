@@ -1,7 +1,7 @@
 // The Count-Min sketch (Cormode and Muthukrishnan, 2005). An item is counted in one cell of each line, and the least of its cells is never too low.
 // By Markov's inequality, a line is too high by more than error × rows with chance 1 / (error × width), and all of them with chance `failure`.
-import { hash32 } from '../hash.js';
-import { addTo } from '../numbers.js';
+import { hash32 } from '../core/hash.js';
+import { addTo } from '../core/numbers.js';
 import type { Count } from './frequent.js';
 
 export interface Sketch {

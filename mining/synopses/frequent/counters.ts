@@ -1,6 +1,6 @@
 // Counters for some of the items, each with the most that it can have missed. Misra-Gries and Lossy Counting differ only in which they drop, and when.
 // Most items come, are counted once and go, which a Map does at half the speed of this open table.
-import { hash32 } from '../hash.js';
+import { hash32 } from '../core/hash.js';
 import type { Count, Counted, Counting } from './frequent.js';
 
 export interface Counters extends Counted {

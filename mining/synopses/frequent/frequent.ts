@@ -7,11 +7,11 @@ import {
   type Option,
   type Runner,
   type Value,
-} from '../../aggregate.js';
-import { columnsOf } from '../estimate.js';
-import { addTo } from '../numbers.js';
-import { error } from '../options.js';
-import { holdsRows } from '../windows.js';
+} from '../../core/aggregate.js';
+import { columnsOf } from '../core/estimate.js';
+import { addTo } from '../core/numbers.js';
+import { error } from '../core/options.js';
+import { holdsRows } from '../core/windows.js';
 
 export type Count = readonly [count: number, low: number, high: number];
 

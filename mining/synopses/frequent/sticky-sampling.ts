@@ -1,9 +1,9 @@
 // Sticky Sampling (Manku and Motwani, 2002). An item gets a counter with chance 1 / rate, and is counted exactly from then on.
 // The rate doubles whenever the stream does, so about 2t counters are in use however long it runs.
-import { type Coin, createCoin, geometric, toss } from '../coin.js';
-import { addTo } from '../numbers.js';
-import { failure, SEED } from '../options.js';
-import { mergesPanes } from '../windows.js';
+import { type Coin, createCoin, geometric, toss } from '../core/coin.js';
+import { addTo } from '../core/numbers.js';
+import { failure, SEED } from '../core/options.js';
+import { mergesPanes } from '../core/windows.js';
 import { type Counted, defineFrequent } from './frequent.js';
 
 interface Sticky extends Counted {

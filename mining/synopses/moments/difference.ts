@@ -1,6 +1,6 @@
 // Two streams as one: each row has a key, and what it adds to that key in either stream.
-import type { Parameter, Row } from '../../aggregate.js';
-import { isUsable } from '../numbers.js';
+import type { Parameter, Row } from '../../core/aggregate.js';
+import { isUsable } from '../core/numbers.js';
 
 export const TWO_STREAMS: readonly Parameter[] = [
   { name: 'key', kind: 'text' },

@@ -1,11 +1,11 @@
 // Indyk's sketch (2000). Each cell sums the keys' differences, each times a Cauchy variate that the key and the cell determine.
 // Such a sum is a Cauchy variate times the L1 norm, so the median of the cells' sizes estimates that norm.
-import { defineAggregate } from '../../aggregate.js';
-import { answer, type BoundsOption, type Estimate, estimateOf, exactly, within } from '../estimate.js';
-import { hash, mix, stepOf } from '../hash.js';
-import { accumulate, addTo, createSum, median, type Sum, totalOf } from '../numbers.js';
-import { BOUNDS, error, failure } from '../options.js';
-import { runLinear } from '../windows.js';
+import { defineAggregate } from '../../core/aggregate.js';
+import { answer, type BoundsOption, type Estimate, estimateOf, exactly, within } from '../core/estimate.js';
+import { hash, mix, stepOf } from '../core/hash.js';
+import { accumulate, addTo, createSum, median, type Sum, totalOf } from '../core/numbers.js';
+import { BOUNDS, error, failure } from '../core/options.js';
+import { runLinear } from '../core/windows.js';
 import { differenceOf, TWO_STREAMS } from './difference.js';
 
 interface Sketch {

@@ -1,8 +1,8 @@
 // What the AMS sketch answers: F2 is a·a, the size of a join is a·b, and the L2 distance is the root of the F2 of the difference.
-import { defineAggregate, type Row, type Runner, type Window } from '../../aggregate.js';
-import { answer, type BoundsOption, type Estimate, estimateOf, exactly, rounded, within } from '../estimate.js';
-import { BOUNDS, error, failure } from '../options.js';
-import { runLinear } from '../windows.js';
+import { defineAggregate, type Row, type Runner, type Window } from '../../core/aggregate.js';
+import { answer, type BoundsOption, type Estimate, estimateOf, exactly, rounded, within } from '../core/estimate.js';
+import { BOUNDS, error, failure } from '../core/options.js';
+import { runLinear } from '../core/windows.js';
 import { AA, AB, Ams, BB, type Sketch } from './ams.js';
 import { differenceOf, TWO_STREAMS } from './difference.js';
 

@@ -1,7 +1,7 @@
 // A uniform sample without replacement: each row draws a random priority, and the least priorities are the sample.
 // That is the distribution of Vitter's reservoir (1985), and unlike his it can be merged and can follow a window.
-import type { Value } from '../../aggregate.js';
-import { type Coin, geometric, toss } from '../coin.js';
+import type { Value } from '../../core/aggregate.js';
+import { type Coin, geometric, toss } from '../core/coin.js';
 
 interface Entry {
   readonly value: Value;

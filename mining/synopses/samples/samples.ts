@@ -1,9 +1,9 @@
 // A stratified sample is a uniform sample of each stratum, and a reservoir sample has one stratum.
-import { BadCall, type Call, defineAggregate, type Row, type Runner, type Value } from '../../aggregate.js';
-import { type Coin, createCoin } from '../coin.js';
-import { columnsOf } from '../estimate.js';
-import { failure, SEED } from '../options.js';
-import { holdsRows } from '../windows.js';
+import { BadCall, type Call, defineAggregate, type Row, type Runner, type Value } from '../../core/aggregate.js';
+import { type Coin, createCoin } from '../core/coin.js';
+import { columnsOf } from '../core/estimate.js';
+import { failure, SEED } from '../core/options.js';
+import { holdsRows } from '../core/windows.js';
 import { prioritySample } from './priority-sample.js';
 import { reservoir, type Sampler } from './reservoir.js';
 

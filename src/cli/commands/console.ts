@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type DatabaseOptions, withDatabase } from '../database.js';
-import { stopSignal, unlessStopped } from '../signals.js';
+import { type DatabaseOptions, withDatabase } from '../core/database.js';
+import { stopSignal, unlessStopped } from '../core/signals.js';
 import { define } from '../workflow/define.js';
 
 const DEFAULT_PORT = 2748;

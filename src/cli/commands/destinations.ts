@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { parseCount } from '../arguments.js';
+import { parseCount } from '../core/arguments.js';
 import type * as Destinations from '../receiving/destinations.js';
 import { parseDuration, repeated, withFilters, withNoiseOptions } from '../receiving/options.js';
 import { define, run } from '../workflow/define.js';

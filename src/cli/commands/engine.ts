@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { RULES } from '../../../rete/rules/names.js';
-import { parseAddress, parseCount } from '../arguments.js';
-import { briefly, type DatabaseOptions, withDatabase } from '../database.js';
-import { isJson, report } from '../output.js';
-import type { RunOptions } from '../run.js';
+import { RULES } from '../../../rete/core/rules.js';
+import type { RunOptions } from '../actions/run.js';
+import { parseAddress, parseCount } from '../core/arguments.js';
+import { briefly, type DatabaseOptions, withDatabase } from '../core/database.js';
+import { isJson, report } from '../core/output.js';
 import { define } from '../workflow/define.js';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
@@ -59,13 +59,15 @@ export function addEngineCommands(program: Command): void {
     )
     .option('--monitor <[host:]port>', 'serve /health and /metrics, on loopback unless a host is given', parseAddress)
     .action((options: RunOptions) =>
-      withDatabase(program.opts(), async (url) => (await import('../run.js')).run(url, options), install),
+      withDatabase(program.opts(), async (url) => (await import('../actions/run.js')).run(url, options), install),
     );
 
   define(program, 'uninstall', 'remove every trace of Argus: profiles, alerts and triggers', 'argus uninstall --yes')
     .option('-y, --yes', 'do not ask for confirmation')
     .action((options: { yes?: boolean }) =>
-      briefly(program.opts(), async (url) => (await import('../uninstall.js')).confirmAndUninstall(url, options)),
+      briefly(program.opts(), async (url) =>
+        (await import('../actions/uninstall.js')).confirmAndUninstall(url, options),
+      ),
     );
 }
 
@@ -78,7 +80,7 @@ export function addInspectingCommands(program: Command): void {
   )
     .argument('<name>', 'the profile')
     .action((name: string) =>
-      briefly(program.opts(), async (url) => (await import('../inspect.js')).explainAndReport(url, name)),
+      briefly(program.opts(), async (url) => (await import('../actions/inspect.js')).explainAndReport(url, name)),
     );
 
   define(
@@ -91,6 +93,8 @@ export function addInspectingCommands(program: Command): void {
     .argument('[name]', 'the profile (default: all)')
     .option('--repair', 'mend the differences')
     .action((name: string | undefined, { repair }: { repair?: boolean }) =>
-      briefly(program.opts(), async (url) => (await import('../inspect.js')).verifyAndReport(url, { name, repair })),
+      briefly(program.opts(), async (url) =>
+        (await import('../actions/inspect.js')).verifyAndReport(url, { name, repair }),
+      ),
     );
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Format } from '../../documents/command.js';
 import type { JsonLoadOptions } from '../../documents/load.js';
-import { briefly, type DatabaseOptions } from '../database.js';
+import { briefly, type DatabaseOptions } from '../core/database.js';
 import { define } from '../workflow/define.js';
 
 function addLoader(program: Command, format: Format, what: string, example: string): Command {

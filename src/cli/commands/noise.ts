@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { parseCount } from '../arguments.js';
+import { parseCount } from '../core/arguments.js';
 import type * as Noise from '../receiving/noise.js';
 import { type NoiseFlags, parseDuration, withNoiseOptions } from '../receiving/options.js';
 import { define, run } from '../workflow/define.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { ProfileFilter } from '../../profiles/read.js';
-import { parseCount } from '../arguments.js';
+import type { ProfileFilter } from '../../profiles/core/read.js';
+import { parseCount } from '../core/arguments.js';
 import type { BacktestFlags } from '../workflow/backtest.js';
 import { define, run } from '../workflow/define.js';
 import type { ShowFlags } from '../workflow/read.js';

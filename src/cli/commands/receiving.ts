@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { HistoryFilter } from '../../delivery/deliveries.js';
-import { parseCount } from '../arguments.js';
-import { withDatabase } from '../database.js';
+import { parseCount } from '../core/arguments.js';
+import { withDatabase } from '../core/database.js';
 import { withFilters } from '../receiving/options.js';
 import type { TailFlags } from '../receiving/tail.js';
 import { define, run } from '../workflow/define.js';

@@ -8,7 +8,7 @@ export function addStreamCommands(program: Command): void {
     'list the streams that you may see; exit 1 if one has failed',
     'argus streams',
     'argus streams --json',
-  ).action(() => run(program, import('../streams.js'), ({ listStreams }, client) => listStreams(client)));
+  ).action(() => run(program, import('../actions/streams.js'), ({ listStreams }, client) => listStreams(client)));
 
   define(
     program,
@@ -19,7 +19,7 @@ export function addStreamCommands(program: Command): void {
   )
     .argument('[name]', 'a stream or a model instance')
     .action((name: string | undefined) =>
-      run(program, import('../streams.js'), ({ listModels, showModel }, client) =>
+      run(program, import('../actions/streams.js'), ({ listModels, showModel }, client) =>
         name === undefined ? listModels(client) : showModel(client, name),
       ),
     );

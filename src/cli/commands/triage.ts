@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import type { AlertFilter } from '../../profiles/alerts.js';
-import { parseCount } from '../arguments.js';
+import { parseCount } from '../core/arguments.js';
 import { define, run } from '../workflow/define.js';
 import type * as Triage from '../workflow/triage.js';
 

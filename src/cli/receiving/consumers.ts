@@ -1,6 +1,6 @@
+import type { Client } from '../../database/database.js';
 import { listConsumers, removeConsumer } from '../../delivery/consumers.js';
-import type { Client } from '../../engine/connection/database.js';
-import { report } from '../output.js';
+import { report } from '../core/output.js';
 import { table } from '../workflow/format.js';
 
 export async function list(client: Client): Promise<void> {

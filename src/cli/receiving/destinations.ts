@@ -1,3 +1,4 @@
+import { type Client, transaction } from '../../database/database.js';
 import {
   addDestination,
   amendDestination,
@@ -10,10 +11,9 @@ import {
   unmetFilters,
   updateDestination,
 } from '../../delivery/destinations.js';
-import { type Client, transaction } from '../../engine/connection/database.js';
-import { QueryError } from '../../profiles/errors.js';
-import { EXIT } from '../exit.js';
-import { printable, report } from '../output.js';
+import { QueryError } from '../../profiles/core/errors.js';
+import { EXIT } from '../core/exit.js';
+import { printable, report } from '../core/output.js';
 import { table } from '../workflow/format.js';
 import type { FilterFlags, NoiseFlags } from './options.js';
 

@@ -1,6 +1,6 @@
+import type { Client } from '../../database/database.js';
 import { type HistoryFilter, listAttempts, listWithheld } from '../../delivery/deliveries.js';
-import type { Client } from '../../engine/connection/database.js';
-import { report } from '../output.js';
+import { report } from '../core/output.js';
 import { table } from '../workflow/format.js';
 
 export async function attempts(client: Client, filter: HistoryFilter): Promise<void> {

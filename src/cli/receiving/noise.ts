@@ -1,7 +1,7 @@
+import type { Client } from '../../database/database.js';
 import { listNoiseRules, type NoiseRule, removeNoiseRule, setNoiseRule } from '../../delivery/noise-rules.js';
 import { addSilence, endSilence, listSilences, type Silence, type SilenceOptions } from '../../delivery/silences.js';
-import type { Client } from '../../engine/connection/database.js';
-import { report } from '../output.js';
+import { report } from '../core/output.js';
 import { table } from '../workflow/format.js';
 import type { NoiseFlags } from './options.js';
 

@@ -1,6 +1,6 @@
 // What several commands take. This file is loaded at every start, so it imports none of their code.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseCount } from '../arguments.js';
+import { parseCount } from '../core/arguments.js';
 
 export interface FilterFlags {
   profile?: string[];

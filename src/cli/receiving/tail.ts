@@ -1,7 +1,7 @@
 import { type AlertEvent, subscribe } from '../../delivery/subscribe.js';
-import { describeError } from '../errors.js';
-import { isJson, printable } from '../output.js';
-import { stopSignal, unlessStopped } from '../signals.js';
+import { describeError } from '../core/errors.js';
+import { isJson, printable } from '../core/output.js';
+import { stopSignal, unlessStopped } from '../core/signals.js';
 import { instant } from '../workflow/format.js';
 import type { FilterFlags } from './options.js';
 

@@ -1,4 +1,4 @@
-import { type Client, valueOf } from '../../engine/connection/database.js';
+import { type Client, valueOf } from '../../database/database.js';
 import { backtest } from '../../profiles/backtest/backtest.js';
 import type {
   BacktestOptions,
@@ -8,7 +8,7 @@ import type {
   IndexAdvice,
   Rows,
 } from '../../profiles/backtest/types.js';
-import { isJson, report, say } from '../output.js';
+import { isJson, report, say } from '../core/output.js';
 import { counted, fields, rowTable } from './format.js';
 import { Progress } from './progress.js';
 import { readSource } from './source.js';

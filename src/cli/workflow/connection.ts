@@ -1,9 +1,9 @@
 import type pg from 'pg';
-import { type Client, clientConfig } from '../../engine/connection/database.js';
-import { WatchedClient } from '../../engine/connection/watched-client.js';
-import { cancelStatement } from '../../profiles/cancel.js';
-import { type DatabaseOptions, withDatabase } from '../database.js';
-import { stopSignal, unlessStopped } from '../signals.js';
+import { type Client, clientConfig } from '../../database/database.js';
+import { WatchedClient } from '../../database/watched-client.js';
+import { cancelStatement } from '../../profiles/core/cancel.js';
+import { type DatabaseOptions, withDatabase } from '../core/database.js';
+import { stopSignal, unlessStopped } from '../core/signals.js';
 
 /**
  * Works on a connection with the user's own settings, which give a query its meaning.

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 
 export function define(program: Command, name: string, description: string, ...examples: string[]): Command {
   return program

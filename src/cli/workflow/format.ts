@@ -1,6 +1,6 @@
-import type { Row } from '../../profiles/rows.js';
-import type { Signature } from '../../profiles/signature.js';
-import { printable } from '../output.js';
+import type { Row } from '../../profiles/core/rows.js';
+import type { Signature } from '../../profiles/core/signature.js';
+import { printable } from '../core/output.js';
 
 const MAX_PADDING = 60;
 

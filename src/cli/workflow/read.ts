@@ -1,8 +1,8 @@
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import { diffProfiles } from '../../profiles/apply.js';
+import { listProfiles, type Profile, type ProfileFilter, showProfile } from '../../profiles/core/read.js';
 import { formatProfile } from '../../profiles/file-format.js';
-import { listProfiles, type Profile, type ProfileFilter, showProfile } from '../../profiles/read.js';
-import { report } from '../output.js';
+import { report } from '../core/output.js';
 import { fields, signed, table } from './format.js';
 
 export interface ShowFlags {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { QueryError } from '../../profiles/errors.js';
+import { QueryError } from '../../profiles/core/errors.js';
+import type { ProfileSpec } from '../../profiles/core/spec.js';
 import { parseKey } from '../../profiles/file-format.js';
 import { decodeProfile, isSqlFile, readProfile } from '../../profiles/files.js';
-import type { ProfileSpec } from '../../profiles/spec.js';
 
 export type Source = Omit<ProfileSpec, 'name'> & { readonly name?: string };
 

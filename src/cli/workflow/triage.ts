@@ -1,8 +1,8 @@
-import { type Client, valueOf } from '../../engine/connection/database.js';
+import { type Client, valueOf } from '../../database/database.js';
 import { type AlertFilter, listAlerts, showAlert, type TriagedAlert } from '../../profiles/alerts.js';
-import { noSuchProfiles } from '../../profiles/read.js';
+import { noSuchProfiles } from '../../profiles/core/read.js';
 import { triageHistory } from '../../profiles/triage.js';
-import { report } from '../output.js';
+import { report } from '../core/output.js';
 import { fields, signed, table } from './format.js';
 
 export { acknowledge, assign, close, note, reopen } from '../../profiles/triage.js';

@@ -1,11 +1,11 @@
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import { applyProfiles, diffProfiles } from '../../profiles/apply.js';
-import { QueryError } from '../../profiles/errors.js';
+import { QueryError } from '../../profiles/core/errors.js';
 import { readProfiles } from '../../profiles/files.js';
 import { type Edit, saveProfile } from '../../profiles/save.js';
 import { pauseProfiles, removeProfiles, resumeProfiles } from '../../profiles/switch.js';
-import { EXIT } from '../exit.js';
-import { report } from '../output.js';
+import { EXIT } from '../core/exit.js';
+import { report } from '../core/output.js';
 import { Progress } from './progress.js';
 import { readSource } from './source.js';
 

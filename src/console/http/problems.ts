@@ -1,8 +1,8 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { describeError, failureOf } from '../../cli/errors.js';
-import { NotFoundError, QueryError } from '../../profiles/errors.js';
-import type { Problem } from '../api.js';
+import { describeError, failureOf } from '../../cli/core/errors.js';
+import { NotFoundError, QueryError } from '../../profiles/core/errors.js';
+import type { Problem } from '../core/api.js';
 
 export class Refusal extends Error {
   constructor(

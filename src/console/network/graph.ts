@@ -1,11 +1,11 @@
 // Turns compiled nodes and groups of profiles into what the page draws.
-import { groupBy, sum } from '../../../rete/collections.js';
-import type { Note } from '../../../rete/compilation.js';
+import { groupBy, sum } from '../../../common/collections.js';
 import { conditionsOf, Description, kindOf, letter, sortNotes } from '../../../rete/explain.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Production } from '../../../rete/network/production.js';
-import type { GraphNode, StateSize } from '../api.js';
+import type { Note } from '../../../rete/plan/compilation.js';
+import type { GraphNode, StateSize } from '../core/api.js';
 
 /** More than this is neither readable nor quick to lay out. */
 export const MAX_ROOTS = 40;

@@ -1,6 +1,6 @@
-import { type Client, rowsOf, valueOf } from '../../engine/connection/database.js';
-import type { Graph } from '../api.js';
-import type { Connections } from '../connections.js';
+import { type Client, rowsOf, valueOf } from '../../database/database.js';
+import type { Graph } from '../core/api.js';
+import type { Connections } from '../core/connections.js';
 import { drawPlans, MAX_ROOTS, type Plans } from './graph.js';
 import { OwnPlans, VERSIONS } from './own.js';
 

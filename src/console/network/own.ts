@@ -1,13 +1,13 @@
 // A running node may hold other people's constants, or exist only for their sake. So an analyst is shown
 // a plan of their own profiles by themselves, compiled here with their own rights: nothing else can get into it.
+import { groupBy, remember, sum } from '../../../common/collections.js';
 import { parameterize, shapeOf } from '../../../rete/analysis/shape.js';
 import { loadParser } from '../../../rete/analysis/syntax.js';
-import { groupBy, remember, sum } from '../../../rete/collections.js';
 import { compile, type Compiled } from '../../../rete/compile.js';
-import { Inseparable, Unsupported } from '../../../rete/errors.js';
-import { contextKey, type Definition } from '../../engine/admission/definitions.js';
-import { KnownFacts } from '../../engine/admission/facts.js';
-import { type Client, rowsOf } from '../../engine/connection/database.js';
+import { Inseparable, Unsupported } from '../../../rete/core/errors.js';
+import { contextKey, type Definition } from '../../catalog/definitions.js';
+import { KnownFacts } from '../../catalog/facts.js';
+import { type Client, rowsOf } from '../../database/database.js';
 import { Session } from '../../profiles/backtest/session.js';
 import type { PlannedGroup, Plans } from './graph.js';
 

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import { acknowledge, assign, close, note, reopen } from '../../profiles/triage.js';
-import type { Connections } from '../connections.js';
+import type { Connections } from '../core/connections.js';
 import { Input } from '../http/input.js';
 import { countBlock } from '../views/activity.js';
 import { listAlerts, showAlert } from '../views/alerts.js';

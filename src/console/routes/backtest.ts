@@ -1,10 +1,10 @@
 import { Hono } from 'hono';
 import { stream } from 'hono/streaming';
+import type { Client } from '../../database/database.js';
 import { backtest } from '../../profiles/backtest/backtest.js';
 import type { BacktestOptions, BacktestResult, Rows } from '../../profiles/backtest/types.js';
-import type { Client } from '../../engine/connection/database.js';
-import type { BacktestNews, Field, Samples } from '../api.js';
-import type { Connections } from '../connections.js';
+import type { BacktestNews, Field, Samples } from '../core/api.js';
+import type { Connections } from '../core/connections.js';
 import { Input } from '../http/input.js';
 import { problemOf, Refusal } from '../http/problems.js';
 import { keyOf } from './profiles.js';

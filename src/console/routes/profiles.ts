@@ -2,7 +2,7 @@ import { Hono } from 'hono';
 import { addSilence, endSilence } from '../../delivery/silences.js';
 import { saveProfile } from '../../profiles/save.js';
 import { pauseProfiles, removeProfiles, resumeProfiles } from '../../profiles/switch.js';
-import type { Connections } from '../connections.js';
+import type { Connections } from '../core/connections.js';
 import { Input } from '../http/input.js';
 import { Refusal } from '../http/problems.js';
 import { ORDERS, pageOfProfiles, profileWithLoad } from '../views/profiles.js';

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import type { Connections } from '../connections.js';
+import type { Connections } from '../core/connections.js';
 import { Input } from '../http/input.js';
 import { listModels, listStreams, showModel, showStream } from '../views/streams.js';
 

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
-import type { Changes } from '../changes.js';
-import type { Connections } from '../connections.js';
+import type { Changes } from '../core/changes.js';
+import type { Connections } from '../core/connections.js';
 import { Input } from '../http/input.js';
 import { Networks } from '../network/networks.js';
 import { readOverview, readTables } from '../views/overview.js';

@@ -1,5 +1,5 @@
-import { type Client, rowsOf } from '../../engine/connection/database.js';
-import type { ActivityBlock } from '../api.js';
+import { type Client, rowsOf } from '../../database/database.js';
+import type { ActivityBlock } from '../core/api.js';
 import { nextBlock, Parameters, scanSql } from './scan.js';
 
 export interface Period {

@@ -1,7 +1,7 @@
-import { type Client, rowsOf } from '../../engine/connection/database.js';
-import { NotFoundError } from '../../profiles/errors.js';
+import { type Client, rowsOf } from '../../database/database.js';
+import { NotFoundError } from '../../profiles/core/errors.js';
 import { type TriageEvent, triageHistory, type TriageState } from '../../profiles/triage.js';
-import type { AlertDetail, AlertPage, AlertRow } from '../api.js';
+import type { AlertDetail, AlertPage, AlertRow } from '../core/api.js';
 import { fieldsSql } from './fields.js';
 import { type Block, nextBlock, Parameters, scanSql, type Scope } from './scan.js';
 

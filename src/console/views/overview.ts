@@ -1,6 +1,6 @@
-import { type Client, rowsOf, valueOf } from '../../engine/connection/database.js';
-import { HAS_LEADER } from '../../engine/connection/leadership.js';
-import type { Overview } from '../api.js';
+import { type Client, rowsOf, valueOf } from '../../database/database.js';
+import { HAS_LEADER } from '../../database/leadership.js';
+import type { Overview } from '../core/api.js';
 
 const MAX_SEVERITIES = 50;
 const MAX_TABLES = 2000;

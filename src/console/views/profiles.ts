@@ -1,6 +1,6 @@
-import { type Client, rowsOf } from '../../engine/connection/database.js';
-import { type Profile, type ProfileFilter, showProfile } from '../../profiles/read.js';
-import type { Load, ProfilePage, ProfileRow, SilenceRow } from '../api.js';
+import { type Client, rowsOf } from '../../database/database.js';
+import { type Profile, type ProfileFilter, showProfile } from '../../profiles/core/read.js';
+import type { Load, ProfilePage, ProfileRow, SilenceRow } from '../core/api.js';
 
 export const ORDERS = {
   name: 'name',

@@ -1,5 +1,5 @@
 // Reads the alerts in blocks of ids, newest first, so that no statement's work grows with the table.
-import { type Client, valueOf } from '../../engine/connection/database.js';
+import { type Client, valueOf } from '../../database/database.js';
 
 const BLOCK = 50_000n;
 const ABOVE_ALL = '9223372036854775807';

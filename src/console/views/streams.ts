@@ -1,6 +1,6 @@
-import { type Client, rowsOf, valueOf } from '../../engine/connection/database.js';
-import { NotFoundError } from '../../profiles/errors.js';
-import type { Field, Listing, ModelDetail, ModelRow, StreamDetail, StreamRow } from '../api.js';
+import { type Client, rowsOf, valueOf } from '../../database/database.js';
+import { NotFoundError } from '../../profiles/core/errors.js';
+import type { Field, Listing, ModelDetail, ModelRow, StreamDetail, StreamRow } from '../core/api.js';
 import { fieldsSql } from './fields.js';
 
 const LISTED = 200;

@@ -1,5 +1,5 @@
 // Prometheus Alertmanager's API v2. It knows an alert by its labels, so they hold only what never changes while one is open.
-import { type AlertPayload, describeRow, textOf } from '../payload.js';
+import { type AlertPayload, describeRow, textOf } from '../core/payload.js';
 
 const PATH = '/api/v2/alerts';
 /** An open alert outlives this many intervals between sends, as it does with Prometheus. */

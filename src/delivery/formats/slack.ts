@@ -1,4 +1,4 @@
-import { type AlertPayload, describeRow, type WebhookPayload } from '../payload.js';
+import { type AlertPayload, describeRow, type WebhookPayload } from '../core/payload.js';
 
 /** Slack splits a message of more than 4,000 characters. */
 const MAX_LINE = 500;

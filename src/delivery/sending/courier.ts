@@ -1,8 +1,8 @@
 // Serves one destination, in rounds: route, send what is due, record. It holds no database connection while it sends.
 import type { Logger } from 'pino';
-import { rowsOf, valueOf } from '../../engine/connection/database.js';
-import type { Pool } from '../../engine/connection/pool.js';
-import { Bell } from '../bell.js';
+import { rowsOf, valueOf } from '../../database/database.js';
+import type { Pool } from '../../database/pool.js';
+import { Bell } from '../core/bell.js';
 import { GONE, isOutage, pauseAfter, retryDelay } from './backoff.js';
 import { type Answer, Connections } from './http.js';
 import { type Message, parcels, send, type Target } from './send.js';

@@ -1,11 +1,11 @@
 // What delivery needs while there are destinations: a courier for each, connections that nothing else waits for,
 // and a listener.
-import { SESSION, valueOf } from '../../engine/connection/database.js';
-import { enlist } from '../../engine/connection/leadership.js';
-import { Listener } from '../../engine/connection/listener.js';
-import { Pool } from '../../engine/connection/pool.js';
-import type { Term } from '../../engine/term.js';
-import { Bell } from '../bell.js';
+import { SESSION, valueOf } from '../../database/database.js';
+import { enlist } from '../../database/leadership.js';
+import { Listener } from '../../database/listener.js';
+import { Pool } from '../../database/pool.js';
+import type { Runtime } from '../../scheduler/runtime.js';
+import { Bell } from '../core/bell.js';
 import { Courier } from './courier.js';
 
 const CONNECTIONS = 4;
@@ -21,23 +21,23 @@ export class Depot {
 
   /** `leader` is the backend that holds the leader's lock. */
   constructor(
-    readonly term: Term,
+    readonly runtime: Runtime,
     leader: number,
   ) {
     this.#pool = new Pool(
-      term.resources.databaseUrl,
+      runtime.resources.databaseUrl,
       'delivery',
       { max: CONNECTIONS, idleTimeoutMillis: 60_000 },
       (client) => enlist(client, leader),
     );
   }
 
-  /** Until there are no destinations, or the term ends. */
+  /** Until there are no destinations, or the runtime ends. */
   async run(): Promise<void> {
     const {
       ended,
       resources: { databaseUrl, log },
-    } = this.term;
+    } = this.runtime;
     const listener = new Listener(databaseUrl, 'delivery listener', {
       channels: { argus_alerts: () => this.#ringCouriers(), argus_delivery: this.#bell.ring },
       setup: SESSION,
@@ -60,12 +60,12 @@ export class Depot {
 
   /** Returns whether there is any destination. */
   async #hire(): Promise<boolean> {
-    if (this.term.failure !== undefined) return false;
+    if (this.runtime.failure !== undefined) return false;
     const names = await this.#pool.use((client) =>
       valueOf<string[]>(client, 'SELECT ARRAY(SELECT name FROM argus.destinations WHERE enabled)'),
     );
     for (const name of names.filter((each) => !this.#couriers.has(each))) {
-      const courier = new Courier(name, this.#pool, this.term.resources.log);
+      const courier = new Courier(name, this.#pool, this.runtime.resources.log);
       // Its destination may be enabled again just as it leaves, so the list is then read once more.
       const served = courier
         .serve()
@@ -84,7 +84,7 @@ export class Depot {
         for (const { courier } of hired) courier.stop();
         this.#pool.disconnect();
       },
-      this.term.failure === undefined ? FINISH_MS : 0,
+      this.runtime.failure === undefined ? FINISH_MS : 0,
     );
     for (const { courier } of hired) courier.finish();
     await Promise.all(hired.map(({ served }) => served));

@@ -9,7 +9,7 @@ export interface Answer {
   retryAfter?: string;
 }
 
-export interface Request {
+export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
   body: string;
@@ -58,7 +58,7 @@ export class Connections {
   readonly #secure = new https.Agent({ keepAlive: true });
   #isClosed = false;
 
-  post(request: Request): Promise<Answer> {
+  post(request: HttpRequest): Promise<Answer> {
     const { url, headers, body, timeoutMs } = request;
     const [protocol, agent] = url.protocol === 'https:' ? [https, this.#secure] : [http, this.#plain];
     return new Promise((resolve) => {

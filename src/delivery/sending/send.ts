@@ -1,8 +1,8 @@
 import { Webhook } from 'standardwebhooks';
-import { parseExactly } from '../../profiles/rows.js';
+import { parseExactly } from '../../profiles/core/rows.js';
+import type { AlertPayload, WebhookPayload } from '../core/payload.js';
 import { alertmanagerBody, alertmanagerUrl } from '../formats/alertmanager.js';
 import { slackBody } from '../formats/slack.js';
-import type { AlertPayload, WebhookPayload } from '../payload.js';
 import { type Answer, type Connections, unanswered } from './http.js';
 
 export type DestinationKind = 'webhook' | 'slack' | 'alertmanager';

@@ -1,8 +1,8 @@
+import { uniqueBy } from '../../../common/collections.js';
 import { replaceTokens } from '../../../lexer/tokens.js';
-import { uniqueBy } from '../../../rete/collections.js';
 import type { Compiled } from '../../../rete/compile.js';
-import type { Facts } from '../../../rete/facts.js';
-import { type Client, valueOf } from '../../engine/connection/database.js';
+import type { Facts } from '../../../rete/core/facts.js';
+import { type Client, valueOf } from '../../database/database.js';
 import type { Relation } from './relations.js';
 import type { IndexAdvice } from './types.js';
 

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { SyntaxFault } from '../../../patterns/errors.js';
+import { literal } from '../../../common/text.js';
+import { SyntaxFault } from '../../../patterns/core/errors.js';
 import type { Legend } from '../../../patterns/syntax/surrogate.js';
 import { translate, type Translation } from '../../../patterns/syntax/translate.js';
 import { loadParser } from '../../../rete/analysis/syntax.js';
-import { literal } from '../../../rete/text.js';
-import type { Definition } from '../../engine/admission/definitions.js';
-import { type Client, contextSettings, rowsOf, setLocal, transaction } from '../../engine/connection/database.js';
-import { aggregateNames } from '../../engine/patterns/whole.js';
-import { blame, QueryError } from '../errors.js';
-import { locate, placeAt, withoutMark } from '../locate.js';
-import { noSuchProfiles } from '../read.js';
-import type { QuerySource } from '../spec.js';
+import type { Definition } from '../../catalog/definitions.js';
+import { type Client, contextSettings, rowsOf, setLocal, transaction } from '../../database/database.js';
+import { aggregateNames } from '../../work/feeds/whole.js';
+import { blame, QueryError } from '../core/errors.js';
+import { locate, placeAt, withoutMark } from '../core/locate.js';
+import { noSuchProfiles } from '../core/read.js';
+import type { QuerySource } from '../core/spec.js';
 import { inUsersWords } from './surrogate.js';
 
 /** What registration makes of a query. For a row pattern, that is of its surrogate. */

@@ -1,4 +1,4 @@
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import { distinctAdvice } from './advice.js';
 import { type Analysis, analysisOf, analyzeQuery } from './analysis.js';
 import { preparePattern } from './pattern-subject.js';

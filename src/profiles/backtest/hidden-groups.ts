@@ -1,10 +1,10 @@
 // An incremental plan keys an alert by the GROUP BY values of a subquery even if the query does not select them.
 // To read those keys with plain SQL, each level is made to pass them up.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { identifier } from '../../../common/text.js';
 import { expressionOf } from '../../../patterns/plan/marks.js';
 import { selectOf } from '../../../rete/analysis/syntax.js';
-import type { Facts } from '../../../rete/facts.js';
-import { identifier } from '../../../rete/text.js';
+import type { Facts } from '../../../rete/core/facts.js';
 import { aggregatesIn, target } from './syntax.js';
 
 /** Adds output columns to `statement` in place, and returns their names. */

@@ -1,11 +1,11 @@
 // Reads the past out of the present: at any moment, a table held those of its rows whose time had come.
 import type { Node, SelectStmt } from '@pgsql/types';
+import { uniqueBy } from '../../../common/collections.js';
+import { identifier, literal } from '../../../common/text.js';
 import { expressionOf } from '../../../patterns/plan/marks.js';
 import { stopClock } from '../../../rete/analysis/clock.js';
 import { findNodes, mapNodes, namesOf, parseSelect } from '../../../rete/analysis/syntax.js';
-import { uniqueBy } from '../../../rete/collections.js';
-import { identifier, literal } from '../../../rete/text.js';
-import { type Client, valueOf } from '../../engine/connection/database.js';
+import { type Client, valueOf } from '../../database/database.js';
 import type { Moment } from './moments.js';
 import { type Relation, relationOf } from './relations.js';
 import type { Subject } from './subject.js';

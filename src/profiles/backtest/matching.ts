@@ -1,14 +1,14 @@
 // The engine's planner and matcher of row patterns, on the user's connection and with the user's rights.
 import pg from 'pg';
-import { PatternError } from '../../../patterns/errors.js';
+import { PatternError } from '../../../patterns/core/errors.js';
 import { Feed } from '../../../patterns/feed/feed.js';
 import type { Field } from '../../../patterns/plan/input.js';
 import { planQuery } from '../../../patterns/plan/plan.js';
-import type { KnownFacts } from '../../engine/admission/facts.js';
-import { type Client, contextSettings, valueOf } from '../../engine/connection/database.js';
-import { select, Session as Reader } from '../../engine/patterns/session.js';
-import type { Planned } from '../../engine/patterns/whole.js';
-import { QueryError } from '../errors.js';
+import type { KnownFacts } from '../../catalog/facts.js';
+import { type Client, contextSettings, valueOf } from '../../database/database.js';
+import { select, PatternSession as Reader } from '../../work/feeds/matching/session.js';
+import type { Planned } from '../../work/feeds/whole.js';
+import { QueryError } from '../core/errors.js';
 import type { Analysis } from './analysis.js';
 import type { Session } from './session.js';
 

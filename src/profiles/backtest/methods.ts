@@ -1,5 +1,5 @@
 // The ways to find how many alerts each moment of a replay raises and resolves.
-import { type Client, rowsOf } from '../../engine/connection/database.js';
+import { type Client, rowsOf } from '../../database/database.js';
 import type { Moment } from './moments.js';
 import type { Day } from './types.js';
 

@@ -1,6 +1,6 @@
+import { identifier } from '../../../common/text.js';
 import { decoder } from '../../../values/value.js';
-import { identifier } from '../../../rete/text.js';
-import { type Client, rowsOf } from '../../engine/connection/database.js';
+import { type Client, rowsOf } from '../../database/database.js';
 import type { TimeColumn } from './history.js';
 import type { BacktestOptions } from './types.js';
 

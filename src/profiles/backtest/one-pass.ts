@@ -6,7 +6,7 @@ import { mentionsClock } from '../../../rete/analysis/clock.js';
 import { functionKind } from '../../../rete/analysis/expression.js';
 import { isSubquery } from '../../../rete/analysis/scope.js';
 import { deparse, findNodes, mapNodes, targetsOf } from '../../../rete/analysis/syntax.js';
-import type { Facts } from '../../../rete/facts.js';
+import type { Facts } from '../../../rete/core/facts.js';
 import { type TimeColumn, timeOf } from './history.js';
 import { isAggregate, target } from './syntax.js';
 

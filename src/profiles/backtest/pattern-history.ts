@@ -1,17 +1,17 @@
 // Replays a row pattern in one pass, as the engine would have seen it: a feed is given each moment's rows, and gives the changes to its output.
+import { groupBy } from '../../../common/collections.js';
+import { literal } from '../../../common/text.js';
 import type { Row } from '../../../patterns/automaton/sequence.js';
 import { Feed, type Results } from '../../../patterns/feed/feed.js';
-import { memoryShelf, type Shelf } from '../../../patterns/feed/shelf.js';
+import { memoryStore, type PartitionStore } from '../../../patterns/feed/partition-store.js';
 import type { ClausePlan } from '../../../patterns/plan/clause.js';
 import type { Input } from '../../../patterns/plan/input.js';
 import { expressionOf } from '../../../patterns/plan/marks.js';
 import { fill, rowsLiteral } from '../../../patterns/plan/outlet.js';
 import { wholeInput } from '../../../patterns/plan/reading.js';
 import { deparse, parseSelect, selectOf } from '../../../rete/analysis/syntax.js';
-import { groupBy } from '../../../rete/collections.js';
-import { literal } from '../../../rete/text.js';
-import { type Client, rowsOf } from '../../engine/connection/database.js';
-import type { Session as Reader } from '../../engine/patterns/session.js';
+import { type Client, rowsOf } from '../../database/database.js';
+import type { PatternSession as Reader } from '../../work/feeds/matching/session.js';
 import { type TimeColumn, timeOf } from './history.js';
 import type { Change } from './methods.js';
 import { microseconds, type Moment } from './moments.js';
@@ -77,9 +77,9 @@ async function relive(
   results: readonly Results[],
   limit: number,
 ): Promise<void> {
-  const [memory, alarms] = [memoryShelf(reader), new Map<string, number>()];
+  const [memory, alarms] = [memoryStore(reader), new Map<string, number>()];
   let nextDue = Infinity;
-  const shelf: Shelf = {
+  const shelf: PartitionStore = {
     ...memory,
     save(saved) {
       for (const { key, due } of saved) {

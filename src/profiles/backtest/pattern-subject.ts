@@ -1,12 +1,12 @@
 // Turns a row pattern into a strategy and rows. It is matched here, and its output goes into the SQL of the query around it.
+import { identifier } from '../../../common/text.js';
 import { fill, rowsLiteral } from '../../../patterns/plan/outlet.js';
 import { rerunReason } from '../../../patterns/plan/plan.js';
 import { deparse, loadParser, parseSelect } from '../../../rete/analysis/syntax.js';
-import type { Facts } from '../../../rete/facts.js';
-import { identifier } from '../../../rete/text.js';
-import { KnownFacts } from '../../engine/admission/facts.js';
-import { valueOf } from '../../engine/connection/database.js';
-import { matchWhole, type Planned } from '../../engine/patterns/whole.js';
+import type { Facts } from '../../../rete/core/facts.js';
+import { KnownFacts } from '../../catalog/facts.js';
+import { valueOf } from '../../database/database.js';
+import { matchWhole, type Planned } from '../../work/feeds/whole.js';
 import { rewind } from './history.js';
 import { matching, type PatternAnalysis, planAsUser, type Rewrite } from './matching.js';
 import { stepByStep } from './methods.js';

@@ -1,8 +1,8 @@
 // What a query returns now, and how that differs from what a profile returns.
-import { identifier } from '../../../rete/text.js';
-import { type Client, contextSettings, rowsOf, valueOf } from '../../engine/connection/database.js';
-import { QueryError } from '../errors.js';
-import { parseRow, type Row } from '../rows.js';
+import { identifier } from '../../../common/text.js';
+import { type Client, contextSettings, rowsOf, valueOf } from '../../database/database.js';
+import { QueryError } from '../core/errors.js';
+import { parseRow, type Row } from '../core/rows.js';
 import type { Session } from './session.js';
 import type { Subject } from './subject.js';
 import type { Difference, Rows } from './types.js';

@@ -1,7 +1,7 @@
 import type { Node, RangeVar, SelectStmt } from '@pgsql/types';
 import { mapNodes } from '../../../rete/analysis/syntax.js';
-import type { Facts } from '../../../rete/facts.js';
-import { type Client, rowsOf } from '../../engine/connection/database.js';
+import type { Facts } from '../../../rete/core/facts.js';
+import { type Client, rowsOf } from '../../database/database.js';
 
 /** A table or view that a query reaches. */
 export interface Relation {

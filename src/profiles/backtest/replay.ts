@@ -1,4 +1,4 @@
-import type { Client } from '../../engine/connection/database.js';
+import type { Client } from '../../database/database.js';
 import { advice, LARGE_TABLE_ROWS } from './advice.js';
 import { findTimeColumns } from './history.js';
 import type { Change } from './methods.js';

@@ -1,9 +1,9 @@
 // The user's connection, lent to a backtest. Each piece of work gets a read-only transaction of its own,
 // so no setting outlives it, and no lock is held while the caller handles an event.
 import type pg from 'pg';
-import type { CatalogClient } from '../../engine/admission/catalog.js';
-import { type Client, ignore, setLocal, transaction } from '../../engine/connection/database.js';
-import { cancelStatement } from '../cancel.js';
+import type { CatalogClient } from '../../catalog/catalog.js';
+import { type Client, ignore, setLocal, transaction } from '../../database/database.js';
+import { cancelStatement } from '../core/cancel.js';
 
 const SETTINGS = [
   'jit = off',

@@ -2,7 +2,7 @@ import type { Node } from '@pgsql/types';
 import { functionKind } from '../../../rete/analysis/expression.js';
 import { isSubquery } from '../../../rete/analysis/scope.js';
 import { findNodes } from '../../../rete/analysis/syntax.js';
-import type { Facts } from '../../../rete/facts.js';
+import type { Facts } from '../../../rete/core/facts.js';
 
 export function target(val: Node, name: string): Node {
   return { ResTarget: { name, val } };

@@ -1,6 +1,6 @@
-import type { Strategy } from '../read.js';
-import type { Row } from '../rows.js';
-import type { QuerySource } from '../spec.js';
+import type { Strategy } from '../core/read.js';
+import type { Row } from '../core/rows.js';
+import type { QuerySource } from '../core/spec.js';
 
 export interface BacktestOptions extends QuerySource {
   readonly key?: readonly string[] | null;

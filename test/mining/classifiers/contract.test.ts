@@ -1,7 +1,7 @@
 // What every classifier promises, over every kind of window.
 import { deserialize, serialize } from 'node:v8';
 import { expect } from 'chai';
-import { BadCall } from '../../../mining/aggregate.js';
+import { BadCall } from '../../../mining/core/aggregate.js';
 import { ENSEMBLES, lasting, make, messy, NAMES, preceding, ruled, start } from './support.js';
 
 // Small enough for trees to split, swap subtrees and run out of memory, and for chunks to close, within a short stream.

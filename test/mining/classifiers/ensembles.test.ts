@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import { expect } from 'chai';
-import { BadCall, defineAggregate } from '../../../mining/aggregate.js';
+import { BadCall, defineAggregate } from '../../../mining/core/aggregate.js';
 import { createHistory, hasChanged } from '../../../mining/classifiers/ensemble/change.js';
 import { ENSEMBLES, lasting, make, NAMES, ruled, start } from './support.js';
 

@@ -1,6 +1,6 @@
 // Naive Bayes and nearest neighbours against answers worked out afresh from the window's rows.
 import { expect } from 'chai';
-import { BadCall } from '../../../mining/aggregate.js';
+import { BadCall } from '../../../mining/core/aggregate.js';
 import { lasting, make, messy, preceding, ruled, start } from './support.js';
 
 const sum = (values) => values.reduce((a, b) => a + b, 0);

@@ -1,6 +1,6 @@
-import { findAggregate, makeCall } from '../../../mining/call.js';
+import { findAggregate, makeCall } from '../../../mining/core/call.js';
 import { CLASSIFIERS } from '../../../mining/classifiers/index.js';
-import { createRandom, uniform } from '../../../mining/random.js';
+import { createRandom, uniform } from '../../../mining/core/random.js';
 
 export const NAMES = CLASSIFIERS.map(({ name }) => name);
 export const ENSEMBLES = ['weighted_bagging', 'adaptive_boosting', 'inductive_transfer'];

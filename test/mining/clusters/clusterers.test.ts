@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { BadCall } from '../../../mining/aggregate.js';
+import { BadCall } from '../../../mining/core/aggregate.js';
 import { drive, prepare, rowsWindow, snapshot } from './drive.js';
 import { agreement, blobs, rings } from './shapes.js';
 

@@ -1,8 +1,8 @@
 // Feeds a built-in aggregate as the engine would, in memory. The itemset tests and the benchmarks use it too.
 import { deserialize, serialize } from 'node:v8';
-import type { OptionValue, Result, Row, Runner, Window } from '../../../mining/aggregate.js';
+import type { OptionValue, Result, Row, Runner, Window } from '../../../mining/core/aggregate.js';
 import { BUILT_IN } from '../../../mining/built-in.js';
-import { EVERYTHING, findAggregate, makeCall } from '../../../mining/call.js';
+import { EVERYTHING, findAggregate, makeCall } from '../../../mining/core/call.js';
 
 export type Options = Record<string, OptionValue>;
 

@@ -1,6 +1,6 @@
 // Points with known clusters, and how well a clustering finds them.
-import type { Value } from '../../../mining/aggregate.js';
-import { createRandom, pick, type Random, uniform } from '../../../mining/random.js';
+import type { Value } from '../../../mining/core/aggregate.js';
+import { createRandom, pick, type Random, uniform } from '../../../mining/core/random.js';
 
 export interface Sample {
   rows: number[][];

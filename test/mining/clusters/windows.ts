@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Window } from '../../../mining/aggregate.js';
+import type { Window } from '../../../mining/core/aggregate.js';
 
 /** Rows with a window over them: of rows or of time, with ties and gaps, and with any slide. */
 export function windowed<T>(

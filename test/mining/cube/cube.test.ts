@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { BadCall, type Table, type Value } from '../../../mining/aggregate.js';
-import { EVERYTHING, makeCall } from '../../../mining/call.js';
+import { BadCall, type Table, type Value } from '../../../mining/core/aggregate.js';
+import { EVERYTHING, makeCall } from '../../../mining/core/call.js';
 import { streamCube } from '../../../mining/cube/stream-cube.js';
 import { DAY, HOUR, MINUTE } from '../../tools/clock.js';
 import { Random } from '../../tools/random.js';

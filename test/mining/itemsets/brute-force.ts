@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Row } from '../../../mining/aggregate.js';
+import type { Row } from '../../../mining/core/aggregate.js';
 
 const ITEMS = ['', 'a', 'a,b', 'b', 'c', 'd'];
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { BadCall } from '../../../mining/aggregate.js';
+import { BadCall } from '../../../mining/core/aggregate.js';
 import { treeOf } from '../../../mining/itemsets/fp-tree.js';
 import { VERIFIERS, verify } from '../../../mining/itemsets/verifier.js';
 import { drive, prepare, rowsWindow } from '../clusters/drive.js';

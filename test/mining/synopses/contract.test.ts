@@ -1,7 +1,7 @@
 // What every synopsis owes the engine and its users.
 import { serialize } from 'node:v8';
 import { expect } from 'chai';
-import { BadCall, type Row, type Window } from '../../../mining/aggregate.js';
+import { BadCall, type Row, type Window } from '../../../mining/core/aggregate.js';
 import { SYNOPSES } from '../../../mining/synopses/index.js';
 import { Random } from '../../tools/random.js';
 import { feed, type Options, prepare, restart } from './support.js';

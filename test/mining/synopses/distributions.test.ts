@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { Row } from '../../../mining/aggregate.js';
+import type { Row } from '../../../mining/core/aggregate.js';
 import { Random } from '../../tools/random.js';
 import { expectEstimate, holdsItsBound, sum, summarize } from './support.js';
 

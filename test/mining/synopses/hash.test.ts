@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { hash, hash32 } from '../../../mining/synopses/hash.js';
+import { hash, hash32 } from '../../../mining/synopses/core/hash.js';
 import { Random } from '../../tools/random.js';
 
 describe('the hashes of synopses', () => {

@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import { expect } from 'chai';
-import type { Runner, Window } from '../../../mining/aggregate.js';
+import type { Runner, Window } from '../../../mining/core/aggregate.js';
 import { Partitioning } from '../../../mining/windows/partition.js';
 import { Track } from '../../../mining/windows/track.js';
 import { Random } from '../../tools/random.js';

@@ -1,8 +1,8 @@
 import { deserialize, serialize } from 'node:v8';
 import { expect } from 'chai';
-import type { OptionValue, Result, Row, Runner, Window } from '../../../mining/aggregate.js';
+import type { OptionValue, Result, Row, Runner, Window } from '../../../mining/core/aggregate.js';
 import { BUILT_IN } from '../../../mining/built-in.js';
-import { EVERYTHING, findAggregate, makeCall } from '../../../mining/call.js';
+import { EVERYTHING, findAggregate, makeCall } from '../../../mining/core/call.js';
 import { keeperOf } from '../../../mining/windows/keeper.js';
 import { Random } from '../../tools/random.js';
 import { examplesOf } from '../../tools/examples.js';

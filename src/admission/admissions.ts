@@ -1,0 +1,113 @@
+// Schedules the work on pending profiles, and on failed ones that are due for a retry.
+import type { Context } from '../database/database.js';
+import type { Moment } from '../log/timeline.js';
+import type { ProfileState } from '../scheduler/roster.js';
+import type { Demand, Runtime, Worker } from '../scheduler/runtime.js';
+import { Slots } from '../scheduler/slots.js';
+import type { GroupPlan } from '../work/lanes/plan.js';
+import { nextIntake } from './intake.js';
+import { type AdmissionParts, type Job, Round } from './round.js';
+
+interface Queue {
+  jobs: Job[];
+  readonly slots: Slots;
+}
+
+export class Admissions implements Worker {
+  readonly #pending: Queue = { jobs: [], slots: new Slots(3, 6) };
+  /** Retries have slots of their own, so that a runaway query never holds up a new profile. */
+  readonly #retries: Queue = { jobs: [], slots: new Slots(1, 2) };
+  readonly #running = new Set<Job>();
+  readonly #parts: AdmissionParts;
+  readonly runtime: Runtime;
+
+  constructor(parts: Omit<AdmissionParts, 'starts' | 'fallen' | 'building'>) {
+    this.#parts = { ...parts, starts: new Set(), fallen: new Set(), building: new Map() };
+    this.runtime = parts.lanes.runtime;
+  }
+
+  /** The steps from which a build is reading the logs, or is about to. */
+  get stepsInUse(): number[] {
+    return [
+      ...[...this.#parts.starts].map(({ step }) => step),
+      ...this.runtime.roster.entries(this.runtime.roster.pending).flatMap(({ from }) => from?.step ?? []),
+    ];
+  }
+
+  /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */
+  hasReached({ step }: Demand): boolean {
+    const { roster } = this.runtime;
+    const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;
+    const isMerging = ({ round, ids }: Job): boolean =>
+      !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
+    return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
+  }
+
+  /** Whether any running profiles are on their way to a new plan. */
+  get isReplanning(): boolean {
+    return [...this.#retries.jobs, ...this.#running].some(({ ids }) => ids.length === 0);
+  }
+
+  /** Moves running profiles to new plans, which are built together. */
+  replan(plans: readonly GroupPlan[], context: Context): void {
+    this.#enqueue(new Round(this.#parts, null, true).build(plans, context));
+  }
+
+  pump(): void {
+    const { roster } = this.runtime;
+    const { attempts, fallen } = this.#parts;
+    for (const id of fallen) if (!roster.reruns.has(id)) fallen.delete(id);
+    this.#dropRevisedRetries();
+    this.#serve(this.#pending, () => this.#idle(roster.pending));
+    this.#serve(this.#retries, () => {
+      const due = (ids: ReadonlySet<number>): ProfileState[] =>
+        this.#idle(ids).filter((entry) => attempts.isRetryDue(entry));
+      // A fallen profile is not rerun while it is claimed, so it must not queue behind a failed one.
+      const first = due(fallen);
+      return first.length > 0 ? first : due(roster.failed);
+    });
+  }
+
+  #idle(ids: ReadonlySet<number>): ProfileState[] {
+    const { roster } = this.runtime;
+    if (ids.size === 0) return [];
+    const revised = this.runtime.revised();
+    return roster.entries(
+      [...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#parts.attempts.mayTry(id)),
+    );
+  }
+
+  /** An edit waits for its profile to be let go of, and a sync waits for the edit. */
+  #dropRevisedRetries(): void {
+    if (this.#retries.jobs.length === 0) return;
+    const revised = this.runtime.revised();
+    const dropped = new Set(this.#retries.jobs.filter(({ ids }) => ids.some((id) => revised.has(id))));
+    for (const job of dropped) this.#release(job);
+    this.#retries.jobs = this.#retries.jobs.filter((job) => !dropped.has(job));
+  }
+
+  #serve(queue: Queue, candidates: () => ProfileState[]): void {
+    while (queue.slots.free > 0) {
+      const intake = queue.jobs.length === 0 ? nextIntake(this.runtime.resources.timeline, candidates()) : undefined;
+      if (intake) this.#enqueue(new Round(this.#parts, intake.from, queue === this.#retries).open(intake.ids));
+      const job = queue.jobs.shift();
+      if (!job) return;
+      this.#running.add(job);
+      this.runtime.spawn(async () => {
+        const next = await queue.slots.use(() => job.run());
+        this.#release(job);
+        next.forEach((each) => this.#enqueue(each));
+        this.#running.delete(job);
+      });
+    }
+  }
+
+  #enqueue(job: Job): void {
+    for (const id of job.ids) this.runtime.roster.busy.add(id);
+    (job.round.isRetry ? this.#retries : this.#pending).jobs.push(job);
+  }
+
+  #release({ ids }: Job): void {
+    for (const id of ids) this.runtime.roster.busy.delete(id);
+  }
+}

@@ -1,0 +1,247 @@
+// Takes some profiles through screening, planning and building, as a series of jobs.
+import { groupBy, split } from '../../common/collections.js';
+import { contextKey, type Definition } from '../catalog/definitions.js';
+import type { Client, Context } from '../database/database.js';
+import { type Allowance, type Failure, judge } from '../database/failures.js';
+import type { Moment } from '../log/timeline.js';
+import type { Attempts } from '../scheduler/attempts.js';
+import { divide, idsOf } from '../scheduler/divide.js';
+import type { DriftWatcher } from '../scheduler/drift.js';
+import type { Interruptions } from '../scheduler/interruptions.js';
+import type { Runtime } from '../scheduler/runtime.js';
+import type { Start } from '../scheduler/start.js';
+import type { Patterns } from '../work/feeds/patterns.js';
+import { blamedInBuild, build } from '../work/lanes/build.js';
+import type { Lanes } from '../work/lanes/lanes.js';
+import { settleIn } from '../work/lanes/merge.js';
+import type { GroupPlan } from '../work/lanes/plan.js';
+import type { Reruns } from '../work/reruns/reruns.js';
+import { Families } from './families.js';
+import { planPatterns } from './pattern-jobs.js';
+import { isPlainFilter, Planner, type Refusal } from './planner.js';
+import { screen } from './screening.js';
+import { translateAll } from './translations.js';
+import { noteUnseen } from './unseen.js';
+
+/** Work on some claimed profiles. It may hand them on to further jobs. */
+export interface Job {
+  readonly round: Round;
+  readonly ids: readonly number[];
+  run(): Promise<Job[]>;
+}
+
+/** What all rounds share. */
+export interface AdmissionParts {
+  readonly lanes: Lanes;
+  readonly reruns: Reruns;
+  readonly patterns: Patterns;
+  readonly attempts: Attempts;
+  readonly driftWatcher: DriftWatcher;
+  readonly interruptions: Interruptions;
+  /** Where the builds in progress read the logs from. */
+  readonly starts: Set<Start>;
+  /** Profiles that are rerun only because their plan raised an error. They get another chance. */
+  readonly fallen: Set<number>;
+  /** The shapes whose shared plans are being built, and since when. */
+  readonly building: Map<string, number>;
+}
+
+const SECOND_CHANCE_MS = 30_000;
+/** In a round of this many, profiles wait a while for a build of their own shape, so as to share its plan. Smaller rounds never wait, or a stream of them could starve one. */
+const BULK = 2000;
+const SHARING_PATIENCE_MS = 10_000;
+
+export class Round {
+  readonly #runtime: Runtime;
+  readonly #planner: Planner;
+
+  /** With no `from`, it starts from the present. */
+  constructor(
+    readonly parts: AdmissionParts,
+    readonly from: Moment | null,
+    readonly isRetry: boolean,
+  ) {
+    this.#runtime = parts.lanes.runtime;
+    this.#planner = new Planner(parts.lanes);
+  }
+
+  open(ids: readonly number[]): Job {
+    const { attempts, driftWatcher } = this.parts;
+    const run = async (): Promise<Job[]> => {
+      const unavailable = await driftWatcher.track(ids);
+      const [waiting, ready] = split(this.#runtime.roster.entries(ids), ({ sources }) =>
+        sources.some((source) => unavailable.has(source)),
+      );
+      attempts.postpone(idsOf(waiting));
+      if (ready.length === 0) return [];
+      return this.#divisible(
+        ready,
+        (some) => this.open(idsOf(some)),
+        async (client) => {
+          const profiles = await screen(attempts, client, await translateAll(attempts, client, idsOf(ready)));
+          await noteUnseen(this.#runtime, client, idsOf(profiles));
+          const [patterns, plain] = split(profiles, ({ pattern }) => pattern !== null);
+          return [...(await planPatterns(this, client, patterns)), ...(await this.#plan(client, plain, false))];
+        },
+      ).run();
+    };
+    return { round: this, ids, run };
+  }
+
+  /** An error in work on several profiles is narrowed down by halves, so that none fails for another's sake or is shown its message. */
+  #divisible<T extends { id: number }>(
+    profiles: readonly T[],
+    again: (some: readonly T[]) => Job,
+    work: (client: Client) => Promise<Job[]>,
+  ): Job {
+    const ids = idsOf(profiles);
+    const run = (): Promise<Job[]> =>
+      this.#runtime.resources.slow.use(async (client) => {
+        const started = Date.now();
+        try {
+          return await work(client);
+        } catch (error) {
+          const failure = await judge(client, error);
+          if (failure.kind !== 'passing' && ids.length > 1) return divide(profiles).map(again);
+          await this.parts.attempts.record(client, ids, failure, started);
+          return [];
+        }
+      });
+    return { round: this, ids, run };
+  }
+
+  #planAlone(profiles: readonly Definition[]): Job {
+    return this.#divisible(
+      profiles,
+      (some) => this.#planAlone(some),
+      (client) => this.#plan(client, profiles, true),
+    );
+  }
+
+  /** The shape counts as being built from now on, since other rounds are being planned meanwhile. */
+  async #planShape(client: Client, profiles: readonly Definition[], alone: boolean): Promise<(GroupPlan | Refusal)[]> {
+    const { building } = this.parts;
+    const [{ shape }] = profiles;
+    if (!this.isRetry) building.set(shape, Date.now());
+    let outcomes: (GroupPlan | Refusal)[] = [];
+    try {
+      return (outcomes = await this.#planner.plan(client, profiles, alone));
+    } finally {
+      if (outcomes.every((outcome) => 'reason' in outcome || isPlainFilter(outcome.compiled))) building.delete(shape);
+    }
+  }
+
+  async #plan(client: Client, profiles: readonly Definition[], alone: boolean): Promise<Job[]> {
+    const families = await new Families(this.#planner).form(client, profiles);
+    const inFamily = new Set(families.flat().flatMap(({ newcomers }) => idsOf(newcomers)));
+    const outcomes: (GroupPlan | Refusal)[] = [];
+    const rest = profiles.filter(({ id }) => !inFamily.has(id));
+    for (const [shape, alike] of groupBy(rest, (profile) => profile.shape)) {
+      if (!alone && profiles.length >= BULK && Date.now() - (this.parts.building.get(shape) ?? 0) < SHARING_PATIENCE_MS)
+        this.parts.attempts.postpone(idsOf(alike));
+      else outcomes.push(...(await this.#planShape(client, alike, alone)));
+    }
+    const [filters, others] = split(
+      outcomes.filter((outcome) => 'compiled' in outcome),
+      ({ compiled }) => isPlainFilter(compiled) && !this.#runtime.resources.disabled.has('share-scans'),
+    );
+    const together = groupBy(
+      filters,
+      ({ compiled, newcomers }) => `${compiled.production.root} ${contextKey(newcomers[0].context)}`,
+    );
+    return [
+      ...[...together.values(), ...families, ...others.map((plan) => [plan])].map((plans) =>
+        this.build(plans, plans[0].newcomers[0].context),
+      ),
+      ...outcomes
+        .filter((outcome) => 'reason' in outcome)
+        .flatMap(({ reason, profiles: refused }) => refused.map((profile) => this.rerun(profile, reason, false))),
+    ];
+  }
+
+  rerun(profile: Definition, reason: string, hasFallen: boolean): Job {
+    const { reruns, attempts, fallen } = this.parts;
+    const run = (): Promise<Job[]> =>
+      this.#runtime.resources.slow.use(async (client) => {
+        const started = Date.now();
+        fallen.delete(profile.id);
+        if ((await reruns.admit(client, profile, reason)) && hasFallen) {
+          fallen.add(profile.id);
+          attempts.noteSetback([profile.id], started);
+        }
+        return [];
+      });
+    return { round: this, ids: [profile.id], run };
+  }
+
+  startOf(sources: readonly number[]): Start {
+    const { from } = this;
+    const { timeline } = this.#runtime.resources;
+    return from && timeline.reachesBack(sources, from.step)
+      ? { ...from, position: from.step }
+      : { ...timeline.horizon, position: timeline.horizon.step + 1 };
+  }
+
+  /** If one profile's plan raises an error, its query gets the last word. */
+  async #recover(client: Client, plans: readonly GroupPlan[], failure: Failure, started: number): Promise<Job[]> {
+    const profiles = plans.flatMap(({ newcomers }) => newcomers);
+    if (failure.kind !== 'passing' && profiles.length > 0) {
+      if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0))
+        return divide(profiles, blamedInBuild(failure)).map((some) => this.#planAlone(some));
+      if (failure.kind === 'query') {
+        this.#runtime.resources.log.info(
+          { profile: profiles[0].id, cause: failure.message },
+          'a plan raised an error; the query itself will be tried',
+        );
+        return [
+          this.rerun(
+            profiles[0],
+            `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`,
+            true,
+          ),
+        ];
+      }
+    }
+    await this.parts.attempts.record(client, idsOf(profiles), failure, started);
+    return [];
+  }
+
+  /** Every sync waits for a rebuild. So what has already overrun a step gets less time, and the full time only once it has failed. */
+  allowance(ids: readonly number[]): Allowance {
+    const [full, step] = [this.#runtime.allowance('build'), this.#runtime.allowance('step')];
+    const milliseconds = Math.max(SECOND_CHANCE_MS, step.milliseconds);
+    return ids.some((id) => this.#runtime.roster.overran.has(id)) && milliseconds < full.milliseconds
+      ? { ...step, milliseconds }
+      : full;
+  }
+
+  build(plans: readonly GroupPlan[], context: Context): Job {
+    const runtime = this.#runtime;
+    const { lanes, starts, interruptions, building } = this.parts;
+    const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
+    const run = async (): Promise<Job[]> => {
+      const start = this.startOf(
+        plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []))),
+      );
+      starts.add(start);
+      const outcome = await runtime.resources.slow.use(async (client) => {
+        const allowance = this.allowance(ids);
+        const built = await interruptions
+          .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance.milliseconds))
+          .catch(async (error: unknown) =>
+            this.#recover(client, plans, await judge(client, error, allowance), allowance.started),
+          );
+        if (Array.isArray(built)) return built;
+        await runtime.roster.reload(client, ids);
+        lanes.add(built);
+        for (const id of ids) this.parts.attempts.succeeded(id);
+        return built;
+      });
+      starts.delete(start);
+      if (Array.isArray(outcome)) return outcome;
+      await settleIn(lanes, outcome, plans);
+      return [];
+    };
+    return { round: this, ids, run: () => run().finally(() => plans.forEach(({ shape }) => building.delete(shape))) };
+  }
+}

@@ -1,0 +1,81 @@
+import pg from 'pg';
+import { PatternError } from '../../patterns/core/errors.js';
+import { Unsupported } from '../../rete/core/errors.js';
+import type { Client } from './database.js';
+
+/** `passing`: try again shortly. `limit`: a profile went past a limit. `query`: its SQL raised an error. */
+export type Failure =
+  | { readonly kind: 'passing'; readonly error: pg.DatabaseError }
+  | {
+      readonly kind: 'limit' | 'query';
+      readonly error: pg.DatabaseError;
+      readonly message: string;
+      readonly profile?: number;
+    };
+
+export interface Allowance {
+  readonly started: number;
+  readonly milliseconds: number;
+  readonly setting: string;
+}
+
+/** Lock waits, conflicts, a full disk, and a table that has moved on. */
+const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
+export const LOG_HAS_GAP = 'AR003';
+export const CANCELLED = '57014';
+export const LOCK_NOT_AVAILABLE = '55P03';
+
+/** The engine's memory no longer agrees with the database, so the term must end whatever the cause was. */
+export class LostTrack extends Error {}
+
+function databaseError(code: string, message: string): pg.DatabaseError {
+  return Object.assign(new pg.DatabaseError(message, 0, 'error'), { code });
+}
+
+export function limitError(message: string): pg.DatabaseError {
+  return databaseError('AR001', message);
+}
+
+export function overtime({ milliseconds, setting }: Allowance): string {
+  const seconds = milliseconds / 1000;
+  return `it ran past the time limit of ${seconds} s; narrow the query, or raise ${setting} in argus.settings`;
+}
+
+export function conflictError(message: string): pg.DatabaseError {
+  return databaseError('40001', message);
+}
+
+/**
+ * Rethrows what no profile is to blame for. The engine then starts again from what the database holds.
+ * A code does not show that the connection is lost: a foreign table raises the same for its own.
+ */
+export function diagnose(error: unknown, allowance?: Allowance): Failure {
+  if (error instanceof PatternError)
+    return { kind: 'limit', error: limitError(error.message), message: error.message, profile: error.profile };
+  if (error instanceof Unsupported) return diagnose(limitError(`it cannot be run because of ${error.message}`));
+  if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL' || error.severity === 'PANIC') throw error;
+  if (error.code === CANCELLED) {
+    if (!allowance || Date.now() - allowance.started < allowance.milliseconds) return { kind: 'passing', error };
+    return { kind: 'limit', error, message: overtime(allowance) };
+  }
+  if (PASSING.test(error.code ?? '')) return { kind: 'passing', error };
+  if (error.code === 'AR001')
+    return { kind: 'limit', error, message: error.message, profile: error.detail ? Number(error.detail) : undefined };
+  return { kind: 'query', error, message: error.message };
+}
+
+/**
+ * As `diagnose`, but while the connection answers, a fault in our own code is laid to the profiles that it was
+ * working on.
+ */
+export async function judge(client: Client, error: unknown, allowance?: Allowance): Promise<Failure> {
+  if (
+    error instanceof pg.DatabaseError ||
+    error instanceof Unsupported ||
+    error instanceof PatternError ||
+    error instanceof LostTrack
+  )
+    return diagnose(error, allowance);
+  await client.query('SELECT').catch(() => Promise.reject(error as Error));
+  return diagnose(databaseError('XX000', `a fault in Argus: ${(error as Error).message}`));
+}

@@ -1,0 +1,54 @@
+// Looks for work: often just after some, and rarely when idle.
+// An idle engine asks the next writer to wake it by NOTIFY.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SESSION } from '../database/database.js';
+import { Listener } from '../database/listener.js';
+import type { Runtime } from './runtime.js';
+import type { Syncs } from './syncs.js';
+
+const SLOWEST_MS = 100;
+const ASLEEP_FROM_MS = 10;
+/** Under steady writes, changes are gathered for this long, so that steps are not one row each. */
+const GATHER_MS = 20;
+const STEADY_MS = 250;
+const WHILE_SERVING_MS = 4;
+
+export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string): Promise<void> {
+  const { control, timeline, log } = runtime.resources;
+  let wake = new AbortController();
+  const listener = new Listener(databaseUrl, 'listener', {
+    channels: { argus_wake: () => wake.abort() },
+    setup: SESSION,
+    onLoss: (err) => log.warn({ err }, 'the listener lost its connection, and will open another'),
+  });
+  runtime.ended.addEventListener('abort', () => wake.abort());
+  try {
+    listener.start();
+    let [busyAt, steadySince, asked, isAsleep] = [Date.now(), Date.now(), timeline.asked, false];
+    let seenStep = timeline.horizon.step;
+    while (!runtime.ended.aborted) {
+      wake = new AbortController();
+      await timeline.advance();
+      runtime.changed();
+      const now = Date.now();
+      if (timeline.asked !== asked || now - busyAt > 5 * GATHER_MS) steadySince = now;
+      if (timeline.asked !== asked || timeline.horizon.step !== seenStep) [busyAt, isAsleep] = [now, false];
+      [asked, seenStep] = [timeline.asked, timeline.horizon.step];
+      const least =
+        now - steadySince > STEADY_MS
+          ? GATHER_MS
+          : syncs.isServing
+            ? Math.min(ASLEEP_FROM_MS, WHILE_SERVING_MS + (now - steadySince) / 10)
+            : 1;
+      const pause = Math.min(SLOWEST_MS, Math.max(least, (now - busyAt) / 10));
+      if (pause > ASLEEP_FROM_MS && !isAsleep)
+        await control.query(
+          `SELECT setval('argus_private.asleep', 1) WHERE pg_sequence_last_value('argus_private.asleep') = 0`,
+        );
+      isAsleep ||= pause > ASLEEP_FROM_MS;
+      await sleep(pause, undefined, { signal: wake.signal }).catch(() => undefined);
+    }
+  } finally {
+    await listener.close();
+  }
+}

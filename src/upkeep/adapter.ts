@@ -1,0 +1,112 @@
+// Keeps running plans fit for their data. When a table's size, statistics or indexes have changed, the joins on it are
+// planned again, and rebuilt beside the running ones if the result differs. Profiles whose state has outgrown the limit are sent back.
+import type { Admissions } from '../admission/admissions.js';
+import { Planner } from '../admission/planner.js';
+import { type Client, rowsOf, valueOf } from '../database/database.js';
+import { judge } from '../database/failures.js';
+import type { Runtime, Worker } from '../scheduler/runtime.js';
+import { eject } from '../work/lanes/departures.js';
+import type { Lanes } from '../work/lanes/lanes.js';
+import { Regrouper } from './regrouper.js';
+
+const CHECK_MS = 5000;
+const SMALLEST_ROW_BYTES = 44;
+
+const TABLE_STATES = `
+  SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
+                         pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid),
+                         ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)) AS state
+  FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
+
+/** The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a connection is idle. */
+const SUSPECTS = `
+  SELECT ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r'
+    AND CASE WHEN relname ~ '^state_\\d+_\\d+$' THEN pg_relation_size(oid) / ${SMALLEST_ROW_BYTES} > $1 END)`;
+
+async function overgrownTables(client: Client, most: number): Promise<string[]> {
+  const overgrown = [];
+  for (const table of await valueOf<string[]>(client, SUSPECTS, [most])) {
+    if (await valueOf<boolean>(client, `SELECT count(*) > $1 FROM argus_private.${table}`, [most]))
+      overgrown.push(table);
+  }
+  return overgrown;
+}
+
+export class Adapter implements Worker {
+  readonly runtime: Runtime;
+  readonly #regrouper: Regrouper;
+  #states = new Map<number, string>();
+  #nextAt = Date.now() + CHECK_MS;
+
+  constructor(
+    readonly lanes: Lanes,
+    readonly admissions: Admissions,
+  ) {
+    this.runtime = lanes.runtime;
+    this.#regrouper = new Regrouper(lanes);
+  }
+
+  pump(): void {
+    if (Date.now() < this.#nextAt) return;
+    const started = Date.now();
+    this.#nextAt = Infinity;
+    this.runtime.spawn(async () => {
+      await this.#limitState();
+      await this.runtime.resources.slow.use((client) =>
+        this.#replan(client).catch((error: unknown) => judge(client, error)),
+      );
+      this.#nextAt = Date.now() + Math.max(CHECK_MS, 20 * (Date.now() - started));
+    });
+  }
+
+  async #limitState(): Promise<void> {
+    const {
+      settings,
+      resources: { slow },
+    } = this.runtime;
+    const overgrown = await slow.use((client) =>
+      overgrownTables(client, settings.maxStateRows).catch(async (error: unknown): Promise<string[]> => {
+        await judge(client, error);
+        return [];
+      }),
+    );
+    for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
+      const members = (): number[] =>
+        lane.membersUsing(({ states }) =>
+          states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')),
+        );
+      if (members().length > 0)
+        await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
+    }
+  }
+
+  async #replan(client: Client): Promise<void> {
+    if (this.admissions.isReplanning) return;
+    const states = new Map(
+      (await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]),
+    );
+    const changed = new Set([...states].filter(([id, state]) => this.#states.get(id) !== state).map(([id]) => id));
+    const planner = new Planner(this.lanes);
+    for (const lane of this.lanes.all) {
+      const joins = lane.layout.groupsUsing(
+        ({ nodes, sources }) =>
+          sources.some(({ source }) => changed.has(source)) &&
+          nodes.some(({ op, inputs }) => op === 'select' && inputs.length > 1),
+      );
+      for (const group of joins) {
+        for (const plan of this.runtime.ended.aborted ? [] : await planner.replan(client, lane, group)) {
+          this.runtime.resources.log.info(
+            { profiles: plan.movers.length },
+            'the statistics have drifted; a join is being planned again',
+          );
+          this.admissions.replan([plan], lane.context);
+        }
+      }
+    }
+    for await (const { plans, context } of this.#regrouper.due(client, planner, changed.size > 0)) {
+      this.runtime.resources.log.info({ profiles: plans.length }, 'profiles are moving to a plan that they share');
+      this.admissions.replan(plans, context);
+    }
+    this.#states = states;
+  }
+}

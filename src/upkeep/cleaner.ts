@@ -1,0 +1,161 @@
+// Frees what nobody needs any more: log rows that every reader has passed, tables and triggers that no profile uses, and old history.
+import { groupBy } from '../../common/collections.js';
+import { logTable } from '../../rete/delta/source.js';
+import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from '../database/database.js';
+import { diagnose } from '../database/failures.js';
+import type { Demand, Runtime, Worker } from '../scheduler/runtime.js';
+import type { Lanes } from '../work/lanes/lanes.js';
+
+const TRIM_MS = 500;
+const HISTORY_MS = 10_000;
+const SWEEP_RETRY_MS = 5000;
+const STEPS_PER_TRIM = 2000;
+const ROWS_PER_VACUUM = 200_000;
+const DROPS_PER_TRANSACTION = 20;
+
+const BRIEFLY = `BEGIN; SET LOCAL lock_timeout = '100ms'`;
+
+const UNUSED_OBJECTS = `
+  SELECT ARRAY(
+    SELECT 'DROP TABLE ' || oid::regclass FROM pg_class
+    WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r' AND relname ~ '^state_\\d+_\\d+$'
+      AND relname::text NOT IN (SELECT body #>> '{}' FROM argus_private.parts WHERE kind = 'table')
+    UNION ALL
+    SELECT 'DROP FUNCTION ' || oid::regprocedure FROM pg_proc
+    WHERE proname >= 'lane_' AND proname < 'lane_:' AND pronamespace = 'argus_private'::regnamespace AND proname::text NOT IN (SELECT 'lane_' || id FROM argus_private.lanes))`;
+
+const UNUSED_SOURCES = `
+  SELECT ARRAY(
+    SELECT s.id FROM argus_private.sources s
+    WHERE NOT EXISTS (SELECT FROM argus_private.lanes l WHERE s.id = ANY (l.sources)) AND NOT argus_private.is_wanted(s))`;
+
+/** Without the lock, a new profile could come to rely on a row just as it is deleted, and a revoked right would then pass unseen. */
+const FORGET_DEPENDENCIES = `
+  LOCK TABLE argus_private.dependencies IN SHARE ROW EXCLUSIVE MODE;
+  DELETE FROM argus_private.dependencies WHERE (role, name) NOT IN (SELECT * FROM argus_private.dependencies_of(NULL))`;
+
+export class Cleaner implements Worker {
+  readonly runtime: Runtime;
+  readonly #deleted = new Map<number, number>();
+  readonly #next = { trim: 0, sweep: 0, history: 0, resweep: Infinity };
+  readonly #working = new Set<string>();
+  /** When to try again with each source whose table could not be locked. */
+  readonly #busySources = new Map<number, number>();
+  readonly #sweeps = { started: 0, ended: 0 };
+  #awaited = { demand: 0, sweep: 0 };
+  #profilesSeen = Infinity;
+
+  constructor(readonly lanes: Lanes) {
+    this.runtime = lanes.runtime;
+  }
+
+  /** A chore that meets a lock is left for its next turn. */
+  #start(chore: 'trim' | 'sweep' | 'history', pause: number, work: (client: Client) => Promise<void>): void {
+    if (this.#working.has(chore) || Date.now() < this.#next[chore]) return;
+    this.#working.add(chore);
+    this.runtime.spawn(async () => {
+      await this.runtime.resources.slow.use(work).catch((error: unknown) => {
+        this.runtime.resources.log.warn({ chore, err: diagnose(error).error }, 'a chore was put off');
+      });
+      this.#next[chore] = Date.now() + pause;
+      this.#working.delete(chore);
+    });
+  }
+
+  pump(): void {
+    const { timeline } = this.runtime.resources;
+    if (timeline.steps.length > 0 && Date.now() >= this.#next.trim)
+      this.#start('trim', TRIM_MS, (client) => this.#trim(client));
+    if (this.runtime.hasLeftovers || Date.now() >= this.#next.resweep)
+      this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
+    this.#start('history', HISTORY_MS, async (client) => {
+      while (!this.runtime.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()')))
+        this.runtime.changed();
+    });
+  }
+
+  /** It is asked once all else has reached the demand, and waits only for what was left over by then. */
+  hasReached({ number }: Demand): boolean {
+    if (this.#awaited.demand !== number)
+      this.#awaited = { demand: number, sweep: this.#sweeps.started + (this.runtime.hasLeftovers ? 1 : 0) };
+    return this.#sweeps.ended >= this.#awaited.sweep;
+  }
+
+  async #trim(client: Client): Promise<void> {
+    const { timeline, log } = this.runtime.resources;
+    const inUse = [
+      ...this.lanes.all.map(({ at }) => at.step),
+      ...this.runtime.workers.flatMap(({ stepsInUse }) => stepsInUse ?? []),
+      ...timeline.revisions.map(({ step }) => step || Infinity),
+    ];
+    const passed = timeline
+      .between(
+        -1,
+        inUse.reduce((a, b) => Math.min(a, b), timeline.horizon.step),
+      )
+      .slice(0, STEPS_PER_TRIM);
+    const upto = passed.at(-1)?.step;
+    if (upto === undefined) return;
+    const gaps = passed.flatMap(({ batches, clock }) =>
+      batches.filter(({ gap }) => gap === 'g').map(({ source }) => ({ source, clock })),
+    );
+    for (const source of groupBy(
+      passed.flatMap(({ batches }) => batches),
+      (batch) => batch.source,
+    ).keys()) {
+      const rows = await transaction(
+        client,
+        () => valueOf<string>(client, 'SELECT argus_private.trim_log($1, $2)', [source, upto]),
+        `BEGIN; ${setLocal(FIXED_PLANS)}`,
+      );
+      const deleted = (this.#deleted.get(source) ?? 0) + Number(rows);
+      this.#deleted.set(source, deleted % ROWS_PER_VACUUM);
+      if (deleted >= ROWS_PER_VACUUM)
+        await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
+    }
+    if (gaps.length > 0)
+      log.warn(
+        { sources: [...new Set(gaps.map(({ source }) => source))] },
+        'some changes were not captured; the profiles on those tables were recomputed',
+      );
+    await client.query('DELETE FROM argus_private.steps WHERE step <= $1', [upto]);
+    timeline.forget(upto);
+  }
+
+  async #sweep(client: Client): Promise<void> {
+    this.runtime.hasLeftovers = false;
+    this.#sweeps.started++;
+    this.#next.resweep = Date.now() + SWEEP_RETRY_MS;
+    const drops = await valueOf<string[]>(client, UNUSED_OBJECTS);
+    for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
+      await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);
+    }
+    const unused = await valueOf<number[]>(client, UNUSED_SOURCES);
+    for (const source of this.#busySources.keys()) if (!unused.includes(source)) this.#busySources.delete(source);
+    for (const source of unused) await this.#release(client, source);
+    // Reading every profile's dependencies is worth it only once many have gone.
+    const profiles = this.runtime.roster.size;
+    if (profiles <= this.#profilesSeen / 2) {
+      await client.query(FORGET_DEPENDENCIES);
+      this.#profilesSeen = profiles;
+    }
+    this.#profilesSeen = Math.max(this.#profilesSeen, profiles);
+    if (this.#busySources.size === 0) this.#next.resweep = Infinity;
+  }
+
+  /** The table's writers queue behind each attempt, and nothing is urgent, so there is only one every few seconds. */
+  async #release(client: Client, source: number): Promise<void> {
+    if (Date.now() < (this.#busySources.get(source) ?? 0)) return;
+    this.#busySources.delete(source);
+    await transaction(
+      client,
+      () =>
+        client.query(`SELECT argus_private.drop_source(${source});
+      DELETE FROM argus_private.source_marks WHERE source = ${source} AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`),
+      BRIEFLY,
+    ).catch((error: unknown) => {
+      this.runtime.resources.log.debug({ source, err: diagnose(error).error }, 'capture could not be stopped yet');
+      this.#busySources.set(source, Date.now() + SWEEP_RETRY_MS / 2);
+    });
+  }
+}

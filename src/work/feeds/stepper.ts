@@ -1,0 +1,168 @@
+// A feed's work in the database: building it, taking a step, and handing its results to its profiles. Each is part of the caller's transaction.
+import { HoldsUpOthers } from '../../../patterns/core/errors.js';
+import type { Results } from '../../../patterns/feed/feed.js';
+import type { Input } from '../../../patterns/plan/input.js';
+import { answers } from '../../../patterns/plan/outlet.js';
+import { type Changed, inOrder, inputChanges, wholeInput } from '../../../patterns/plan/reading.js';
+import { KnownFacts } from '../../catalog/facts.js';
+import { type Client, type Context, timestampSql, valueOf } from '../../database/database.js';
+import { beginReading, laterChanges, tablesOf } from '../../log/past.js';
+import type { Moment } from '../../log/timeline.js';
+import { FeedMatcher } from './matching/matcher.js';
+import { ONE_PAGE } from './matching/pages.js';
+import type { PatternSession } from './matching/session.js';
+import { type FeedMember, needsAll } from './member.js';
+import { publish, republish, storeOutputs } from './publish.js';
+
+function addResults(totals: Results, changes: Results): void {
+  for (const [profile, rows] of changes) {
+    const known = totals.get(profile);
+    if (!known) totals.set(profile, rows);
+    else
+      for (const [row, weight] of rows) {
+        const total = (known.get(row) ?? 0) + weight;
+        if (total === 0) known.delete(row);
+        else known.set(row, total);
+      }
+  }
+}
+
+export class Stepper {
+  readonly members = new Map<number, FeedMember>();
+  readonly matcher: FeedMatcher;
+  readonly context: Context;
+  readonly needsAll: boolean;
+  readonly timesOut: boolean;
+  readonly inputSources: readonly number[];
+  sources: readonly number[];
+  /** When the clock next changes a result, in microseconds. It is never later than the truth. */
+  nextDue = 0;
+  readonly #facts: KnownFacts;
+
+  /** `id` is 0 until it is built. A profile that holds up the others is added to `loners`. */
+  constructor(
+    public id: number,
+    input: Input,
+    members: readonly FeedMember[],
+    readonly loners: Set<number>,
+  ) {
+    this.matcher = new FeedMatcher(
+      input,
+      members.map(({ id, plan }) => [id, plan.clauses[0]]),
+    );
+    for (const member of members) this.members.set(member.id, member);
+    this.context = members[0].context;
+    this.needsAll = needsAll(members[0]);
+    this.timesOut = this.matcher.timesOut;
+    this.inputSources = [...new Set(input.source.tables.map(({ source }) => source))];
+    this.sources = this.sourcesWithout([]);
+    this.#facts = new KnownFacts(this.context);
+  }
+
+  /** The logs that it reads, once some profiles have left. */
+  sourcesWithout(ids: readonly number[]): number[] {
+    const leaving = new Set(ids);
+    return [
+      ...new Set([
+        ...this.inputSources,
+        ...[...this.members.values()].flatMap(({ id, sources }) => (leaving.has(id) ? [] : sources)),
+      ]),
+    ];
+  }
+
+  async #notingLoners(matching: Promise<Results>): Promise<Results> {
+    try {
+      return await matching;
+    } catch (error) {
+      if (error instanceof HoldsUpOthers) this.loners.add(error.profile);
+      throw error;
+    }
+  }
+
+  remove(ids: readonly number[]): void {
+    this.sources = this.sourcesWithout(ids);
+    for (const id of ids) {
+      this.members.delete(id);
+      this.matcher.remove(id);
+    }
+  }
+
+  /** The text that begins its transaction. A step of a feed on one table reads only the log. */
+  async begin(client: Client, timeLimit: number, isBuild: boolean): Promise<string> {
+    for (const { plan } of this.needsAll ? this.members.values() : [])
+      await this.#facts.compile(client, (facts) => answers(facts, plan.outlet, () => undefined));
+    const readsTables = isBuild || this.needsAll || this.matcher.input.source.tables.length > 1;
+    return beginReading(readsTables ? await tablesOf(client, this.sources) : [], this.context, timeLimit, [
+      'synchronize_seqscans = off',
+      'cursor_tuple_fraction = 1',
+    ]);
+  }
+
+  async build(session: PatternSession, format: string, { step, clock }: Moment, limit: number): Promise<Results> {
+    const { client } = session;
+    this.id = await valueOf<number>(
+      client,
+      `
+      INSERT INTO argus_private.feeds (format, input, context, sources, step, clock) VALUES ($1, $2, $3, $4, $5, ${timestampSql(clock)}) RETURNING id`,
+      [format, JSON.stringify(this.matcher.input), this.context, this.sources, step],
+    );
+    const sql = wholeInput(this.matcher.input, await laterChanges(client, this.inputSources, step));
+    const results = await this.#notingLoners(this.matcher.build(session, this.id, { sql, clock, limit }));
+    await this.#stand(client, { step, clock });
+    return results;
+  }
+
+  /** Adds the changes in its output to `results`. `rows` is how many the logs hold for it. */
+  async step(
+    session: PatternSession,
+    from: Moment,
+    to: Moment,
+    rows: number,
+    results: Results,
+    limit: number,
+  ): Promise<void> {
+    const [{ client }, { matcher, inputSources }] = [session, this];
+    const isJoin = matcher.input.source.tables.length > 1;
+    const since = async (step: number): Promise<Changed> =>
+      isJoin && rows > 0 ? laterChanges(client, inputSources, step) : new Map();
+    const changes = inputChanges(
+      matcher.input,
+      rows > 0 ? await laterChanges(client, inputSources, from.step, to.step) : new Map(),
+      await since(from.step),
+      await since(to.step),
+    );
+    const count = isJoin ? Infinity : rows;
+    const sql = changes && count > ONE_PAGE ? inOrder(matcher.input, changes) : changes;
+    const step = { sql, count, from: from.clock, to: to.clock, limit };
+    addResults(results, await this.#notingLoners(matcher.step(session, this.id, step)));
+    await this.#stand(client, to);
+  }
+
+  async #stand(client: Client, { step, clock }: Moment): Promise<void> {
+    await client.query({
+      name: 'feed',
+      text: 'UPDATE argus_private.feeds SET step = $2, clock = $3, arrivals = $4 WHERE id = $1',
+      values: [this.id, step, new Date(clock), this.matcher.arrivals],
+    });
+    if (this.timesOut)
+      this.nextDue =
+        (await valueOf<number | null>(client, 'SELECT min(due) FROM argus_private.feed_alarms WHERE feed = $1', [
+          this.id,
+        ])) ?? Infinity;
+  }
+
+  /** Where the queries around the patterns need all their output, those of `again` are run. `pastClock` is for a result that is not the present's. */
+  async publish(
+    client: Client,
+    results: Results,
+    step: number,
+    options: { moment: number | null; isWhole: boolean; again?: readonly FeedMember[]; pastClock?: number },
+  ): Promise<void> {
+    const members = [...this.members.values()];
+    const { moment, isWhole, again = members, pastClock } = options;
+    if (!this.needsAll) return publish(client, members, results, moment, isWhole);
+    await storeOutputs(client, members, results, isWhole);
+    const later = again.length > 0 ? await laterChanges(client, this.sources, step) : new Map();
+    for (const member of again) await republish(client, member, this.#facts, later, moment, pastClock);
+  }
+}

@@ -1,0 +1,133 @@
+// Joins a newly built lane to the running lane that it has most in common with, and moves profiles to its plans.
+// Once the lanes are at the same moment, equal nodes hold equal rows. So the copies are dropped, and profiles change plan
+// with no change to their alerts.
+import { sortBy } from '../../../common/collections.js';
+import { contextKey } from '../../catalog/definitions.js';
+import { type Client, transaction } from '../../database/database.js';
+import { diagnose } from '../../database/failures.js';
+import { eject } from './departures.js';
+import type { Lane } from './lane.js';
+import type { Lanes } from './lanes.js';
+import { Layout } from './layout.js';
+import { enroll, type Enrolment, enrolmentsOf, withdraw } from './members.js';
+import type { GroupPlan } from './plan.js';
+
+/** A step locks its lane's tables and their indexes, and must fit in PostgreSQL's default lock table beside everything else. */
+const MAX_TABLES = 48;
+const MAX_NODES = 200;
+/** A lane with this much state is worth a connection of its own. So is a family, which reads every row. */
+const HEAVY_ROWS = 50_000;
+
+function isLight(layout: Layout): boolean {
+  return layout.rows < HEAVY_ROWS && !layout.groups.some(({ family }) => family);
+}
+
+/** Higher for a better home; zero for none. */
+function affinity({ layout: home }: Lane, { layout: guest }: Lane): number {
+  const added = (kind: 'table' | 'node'): number =>
+    [...guest.parts[kind].keys()].filter((id) => !home.parts[kind].has(id)).length;
+  const fits = (kind: 'table' | 'node', most: number): boolean =>
+    added(kind) === 0 || home.parts[kind].size + added(kind) <= most;
+  if (!fits('table', MAX_TABLES) || !fits('node', MAX_NODES)) return 0;
+  const roots = new Set(home.network.productions.map(({ root }) => root));
+  if (guest.network.productions.some(({ root }) => roots.has(root))) return 3;
+  if (added('table') < guest.parts.table.size) return 2;
+  return isLight(home) && isLight(guest) && guest.sources.some((source) => home.sources.includes(source)) ? 1 : 0;
+}
+
+function chooseHome(lanes: Lanes, guest: Lane): Lane | undefined {
+  const candidates = lanes.all
+    .filter((lane) => lane !== guest && contextKey(lane.context) === contextKey(guest.context))
+    .map((lane) => ({ lane, score: affinity(lane, guest) }));
+  return sortBy(
+    candidates.filter(({ score }) => score > 0),
+    ({ score }) => -score,
+  ).at(0)?.lane;
+}
+
+/** The movers that are still as they were when their plans were made, and in one of the lanes that are held. */
+function stillMoving(guest: Lane, held: readonly Lane[], plans: readonly GroupPlan[]): Enrolment[] {
+  return plans
+    .filter(({ id }) => guest.layout.parts.group.has(id))
+    .flatMap(({ id, compiled, movers }) => {
+      const unchanged = movers.filter((mover) => {
+        const entry = guest.runtime.roster.get(mover.id);
+        return (
+          held.some((lane) => lane.id === entry?.lane) &&
+          entry?.group === mover.group &&
+          entry.version === mover.version
+        );
+      });
+      return enrolmentsOf(id, compiled, unchanged);
+    });
+}
+
+/** `home` may be the guest itself. `held` has them both, and the lanes that the movers leave. */
+async function join(
+  client: Client,
+  home: Lane,
+  guest: Lane,
+  held: readonly Lane[],
+  plans: readonly GroupPlan[],
+): Promise<void> {
+  const { runtime } = home;
+  const arriving = home === guest ? [] : [...guest.dispatchers.members.keys()];
+  const movers = stillMoving(guest, held, plans);
+  const moved = new Set(movers.map(({ id }) => id));
+  const layoutOf = (lane: Lane): Layout => {
+    if (lane === guest) return lane === home ? lane.layout : Layout.EMPTY;
+    const remaining = lane.layout.keeping(({ id }) =>
+      runtime.roster.membersOf(lane.id, [id]).some((each) => !moved.has(each)),
+    );
+    return lane === home ? remaining.mergedWith(guest.layout) : remaining;
+  };
+  const layouts = held.map(layoutOf);
+  await transaction(client, async () => {
+    await withdraw(client, [...moved]);
+    await enroll(client, home.id, movers);
+    await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [home.id, arriving]);
+    await client.query('UPDATE argus_private.lanes SET step = $2, clock = $3 WHERE id = $1', [
+      home.id,
+      home.at.step,
+      new Date(home.at.clock),
+    ]);
+    for (const [i, lane] of held.entries()) await lane.store(client, layouts[i]);
+  });
+  await runtime.roster.reload(client, [...arriving, ...moved]);
+  runtime.hasLeftovers ||= moved.size > 0 || guest.layout.parts.table.size > 0;
+  home.served = Math.min(...held.map(({ served }) => served));
+  for (const [i, lane] of held.entries()) {
+    lane.layout = layouts[i];
+    for (const id of moved) lane.dispatchers.delete(id);
+  }
+  if (home !== guest) home.dispatchers.absorb(guest.dispatchers);
+  for (const member of movers) home.dispatchers.add(member);
+}
+
+/** If the lanes cannot be brought to one moment just now, the new one runs on by itself, and nobody moves. */
+export async function settleIn(lanes: Lanes, guest: Lane, plans: readonly GroupPlan[]): Promise<void> {
+  const {
+    roster,
+    resources: { timeline, slow, log },
+  } = lanes.runtime;
+  // The long part of catching up is done before the other lanes are held.
+  await lanes.holding([guest], () => guest.advance(timeline.horizon));
+  const left = new Set(plans.flatMap(({ movers }) => movers.map(({ id }) => roster.get(id)?.lane)));
+  const home = plans.find((plan) => plan.home && !plan.home.isEmpty)?.home ?? chooseHome(lanes, guest) ?? guest;
+  const held = [...new Set([guest, home, ...lanes.all.filter(({ id }) => left.has(id))])];
+  await lanes.holding(held, async () => {
+    const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...held.map(({ at }) => at.clock)) };
+    if (held.length > 1) {
+      await Promise.all(held.map((lane) => lane.advance(target, true)));
+      if (held.every((lane) => !lane.isEmpty && lane.hasReached(target)))
+        await slow
+          .use((client) => join(client, home, guest, held, plans))
+          .catch((error: unknown) => log.warn({ err: diagnose(error).error }, 'two lanes could not be merged'));
+    }
+    // A group has no members if they were to move and did not, or are all paused.
+    for (const lane of held) {
+      if (!lane.isEmpty && roster.groupsIn(lane.id).size < lane.layout.parts.group.size)
+        await slow.use((client) => eject(lane, client, []));
+    }
+  });
+}

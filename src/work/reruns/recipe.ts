@@ -1,0 +1,99 @@
+// How to compute a profile whole, be it plain SQL or a row pattern.
+import { planRerun } from '../../../rete/rerun.js';
+import type { Subject } from '../../catalog/definitions.js';
+import { KnownFacts } from '../../catalog/facts.js';
+import { type Client, transaction, valueOf } from '../../database/database.js';
+import { atTime, beginReading, laterChanges, tablesOf } from '../../log/past.js';
+import type { Moment } from '../../log/timeline.js';
+import type { ProfileState } from '../../scheduler/roster.js';
+import type { Runtime } from '../../scheduler/runtime.js';
+import { PatternSession } from '../feeds/matching/session.js';
+import { planPattern, wholeAnswer } from '../feeds/whole.js';
+import { silencePlainRows, unlessItFails } from './baseline.js';
+
+type Work = Parameters<Runtime['allowance']>[0];
+
+export interface Recipe {
+  readonly key: readonly string[];
+  /** Begins the transaction in which to call `sql` and run what it gives, which is a query for [key, data] rows. */
+  begin(): string;
+  sql(client: Client): Promise<string>;
+  /** Makes the rows that it returned at a moment silent. */
+  silence(client: Client, sources: readonly number[], from: Moment): Promise<void>;
+}
+
+/** For this long after its start, a pattern on what has no log is taken to have seen no change. */
+const UNCHANGED_MS = 5000;
+
+/** Its constants are computed when it is planned, so it holds for one run. */
+async function patternRecipe(runtime: Runtime, client: Client, profile: Subject, work: Work): Promise<Recipe> {
+  const {
+    settings: { maxMatches },
+    resources: { timeline },
+  } = runtime;
+  const sessionOn = (on: Client): PatternSession =>
+    new PatternSession(
+      on,
+      runtime.allowance(work),
+      profile.opaque ? profile.id : undefined,
+      () => runtime.ended.aborted || runtime.revised().has(profile.id),
+    );
+  const planned = await planPattern(client, profile);
+  return {
+    key: planned.plan.key,
+    begin: () => beginReading([], profile.context, runtime.allowance(work).milliseconds),
+    sql: (on) => wholeAnswer(sessionOn(on), planned, { clock: timeline.horizon.clock, limit: maxMatches }),
+    async silence(on, sources, from) {
+      if (
+        !timeline.reachesBack(sources, from.step) ||
+        (sources.length === 0 && profile.opaque && timeline.horizon.clock - from.clock > UNCHANGED_MS)
+      )
+        return;
+      const past =
+        profile.clock && !timeline.fixedClock
+          ? await planPattern(on, { ...profile, definition: atTime(profile.definition, from.clock) })
+          : planned;
+      await unlessItFails(
+        transaction(
+          on,
+          async () => {
+            const later = await laterChanges(on, sources, from.step);
+            // Its owner cannot read the logs.
+            if (profile.opaque && later.size > 0) return;
+            const sql = await wholeAnswer(sessionOn(on), past, { clock: from.clock, limit: maxMatches, later });
+            await on.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, sql, from.step, !profile.opaque]);
+          },
+          beginReading(
+            profile.opaque ? [] : await tablesOf(on, sources),
+            profile.context,
+            runtime.allowance(work).milliseconds,
+          ),
+        ),
+      );
+    },
+  };
+}
+
+export async function recipeFor(runtime: Runtime, client: Client, profile: Subject, work: Work): Promise<Recipe> {
+  if (profile.pattern) return patternRecipe(runtime, client, profile, work);
+  const plan = await new KnownFacts(profile.context).compile(client, (facts) => planRerun(facts, profile));
+  return {
+    key: plan.key,
+    begin: () => `BEGIN; SET LOCAL statement_timeout = ${runtime.allowance(work).milliseconds}`,
+    sql: () => Promise.resolve(plan.sql),
+    silence: (on, sources, from) => silencePlainRows(runtime, on, profile, plan, sources, from),
+  };
+}
+
+export async function silenceOldRows(
+  client: Client,
+  recipe: Recipe,
+  { id, from, sources }: ProfileState,
+): Promise<void> {
+  const silentUntil = await valueOf<number | null>(
+    client,
+    'SELECT silent_until::float8 FROM argus_private.runs WHERE id = $1',
+    [id],
+  );
+  if (from && silentUntil !== null && from.step <= silentUntil) await recipe.silence(client, sources, from);
+}

@@ -1,0 +1,80 @@
+// Brings argus.models up to date. That is put off until a sync or a pause, since a model's description is as large as the model.
+import { transaction, valueOf } from '../../../database/database.js';
+import { Owner } from '../core/owner.js';
+import type { StreamPlan } from '../core/plan.js';
+import { begin, type Stream } from '../core/stream.js';
+import type { TurnContext } from './batch.js';
+import { Machine } from './machine.js';
+import type { Held } from './states.js';
+
+/** JSON has no NaN and no infinities. */
+function toJson(value: unknown): string {
+  return JSON.stringify(value, (_, each: unknown) =>
+    typeof each === 'number' && !Number.isFinite(each) ? String(each) : each,
+  );
+}
+
+async function describe(owner: Owner, machine: Machine, portion: readonly Held[]): Promise<object[]> {
+  const {
+    partitioning,
+    group: { steps, keyNames },
+  } = machine;
+  const models = portion.flatMap((held) =>
+    partitioning.tracks.flatMap((track, call) =>
+      machine.isModel(call)
+        ? [{ held, call, track, state: track.runner.describe && track.current(held.partition.tracks[call]) }]
+        : [],
+    ),
+  );
+  await machine.settle(owner);
+  return models.map(({ held: { key, hash, partition }, call, track, state }) => {
+    const { tested, correct, repeated } = partition.tracks[call];
+    const values = JSON.parse(key) as unknown[];
+    partitioning.progress();
+    return {
+      hash,
+      call,
+      label: steps[call].label,
+      aggregate: steps[call].aggregate,
+      rows: partition.count,
+      tested,
+      correct,
+      repeated,
+      partition: Object.fromEntries(keyNames.map((name, i) => [name, values[i]])),
+      content: track.runner.describe?.(state),
+    };
+  });
+}
+
+export async function describeModels(turnContext: TurnContext, stream: Stream, plan: StreamPlan): Promise<void> {
+  const { client, states } = turnContext;
+  for (const group of plan.groups.filter(({ applies, steps }) => !applies && steps.some(({ label }) => label))) {
+    await transaction(
+      client,
+      async () => {
+        // A stream that is being deleted takes its models with it.
+        await client.query('SELECT FROM argus_private.stream_runs WHERE id = $1 FOR KEY SHARE', [stream.id]);
+        const keys = await valueOf<string[]>(
+          client,
+          `
+        WITH taken AS (DELETE FROM argus_private.stale_models WHERE holder = $1 AND starts_with(key, $2 || '[') RETURNING substr(key, length($2) + 1))
+        SELECT ARRAY(TABLE taken)`,
+          [group.holder, group.prefix],
+        );
+        if (keys.length === 0) return;
+        const machine = new Machine(turnContext, group);
+        await states.visit(client, machine, keys, async (portion) => {
+          await client.query(
+            `
+          INSERT INTO argus_private.stream_models
+          SELECT $1, hash, call, label, aggregate, partition, rows, tested, correct, repeated, content FROM json_populate_recordset(NULL::argus_private.stream_models, $2)
+          ON CONFLICT (holder, hash, call) DO UPDATE
+          SET (rows, tested, correct, repeated, content) = (excluded.rows, excluded.tested, excluded.correct, excluded.repeated, excluded.content)`,
+            [group.holder, toJson(await describe(new Owner(client, stream), machine, portion))],
+          );
+        });
+      },
+      `${begin(stream)} SET LOCAL idle_in_transaction_session_timeout = 0`,
+    );
+  }
+}
