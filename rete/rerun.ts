@@ -1,5 +1,5 @@
 // The safety net: a query that is run whole, and returns [key, data] for each row.
-import type { type Node, SelectStmt } from '@pgsql/types';
+import type { Node, SelectStmt } from '@pgsql/types';
 import { uniqueBy } from '../common/collections.js';
 import { identifier, unqualified } from '../common/text.js';
 import { mentionsClock } from './analysis/clock.js';
