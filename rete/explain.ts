@@ -142,6 +142,8 @@ export class Description {
           `lets a group through once it has ${node.enough} rows`,
           ...(node.test.kind === 'call' && node.test.args.length > 0 ? [`or once ${show(node.test)}`] : []),
         ];
+      case 'expiry':
+        return [`lets a row go when now() reaches ${labels[node.at]}`];
       case 'clock':
         return labels;
       default:
@@ -153,6 +155,7 @@ export class Description {
   states(node: Node): { id: string; reason: string }[] {
     return [
       ...(node.op === 'aggregate' ? [{ id: node.id, reason: 'a row for each group' }] : []),
+      ...(node.op === 'expiry' ? [{ id: node.id, reason: 'its rows, by the second in which they go' }] : []),
       ...this.network.memoriesOn(node.id),
     ];
   }

@@ -180,6 +180,7 @@ export class Dependencies {
       case 'crossing':
       case 'match':
       case 'gate':
+      case 'expiry':
         return this.#dissect(plan.input);
       case 'clock':
         return [];

@@ -2,7 +2,8 @@
 import type { Network } from '../network/network.js';
 import type { MatchNode, Node, SourceNode } from '../network/node.js';
 import { aggregateRows, createAggregate, fillAggregate, indexAggregate } from './aggregate.js';
-import { consolidate, named, storedType, unpack } from './columns.js';
+import { consolidate, named, spell, storedType, unpack } from './columns.js';
+import { createExpiry, indexExpiry, storeChanges } from './expiry.js';
 import { createMemory, indexMemory, insertRows, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
 import type { Reader } from './reader.js';
@@ -65,7 +66,12 @@ export function planBuild(network: Network, options: BuildOptions): Build {
     if (node.op === 'match') {
       const columns = [...node.columns.map((type, i) => `c${i} ${storedType(type)}`), 'w integer'];
       const create = `CREATE UNLOGGED TABLE ${options.table(node.id)} (${columns.join(', ')})`;
-      return [{ create, match: node, input: reader.rows(node.inputs[0]) }];
+      const live = node.until ? ` WHERE ${spell(node.until)} > ${options.clock}` : '';
+      return [{ create, match: node, input: `SELECT * FROM (${reader.rows(node.inputs[0])}) AS _0${live}` }];
+    }
+    if (node.op === 'expiry') {
+      const table = options.table(node.id);
+      return [{ create: createExpiry(table, node), insert: storeChanges(reader, node), index: indexExpiry(table) }];
     }
     if (node.op !== 'aggregate') return [];
     const index = indexAggregate(options.table(node.id));

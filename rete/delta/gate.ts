@@ -28,7 +28,7 @@ export function gateSql(reader: Reader, node: GateNode): string {
   // Most groups are closed even with their old and new rows together, which one search shows.
   return `WITH _groups AS MATERIALIZED (
       SELECT _g.k, ${isOpen('old')} AS was_open, ${isOpen('new')} AS is_open
-      FROM (SELECT DISTINCT ${spell(node.hash)} AS k FROM ${changes} OFFSET 0) AS _g WHERE ${isOpen('any')})
+      FROM (SELECT DISTINCT ${spell(node.hash)} AS k FROM ${changes} ORDER BY 1 OFFSET 0) AS _g WHERE ${isOpen('any')})
     ${unionAll([
       `SELECT ${list('_0.w')} FROM ${changes} WHERE EXISTS (SELECT FROM _groups WHERE was_open AND is_open)
         AND (${spell(node.hash)} IN (SELECT k FROM _groups WHERE was_open AND is_open)) IS TRUE`,

@@ -1,6 +1,7 @@
 import type { AggregateNode, CrossingNode, MatchNode, Memory, Node, SourceNode } from '../network/node.js';
 import { crossingSql, horizonSql } from './crossing.js';
 import { expandSql } from './expand.js';
+import { expirySql } from './expiry.js';
 import { gateSql } from './gate.js';
 import { limitSql } from './limit.js';
 import { lookupSql } from './lookup.js';
@@ -31,6 +32,8 @@ export function operatorSql(reader: Reader, node: Exclude<Node, SourceNode | Agg
       return crossingSql(reader, node);
     case 'gate':
       return gateSql(reader, node);
+    case 'expiry':
+      return expirySql(reader, node);
   }
 }
 

@@ -7,10 +7,11 @@
 import { groupBy, remember, uniqueBy } from '../../common/collections.js';
 import { literal } from '../../common/text.js';
 import type { Network } from '../network/network.js';
-import type { MatchNode, Memory, Node, SourceNode } from '../network/node.js';
+import type { ExpiryNode, MatchNode, Memory, Node, SourceNode } from '../network/node.js';
 import { aggregateStep } from './aggregate.js';
 import { type Batch, heldBatch, logBatch, type Span } from './batch.js';
 import { consolidate, named, pack, unpack } from './columns.js';
+import { compactExpiry, forgetExpired, storeChanges } from './expiry.js';
 import { arraysOf, type HeldArray, heldSql, holdSql } from './held.js';
 import { insertRows, markRemoved, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
@@ -101,7 +102,7 @@ export class Program implements Reader {
   ) {
     const roots = [...new Set(network.productions.map(({ root }) => root))];
     const isReadOnce = ({ op, inputs }: Node): boolean =>
-      op === 'union' || (inputs.length === 1 && !/match|gate/.test(op));
+      op === 'union' || (inputs.length === 1 && !/match|gate|expiry/.test(op));
     const reads = network.nodes.flatMap((node) => (isReadOnce(node) ? node.inputs : [...node.inputs, ...node.inputs]));
     this.#readers = groupBy([...reads, ...roots, ...roots], (id) => id);
     for (const { id, op, inputs } of network.nodes)
@@ -168,11 +169,11 @@ export class Program implements Reader {
     return spanSql(this.#span(`_later${source}`));
   }
 
-  /** A stateless node that is read once becomes a subquery of its reader. */
+  /** A node that is read once, and that no memory stores, becomes a subquery of its reader if it can. */
   #isInlined(node: Node): boolean {
     if (node.op === 'select' && node.isReadInPlace) return true;
-    const isStateless = node.op === 'union' || (node.op === 'select' && node.inputs.length === 1);
-    return isStateless && this.network.memoriesOn(node.id).length === 0 && this.#readers.get(node.id)?.length === 1;
+    const isSimple = node.op === 'union' || node.op === 'expiry' || (node.op === 'select' && node.inputs.length === 1);
+    return isSimple && this.network.memoriesOn(node.id).length === 0 && this.#readers.get(node.id)?.length === 1;
   }
 
   /** At least one if the node may have changed. */
@@ -184,13 +185,14 @@ export class Program implements Reader {
   }
 
   #inputCount(node: Node): string {
-    return node.inputs.map((id) => this.#count(id)).join(' + ');
+    const tick = node.op === 'expiry' ? ['CAST(_now <> _was AS integer)'] : [];
+    return [...node.inputs.map((id) => this.#count(id)), ...tick].join(' + ');
   }
 
   rows(id: string): string {
     const node = this.network.node(id);
     if (node.op === 'source') return logRows(node, spanSql(this.#span(`_span${node.source}`)));
-    if ((node.op === 'union' || node.op === 'select') && !node.still && this.#isInlined(node))
+    if ((node.op === 'union' || node.op === 'select' || node.op === 'expiry') && !node.still && this.#isInlined(node))
       return operatorSql(this, node);
     const arrays = arraysOf(node.still ? '' : this.#variable(node), node.columns).map(
       ({ name, type }) => `unnest(${node.still ? `CAST(NULL AS ${type})` : name})`,
@@ -273,9 +275,18 @@ export class Program implements Reader {
     return { when, statements: this.#collect(name, node, rows, writes) };
   }
 
+  #addExpiry(node: ExpiryNode): void {
+    const input = this.#variable(this.network.node(node.inputs[0]));
+    const text = `IF ${input}_count > 0 THEN ${storeChanges(this, node)}; END IF;
+      IF ${input}_least < 0 THEN ${compactExpiry(this, node)}; END IF;`;
+    this.stages[this.#at].blocks.push({ id: node.id, text });
+    this.#cleanUps.push(`IF _now <> _was THEN ${forgetExpired(this, node)}; END IF;`);
+  }
+
   #addNode(node: Node): void {
     this.#at = this.#stage(node.id);
     if (node.op === 'source') this.#addSource(node);
+    if (node.op === 'expiry') this.#addExpiry(node);
     if (node.op === 'source' || node.still || this.#isInlined(node)) return;
     const { when, statements } = this.#changesOf(node);
     const memories = this.network.memoriesOn(node.id).map((memory) => this.#remember(memory));

@@ -163,7 +163,8 @@ export function dissect(
   const thresholds = grouping.thresholds?.map((each) =>
     each.kind === 'count' ? each : { ...each, argument: n.expr(each.argument) },
   );
-  const traits = [window?.instant, window && tierOf(window), thresholds !== undefined];
+  const isFilter = lifted.plan.op === 'source' && grouping.layers.length === 0;
+  const traits = [window?.instant, window && !isFilter && tierOf(window), thresholds !== undefined];
   return {
     signature: digest(signatureOf([shared, traits, columns.map(({ like }) => like)])),
     skeleton: { ...shared, columns, rules },

@@ -1,26 +1,24 @@
 // Puts a family together: one plan from its skeleton, with matches where its members' own filters go.
-import { remember, split, sum, uniqueBy } from '../../common/collections.js';
+import { remember, sortBy, split, sum, uniqueBy } from '../../common/collections.js';
 import { builtIn, TIMESTAMPTZ } from '../core/types.js';
-import {
-  binary,
-  CLOCK,
-  column,
-  columnsOf,
-  constant,
-  type Expr,
-  keyOf,
-  nullOf,
-  rewriteColumns,
-  within,
-} from '../expr/expr.js';
+import { binary, column, columnsOf, constant, type Expr, keyOf, nullOf, rewriteColumns, within } from '../expr/expr.js';
 import { estimateRows } from '../lowering/lower-select.js';
 import type { Compilation } from '../plan/compilation.js';
-import { type AggregateCall, exprsOf, inputsOf, type Match, outputsOf, type Plan, select } from '../plan/plan.js';
+import {
+  type AggregateCall,
+  exprsOf,
+  type Gate,
+  inputsOf,
+  type Match,
+  outputsOf,
+  type Plan,
+  select,
+} from '../plan/plan.js';
 import { itemsOf, mapItems } from '../plan/spine.js';
 import { distinctValues } from '../rules/join-order.js';
 import { callOf, gateFor, type Measure, slotsOf } from '../rules/share-aggregates.js';
 import { filtersFirst } from '../rules/share-joins.js';
-import { expiryOf, isInside } from '../rules/share-windows.js';
+import { expiryOf, isInside, type SlidingWindow } from '../rules/share-windows.js';
 import type { Anatomy, Skeleton } from './anatomy.js';
 
 /** What one member gives a match. */
@@ -169,32 +167,45 @@ class Assembler {
     return select([filtered], [...joining, ...sameTags]);
   }
 
-  /** A gate is of no use where the usual group is larger than its threshold. */
-  #gate(input: Plan): Plan {
-    const { spine, layers } = this.#skeleton;
+  /** The longest of the members' sliding windows. */
+  get #widest(): SlidingWindow | undefined {
+    const windows = this.#members.flatMap(({ anatomy }) => anatomy.window ?? []);
+    return sortBy(windows, ({ seconds }) => -seconds).at(0);
+  }
+
+  /** A gate is of no use where the filters keep few rows, or where the usual group is larger than its threshold. */
+  #gate(): Omit<Gate, 'input'> | undefined {
+    const { spine, layers, timed } = this.#skeleton;
     const operator = layers.at(0)?.operator;
     const thresholds = this.#members.flatMap(({ anatomy }) => anatomy.thresholds ?? []);
-    if (operator?.op !== 'aggregate' || thresholds.length === 0 || this.#tag) return input;
+    if (operator?.op !== 'aggregate' || thresholds.length === 0 || this.#tag || this.#density < DENSE) return undefined;
     const keys = operator.keys.map(({ value }) => value).filter((value) => columnsOf(value).length > 0);
     const gate = gateFor(thresholds);
     const groups = keys.reduce((all, key) => all * distinctValues(this.c, key), 1);
     const isKnown = keys.every((key) => key.kind === 'column' && this.c.info(key.id).distinct !== undefined);
-    const isSliding = this.#members[0].anatomy.window !== undefined || this.#skeleton.timed.length > 0;
-    if (isKnown && !isSliding && Math.max(...itemsOf(spine).map((item) => this.#rowsOf(item))) > groups * gate.enough)
-      return input;
+    const recent = this.#widest ? [isInside(this.#widest), ...timed] : timed;
+    const rowsOf = (item: Plan): number =>
+      recent.every((condition) => within(condition, outputsOf(item))) ? this.#rowsOf(item, recent) : 0;
+    if (isKnown && Math.max(...itemsOf(spine).map(rowsOf)) > groups * gate.enough) return undefined;
     this.c.note('share-aggregates', 'no filter is tested on a group that is too small for every threshold');
-    return { op: 'gate', input, keys, ...gate };
+    return { op: 'gate', keys, ...gate };
+  }
+
+  /** Leaves out the rows that are too old for every member. */
+  #recent(joined: Plan): Plan {
+    const [{ spine, timed }, widest] = [this.#skeleton, this.#widest];
+    if (!widest) return select([joined], timed);
+    // A condition can move below a join, which then stores no old rows.
+    if (spine.op !== 'source') return select([joined], [...timed, isInside(widest)]);
+    return { op: 'expiry', input: select([joined], timed), at: expiryOf(widest) };
   }
 
   /** The rows that reach the layers, and the columns of the slots. */
   #filter(joined: Plan): { plan: Plan; slots: Map<string, Expr | undefined> } {
-    const { spine, timed } = this.#skeleton;
-    const windows = this.#members.flatMap(({ anatomy }) => anatomy.window ?? []).sort((a, b) => b.seconds - a.seconds);
-    const widest = [...timed, ...windows.slice(0, 1).map(isInside)];
-    const isDense = this.#density >= DENSE;
-    // A join stores its inputs, so expired rows must not reach it. Otherwise it is the fewer rows that wait to expire.
-    const expiresFirst = isDense || spine.op !== 'source';
-    const inTime = expiresFirst ? select([joined], widest) : joined;
+    const [{ spine, timed }, widest, gate] = [this.#skeleton, this.#widest, this.#gate()];
+    // A join or a gate stores its input, so old rows must not reach it. Otherwise it is the matches that expire.
+    const expiresFirst = gate !== undefined || spine.op !== 'source' || (!widest && this.#density >= DENSE);
+    const recent = expiresFirst ? this.#recent(joined) : joined;
 
     const measures = new Map(this.#members.flatMap(({ slots }) => [...slots]));
     const slots = new Map(
@@ -203,22 +214,26 @@ class Assembler {
         argument && this.c.newColumn({ name: `value${i + 1}`, like: type }),
       ]),
     );
-    const hasLengths = windows.some(({ seconds }) => seconds !== windows[0].seconds);
-    const expiry = hasLengths ? [this.c.newColumn({ name: 'expiry', like: builtIn(TIMESTAMPTZ) })] : [];
+    const hasLengths = this.#members.some(({ anatomy }) => anatomy.window?.seconds !== widest?.seconds);
+    const expiresLast = widest && (hasLengths || !expiresFirst);
+    const expiry = expiresLast ? [this.c.newColumn({ name: 'expiry', like: builtIn(TIMESTAMPTZ) })] : [];
     const filled = [...measures].filter(([, { argument }]) => argument);
     const own = (member: Member): OwnFilter => ({
       conditions: [...this.#isOwn(member), ...member.unplaced],
       values: [
         ...filled.map(([name, { type }]) => member.slots.get(name)?.argument ?? nullOf(type.name)),
-        ...(hasLengths && member.anatomy.window ? [expiryOf(member.anatomy.window)] : []),
+        ...(expiresLast && member.anatomy.window ? [expiryOf(member.anatomy.window)] : []),
       ],
     });
     const values = [...[...slots.values()].filter((slot) => slot !== undefined), ...expiry];
-    const after = [...(expiresFirst ? [] : hasLengths ? timed : widest), ...expiry.map((at) => binary('>', at, CLOCK))];
-    const match = this.#match(isDense ? this.#gate(inTime) : inTime, own, values, this.#density, columnsOf(...after));
+    const after = expiresFirst ? [] : timed;
+    const match = {
+      ...this.#match(gate ? { ...gate, input: recent } : recent, own, values, this.#density, columnsOf(...after)),
+      until: widest && !expiresFirst ? expiryOf(widest) : undefined,
+    };
     for (const member of this.#members) member.unplaced = [];
     this.#tag = column(match.columns[0]);
-    return { plan: select([match], after), slots };
+    return { plan: select([expiresLast ? { op: 'expiry', input: match, at: expiry[0] } : match], after), slots };
   }
 
   /** Each layer keeps the tags apart. */

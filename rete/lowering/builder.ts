@@ -61,7 +61,7 @@ export function demand(plan: Plan, exprs: readonly Expr[]): Expr[] {
 /** Only these operators give each row of their first input at most once, or a match once for each tag. */
 function keptKey(body: Body, inputs: readonly Lowered[], holds: readonly Expr[]): number[] | undefined {
   const { op } = body;
-  if (!(/^(crossing|gate|match)$/.test(op) || (op === 'select' && inputs.length === 1))) return undefined;
+  if (!(/^(crossing|gate|expiry|match)$/.test(op) || (op === 'select' && inputs.length === 1))) return undefined;
   const held = holds.map(keyOf);
   const key = inputs[0].node.key?.map((at) => held.indexOf(keyOf(inputs[0].holds[at])));
   if (!key || key.includes(-1)) return undefined;

@@ -1,8 +1,8 @@
-// Lowers the two operators that only a family's plan has.
+// Lowers the operators that only a family's plan has.
 import { binary, column, type Expr, keyOf, NULL, uniqueExprs } from '../expr/expr.js';
 import { hashOf } from '../expr/index-keys.js';
 import { chooseAccess } from '../network/access.js';
-import { type Gate, type Match, type Plan, primaryKeyOf, type Source } from '../plan/plan.js';
+import { type Expiry, type Gate, type Match, type Plan, primaryKeyOf, type Source } from '../plan/plan.js';
 import { type Builder, demand, type Lowered, placer, positionIn } from './builder.js';
 import { lowerSource } from './lower-select.js';
 
@@ -12,8 +12,9 @@ export function lowerMatch(b: Builder, plan: Match): Lowered {
     plan.input.op === 'source'
       ? lowerSource(b, plan.input)
       : b.lower(plan.input, [...new Set([...plan.keeps, ...plan.reads])].map(column));
+  const keeps = plan.keeps.map((id) => positionIn(input, column(id)));
   const lowered = b.add(
-    { op: 'match', name: plan.name, keeps: plan.keeps.map((id) => positionIn(input, column(id))) },
+    { op: 'match', name: plan.name, keeps, until: plan.until && placer([input])(plan.until) },
     [input],
     [...plan.keeps, ...plan.columns].map(column),
     Math.max(1, input.node.rows * plan.fanOut),
@@ -22,10 +23,16 @@ export function lowerMatch(b: Builder, plan: Match): Lowered {
   return lowered;
 }
 
+export function lowerExpiry(b: Builder, plan: Expiry, wanted: readonly Expr[]): Lowered {
+  const input = b.lower(plan.input, uniqueExprs([...wanted, plan.at]));
+  return b.add({ op: 'expiry', at: positionIn(input, plan.at) }, [input], input.holds, input.node.rows);
+}
+
 /** The table of which a plan gives some of the rows. */
 function tableUnder(plan: Plan): Source | undefined {
   if (plan.op === 'source') return plan;
-  const inputs = plan.op === 'crossing' ? [plan.input] : plan.op === 'select' ? plan.inputs : [];
+  const inputs =
+    plan.op === 'crossing' || plan.op === 'expiry' ? [plan.input] : plan.op === 'select' ? plan.inputs : [];
   return inputs.length === 1 ? tableUnder(inputs[0]) : undefined;
 }
 

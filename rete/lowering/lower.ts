@@ -25,7 +25,7 @@ import {
 } from '../plan/plan.js';
 import { type Builder, demand, type Index, type Lowered, placer, positionIn } from './builder.js';
 import { lowerAggregate } from './lower-aggregate.js';
-import { lowerGate, lowerMatch } from './lower-family.js';
+import { lowerExpiry, lowerGate, lowerMatch } from './lower-family.js';
 import { filtered, lowerSelect, placeConditions } from './lower-select.js';
 
 function used<D extends Definition>(definitions: readonly D[], wanted: readonly Expr[]): D[] {
@@ -251,6 +251,8 @@ export function lower(b: Builder, plan: Plan, wanted: readonly Expr[]): Lowered 
         return lowerMatch(b, plan);
       case 'gate':
         return lowerGate(b, plan, columns);
+      case 'expiry':
+        return lowerExpiry(b, plan, columns);
     }
   });
 }

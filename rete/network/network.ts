@@ -1,5 +1,5 @@
 import { groupBy, required, uniqueBy } from '../../common/collections.js';
-import { type AggregateNode, type MatchNode, memoriesOf, type Memory, type Node, type SourceNode } from './node.js';
+import { type MatchNode, memoriesOf, type Memory, type Node, type SourceNode } from './node.js';
 import type { Production } from './production.js';
 
 /** The nodes and tables that some productions need, and nothing else. */
@@ -37,10 +37,6 @@ export class Network {
     return this.#memoriesOn.get(id) ?? [];
   }
 
-  get aggregates(): AggregateNode[] {
-    return this.nodes.filter((node) => node.op === 'aggregate');
-  }
-
   get matches(): MatchNode[] {
     return this.nodes.filter((node) => node.op === 'match');
   }
@@ -49,9 +45,11 @@ export class Network {
     return this.nodes.filter((node) => node.op === 'source');
   }
 
-  /** The ids of the memories and aggregates, each of which has a table. */
+  /** The ids of the memories, aggregates and expiries, each of which has a table. */
   get states(): string[] {
-    return [...this.memories, ...this.aggregates].map(({ id }) => id);
+    return [...this.memories, ...this.nodes.filter(({ op }) => op === 'aggregate' || op === 'expiry')].map(
+      ({ id }) => id,
+    );
   }
 
   /** The tables that joins read in place of a memory. */
@@ -67,7 +65,7 @@ export class Network {
   }
 
   get usesClock(): boolean {
-    return this.nodes.some(({ op }) => op === 'clock');
+    return this.nodes.some(({ op }) => op === 'clock' || op === 'expiry');
   }
 
   /** Whether some alerts' data depends on the clock. */

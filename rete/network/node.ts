@@ -170,6 +170,8 @@ export interface MatchNode extends Common {
   readonly name: string;
   /** Positions in the input. */
   readonly keeps: readonly number[];
+  /** A build leaves out the rows for which this time has passed. */
+  readonly until?: Expr;
 }
 
 /** Its columns are its input's. */
@@ -179,6 +181,13 @@ export interface GateNode extends Common {
   readonly enough: number;
   readonly test: Expr;
   readonly memory: Memory;
+}
+
+/** Its columns are its input's. */
+export interface ExpiryNode extends Common {
+  readonly op: 'expiry';
+  /** The position of the time at which a row leaves. */
+  readonly at: number;
 }
 
 export type Node =
@@ -193,7 +202,8 @@ export type Node =
   | LookupNode
   | CrossingNode
   | MatchNode
-  | GateNode;
+  | GateNode
+  | ExpiryNode;
 
 /** The memories that a node reads. */
 export function memoriesOf(node: Node): Memory[] {

@@ -141,6 +141,8 @@ export interface Match {
   readonly columns: readonly number[];
   /** The estimated rows for each input row. */
   readonly fanOut: number;
+  /** A time after which nothing that it gives for a row counts any more. */
+  readonly until?: Expr;
 }
 
 /** The rows of the groups that have `enough` rows, or whose rows pass a test of aggregates. It may let more through. */
@@ -153,8 +155,15 @@ export interface Gate {
   readonly test: Expr;
 }
 
+/** The rows whose time `at` is after `now()`. */
+export interface Expiry {
+  readonly op: 'expiry';
+  readonly input: Plan;
+  readonly at: Expr;
+}
+
 export type Plan =
-  Source | Clock | Select | Expand | Union | Aggregate | Window | Limit | Lookup | Crossing | Match | Gate;
+  Source | Clock | Select | Expand | Union | Aggregate | Window | Limit | Lookup | Crossing | Match | Gate | Expiry;
 
 export const UNIT: Select = { op: 'select', inputs: [], where: [] };
 
@@ -199,6 +208,7 @@ function outputList(plan: Plan): readonly number[] {
       return [...outputsOf(plan.input), ...idsOf(plan.calls)];
     case 'limit':
     case 'gate':
+    case 'expiry':
       return [...outputsOf(plan.input)];
     case 'lookup':
       return [...outputsOf(plan.left), ...idsOf(plan.values)];
@@ -249,6 +259,8 @@ export function mapExprs(plan: Plan, each: (expr: Expr) => Expr): Plan {
       return plan;
     case 'gate':
       return { ...plan, keys: plan.keys.map(map), test: map(plan.test) };
+    case 'expiry':
+      return { ...plan, at: map(plan.at) };
     case 'clock':
       return { ...plan, values: mapDefinitions(plan.values, map) };
     case 'select':

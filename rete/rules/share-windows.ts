@@ -15,7 +15,9 @@ export interface SlidingWindow {
 
 const MICROSECOND = 1e-6;
 const MAX_SECONDS = 1e9;
-/** The longest window of a family decides how much is stored, so very different lengths are kept apart. */
+/** Adding a length to any later instant could overflow. */
+const LAST_INSTANT = '290000-01-01 00:00:00+00';
+/** The longest window of a family decides how much it reads and stores, so very different lengths are kept apart. */
 const TIERS = [3601, 2 * 86_400 + 1, Infinity];
 
 /** The instant and the length in a comparison that says `instant > now() - length`, in any of its spellings. */
@@ -58,5 +60,7 @@ export function isInside(window: SlidingWindow): Expr {
 }
 
 export function expiryOf(window: SlidingWindow): Expr {
-  return binary('+', window.instant, lengthOf(window));
+  const [last, never] = [LAST_INSTANT, 'infinity'].map((text) => constant(text, TIMESTAMPTZ));
+  const end = binary('+', window.instant, lengthOf(window));
+  return sql`CASE WHEN ${window.instant} > ${last} THEN ${never} ELSE ${end} END`;
 }

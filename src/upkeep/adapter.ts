@@ -11,6 +11,7 @@ import { Regrouper } from './regrouper.js';
 
 const CHECK_MS = 5000;
 const SMALLEST_ROW_BYTES = 44;
+const SMALLEST_PACKED_BYTES = 12;
 
 const TABLE_STATES = `
   SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
@@ -18,15 +19,21 @@ const TABLE_STATES = `
                          ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)) AS state
   FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
 
-/** The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a connection is idle. */
+/**
+ * The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a
+ * connection is idle. An expiry packs many rows into one, and has their number in `size`.
+ */
 const SUSPECTS = `
-  SELECT ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r'
-    AND CASE WHEN relname ~ '^state_\\d+_\\d+$' THEN pg_relation_size(oid) / ${SMALLEST_ROW_BYTES} > $1 END)`;
+  SELECT relname AS table, is_packed AS "isPacked"
+  FROM pg_class c, LATERAL (SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'size') AS is_packed) AS p
+  WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r' AND CASE WHEN relname ~ '^state_\\d+_\\d+$' THEN
+    CASE WHEN is_packed THEN pg_table_size(c.oid) / ${SMALLEST_PACKED_BYTES} ELSE pg_relation_size(c.oid) / ${SMALLEST_ROW_BYTES} END > $1 END`;
 
 async function overgrownTables(client: Client, most: number): Promise<string[]> {
   const overgrown = [];
-  for (const table of await valueOf<string[]>(client, SUSPECTS, [most])) {
-    if (await valueOf<boolean>(client, `SELECT count(*) > $1 FROM argus_private.${table}`, [most]))
+  for (const { table, isPacked } of await rowsOf<{ table: string; isPacked: boolean }>(client, SUSPECTS, [most])) {
+    const rows = isPacked ? 'sum(net)' : 'count(*)';
+    if (await valueOf<boolean>(client, `SELECT ${rows} > $1 FROM argus_private.${table}`, [most]))
       overgrown.push(table);
   }
   return overgrown;
