@@ -1,6 +1,6 @@
-// Profiles that group the same rows by the same keys share one aggregate. A match gives it each row once for each filter
-// that the row passes, and the filter's tag is one more key. Each profile's own arguments go into slots, which the
-// filter computes, so there are only as many running aggregates as one profile has.
+// Profiles that group the same rows by the same keys share one aggregate. A match gives it each row once for each
+// filter that the row passes, and the filter's tag is one more key. Each profile's own arguments go into slots, which
+// the filter computes, so there are only as many running aggregates as one profile has.
 //
 // A filtered count cannot reach k before the unfiltered count does. So a gate holds back the groups that are too small
 // for every profile, and no filter is tested on them. Sums of the positive values, maxima and minima are alike.
@@ -57,9 +57,10 @@ export function slotsOf(measures: readonly Measure[]): Map<string, Measure> {
   );
 }
 
-/** Without the casts that PostgreSQL adds to compare unlike numbers. */
-function widened(side: Expr): Expr {
-  return isCall(side, 'cast:numeric', 'cast:bigint') ? widened(side.args[0]) : side;
+/** Without the casts that PostgreSQL adds to compare unlike numbers. One that rounds, as 99.6 to 100, stays. */
+function widened(c: Compilation, side: Expr): Expr {
+  const isExact = isCall(side, 'cast:numeric', 'cast:bigint') && INTEGERS.includes(c.typeOf(side.args[0]).name);
+  return isExact ? widened(c, side.args[0]) : side;
 }
 
 function thresholdOf(c: Compilation, { value }: AggregateCall, op: string, bound: number): Threshold | undefined {
@@ -89,7 +90,7 @@ export function thresholdsOf(c: Compilation, calls: readonly AggregateCall[], ha
     return known.sort((a, b) => worth(b) - worth(a)).at(0);
   }
   for (const { op, left, right } of readings(having)) {
-    const [result, bound] = [widened(left), widened(right)];
+    const [result, bound] = [widened(c, left), widened(c, right)];
     const found = result.kind === 'column' ? calls.find(({ id }) => id === result.id) : undefined;
     const isNumber = bound.kind === 'constant' && EXACT.includes(bound.type) && /^-?[\d.]{1,15}$/.test(bound.value);
     const threshold = found && isNumber && /^([<>]=?|=)$/.test(op) && thresholdOf(c, found, op, Number(bound.value));
