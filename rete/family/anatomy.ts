@@ -109,7 +109,8 @@ function splitLayers(c: Compilation, layers: readonly Layer[]): Grouping | undef
     measures: hasSlots ? measures : [],
     thresholds: canGate ? thresholds : undefined,
     // A group that reaches a threshold has a row that passes some FILTER, so the rows that pass none are not missed.
-    counted: hasSlots && thresholds && filters.length === calls.length ? [or(filters)] : [],
+    // One that can raise an error stays where it is, since a member's filter may be tested before the join.
+    counted: hasSlots && thresholds && filters.length === calls.length && filters.every(isSafe) ? [or(filters)] : [],
   };
 }
 

@@ -2,6 +2,7 @@
 import { remember, sortBy, split, sum, uniqueBy } from '../../common/collections.js';
 import { builtIn, TIMESTAMPTZ } from '../core/types.js';
 import { binary, column, columnsOf, constant, type Expr, keyOf, nullOf, rewriteColumns, within } from '../expr/expr.js';
+import { isSafe } from '../expr/safety.js';
 import { estimateRows } from '../lowering/lower-select.js';
 import type { Compilation } from '../plan/compilation.js';
 import {
@@ -55,6 +56,11 @@ interface Member {
 
 function allExprs(plan: Plan): Expr[] {
   return [...exprsOf(plan), ...inputsOf(plan).flatMap(allExprs)];
+}
+
+/** Whether what a member has yet to compute for each row can raise an error, so that its guards must come first. */
+function canFail({ unplaced, anatomy }: Member): boolean {
+  return ![...unplaced, ...anatomy.measures.flatMap(({ argument }) => argument ?? [])].every(isSafe);
 }
 
 /** Members whose rows are the same all the way up have one tag. */
@@ -134,13 +140,15 @@ class Assembler {
 
   /** The spine, with a match on each table that is worth filtering first. */
   #join(): Plan {
-    const { spine, joining } = this.#skeleton;
+    const { spine, joining, timed } = this.#skeleton;
+    // The conditions on the clock are tested after the join, and may be what guards another.
+    const isTimed = timed.length > 0 || this.#widest !== undefined;
     const sameTags: Expr[] = [];
     const shares = new Map(this.#distinct.map((member) => [member, 1]));
     const filtered = mapItems(spine, (item) => {
       if (item.op !== 'source') return item;
       const local = ({ unplaced }: Member): [Expr[], Expr[]] =>
-        split(unplaced, (condition) => within(condition, outputsOf(item)));
+        split(unplaced, (condition) => within(condition, outputsOf(item)) && (!isTimed || isSafe(condition)));
       let total = 0;
       for (const [member, share] of shares) {
         const own = this.#rowsOf(item, local(member)[0]) / this.#rowsOf(item);
@@ -204,7 +212,9 @@ class Assembler {
   #filter(joined: Plan): { plan: Plan; slots: Map<string, Expr | undefined> } {
     const [{ spine, timed }, widest, gate] = [this.#skeleton, this.#widest, this.#gate()];
     // A join or a gate stores its input, so old rows must not reach it. Otherwise it is the matches that expire.
-    const expiresFirst = gate !== undefined || spine.op !== 'source' || (!widest && this.#density >= DENSE);
+    const isGuarding = timed.length > 0 && this.#members.some(canFail);
+    const expiresFirst =
+      gate !== undefined || spine.op !== 'source' || isGuarding || (!widest && this.#density >= DENSE);
     const recent = expiresFirst ? this.#recent(joined) : joined;
 
     const measures = new Map(this.#members.flatMap(({ slots }) => [...slots]));
@@ -218,8 +228,11 @@ class Assembler {
     const expiresLast = widest && (hasLengths || !expiresFirst);
     const expiry = expiresLast ? [this.c.newColumn({ name: 'expiry', like: builtIn(TIMESTAMPTZ) })] : [];
     const filled = [...measures].filter(([, { argument }]) => argument);
+    // A filter may read the clock here, because the expiry after it drops the very rows that this leaves out.
+    const guard = (member: Member): Expr[] =>
+      expiresLast && member.anatomy.window && canFail(member) ? [isInside(member.anatomy.window)] : [];
     const own = (member: Member): OwnFilter => ({
-      conditions: [...this.#isOwn(member), ...member.unplaced],
+      conditions: [...this.#isOwn(member), ...guard(member), ...member.unplaced],
       values: [
         ...filled.map(([name, { type }]) => member.slots.get(name)?.argument ?? nullOf(type.name)),
         ...(expiresLast && member.anatomy.window ? [expiryOf(member.anatomy.window)] : []),
