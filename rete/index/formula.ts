@@ -14,6 +14,9 @@ export const EDGE = '\0';
 /** What stands between an array's elements, and at both its ends, when the array is searched as one text. */
 export const SEPARATOR = '\u0001';
 
+/** Trees are walked by recursion, so whatever lies under more levels than this is taken to hold always. */
+export const MAX_TREE_DEPTH = 200;
+
 export const ALWAYS: Tree<never> = { kind: 'all', parts: [] };
 export const NEVER: Tree<never> = { kind: 'any', parts: [] };
 

@@ -1,5 +1,5 @@
-// Finds all of many needles in one pass over a text. Each needle is filed under four of its bytes, and the pass looks up
-// the last four bytes at each position. Unlike an automaton, this takes in a new needle without being built again.
+// Finds all of many needles in one pass over a text. Each needle is filed under four of its bytes, and the pass
+// looks up the last four bytes at each position. Unlike an automaton, it takes a new needle without being built again.
 import { remember } from '../../common/collections.js';
 import { foldAscii } from './cells.js';
 import { Sieve } from './sieve.js';
@@ -19,6 +19,7 @@ export class Needle<Item> {
   end = 0;
 
   constructor(
+    /** Its bytes, with one character for each. */
     readonly text: string,
     readonly bytes: Buffer,
   ) {}
@@ -34,16 +35,31 @@ function windowOf(bytes: Buffer, end: number): number {
 /** The needles that are filed under windows of one width. Only needles shorter than a window have a narrower one. */
 class Windows<Item> {
   readonly buckets = new Map<number, Needle<Item>[]>();
-  readonly sieve = new Sieve();
+  #sieve: Sieve | undefined;
 
   constructor(readonly mask: number) {}
+
+  add(window: number, needle: Needle<Item>): void {
+    remember(this.buckets, window, () => []).push(needle);
+    this.#sieve?.add(window);
+  }
+
+  /** Made for the first search, since it is large, and most of the texts that rules name are never searched. */
+  get sieve(): Sieve {
+    if (this.#sieve) return this.#sieve;
+    this.#sieve = new Sieve();
+    for (const window of this.buckets.keys()) this.#sieve.add(window);
+    return this.#sieve;
+  }
 }
 
 export class Needles<Item> {
   readonly byText = new Map<string, Needle<Item>>();
   readonly #byWidth = new Map<number, Windows<Item>>();
 
-  acquire(text: string): Needle<Item> {
+  /** Texts that differ only in case, or only past the bytes that are compared, are one needle. */
+  acquire(written: string): Needle<Item> {
+    const text = foldAscii(Buffer.from(written).subarray(0, MAX_BYTES)).toString('latin1');
     const needle = remember(this.byText, text, () => this.#file(text));
     needle.uses++;
     return needle;
@@ -62,16 +78,14 @@ export class Needles<Item> {
 
   /** Under its least used window, so that needles with a common part do not share one bucket. */
   #file(text: string): Needle<Item> {
-    const needle = new Needle<Item>(text, foldAscii(Buffer.from(text).subarray(0, MAX_BYTES)));
+    const needle = new Needle<Item>(text, Buffer.from(text, 'latin1'));
     const { bytes } = needle;
     const width = Math.min(WINDOW, bytes.length);
-    const { buckets, sieve } = remember(this.#byWidth, width, () => new Windows<Item>(maskOf(width)));
-    const load = (end: number): number => buckets.get(windowOf(bytes, end))?.length ?? 0;
+    const windows = remember(this.#byWidth, width, () => new Windows<Item>(maskOf(width)));
+    const load = (end: number): number => windows.buckets.get(windowOf(bytes, end))?.length ?? 0;
     needle.end = (width + bytes.length) >> 1;
     for (let end = width; end <= bytes.length; end++) if (load(end) < load(needle.end)) needle.end = end;
-    const window = windowOf(bytes, needle.end);
-    remember(buckets, window, () => []).push(needle);
-    sieve.add(window);
+    windows.add(windowOf(bytes, needle.end), needle);
     return needle;
   }
 

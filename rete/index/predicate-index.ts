@@ -16,8 +16,11 @@ import {
   UNFILED,
 } from './filing.js';
 import { type Formula, leavesOf, mapLeaves, type Term, type Tree } from './formula.js';
+import type { Needle } from './needles.js';
 
 const MAX_FEATURES = 256;
+/** A formula that needs more new features than this is not worth them, and would leave no room for the others. */
+const MAX_NEW_FEATURES = 64;
 /** Those that only narrow the candidates, and that nothing is filed under, stop at this many. */
 const MAX_NARROWING_FEATURES = 48;
 /** Computing a feature for all the rows costs about as much as having PostgreSQL test this share of them. */
@@ -74,19 +77,26 @@ function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean
   }
 }
 
-/** How often a test holds in some of the rows from `from` up to `to`. Its estimate counts as one more row. */
-function sampledShare<Item>(test: Test<Item>, from: number, to: number): number {
-  const { texts, isActive } = test.feature;
-  if (!isActive) return Infinity;
-  let [hits, rows] = [0, 0];
-  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) {
-    const isHit =
-      test.kind === 'contains'
-        ? texts?.bytes.subarray(texts.starts[row], texts.ends[row]).includes(test.needle.bytes)
-        : holds(test, row, 0);
-    if (isHit) hits++;
+/** In how many rows each needle was found. */
+type Counts<Item> = ReadonlyMap<Needle<Item>, number>;
+
+function countNeedles<Item>(needles: ByRow<Needle<Item>>, from: number, to: number): Counts<Item> {
+  const counts = new Map<Needle<Item>, number>();
+  for (let row = from; row < to; row++) {
+    for (let at = needles.last(row); at >= 0; at = needles.before[at])
+      counts.set(needles.values[at], (counts.get(needles.values[at]) ?? 0) + 1);
   }
-  return (hits + Math.min(1, test.share)) / (rows + 1);
+  return counts;
+}
+
+/** How often a test holds in some of the rows from `from` up to `to`. Its estimate counts as one more row. */
+function sampledShare<Item>(test: Test<Item>, from: number, to: number, found: Counts<Item>): number {
+  if (!test.feature.isActive) return Infinity;
+  const estimate = Math.min(1, test.share);
+  if (test.kind === 'contains') return ((found.get(test.needle) ?? 0) + estimate) / (to - from + 1);
+  let [hits, rows] = [0, 0];
+  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) if (holds(test, row, 0)) hits++;
+  return (hits + estimate) / (rows + 1);
 }
 
 export type IndexFeature<Key> = Feature<Filed<Key>>;
@@ -162,9 +172,10 @@ export class PredicateIndex<Key> {
       ({ feature, share }: Test<Filed<Key>>) =>
         feature.isActive || (hasRoom && !this.#resting.has(feature)) ? share : Infinity,
     ].map((shares) => chooseFiling(filed.tree, shares));
-    const filing = present.share <= BETTER * best.share ? present : best;
-    for (const { feature } of filing.triggers.flat()) this.#activate(feature);
-    this.#file(filed, filing);
+    const wanted = new Set(best.triggers.flat().flatMap(({ feature }) => (feature.isActive ? [] : [feature])));
+    const makesDo = present.share <= BETTER * best.share || wanted.size > MAX_NEW_FEATURES;
+    if (!makesDo) for (const feature of wanted) this.#activate(feature);
+    this.#file(filed, makesDo ? present : best);
   }
 
   #file(filed: Filed<Key>, { triggers, share }: Filing<Filed<Key>>): void {
@@ -177,6 +188,7 @@ export class PredicateIndex<Key> {
 
   /** Starts computing a feature once the candidates that it might rule out cost more than it does. */
   #noteDemand(filed: Filed<Key>, rows: number): void {
+    if (this.unfiled.has(filed.key)) return;
     for (const feature of new Set(leavesOf(filed.tree).map((test) => test.feature))) {
       if (feature.isActive || feature.source.isCostly || this.#resting.has(feature)) continue;
       feature.demand += rows;
@@ -247,10 +259,12 @@ export class PredicateIndex<Key> {
       }
     }
     this.#rowsSinceReview += to - from;
+    if (impatient.length === 0) return;
+    const found = countNeedles(needles, from, to);
     for (const filed of impatient) {
       this.#file(
         filed,
-        chooseFiling(filed.tree, (test) => sampledShare(test, from, to)),
+        chooseFiling(filed.tree, (test) => sampledShare(test, from, to, found)),
       );
       [filed.wasted, filed.patience] = [0, Math.min(LAST_PATIENCE, 2 * filed.patience)];
     }

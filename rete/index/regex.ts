@@ -12,7 +12,8 @@ const EMPTY: Part = { strings: [''] };
 
 /** Matches no character. `^` and `$` count too, since they can also match at a line's ends. */
 const CONSTRAINT = /[$^]|\\[AZmMyY]|\[\[:[<>]:\]\]/y;
-const BRACKETS = /\[\^?\]?(?:\[([:.=]).*?\1\]|\\c.|\\.|[^\\\]])*\]/suy;
+/** No two of its alternatives start alike, or brackets that are never closed would take exponential time. */
+const BRACKETS = /\[\^?\]?(?:\[([:.=])(?:(?!\1\]).)*\1\]|\[(?![:.=])|\\c.|\\[^c]|[^\\\][])*\]/suy;
 const PLAIN_BRACKETS = /^\[([^\]^\\[-]+)\]$/u;
 /** An escape that starts with a letter or a digit, with all the characters that may belong to it. */
 const NAMED_ESCAPE = /\\(?:c.|[xuU][\da-fA-F]*|\d+|[\p{L}\p{N}])/suy;

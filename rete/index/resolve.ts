@@ -12,6 +12,7 @@ import {
   type FeatureSql,
   type Formula,
   isBranch,
+  leavesOf,
   mapLeaves,
   NEVER,
   SEPARATOR,
@@ -36,6 +37,10 @@ export interface Resolver {
 const ROUNDING = 1e-12;
 const TINY = 1e-290;
 const HUGE = 1e300;
+
+/** A term with a longer operand, or with more needles, is left to PostgreSQL. */
+const MAX_OPERAND_LENGTH = 65_536;
+const MAX_CHECKS = 200_000;
 
 const NOT_ASCII = /\P{ASCII}+/u;
 const BAND_SHARE = 0.05;
@@ -97,14 +102,21 @@ function textAt(json: FeatureSql, path: readonly string[]): FeatureSql {
 function resolveTerm(term: StoredTerm, resolver: Resolver): Formula {
   const { kind, share, needsAll } = term;
   const operands = resolver.operand(term)?.filter((operand) => operand !== null);
-  if (!operands) return ALWAYS;
+  if (!operands || operands.some(({ length }) => length > MAX_OPERAND_LENGTH)) return ALWAYS;
   const feature = resolver.feature(term.feature);
   const folded = term.folded && resolver.feature(term.folded);
   if (kind === 'equal')
     return operands.length > 0
       ? { kind, feature, values: operands.map(Number), share: share * operands.length }
       : NEVER;
-  const checks = (needsAll ? all : any)(operands.map((operand) => checksOf(kind, operand)));
+  const parts = [];
+  let size = 0;
+  for (const operand of operands) {
+    const part = checksOf(kind, operand);
+    if ((size += leavesOf(part).length) > MAX_CHECKS) return ALWAYS;
+    parts.push(part);
+  }
+  const checks = (needsAll ? all : any)(parts);
   return mapLeaves(checks, ({ path, ...check }): Formula => {
     if (check.kind !== 'contains') return { ...check, feature, share };
     const pieces = resolver.isUtf8 ? [check.needle] : check.needle.split(NOT_ASCII);

@@ -1,5 +1,5 @@
 // The lexemes that a document must have to match a full-text query. The document is searched as a list of its lexemes.
-import { all, ALWAYS, any, type Contains, contains, NEVER, SEPARATOR, type Tree } from './formula.js';
+import { all, ALWAYS, any, type Contains, contains, MAX_TREE_DEPTH, NEVER, SEPARATOR, type Tree } from './formula.js';
 
 const TOKEN = /'((?:[^'\\]|''|\\.)*)'(:\*)?|[()|!]/gs;
 
@@ -15,7 +15,7 @@ export function tsqueryNeedles(query: string): Tree<Contains> {
       levels.push(level);
       level = { isNegated, branches: [[]] };
     } else if (token === ')') {
-      const inner = level.isNegated ? ALWAYS : any(level.branches.map(all));
+      const inner = level.isNegated || levels.length > MAX_TREE_DEPTH ? ALWAYS : any(level.branches.map(all));
       level = levels.pop() ?? level;
       require(inner);
     } else if (token === '|') {

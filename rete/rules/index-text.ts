@@ -33,8 +33,9 @@ function isSearchable(c: Compilation, text: Expr, pattern: Expr): boolean {
   return [text, pattern].every((side) => TEXTS.includes(c.typeOf(side).name) && comparesBytes(c, c.typeOf(side)));
 }
 
-function lowered(text: Expr, collation: string | undefined): Expr {
-  return collation ? sql`lower(${text} COLLATE ${collation})` : sql`lower(${text})`;
+/** The default is named too, since a pattern's `COLLATE "default"` overrides the column's own. */
+function lowered(text: Expr, collation = '"default"'): Expr {
+  return sql`lower(${text} COLLATE ${collation})`;
 }
 
 /**

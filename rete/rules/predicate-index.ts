@@ -7,7 +7,7 @@
 import { unqualified } from '../../common/text.js';
 import type { RuleName } from '../core/rules.js';
 import { binary, call, type Expr, isCall, not, sql } from '../expr/expr.js';
-import { all, ALWAYS, any, isBranch } from '../index/formula.js';
+import { all, ALWAYS, any, isBranch, MAX_TREE_DEPTH } from '../index/formula.js';
 import { type Outline, rarest } from '../index/outline.js';
 import type { Compilation } from '../plan/compilation.js';
 import { containerTerm } from './index-containers.js';
@@ -41,7 +41,8 @@ function negation(condition: Expr): Expr {
   return plain ? binary(plain, left, right) : not(condition);
 }
 
-function termOf(c: Compilation, condition: Expr): Outline {
+function termOf(c: Compilation, written: Expr, isNegated: boolean): Outline {
+  const condition = isNegated ? negation(written) : written;
   for (const [rule, read] of READERS) {
     const found = c.disabled.has(rule) ? undefined : read(c, condition);
     if (!found) continue;
@@ -49,20 +50,23 @@ function termOf(c: Compilation, condition: Expr): Outline {
     return found.outline;
   }
   if (c.disabled.has('combine-terms') || !isRowSide(condition)) return ALWAYS;
+  // Not every type has opposites: points have `<>` and no `=`, and a circle of NaN is neither less nor greater.
   return {
     kind: 'equal',
-    feature: sql`CAST((${condition}) IS TRUE AS integer)`,
+    feature: sql`CAST((${isNegated ? not(written) : written}) IS TRUE AS integer)`,
     operand: sql`'1'`,
     share: TRUTH_SHARE,
   };
 }
 
-function outlineOf(c: Compilation, condition: Expr, isNegated: boolean): Outline {
-  if (isCall(condition, 'not')) return outlineOf(c, condition.args[0], !isNegated);
-  if (!isCall(condition, 'and', 'or')) return termOf(c, isNegated ? negation(condition) : condition);
+/** `depth` counts the changes between AND and OR on the way down, so it is odd inside an OR. */
+function outlineOf(c: Compilation, condition: Expr, isNegated: boolean, depth = 0): Outline {
+  if (isCall(condition, 'not')) return outlineOf(c, condition.args[0], !isNegated, depth);
+  if (!isCall(condition, 'and', 'or')) return termOf(c, condition, isNegated);
   const isBranching = (condition.op === 'or') !== isNegated;
-  if (isBranching && c.disabled.has('index-branches')) return ALWAYS;
-  const parts = condition.args.map((part) => outlineOf(c, part, isNegated));
+  const below = isBranching === (depth % 2 === 1) ? depth : depth + 1;
+  if (below > MAX_TREE_DEPTH || (isBranching && c.disabled.has('index-branches'))) return ALWAYS;
+  const parts = condition.args.map((part) => outlineOf(c, part, isNegated, below));
   if (!isBranching) return all(parts);
   const outline = any(parts);
   if (isBranch(outline) && outline.kind === 'any') c.note('index-branches', 'filed under a term from each branch');

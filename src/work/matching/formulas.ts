@@ -13,6 +13,30 @@ type Texts = (string | null)[];
 /** One operand's values, by its arguments as JSON. */
 type Answers = Map<string, Texts | undefined>;
 
+/** A short expression can give a huge value, as `repeat` does. Past this size, its term always holds. */
+const MAX_OPERAND_BYTES = 8 * 2 ** 20;
+/** After this many errors from one operand's SQL, the arguments that are still in doubt get no answer. */
+const MAX_ERRORS = 32;
+
+/**
+ * Fills in an operand's answers. Arguments that raise an error get none, and their profile's own condition will raise
+ * it too, if a row gets that far. They are found by halves, so that the other profiles are still filed.
+ */
+async function answer(statements: Statements, sql: string, known: Answers): Promise<void> {
+  const open = [[...known.keys()]];
+  let errors = 0;
+  for (const asked of open) {
+    const rows = await statements.attempt<[[string | null | Texts] | null]>(
+      `SELECT CASE WHEN pg_column_size(_v.value) <= ${MAX_OPERAND_BYTES} THEN _v.value END
+       FROM (SELECT jsonb_build_array(${sql}) AS value
+         FROM jsonb_array_elements(${literal(`[${asked.join(',')}]`)}) AS _m (args) OFFSET 0) AS _v`,
+    );
+    if (!(rows instanceof Error)) rows.forEach(([value], i) => known.set(asked[i], value?.flat()));
+    else if (asked.length > 1 && ++errors <= MAX_ERRORS)
+      open.push(asked.slice(0, asked.length >> 1), asked.slice(asked.length >> 1));
+  }
+}
+
 export async function formulasOf(statements: Statements, selectors: readonly Selector[]): Promise<Formula[]> {
   // By the operand's SQL.
   const answers = new Map<string, Answers>();
@@ -33,18 +57,8 @@ export async function formulasOf(statements: Statements, selectors: readonly Sel
     }
   }
 
-  let isUtf8 = false;
-  for (const [sql, known] of answers) {
-    const asked = [...known.keys()];
-    const rows = await statements.attempt<[string | null | Texts, boolean]>(
-      `SELECT to_jsonb(${sql}), getdatabaseencoding() = 'UTF8'
-       FROM jsonb_array_elements(${literal(`[${asked.join(',')}]`)}) AS _m (args)`,
-    );
-    // The profile's own condition will raise the same error, if a row gets that far.
-    if (rows instanceof Error) continue;
-    rows.forEach(([texts], i) => known.set(asked[i], [texts].flat()));
-    isUtf8 = rows[0][1];
-  }
+  for (const [sql, known] of answers) await answer(statements, sql, known);
+  const [[isUtf8]] = await statements.run<[boolean]>(`SELECT getdatabaseencoding() = 'UTF8'`);
 
   return selectors.map((selector) => {
     const filling = literals(selector.args, selector.selection.types);
