@@ -32,6 +32,12 @@ export default defineConfig(
   },
   layerRules,
   {
+    files: ['src/{scheduler,admission,upkeep}/**'],
+    rules: {
+      'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: "Use the runtime's clock." }],
+    },
+  },
+  {
     // Chai's `expect(x).to.be.empty` is an expression on its own.
     files: ['test/**'],
     rules: { '@typescript-eslint/no-unused-expressions': 'off' },

@@ -7,6 +7,7 @@ import * as deliveryTables from './005_delivery.js';
 import * as streamTables from './006_streams.js';
 import * as consoleTables from './007_console.js';
 import * as members from './008_members.js';
+import * as runtime from './009_runtime.js';
 
 /** Listed here rather than read from the folder, so that a bundler finds them too. */
 export const migrations: Record<string, Migration> = {
@@ -18,4 +19,5 @@ export const migrations: Record<string, Migration> = {
   '006_streams': streamTables,
   '007_console': consoleTables,
   '008_members': members,
+  '009_runtime': runtime,
 };

@@ -66,7 +66,7 @@ function spanSql(span: string): string {
 
 function refuseMany(count: string): string {
   return `IF ${count} > ${MAX_DELTA_ROWS} THEN
-    RAISE SQLSTATE 'AR002' USING MESSAGE = 'too many changes for one step'; END IF;`;
+    RAISE SQLSTATE 'AR004' USING MESSAGE = 'too many changes for one step'; END IF;`;
 }
 
 function reportSql(name: string, value: string): string {
@@ -320,23 +320,27 @@ export class Program implements Reader {
     stage.outlets.push({ node, purpose: 'refresh', name: '', batch });
   }
 
-  /** The function's body. If a statement fails, the error's hint is the id of its node. */
+  /**
+   * The function's body.
+   * If a statement fails, the error's table is the id of its node, and its column is the milliseconds that it had run.
+   */
   get sql(): string {
     const stages = this.stages.map(({ loads, blocks, saves }, at) => [
       `WHEN ${at} THEN NULL;`,
       ...loads,
-      ...blocks.map(({ id, text }) => `_block := ${literal(id)};\n${text}`),
+      ...blocks.map(({ id, text }) => `_node := ${literal(id)}; _since := clock_timestamp();\n${text}`),
       ...saves,
       ...(at === this.stages.length - 1 ? this.#cleanUps : []),
     ]);
     return `#variable_conflict use_column
       DECLARE
-        _block text; _expected bigint;
+        _node text := ''; _since timestamptz := clock_timestamp(); _expected bigint;
         ${[...this.#variables].map((variable) => `${variable};`).join('\n')}
       BEGIN
         CASE _stage ${stages.flat().join('\n')} END CASE;
       EXCEPTION WHEN OTHERS OR query_canceled THEN
-        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = coalesce(_block, '');
+        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, TABLE = _node,
+          COLUMN = 1000 * date_part('epoch', clock_timestamp() - _since);
       END`;
   }
 }

@@ -24,10 +24,11 @@ BEGIN
         FROM argus_private.group_roots g
         JOIN (SELECT lane, root, sum(1 / profiles) AS nodes FROM users GROUP BY 1, 2) AS own USING (lane, root)
         JOIN (SELECT lane, count(DISTINCT node) AS nodes FROM users GROUP BY 1) AS whole USING (lane)
-        JOIN argus_private.lanes l ON l.id = lane
+        JOIN argus_private.costs l ON l.worker = 'lane ' || lane
         UNION ALL
-        SELECT concat_ws(' ', 'feed', f.id, 'each'), argus_private.faded(f.spent, f.spent_at) / count(*)
-        FROM argus_private.feeds f JOIN argus_private.feed_members m ON m.feed = f.id GROUP BY f.id) AS shares;
+        SELECT concat_ws(' ', 'feed', f.id, 'each'), argus_private.faded(c.spent, c.spent_at) / count(*)
+        FROM argus_private.feeds f JOIN argus_private.feed_members m ON m.feed = f.id
+        JOIN argus_private.costs c ON c.worker = 'feed ' || f.id GROUP BY f.id, c.worker) AS shares;
 
   RETURN coalesce(lags, '{}') || coalesce(costs, '{}');
 END

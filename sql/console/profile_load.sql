@@ -7,6 +7,6 @@ SELECT p.name,
 FROM argus.profiles p
 LEFT JOIN argus_private.members m ON m.profile = p.id
 LEFT JOIN argus_private.feed_members f ON f.profile = p.id
-LEFT JOIN argus_private.costs c ON c.profile = p.id,
+LEFT JOIN argus_private.costs c ON c.worker = 'rerun ' || p.id,
 LATERAL (SELECT coalesce('lane ' || m.lane, 'feed ' || f.feed) AS home) AS placed
 WHERE argus_private.may_see(p.owner);

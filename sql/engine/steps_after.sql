@@ -9,6 +9,7 @@ BEGIN
         'batches', ARRAY(SELECT json_build_object('source', b.source, 'rows', b.rows, 'gap', b.gap) FROM argus_private.batches b WHERE b.step = s.step))
       FROM argus_private.steps s WHERE s.step > known_step ORDER BY s.step),
     'revisions', ARRAY(
-      SELECT json_build_object('id', id, 'profile', profile_id, 'step', step) FROM argus_private.revisions WHERE id > known_revision ORDER BY id));
+      SELECT json_build_object('id', id, 'subject', coalesce(profile_id, stream_id), 'isStream', stream_id IS NOT NULL, 'step', step)
+      FROM argus_private.revisions WHERE id > known_revision ORDER BY id));
 END
 $$;

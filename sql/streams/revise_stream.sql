@@ -9,7 +9,7 @@ DECLARE
   run argus_private.stream_runs;
 BEGIN
   SELECT * INTO edit FROM argus_private.revisions WHERE id = revision_id;
-  SELECT * INTO stream FROM argus.streams WHERE id = -edit.profile_id;
+  SELECT * INTO stream FROM argus.streams WHERE id = edit.stream_id;
   IF FOUND THEN
     SELECT * INTO run FROM argus_private.stream_runs WHERE id = stream.id FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN

@@ -1,10 +1,16 @@
 // Schedules the work on pending profiles, and on failed ones that are due for a retry.
 import type { Context } from '../database/database.js';
 import type { Moment } from '../log/timeline.js';
+import type { DriftWatcher } from '../scheduler/drift.js';
 import type { ProfileState } from '../scheduler/roster.js';
-import type { Demand, Runtime, Worker } from '../scheduler/runtime.js';
+import type { Runtime, Service } from '../scheduler/runtime.js';
 import { Slots } from '../scheduler/slots.js';
+import type { Start } from '../scheduler/start.js';
+import type { Demand } from '../scheduler/worker.js';
+import type { Lane } from '../work/lanes/lane.js';
+import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
+import type { Reruns } from '../work/reruns/reruns.js';
 import { nextIntake } from './intake.js';
 import { type AdmissionParts, type Job, Round } from './round.js';
 
@@ -13,17 +19,28 @@ interface Queue {
   readonly slots: Slots;
 }
 
-export class Admissions implements Worker {
-  readonly #pending: Queue = { jobs: [], slots: new Slots(3, 6) };
+export class Admissions implements Service {
+  readonly #pending: Queue;
   /** Retries have slots of their own, so that a runaway query never holds up a new profile. */
-  readonly #retries: Queue = { jobs: [], slots: new Slots(1, 2) };
+  readonly #retries: Queue;
   readonly #running = new Set<Job>();
   readonly #parts: AdmissionParts;
-  readonly runtime: Runtime;
 
-  constructor(parts: Omit<AdmissionParts, 'starts' | 'fallen' | 'building'>) {
-    this.#parts = { ...parts, starts: new Set(), fallen: new Set(), building: new Map() };
-    this.runtime = parts.lanes.runtime;
+  constructor(
+    readonly runtime: Runtime,
+    reruns: Reruns,
+    driftWatcher: DriftWatcher,
+  ) {
+    const shared = { starts: new Set<Start>(), fallen: new Set<number>(), unsettled: new Set<Lane>() };
+    this.#parts = { runtime, reruns, driftWatcher, ...shared, building: new Map() };
+    this.#pending = { jobs: [], slots: new Slots(runtime.clock, 3, 6) };
+    this.#retries = { jobs: [], slots: new Slots(runtime.clock, 1, 2) };
+  }
+
+  /** Tries again to merge the lanes that had to run on by themselves. */
+  async settleStragglers(): Promise<void> {
+    const { unsettled } = this.#parts;
+    for (const lane of [...unsettled]) if (lane.isEmpty || (await settleIn(lane, []))) unsettled.delete(lane);
   }
 
   /** The steps from which a build is reading the logs, or is about to. */
@@ -55,13 +72,13 @@ export class Admissions implements Worker {
 
   pump(): void {
     const { roster } = this.runtime;
-    const { attempts, fallen } = this.#parts;
+    const { fallen } = this.#parts;
     for (const id of fallen) if (!roster.reruns.has(id)) fallen.delete(id);
     this.#dropRevisedRetries();
     this.#serve(this.#pending, () => this.#idle(roster.pending));
     this.#serve(this.#retries, () => {
       const due = (ids: ReadonlySet<number>): ProfileState[] =>
-        this.#idle(ids).filter((entry) => attempts.isRetryDue(entry));
+        this.#idle(ids).filter((entry) => this.runtime.failures.isRetryDue(entry));
       // A fallen profile is not rerun while it is claimed, so it must not queue behind a failed one.
       const first = due(fallen);
       return first.length > 0 ? first : due(roster.failed);
@@ -73,7 +90,7 @@ export class Admissions implements Worker {
     if (ids.size === 0) return [];
     const revised = this.runtime.revised();
     return roster.entries(
-      [...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.#parts.attempts.mayTry(id)),
+      [...ids].filter((id) => !roster.busy.has(id) && !revised.has(id) && this.runtime.failures.mayTry(id)),
     );
   }
 
@@ -87,7 +104,7 @@ export class Admissions implements Worker {
   }
 
   #serve(queue: Queue, candidates: () => ProfileState[]): void {
-    while (queue.slots.free > 0) {
+    while (queue.slots.hasRoom()) {
       const intake = queue.jobs.length === 0 ? nextIntake(this.runtime.resources.timeline, candidates()) : undefined;
       if (intake) this.#enqueue(new Round(this.#parts, intake.from, queue === this.#retries).open(intake.ids));
       const job = queue.jobs.shift();

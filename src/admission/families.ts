@@ -5,6 +5,7 @@ import { digest } from '../../common/text.js';
 import { parameterize } from '../../rete/analysis/shape.js';
 import { compile } from '../../rete/compile.js';
 import { Inseparable, Unsupported } from '../../rete/core/errors.js';
+import type { RuleName } from '../../rete/core/rules.js';
 import { type Anatomy, dissect } from '../../rete/family/anatomy.js';
 import { compileFamily } from '../../rete/family/compile.js';
 import { contextKey, type Definition } from '../catalog/definitions.js';
@@ -34,8 +35,8 @@ function unlessUnsupported(error: unknown): undefined {
 export class Families {
   constructor(readonly planner: Planner) {}
 
-  get #disabled(): Planner['lanes']['runtime']['resources']['disabled'] {
-    return this.planner.lanes.runtime.resources.disabled;
+  get #disabled(): ReadonlySet<RuleName> {
+    return this.planner.runtime.resources.disabled;
   }
 
   async #dissect(client: Client, { definition, columns, key, context }: Definition): Promise<Anatomy | undefined> {
@@ -95,7 +96,7 @@ export class Families {
       .catch(unlessUnsupported);
     return results?.map((compiled, i) => {
       const { profile } = kin[i];
-      const group = this.planner.lanes.runtime.roster.get(profile.id)?.group ?? null;
+      const group = this.planner.runtime.roster.get(profile.id)?.group ?? null;
       return {
         id: digest(compiled.production),
         shape: profile.shape,

@@ -34,7 +34,10 @@ function goesWith({ steps }: Timeline, first: ProfileState): (entry: ProfileStat
 export function nextIntake(timeline: Timeline, entries: readonly ProfileState[]): Intake | undefined {
   const first = entries.at(0);
   if (!first) return undefined;
-  const chosen = entries.filter(goesWith(timeline, first)).slice(0, MAX_PROFILES);
+  const chosen = entries
+    .filter(({ apart }) => apart === first.apart)
+    .filter(goesWith(timeline, first))
+    .slice(0, MAX_PROFILES);
   return {
     ids: chosen.map(({ id }) => id),
     from: chosen.map(({ from }) => from).reduce((a, b) => (a && b && a.step < b.step === first.backfill ? b : a)),

@@ -3,29 +3,30 @@ import { groupBy } from '../../common/collections.js';
 import type { Definition } from '../catalog/definitions.js';
 import type { Client } from '../database/database.js';
 import { judge } from '../database/failures.js';
-import { divide, idsOf } from '../scheduler/divide.js';
+import { buildFeed } from '../work/feeds/feeds.js';
 import { feedKey, type FeedMember } from '../work/feeds/member.js';
 import { planPattern } from '../work/feeds/whole.js';
+import { divide, idsOf } from './divide.js';
 import type { Job, Round } from './round.js';
 
 function buildJob(round: Round, members: readonly FeedMember[]): Job {
-  const { patterns, starts, attempts, interruptions } = round.parts;
+  const { runtime, starts } = round.parts;
   const ids = idsOf(members);
   const run = (): Promise<Job[]> =>
-    patterns.runtime.resources.slow.use(async (client) => {
+    runtime.resources.slow.use(async (client) => {
       const [start, allowance] = [round.startOf(members.flatMap(({ sources }) => sources)), round.allowance(ids)];
+      const started = runtime.clock.now();
       starts.add(start);
       try {
-        await interruptions.allow(client, ids, round.isRetry, () => patterns.admit(client, members, start, allowance));
-        for (const id of ids) attempts.succeeded(id);
+        await runtime.interruptions.allow(client, ids, round.isRetry, () =>
+          buildFeed(runtime, client, members, start, allowance),
+        );
+        runtime.failures.succeeded(ids);
       } catch (error) {
         const failure = await judge(client, error, allowance);
         if (failure.kind !== 'passing' && members.length > 1)
-          return divide(
-            members,
-            ids.filter((id) => id === failure.profile),
-          ).map((some) => buildJob(round, some));
-        await attempts.record(client, ids, failure, allowance.started);
+          return divide(members, failure.profiles).map((some) => buildJob(round, some));
+        await runtime.failures.afterComputing(client, ids, failure, started);
       } finally {
         starts.delete(start);
       }
@@ -35,20 +36,17 @@ function buildJob(round: Round, members: readonly FeedMember[]): Job {
 }
 
 export async function planPatterns(round: Round, client: Client, profiles: readonly Definition[]): Promise<Job[]> {
-  const {
-    attempts,
-    patterns: { runtime },
-  } = round.parts;
+  const { runtime } = round.parts;
   const [jobs, members, known]: [Job[], FeedMember[], Parameters<typeof planPattern>[2]] = [[], [], new Map()];
   for (const profile of profiles) {
-    const started = Date.now();
+    const started = runtime.clock.now();
     try {
       const { plan } = await planPattern(client, profile, known);
       const { id, context, clock } = profile;
       if (plan.obstacle) jobs.push(round.rerun(profile, plan.obstacle, false));
       else members.push({ id, context, clock, plan, sources: runtime.roster.get(id)?.sources ?? [] });
     } catch (error) {
-      await attempts.record(client, [profile.id], await judge(client, error), started);
+      await runtime.failures.afterComputing(client, [profile.id], await judge(client, error), started);
     }
   }
   return [...[...groupBy(members, feedKey).values()].map((alike) => buildJob(round, alike)), ...jobs];

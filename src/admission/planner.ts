@@ -8,8 +8,9 @@ import { Network } from '../../rete/network/network.js';
 import { contextKey, type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { KnownFacts } from '../catalog/facts.js';
 import type { Client, Context } from '../database/database.js';
+import type { Runtime } from '../scheduler/runtime.js';
 import type { Lane } from '../work/lanes/lane.js';
-import type { Lanes } from '../work/lanes/lanes.js';
+import { lanesOf } from '../work/lanes/lanes.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 
 export interface Refusal {
@@ -29,10 +30,10 @@ export function isPlainFilter({ nodes }: Compiled): boolean {
 export class Planner {
   readonly #facts = new Map<string, KnownFacts>();
 
-  constructor(readonly lanes: Lanes) {}
+  constructor(readonly runtime: Runtime) {}
 
   factsFor(context: Context): KnownFacts {
-    return remember(this.#facts, contextKey(context), () => new KnownFacts(context, this.lanes.runtime.builtInFacts));
+    return remember(this.#facts, contextKey(context), () => new KnownFacts(context, this.runtime.builtInFacts));
   }
 
   async #compile(
@@ -44,9 +45,9 @@ export class Planner {
     const {
       roster,
       resources: { disabled },
-    } = this.lanes.runtime;
+    } = this.runtime;
     const [{ definition, columns, key, context, shape, id }] = all;
-    const stored = this.lanes.all
+    const stored = lanesOf(this.runtime)
       .filter((lane) => contextKey(lane.context) === contextKey(context))
       .flatMap(({ layout: { network } }) =>
         network.nodes.filter((node) => node.op === 'select').filter((node) => network.memoriesOn(node.id).length > 0),
@@ -89,21 +90,23 @@ export class Planner {
 
   /** The running profiles of a shape that `count` new ones should be planned with. Plain filters have no plan to share. */
   #absorbed(shape: string, count: number): { home?: Lane; ids: number[] } {
-    const { roster } = this.lanes.runtime;
-    const options = this.lanes.all.map((home) => {
-      const groups = home.layout.groups.filter(
-        (group) =>
-          group.shape === shape && !group.family && home.layout.network.node(group.production.root).op !== 'source',
-      );
-      const ids: number[] = [];
-      for (const members of sortBy(
-        groups.map(({ id }) => roster.membersOf(home.id, [id])),
-        ({ length }) => length,
-      )) {
-        if (members.length <= Math.max(ALWAYS_ABSORBED, GROWTH * (count + ids.length))) ids.push(...members);
-      }
-      return { home, ids };
-    });
+    const { roster } = this.runtime;
+    const options = lanesOf(this.runtime)
+      .filter(({ isApart }) => !isApart)
+      .map((home) => {
+        const groups = home.layout.groups.filter(
+          (group) =>
+            group.shape === shape && !group.family && home.layout.network.node(group.production.root).op !== 'source',
+        );
+        const ids: number[] = [];
+        for (const members of sortBy(
+          groups.map(({ id }) => roster.membersOf(home.id, [id])),
+          ({ length }) => length,
+        )) {
+          if (members.length <= Math.max(ALWAYS_ABSORBED, GROWTH * (count + ids.length))) ids.push(...members);
+        }
+        return { home, ids };
+      });
     return sortBy(options, ({ ids }) => -ids.length).at(0) ?? { ids: [] };
   }
 
@@ -113,7 +116,7 @@ export class Planner {
     if (opaque) return [{ reason: opaque, profiles }];
     const ids = new Set(profiles.map(({ id }) => id));
     const isNew = (profile: Definition): boolean => ids.has(profile.id);
-    if (this.lanes.runtime.resources.disabled.has('share-constants')) {
+    if (this.runtime.resources.disabled.has('share-constants')) {
       const plans = [];
       for (const profile of profiles) plans.push(...(await this.#compile(client, [profile], isNew)));
       return plans;
@@ -128,7 +131,7 @@ export class Planner {
   async replan(client: Client, home: Lane, group: string): Promise<GroupPlan[]> {
     const current = home.layout.parts.group.get(group);
     if (current?.family) return [];
-    const members = await loadDefinitions(client, this.lanes.runtime.roster.membersOf(home.id, [group]));
+    const members = await loadDefinitions(client, this.runtime.roster.membersOf(home.id, [group]));
     if (!current || members.length === 0) return [];
     const strategy = (network: Network): string =>
       JSON.stringify(

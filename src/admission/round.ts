@@ -4,18 +4,15 @@ import { contextKey, type Definition } from '../catalog/definitions.js';
 import type { Client, Context } from '../database/database.js';
 import { type Allowance, type Failure, judge } from '../database/failures.js';
 import type { Moment } from '../log/timeline.js';
-import type { Attempts } from '../scheduler/attempts.js';
-import { divide, idsOf } from '../scheduler/divide.js';
 import type { DriftWatcher } from '../scheduler/drift.js';
-import type { Interruptions } from '../scheduler/interruptions.js';
 import type { Runtime } from '../scheduler/runtime.js';
 import type { Start } from '../scheduler/start.js';
-import type { Patterns } from '../work/feeds/patterns.js';
 import { blamedInBuild, build } from '../work/lanes/build.js';
-import type { Lanes } from '../work/lanes/lanes.js';
+import type { Lane } from '../work/lanes/lane.js';
 import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 import type { Reruns } from '../work/reruns/reruns.js';
+import { divide, idsOf } from './divide.js';
 import { Families } from './families.js';
 import { planPatterns } from './pattern-jobs.js';
 import { isPlainFilter, Planner, type Refusal } from './planner.js';
@@ -32,16 +29,15 @@ export interface Job {
 
 /** What all rounds share. */
 export interface AdmissionParts {
-  readonly lanes: Lanes;
+  readonly runtime: Runtime;
   readonly reruns: Reruns;
-  readonly patterns: Patterns;
-  readonly attempts: Attempts;
   readonly driftWatcher: DriftWatcher;
-  readonly interruptions: Interruptions;
   /** Where the builds in progress read the logs from. */
   readonly starts: Set<Start>;
   /** Profiles that are rerun only because their plan raised an error. They get another chance. */
   readonly fallen: Set<number>;
+  /** New lanes that could not be merged into a running one yet. */
+  readonly unsettled: Set<Lane>;
   /** The shapes whose shared plans are being built, and since when. */
   readonly building: Map<string, number>;
 }
@@ -61,27 +57,30 @@ export class Round {
     readonly from: Moment | null,
     readonly isRetry: boolean,
   ) {
-    this.#runtime = parts.lanes.runtime;
-    this.#planner = new Planner(parts.lanes);
+    this.#runtime = parts.runtime;
+    this.#planner = new Planner(parts.runtime);
   }
 
   open(ids: readonly number[]): Job {
-    const { attempts, driftWatcher } = this.parts;
+    const { runtime, driftWatcher } = this.parts;
     const run = async (): Promise<Job[]> => {
       const unavailable = await driftWatcher.track(ids);
       const [waiting, ready] = split(this.#runtime.roster.entries(ids), ({ sources }) =>
         sources.some((source) => unavailable.has(source)),
       );
-      attempts.postpone(idsOf(waiting));
+      runtime.failures.postpone(idsOf(waiting));
       if (ready.length === 0) return [];
       return this.#divisible(
         ready,
         (some) => this.open(idsOf(some)),
         async (client) => {
-          const profiles = await screen(attempts, client, await translateAll(attempts, client, idsOf(ready)));
+          const profiles = await screen(runtime, client, await translateAll(runtime, client, idsOf(ready)));
           await noteUnseen(this.#runtime, client, idsOf(profiles));
           const [patterns, plain] = split(profiles, ({ pattern }) => pattern !== null);
-          return [...(await planPatterns(this, client, patterns)), ...(await this.#plan(client, plain, false))];
+          return [
+            ...(await planPatterns(this, client, patterns)),
+            ...(await this.#plan(client, plain, ready[0].apart)),
+          ];
         },
       ).run();
     };
@@ -97,13 +96,13 @@ export class Round {
     const ids = idsOf(profiles);
     const run = (): Promise<Job[]> =>
       this.#runtime.resources.slow.use(async (client) => {
-        const started = Date.now();
+        const started = this.#runtime.clock.now();
         try {
           return await work(client);
         } catch (error) {
           const failure = await judge(client, error);
           if (failure.kind !== 'passing' && ids.length > 1) return divide(profiles).map(again);
-          await this.parts.attempts.record(client, ids, failure, started);
+          await this.#runtime.failures.afterComputing(client, ids, failure, started);
           return [];
         }
       });
@@ -122,7 +121,7 @@ export class Round {
   async #planShape(client: Client, profiles: readonly Definition[], alone: boolean): Promise<(GroupPlan | Refusal)[]> {
     const { building } = this.parts;
     const [{ shape }] = profiles;
-    if (!this.isRetry) building.set(shape, Date.now());
+    if (!this.isRetry) building.set(shape, this.#runtime.clock.now());
     let outcomes: (GroupPlan | Refusal)[] = [];
     try {
       return (outcomes = await this.#planner.plan(client, profiles, alone));
@@ -137,8 +136,12 @@ export class Round {
     const outcomes: (GroupPlan | Refusal)[] = [];
     const rest = profiles.filter(({ id }) => !inFamily.has(id));
     for (const [shape, alike] of groupBy(rest, (profile) => profile.shape)) {
-      if (!alone && profiles.length >= BULK && Date.now() - (this.parts.building.get(shape) ?? 0) < SHARING_PATIENCE_MS)
-        this.parts.attempts.postpone(idsOf(alike));
+      if (
+        !alone &&
+        profiles.length >= BULK &&
+        this.#runtime.clock.now() - (this.parts.building.get(shape) ?? -Infinity) < SHARING_PATIENCE_MS
+      )
+        this.#runtime.failures.postpone(idsOf(alike));
       else outcomes.push(...(await this.#planShape(client, alike, alone)));
     }
     const [filters, others] = split(
@@ -160,14 +163,18 @@ export class Round {
   }
 
   rerun(profile: Definition, reason: string, hasFallen: boolean): Job {
-    const { reruns, attempts, fallen } = this.parts;
+    const { runtime, reruns, fallen } = this.parts;
     const run = (): Promise<Job[]> =>
-      this.#runtime.resources.slow.use(async (client) => {
-        const started = Date.now();
+      runtime.resources.slow.use(async (client) => {
+        const [allowance, started] = [runtime.allowance('build'), runtime.clock.now()];
         fallen.delete(profile.id);
-        if ((await reruns.admit(client, profile, reason)) && hasFallen) {
+        try {
+          await reruns.admit(client, profile, reason);
+          if (!hasFallen) return [];
           fallen.add(profile.id);
-          attempts.noteSetback([profile.id], started);
+          runtime.failures.backOff([profile.id], started);
+        } catch (error) {
+          await runtime.failures.afterComputing(client, [profile.id], await judge(client, error, allowance), started);
         }
         return [];
       });
@@ -189,8 +196,8 @@ export class Round {
       if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0))
         return divide(profiles, blamedInBuild(failure)).map((some) => this.#planAlone(some));
       if (failure.kind === 'query') {
-        this.#runtime.resources.log.info(
-          { profile: profiles[0].id, cause: failure.message },
+        this.#runtime.resources.log.warn(
+          { profile: this.#runtime.roster.namesOf(idsOf(profiles))[0], cause: failure.message },
           'a plan raised an error; the query itself will be tried',
         );
         return [
@@ -202,7 +209,7 @@ export class Round {
         ];
       }
     }
-    await this.parts.attempts.record(client, idsOf(profiles), failure, started);
+    await this.#runtime.failures.afterComputing(client, idsOf(profiles), failure, started);
     return [];
   }
 
@@ -217,7 +224,7 @@ export class Round {
 
   build(plans: readonly GroupPlan[], context: Context): Job {
     const runtime = this.#runtime;
-    const { lanes, starts, interruptions, building } = this.parts;
+    const { starts, building, unsettled } = this.parts;
     const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
     const run = async (): Promise<Job[]> => {
       const start = this.startOf(
@@ -225,21 +232,21 @@ export class Round {
       );
       starts.add(start);
       const outcome = await runtime.resources.slow.use(async (client) => {
-        const allowance = this.allowance(ids);
-        const built = await interruptions
+        const [allowance, started] = [this.allowance(ids), runtime.clock.now()];
+        const built = await runtime.interruptions
           .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance.milliseconds))
           .catch(async (error: unknown) =>
-            this.#recover(client, plans, await judge(client, error, allowance), allowance.started),
+            this.#recover(client, plans, await judge(client, error, allowance), started),
           );
         if (Array.isArray(built)) return built;
         await runtime.roster.reload(client, ids);
-        lanes.add(built);
-        for (const id of ids) this.parts.attempts.succeeded(id);
+        runtime.scheduler.add(built);
+        runtime.failures.succeeded(ids);
         return built;
       });
       starts.delete(start);
       if (Array.isArray(outcome)) return outcome;
-      await settleIn(lanes, outcome, plans);
+      if (!(await settleIn(outcome, plans))) unsettled.add(outcome);
       return [];
     };
     return { round: this, ids, run: () => run().finally(() => plans.forEach(({ shape }) => building.delete(shape))) };

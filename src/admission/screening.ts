@@ -3,7 +3,7 @@ import { groupBy } from '../../common/collections.js';
 import { type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { type Client, valueOf } from '../database/database.js';
 import { diagnose, type Failure } from '../database/failures.js';
-import type { Attempts } from '../scheduler/attempts.js';
+import type { Runtime } from '../scheduler/runtime.js';
 
 type Finding = 'same' | 'changed' | Failure;
 
@@ -21,10 +21,10 @@ function examine(client: Client, id: number): Promise<Finding> {
 }
 
 /** Returns the profiles that are as they were. One of each shape and owner shows whether the others need looking at. */
-export async function screen(attempts: Attempts, client: Client, ids: readonly number[]): Promise<Definition[]> {
-  const { roster } = attempts.runtime;
+export async function screen(runtime: Runtime, client: Client, ids: readonly number[]): Promise<Definition[]> {
+  const { roster, failures } = runtime;
   const loaded = await loadDefinitions(client, ids);
-  const started = Date.now();
+  const started = runtime.clock.now();
   const findings = new Map<number, Finding>();
   for (const [first, ...others] of groupBy(loaded, ({ shape, owner, stale, id }) =>
     stale || roster.failed.has(id) ? id : `${shape} ${owner}`,
@@ -37,14 +37,14 @@ export async function screen(attempts: Attempts, client: Client, ids: readonly n
 
   const faults = [...findings].flatMap(([id, failure]) => (typeof failure === 'object' ? [{ id, failure }] : []));
   for (const alike of groupBy(faults, ({ failure }) => failure.error.message).values())
-    await attempts.record(
+    await failures.afterComputing(
       client,
       alike.map(({ id }) => id),
       alike[0].failure,
       started,
     );
   // Those that are edited or redefined come round again, once their new tables are being followed.
-  attempts.postpone(ids.filter((id) => !findings.has(id)));
+  failures.postpone(ids.filter((id) => !findings.has(id)));
   await roster.reload(
     client,
     ids.filter((id) => findings.get(id) === 'changed'),

@@ -3,7 +3,7 @@ import { PatternError } from '../../patterns/core/errors.js';
 import { translate } from '../../patterns/syntax/translate.js';
 import { type Client, rowsOf } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
-import type { Attempts } from '../scheduler/attempts.js';
+import type { Runtime } from '../scheduler/runtime.js';
 import { aggregateNames } from '../work/feeds/whole.js';
 
 const STORE = `
@@ -12,11 +12,11 @@ const STORE = `
 
 /** Returns the profiles that have not failed here. */
 export async function translateAll(
-  attempts: Attempts,
+  runtime: Runtime,
   client: Client,
   ids: readonly number[],
 ): Promise<readonly number[]> {
-  const started = Date.now();
+  const started = runtime.clock.now();
   const profiles = await rowsOf<{ id: number; query: string }>(
     client,
     `
@@ -32,7 +32,7 @@ export async function translateAll(
       translations.push({ profile: id, query, surrogate, pattern });
     } catch (error) {
       if (!(error instanceof PatternError)) throw error;
-      await attempts.record(client, [id], diagnose(error), started);
+      await runtime.failures.afterComputing(client, [id], diagnose(error), started);
       failed.add(id);
     }
   }

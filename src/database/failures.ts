@@ -1,32 +1,49 @@
 import pg from 'pg';
-import { PatternError } from '../../patterns/core/errors.js';
+import { HoldsUpOthers, PatternError } from '../../patterns/core/errors.js';
 import { Unsupported } from '../../rete/core/errors.js';
 import type { Client } from './database.js';
 
-/** `passing`: try again shortly. `limit`: a profile went past a limit. `query`: its SQL raised an error. */
-export type Failure =
-  | { readonly kind: 'passing'; readonly error: pg.DatabaseError }
-  | {
-      readonly kind: 'limit' | 'query';
-      readonly error: pg.DatabaseError;
-      readonly message: string;
-      readonly profile?: number;
-    };
+/**
+ * `passing`: try again shortly. `limit`: a profile went past a limit. `query`: its SQL raised an error.
+ * `slow`: it keeps the profiles that it shares a worker with waiting.
+ */
+export type Failure = { readonly kind: 'passing'; readonly error: pg.DatabaseError } | Fault;
 
+export interface Fault {
+  readonly kind: 'limit' | 'query' | 'slow';
+  readonly error: pg.DatabaseError;
+  readonly message: string;
+  /** Those to blame, where the error itself says. */
+  readonly profiles?: readonly number[];
+  readonly isOvertime?: boolean;
+}
+
+/** A time limit. It runs by the real clock, as PostgreSQL's own limits do. */
 export interface Allowance {
   readonly started: number;
   readonly milliseconds: number;
   readonly setting: string;
 }
 
+export function allow(milliseconds: number, setting: string): Allowance {
+  return { started: Date.now(), milliseconds, setting };
+}
+
 /** Lock waits, conflicts, a full disk, and a table that has moved on. */
 const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
 export const LOG_HAS_GAP = 'AR003';
+export const TOO_MANY_CHANGES = 'AR004';
 export const CANCELLED = '57014';
 export const LOCK_NOT_AVAILABLE = '55P03';
 
-/** The engine's memory no longer agrees with the database, so the term must end whatever the cause was. */
+/** The engine's memory no longer agrees with the database, so it must start again whatever the cause was. */
 export class LostTrack extends Error {}
+
+export class TooSlowToShare extends Error {
+  constructor(readonly profiles: readonly number[]) {
+    super('it keeps other profiles waiting');
+  }
+}
 
 function databaseError(code: string, message: string): pg.DatabaseError {
   return Object.assign(new pg.DatabaseError(message, 0, 'error'), { code });
@@ -50,17 +67,27 @@ export function conflictError(message: string): pg.DatabaseError {
  * A code does not show that the connection is lost: a foreign table raises the same for its own.
  */
 export function diagnose(error: unknown, allowance?: Allowance): Failure {
-  if (error instanceof PatternError)
-    return { kind: 'limit', error: limitError(error.message), message: error.message, profile: error.profile };
+  const isOvertime = allowance !== undefined && Date.now() - allowance.started >= allowance.milliseconds;
+  if (error instanceof TooSlowToShare)
+    return { kind: 'slow', error: limitError(error.message), message: error.message, profiles: error.profiles };
+  if (error instanceof PatternError) {
+    const { message, profile } = error;
+    const kind = error instanceof HoldsUpOthers ? 'slow' : 'limit';
+    return { kind, error: limitError(message), message, profiles: profile ? [profile] : undefined, isOvertime };
+  }
   if (error instanceof Unsupported) return diagnose(limitError(`it cannot be run because of ${error.message}`));
   if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL' || error.severity === 'PANIC') throw error;
-  if (error.code === CANCELLED) {
-    if (!allowance || Date.now() - allowance.started < allowance.milliseconds) return { kind: 'passing', error };
-    return { kind: 'limit', error, message: overtime(allowance) };
-  }
+  if (error.code === CANCELLED)
+    return isOvertime ? { kind: 'limit', error, message: overtime(allowance), isOvertime } : { kind: 'passing', error };
   if (PASSING.test(error.code ?? '')) return { kind: 'passing', error };
   if (error.code === 'AR001')
-    return { kind: 'limit', error, message: error.message, profile: error.detail ? Number(error.detail) : undefined };
+    return {
+      kind: 'limit',
+      error,
+      message: error.message,
+      profiles: error.detail ? [Number(error.detail)] : undefined,
+    };
+  if (error.code === TOO_MANY_CHANGES) return { kind: 'limit', error, message: error.message };
   return { kind: 'query', error, message: error.message };
 }
 
@@ -69,12 +96,7 @@ export function diagnose(error: unknown, allowance?: Allowance): Failure {
  * working on.
  */
 export async function judge(client: Client, error: unknown, allowance?: Allowance): Promise<Failure> {
-  if (
-    error instanceof pg.DatabaseError ||
-    error instanceof Unsupported ||
-    error instanceof PatternError ||
-    error instanceof LostTrack
-  )
+  if ([pg.DatabaseError, Unsupported, PatternError, TooSlowToShare, LostTrack].some((kind) => error instanceof kind))
     return diagnose(error, allowance);
   await client.query('SELECT').catch(() => Promise.reject(error as Error));
   return diagnose(databaseError('XX000', `a fault in Argus: ${(error as Error).message}`));

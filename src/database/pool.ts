@@ -54,6 +54,11 @@ export class Pool {
     }
   }
 
+  /** For single statements, each of which runs on whichever connection is free. */
+  readonly anyConnection = {
+    query: (text: string, values?: unknown[]) => this.use((client) => client.query(text, values)),
+  } as Client;
+
   backendOf(client: Client): number | undefined {
     return this.#pids.get(client);
   }

@@ -1,26 +1,25 @@
 // Delivery's place in the engine. With no destinations it costs one small query a second, and no connection.
 import { valueOf } from '../database/database.js';
-import type { Runtime, Worker } from '../scheduler/runtime.js';
+import { Chore } from '../scheduler/chore.js';
+import type { Runtime, Service } from '../scheduler/runtime.js';
 import { Depot } from './sending/depot.js';
 
 const LOOK_MS = 1000;
 
-export class Couriers implements Worker {
-  #isBusy = false;
-  #nextLook = 0;
+export class Couriers implements Service {
+  readonly #chore: Chore;
 
-  constructor(readonly runtime: Runtime) {}
+  constructor(readonly runtime: Runtime) {
+    this.#chore = new Chore(runtime);
+  }
 
   pump(): void {
-    if (this.#isBusy || Date.now() < this.#nextLook) return;
-    this.#isBusy = true;
-    this.runtime.spawn(async () => {
+    this.#chore.start(async () => {
       // No fault of delivery's may end the runtime, which would hold up alerts.
       await this.#deliver().catch((err: unknown) =>
         this.runtime.resources.log.warn({ err }, 'delivery was interrupted, and will start again'),
       );
-      this.#nextLook = Date.now() + LOOK_MS;
-      this.#isBusy = false;
+      return LOOK_MS;
     });
   }
 

@@ -1,14 +1,10 @@
 // How far a lane or a feed goes in its next transaction.
 import { sum } from '../../common/collections.js';
-import type { Moment, Step } from './timeline.js';
+import type { Moment, SourceChanges, Step } from './timeline.js';
 
-/** `gaps` are sources whose logs do not show the next step, so that the lane cannot take it with their readers. */
-export type Stride = { readonly gaps: readonly number[] } | { readonly to: Moment; readonly hasChanges: boolean };
-
-interface Reader {
-  readonly sources: readonly number[];
-  readonly network: { readonly usesClock: boolean };
-}
+/** `gaps` are the next step's changes that the logs do not show. The profiles that read those cannot take it. */
+export type Stride =
+  { readonly gaps: readonly SourceChanges[] } | { readonly to: Moment; readonly hasChanges: boolean };
 
 const MAX_STEP_ROWS = 50_000;
 /** In a replay, the clock is brought up to a step on its own if it is this far behind. */
@@ -16,7 +12,8 @@ const REPLAY_PAUSE_MS = 1000;
 
 /** `ahead` are the steps after `at`, as far as `upto`, which is no further than `target`. */
 export function nextStride(
-  { sources, network }: Reader,
+  sources: readonly number[],
+  usesClock: boolean,
   at: Moment,
   ahead: readonly Step[],
   upto: number,
@@ -24,18 +21,18 @@ export function nextStride(
 ): Stride {
   const rowsIn = ({ batches }: Step): number =>
     sum(batches.filter(({ source }) => sources.includes(source)).map(({ rows }) => rows));
-  const gapsIn = ({ batches }: Step): number[] =>
-    batches.filter(({ source, gap }) => gap && sources.includes(source)).map(({ source }) => source);
+  const gapsIn = ({ batches }: Step): SourceChanges[] =>
+    batches.filter(({ source, gap }) => gap && sources.includes(source));
 
   const first = ahead.at(0);
   if (first && gapsIn(first).length > 0) return { gaps: gapsIn(first) };
-  if (network.usesClock && first?.cut && first.firstAt - at.clock > REPLAY_PAUSE_MS)
+  if (usesClock && first?.cut && first.firstAt - at.clock > REPLAY_PAUSE_MS)
     return { to: { step: at.step, clock: first.firstAt }, hasChanges: false };
 
   let rows = 0;
   const end = ahead.findIndex((step, i) => {
-    // Steps that mean nothing to the lane are passed all at once: one by one, a long backlog would block the event loop.
-    const hasWork = rows > 0 || network.usesClock;
+    // Steps that mean nothing to it are passed all at once. One by one, a long backlog would block the event loop.
+    const hasWork = rows > 0 || usesClock;
     rows += rowsIn(step);
     return i > 0 && ((hasWork && (ahead[i - 1].cut || rows > MAX_STEP_ROWS)) || gapsIn(step).length > 0);
   });

@@ -19,9 +19,12 @@ export interface Step extends Moment {
   readonly batches: readonly SourceChanges[];
 }
 
+/** An edit, and the step after which it takes effect. */
 export interface Revision {
   readonly id: number;
-  readonly profile: number;
+  /** The id of the profile or the stream. */
+  readonly subject: number;
+  readonly isStream: boolean;
   readonly step: number;
 }
 
@@ -47,7 +50,6 @@ export class Timeline {
   /** The newest ticket that `argus.sync` has drawn. */
   asked = 0;
   revisions: readonly Revision[] = [];
-  /** Those whose `profile` is a stream's id, negated. */
   streamRevisions: readonly Revision[] = [];
   steps: readonly Step[] = [];
   readonly lastChanged = new Map<number, number>();
@@ -99,8 +101,8 @@ export class Timeline {
   #take({ steps, revisions }: News, clock: number): void {
     if (steps.length > 0) this.steps = [...this.steps, ...steps];
     if (revisions.length > 0) {
-      this.revisions = [...this.revisions, ...revisions.filter(({ profile }) => profile > 0)];
-      this.streamRevisions = [...this.streamRevisions, ...revisions.filter(({ profile }) => profile < 0)];
+      this.revisions = [...this.revisions, ...revisions.filter(({ isStream }) => !isStream)];
+      this.streamRevisions = [...this.streamRevisions, ...revisions.filter(({ isStream }) => isStream)];
     }
     for (const { step, batches } of steps) for (const { source } of batches) this.lastChanged.set(source, step);
     this.#lastRevision = revisions.at(-1)?.id ?? this.#lastRevision;

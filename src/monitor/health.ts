@@ -23,6 +23,8 @@ export interface Health {
   pending_streams: number;
   paused_streams: number;
   failed_streams: number;
+  repairs: number;
+  repairs_by_cause: Record<string, number>;
 }
 
 export async function readHealth(pool: pg.Pool): Promise<Health> {

@@ -1,13 +1,20 @@
+import { CAUSES } from '../scheduler/lifecycle.js';
 import type { Health } from './health.js';
 
 const STATES = ['active', 'pending', 'paused', 'failed'] as const;
 
-/** `samples` maps a label set to its value. One with no value is left out rather than shown as zero. */
-function gauge(name: string, help: string, samples: Record<string, number | null>): string {
+/** The value for each label set. One with no value is left out rather than shown as zero. */
+type Samples = Record<string, number | null>;
+
+function metric(type: string, name: string, help: string, samples: Samples): string {
   const lines = Object.entries(samples).flatMap(([labels, value]) =>
     value === null ? [] : `argus_${name}${labels} ${value}\n`,
   );
-  return `# HELP argus_${name} ${help}\n# TYPE argus_${name} gauge\n${lines.join('')}`;
+  return `# HELP argus_${name} ${help}\n# TYPE argus_${name} ${type}\n${lines.join('')}`;
+}
+
+function gauge(name: string, help: string, samples: Samples): string {
+  return metric('gauge', name, help, samples);
 }
 
 /** Prometheus's text format. */
@@ -39,6 +46,12 @@ export function formatMetrics(health: Health): string {
       'streams',
       'Streams in each state.',
       Object.fromEntries(STATES.map((state) => [`{state="${state}"}`, health[`${state}_streams`]])),
+    ),
+    metric(
+      'counter',
+      'repairs_total',
+      'Profiles that were rebuilt, by cause.',
+      Object.fromEntries(CAUSES.map((cause) => [`{cause="${cause}"}`, health.repairs_by_cause[cause] ?? 0])),
     ),
   ].join('');
 }

@@ -1,9 +1,8 @@
 // Notices what fires no trigger: migrations, partitions, disabled triggers, replaced views and revoked rights.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
 import { giveWay, lockedSources } from '../database/locks.js';
-import type { Runtime, Settings, Worker } from './runtime.js';
+import type { Runtime, Service, Settings } from './runtime.js';
 
 export interface Drift {
   readonly settings: Settings;
@@ -27,7 +26,7 @@ export async function readDrift(control: Client): Promise<Drift> {
   return (await control.query<{ drift: Drift }>({ name: 'drift', text: 'SELECT argus_private.drift()' })).rows[0].drift;
 }
 
-export class DriftWatcher implements Worker {
+export class DriftWatcher implements Service {
   /** The sources that capture argus.alerts and argus.alert_events, if profiles read them. */
   alertSources: readonly number[] = [];
   /** Until the streams take them. */
@@ -35,9 +34,11 @@ export class DriftWatcher implements Worker {
   readonly #repairs = new Map<number, Promise<boolean>>();
   #checked = { at: 0, took: 0, step: 0 };
   #guardedAt = 0;
-  #reconciledAt = Date.now();
+  #reconciledAt: number;
 
-  constructor(readonly runtime: Runtime) {}
+  constructor(readonly runtime: Runtime) {
+    this.#reconciledAt = runtime.clock.now();
+  }
 
   /** A repair needs a lock on the user's table, which may be long in coming. Steps go on meanwhile. */
   #repair(source: number): Promise<boolean> {
@@ -50,7 +51,8 @@ export class DriftWatcher implements Worker {
           () => true,
           async (error: unknown) => {
             log.warn({ source, err: diagnose(error).error }, 'capture could not be repaired yet');
-            return sleep(RETRY_MS, false);
+            await this.runtime.clock.sleep(RETRY_MS);
+            return false;
           },
         )
         .finally(() => this.#repairs.delete(source));
@@ -61,10 +63,10 @@ export class DriftWatcher implements Worker {
   /** Queues the recomputing that the catalog's changes call for. Returns the sources that still need repair. */
   async look(): Promise<readonly number[]> {
     const { control, timeline } = this.runtime.resources;
-    const at = Date.now();
+    const at = this.runtime.clock.now();
     this.#checked = { ...this.#checked, at };
     const drift = await readDrift(control);
-    this.#checked = { at, took: Date.now() - at, step: timeline.horizon.step };
+    this.#checked = { at, took: this.runtime.clock.now() - at, step: timeline.horizon.step };
     [this.runtime.settings, this.alertSources] = [drift.settings, drift.alertSources];
     for (const team of drift.teams) this.driftedTeams.add(team);
     if (drift.objects) await control.query('SELECT argus_private.follow_objects(NULL)');
@@ -108,7 +110,7 @@ export class DriftWatcher implements Worker {
     for (const source of (await this.look()).filter((each) => sources.has(each) && !unavailable.has(each))) {
       const repair = this.#repairAnew(source);
       this.runtime.spawn(() => repair);
-      if (!(await Promise.race([repair, sleep(REPAIR_WAIT_MS, false, { ref: false })]))) unavailable.add(source);
+      if (!(await Promise.race([repair, this.runtime.clock.sleep(REPAIR_WAIT_MS)]))) unavailable.add(source);
     }
     await timeline.advance();
     return unavailable;
@@ -118,21 +120,21 @@ export class DriftWatcher implements Worker {
     const { control, slow, fast, timeline } = this.runtime.resources;
     const { at, took, step } = this.#checked;
     if (
-      Date.now() - at >=
+      this.runtime.clock.now() - at >=
       Math.max(step === timeline.horizon.step ? IDLE_CHECK_MS : CHECK_MS, Math.min(DUTY * took, 10_000))
     ) {
       this.runtime.spawn(async () => {
         for (const source of await this.look()) await this.#repair(source);
       });
     }
-    if (Date.now() - this.#reconciledAt >= this.runtime.settings.reconcileMs) {
-      this.#reconciledAt = Date.now();
+    if (this.runtime.clock.now() - this.#reconciledAt >= this.runtime.settings.reconcileMs) {
+      this.#reconciledAt = this.runtime.clock.now();
       this.runtime.spawn(() =>
         control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'),
       );
     }
-    if (slow.working.size + fast.working.size > 0 && Date.now() - this.#guardedAt >= GUARD_MS) {
-      this.#guardedAt = Date.now();
+    if (slow.working.size + fast.working.size > 0 && this.runtime.clock.now() - this.#guardedAt >= GUARD_MS) {
+      this.#guardedAt = this.runtime.clock.now();
       this.runtime.spawn(() => giveWay(control, [...slow.working, ...fast.working]));
     }
   }

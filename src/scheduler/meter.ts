@@ -1,56 +1,69 @@
-// The cost of the profiles that are rerun. Each is claimed while it runs, and the engine pumps whenever
-// a task ends, so the time between two pumps belongs to those that were claimed at the first.
-import { remember } from '../../common/collections.js';
-import { Cost } from './cost.js';
+// What each worker has cost in about the last hour. Older work counts for exponentially less.
+import { availableParallelism } from 'node:os';
+import { Chore } from './chore.js';
 import type { Runtime } from './runtime.js';
+import type { Worker } from './worker.js';
 
-const WRITE_MS = 1000;
+/** `argus_private.faded` goes on from a stored cost at the same rate. */
+const FADE_MS = 3_600_000;
+const STORE_MS = 1000;
+const CORES = availableParallelism();
 
 const STORE = `
-  WITH forgotten AS (DELETE FROM argus_private.costs WHERE profile <> ALL ($1))
-  INSERT INTO argus_private.costs SELECT *, now() FROM unnest($1::bigint[], $2::float8[])
-  ON CONFLICT (profile) DO UPDATE SET spent = excluded.spent, spent_at = excluded.spent_at`;
+  WITH forgotten AS (DELETE FROM argus_private.costs WHERE worker <> ALL ($1))
+  INSERT INTO argus_private.costs (worker, spent, spent_at) SELECT *, now() FROM unnest($1::text[], $2::float8[])
+  ON CONFLICT (worker) DO UPDATE SET spent = excluded.spent, spent_at = excluded.spent_at`;
 
 export class Meter {
-  isWriting = false;
-  readonly #costs = new Map<number, Cost>();
-  #running: number[] = [];
-  #sampledAt = 0;
-  #written = { step: 0, at: -Infinity };
+  readonly #costs = new WeakMap<Worker, { readonly milliseconds: number; readonly at: number }>();
+  readonly #running = new Set<Worker>();
+  readonly #storing: Chore;
+  #chargedAt = 0;
+  #hasNews = false;
+  #storedStep = 0;
 
-  constructor(readonly runtime: Runtime) {}
-
-  #isOutside(id: number): boolean {
-    const entry = this.runtime.roster.get(id);
-    return entry?.state === 'active' && entry.lane === null;
+  constructor(readonly runtime: Runtime) {
+    this.#storing = new Chore(runtime);
   }
 
-  sample(): void {
-    const {
-      roster,
-      resources: { timeline },
-    } = this.runtime;
-    const now = performance.now();
-    for (const id of this.#running) remember(this.#costs, id, () => new Cost()).add(now - this.#sampledAt);
-    // With no new step the engine is idle, whatever its timers run, and must write nothing.
-    const isDue =
-      this.#running.length > 0 && timeline.horizon.step > this.#written.step && now - this.#written.at >= WRITE_MS;
-    if (isDue && !this.isWriting) this.#write();
-    this.#sampledAt = now;
-    // The other workers start their tasks later in this pump.
-    queueMicrotask(() => (this.#running = [...roster.busy].filter((id) => this.#isOutside(id))));
+  /** In milliseconds. */
+  costOf(worker: Worker): number {
+    const cost = this.#costs.get(worker);
+    return cost ? cost.milliseconds * Math.exp((cost.at - this.runtime.clock.now()) / FADE_MS) : 0;
   }
 
-  #write(): void {
+  /** While there are more workers than cores, each has only its share of the time. */
+  #charge(): void {
+    const now = this.runtime.clock.now();
+    const share = (now - this.#chargedAt) * Math.min(1, CORES / this.#running.size);
+    for (const worker of this.#running) this.#costs.set(worker, { milliseconds: this.costOf(worker) + share, at: now });
+    this.#chargedAt = now;
+  }
+
+  async time(worker: Worker, work: () => Promise<void>): Promise<void> {
+    this.#charge();
+    this.#running.add(worker);
+    try {
+      await work();
+    } finally {
+      this.#charge();
+      this.#running.delete(worker);
+      // With no new step the engine is idle, whatever its timers run, and must write nothing.
+      this.#hasNews ||= this.runtime.resources.timeline.horizon.step > this.#storedStep;
+    }
+  }
+
+  /** Writes the costs down for `argus.profile_load`, if that is due. */
+  store(workers: ReadonlySet<Worker>): void {
     const { timeline, slow, log } = this.runtime.resources;
-    for (const id of this.#costs.keys()) if (!this.#isOutside(id)) this.#costs.delete(id);
-    const values = [[...this.#costs.keys()], [...this.#costs.values()].map(({ milliseconds }) => milliseconds)];
-    [this.isWriting, this.#written] = [true, { step: timeline.horizon.step, at: performance.now() }];
-    this.runtime.spawn(async () => {
+    if (!this.#hasNews) return;
+    this.#storing.start(async () => {
+      [this.#hasNews, this.#storedStep] = [this.#running.size > 0, timeline.horizon.step];
+      const costs = new Map([...workers].map((worker) => [`${worker.kind} ${worker.id}`, this.costOf(worker)]));
       await slow
-        .use((client) => client.query(STORE, values))
+        .use((client) => client.query(STORE, [[...costs.keys()], [...costs.values()]]))
         .catch((error: unknown) => log.debug({ err: error }, 'costs could not be stored'));
-      this.isWriting = false;
+      return STORE_MS;
     });
   }
 }

@@ -1,6 +1,5 @@
 // Looks for work: often just after some, and rarely when idle.
 // An idle engine asks the next writer to wake it by NOTIFY.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SESSION } from '../database/database.js';
 import { Listener } from '../database/listener.js';
 import type { Runtime } from './runtime.js';
@@ -24,13 +23,13 @@ export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string):
   runtime.ended.addEventListener('abort', () => wake.abort());
   try {
     listener.start();
-    let [busyAt, steadySince, asked, isAsleep] = [Date.now(), Date.now(), timeline.asked, false];
+    let [busyAt, steadySince, asked, isAsleep] = [runtime.clock.now(), runtime.clock.now(), timeline.asked, false];
     let seenStep = timeline.horizon.step;
     while (!runtime.ended.aborted) {
       wake = new AbortController();
       await timeline.advance();
       runtime.changed();
-      const now = Date.now();
+      const now = runtime.clock.now();
       if (timeline.asked !== asked || now - busyAt > 5 * GATHER_MS) steadySince = now;
       if (timeline.asked !== asked || timeline.horizon.step !== seenStep) [busyAt, isAsleep] = [now, false];
       [asked, seenStep] = [timeline.asked, timeline.horizon.step];
@@ -46,7 +45,7 @@ export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string):
           `SELECT setval('argus_private.asleep', 1) WHERE pg_sequence_last_value('argus_private.asleep') = 0`,
         );
       isAsleep ||= pause > ASLEEP_FROM_MS;
-      await sleep(pause, undefined, { signal: wake.signal }).catch(() => undefined);
+      await runtime.clock.sleep(pause, wake.signal);
     }
   } finally {
     await listener.close();

@@ -6,6 +6,7 @@ import type { Moment } from '../log/timeline.js';
 /** What the engine keeps in memory about one profile. */
 export interface ProfileState {
   readonly id: number;
+  readonly name: string;
   readonly version: number;
   readonly state: 'pending' | 'active' | 'paused' | 'failed';
   readonly strategy: 'incremental' | 'rerun' | null;
@@ -15,6 +16,8 @@ export interface ProfileState {
   /** It has never been computed. */
   readonly fresh: boolean;
   readonly backfill: boolean;
+  /** It has held others up, and shares no worker with them. */
+  readonly apart: boolean;
   readonly lane: number | null;
   readonly group: string | null;
   readonly feed: number | null;
@@ -25,8 +28,10 @@ export interface ProfileState {
 /** A shorter timer would keep an idle engine busy. */
 const SHORTEST_TIMER_MS = 50;
 
+const NAMES_LOGGED = 10;
+
 const LOAD = `
-  SELECT r.id::float8, r.version, r.state, r.strategy, r.fresh, r.backfill,
+  SELECT r.id::float8, r.name, r.version, r.state, r.strategy, r.fresh, r.backfill, r.apart,
          CASE WHEN r.every IS NOT NULL THEN greatest(extract(epoch FROM r.every)::float8 * 1000, ${SHORTEST_TIMER_MS}) END AS "everyMs",
          CASE WHEN r.from_step IS NOT NULL THEN json_build_object('step', r.from_step, 'clock', ceil(extract(epoch FROM r.from_clock) * 1000)) END AS "from",
          m.lane, m.part::text AS "group", (SELECT f.feed FROM argus_private.feed_members f WHERE f.profile = r.id) AS feed,
@@ -40,8 +45,9 @@ export class Roster {
   readonly pending = new Set<number>();
   readonly failed = new Set<number>();
   readonly reruns = new Set<number>();
+  /** Those in a lane or a feed that have `every`. */
   readonly timers = new Set<number>();
-  readonly feedTimers = new Set<number>();
+  readonly apart = new Set<number>();
   /** The profiles that a task is working on. No other task may touch them. */
   readonly busy = new Set<number>();
   /** Those that a step sent back because it ran out of time, until they are next computed or fail. */
@@ -59,6 +65,11 @@ export class Roster {
 
   entries(ids: Iterable<number>): ProfileState[] {
     return [...ids].flatMap((id) => this.#entries.get(id) ?? []);
+  }
+
+  /** The first few, for the log. */
+  namesOf(ids: readonly number[]): string[] {
+    return this.entries(ids.slice(0, NAMES_LOGGED)).map(({ name }) => name);
   }
 
   /** The members of each of a lane's groups. */
@@ -93,15 +104,7 @@ export class Roster {
       if (groups.get(group)?.size === 0) groups.delete(group);
       if (groups.size === 0) this.#lanes.delete(lane);
     }
-    for (const set of [
-      this.#entries,
-      this.pending,
-      this.failed,
-      this.reruns,
-      this.timers,
-      this.feedTimers,
-      this.overran,
-    ])
+    for (const set of [this.#entries, this.pending, this.failed, this.reruns, this.timers, this.apart, this.overran])
       set.delete(id);
   }
 
@@ -111,9 +114,9 @@ export class Roster {
     if (state === 'pending') this.pending.add(id);
     if (state === 'failed') this.failed.add(id);
     if (state === 'active' && entry.strategy === 'rerun' && entry.feed === null) this.reruns.add(id);
-    if (entry.feed !== null && entry.everyMs !== null) this.feedTimers.add(id);
+    if ((entry.feed ?? lane) !== null && entry.everyMs !== null) this.timers.add(id);
+    if (entry.apart) this.apart.add(id);
     if (lane === null || group === null) return;
-    if (entry.everyMs !== null) this.timers.add(id);
     remember(
       remember(this.#lanes, lane, () => new Map<string, Set<number>>()),
       group,

@@ -2,10 +2,15 @@ import { EventEmitter, once, setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/core/rules.js';
 import type { Client } from '../database/database.js';
-import type { Allowance } from '../database/failures.js';
+import { allow, type Allowance } from '../database/failures.js';
 import type { Pool } from '../database/pool.js';
-import type { Moment, Timeline } from '../log/timeline.js';
+import type { Timeline } from '../log/timeline.js';
+import type { Clock } from './clock.js';
+import { FailurePolicy } from './failure-policy.js';
+import { Interruptions } from './interruptions.js';
+import { Scheduler } from './scheduler.js';
 import { Roster } from './roster.js';
+import type { Demand } from './worker.js';
 
 export interface Settings {
   readonly maxStepMs: number;
@@ -17,15 +22,12 @@ export interface Settings {
   readonly reconcileMs: number;
 }
 
-/** What `argus.sync` is waiting for. Later demands have higher numbers. */
-export interface Demand extends Moment {
-  readonly number: number;
-}
-
 export interface Resources {
   readonly databaseUrl: string;
   readonly control: Client;
-  /** For steps. */
+  /** How many lanes step at once, not counting slow ones. */
+  readonly connections: number;
+  /** For the steps of lanes. */
   readonly fast: Pool;
   /** For all that may take long, so that it never keeps a step waiting for a connection. */
   readonly slow: Pool;
@@ -35,7 +37,7 @@ export interface Resources {
 }
 
 /** A part of the engine. `pump` starts whatever work is due, and is called after anything has changed. */
-export interface Worker {
+export interface Service {
   pump(): void;
   hasReached?(demand: Demand): boolean;
   /** The steps after which it has yet to read the logs. */
@@ -43,12 +45,15 @@ export interface Worker {
 }
 
 /**
- * One spell of leadership. All that it holds in memory can be read again from the database,
+ * All that the engine holds in memory while it leads. It can all be read again from the database,
  * so any unexpected error simply ends the runtime, and the next one starts clean.
  */
 export class Runtime {
   readonly roster = new Roster();
-  readonly workers: Worker[] = [];
+  readonly scheduler: Scheduler;
+  readonly failures = new FailurePolicy(this);
+  readonly interruptions = new Interruptions(this);
+  readonly services: Service[] = [];
   /** What the compiler has learnt about PostgreSQL's own functions and types. */
   readonly builtInFacts = new Map<string, unknown>();
   demand: Demand = { number: 0, step: 0, clock: 0 };
@@ -65,7 +70,9 @@ export class Runtime {
   constructor(
     readonly resources: Resources,
     public settings: Settings,
+    readonly clock: Clock,
   ) {
+    this.scheduler = new Scheduler(this);
     setMaxListeners(0, this.ended);
   }
 
@@ -75,16 +82,12 @@ export class Runtime {
 
   /** The profiles with an edit that has yet to be applied. */
   revised(): Set<number> {
-    return new Set(this.resources.timeline.revisions.map(({ profile }) => profile));
+    return new Set(this.resources.timeline.revisions.map(({ subject }) => subject));
   }
 
   /** The time that a piece of work may take from now. */
   allowance(work: 'step' | 'build'): Allowance {
-    return {
-      started: Date.now(),
-      milliseconds: work === 'step' ? this.settings.maxStepMs : this.settings.maxBuildMs,
-      setting: `max_${work}_time`,
-    };
+    return allow(work === 'step' ? this.settings.maxStepMs : this.settings.maxBuildMs, `max_${work}_time`);
   }
 
   end(failure?: unknown): void {
@@ -108,7 +111,7 @@ export class Runtime {
     setImmediate(() => {
       this.#pumpQueued = false;
       try {
-        if (!this.ended.aborted) for (const worker of this.workers) worker.pump();
+        if (!this.ended.aborted) for (const service of this.services) service.pump();
       } catch (error) {
         this.end(error);
       }

@@ -1,6 +1,6 @@
 import { valueOf } from '../database/database.js';
 import type { DriftWatcher } from './drift.js';
-import type { Runtime, Worker } from './runtime.js';
+import type { Runtime, Service } from './runtime.js';
 
 /** Alerts and streams' outputs are changes too when something reads them. No chain of such readers is longer than this. */
 const LONGEST_CHAIN = `
@@ -13,7 +13,7 @@ const LONGEST_CHAIN = `
 const MAX_ROUNDS = 64;
 
 /** Serves the tickets that `argus.sync` draws, all that are waiting at once. */
-export class Syncs implements Worker {
+export class Syncs implements Service {
   isServing = false;
   #served = 0;
 
@@ -47,7 +47,7 @@ export class Syncs implements Worker {
       const demand = { ...timeline.horizon, number: runtime.demand.number + 1 };
       runtime.demand = demand;
       runtime.changed();
-      await runtime.until(() => runtime.workers.every((worker) => worker.hasReached?.(demand) ?? true));
+      await runtime.until(() => runtime.services.every((service) => service.hasReached?.(demand) ?? true));
       const wasFed = runtime.feedback !== feedback;
       if (!wasFed && driftWatcher.alertSources.length === 0) return;
       feedback = runtime.feedback;

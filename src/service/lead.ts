@@ -6,17 +6,18 @@ import { endWorkers, enlist } from '../database/leadership.js';
 import { Pool } from '../database/pool.js';
 import { Couriers } from '../delivery/couriers.js';
 import { Timeline } from '../log/timeline.js';
-import { Attempts } from '../scheduler/attempts.js';
+import { SYSTEM_CLOCK } from '../scheduler/clock.js';
 import { DriftWatcher, readDrift } from '../scheduler/drift.js';
-import { Interruptions } from '../scheduler/interruptions.js';
+import { Edits } from '../scheduler/edits.js';
 import { poll } from '../scheduler/poll.js';
-import { Reviser } from '../scheduler/reviser.js';
 import { Runtime } from '../scheduler/runtime.js';
+import { SLOW_LANES } from '../scheduler/scheduler.js';
 import { Syncs } from '../scheduler/syncs.js';
 import { Adapter } from '../upkeep/adapter.js';
 import { Cleaner } from '../upkeep/cleaner.js';
-import { Patterns } from '../work/feeds/patterns.js';
-import { Lanes } from '../work/lanes/lanes.js';
+import { loadFeeds } from '../work/feeds/feeds.js';
+import { FeedMerger } from '../work/feeds/merger.js';
+import { loadLanes } from '../work/lanes/lanes.js';
 import { Reruns } from '../work/reruns/reruns.js';
 import { Streams } from '../work/streams/streams.js';
 
@@ -45,7 +46,7 @@ export async function lead(
   leader: number,
   { databaseUrl, log, disabled, connections, aggregates, clock, stop }: EngineConfig,
 ): Promise<void> {
-  const fast = new Pool(databaseUrl, 'steps', { max: connections, idleTimeoutMillis: 300_000 }, (client) =>
+  const fast = new Pool(databaseUrl, 'steps', { max: connections + SLOW_LANES, idleTimeoutMillis: 300_000 }, (client) =>
     enlist(client, leader),
   );
   const slow = new Pool(databaseUrl, 'builds', { max: SLOW_CONNECTIONS, idleTimeoutMillis: 30_000 }, (client) =>
@@ -57,18 +58,13 @@ export async function lead(
   );
   const timeline = new Timeline(control, clock);
   const runtime = new Runtime(
-    { databaseUrl, control, fast, slow, timeline, log, disabled },
+    { databaseUrl, control, connections, fast, slow, timeline, log, disabled },
     (await readDrift(control)).settings,
+    SYSTEM_CLOCK,
   );
-  const [lanes, driftWatcher, attempts, interruptions] = [
-    new Lanes(runtime),
-    new DriftWatcher(runtime),
-    new Attempts(runtime),
-    new Interruptions(runtime),
-  ];
-  const reruns = new Reruns(runtime, attempts, interruptions);
-  const patterns = new Patterns(runtime);
-  const admissions = new Admissions({ lanes, reruns, patterns, attempts, driftWatcher, interruptions });
+  const driftWatcher = new DriftWatcher(runtime);
+  const reruns = new Reruns(runtime);
+  const admissions = new Admissions(runtime, reruns, driftWatcher);
   const streams = new Streams(runtime, driftWatcher, { databaseUrl, leader, aggregates });
   const syncs = new Syncs(runtime, driftWatcher);
 
@@ -83,22 +79,23 @@ export async function lead(
     await slow.use(async (client) => {
       const definitions = await valueOf<string>(client, 'SELECT definitions FROM argus_private.installation');
       await streams.load(client);
-      await lanes.load(client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
+      await runtime.roster.reload(client);
+      await loadLanes(runtime, client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));
+      await loadFeeds(runtime, client);
     });
     await timeline.advance();
-    runtime.workers.push(
-      lanes,
-      new Reviser(runtime),
+    runtime.services.push(
+      new Edits(runtime),
       admissions,
       reruns,
-      patterns,
       streams,
-      interruptions,
-      attempts,
+      runtime.scheduler,
+      new FeedMerger(runtime),
+      runtime.interruptions,
       driftWatcher,
       syncs,
-      new Cleaner(lanes),
-      new Adapter(lanes, admissions),
+      new Cleaner(runtime),
+      new Adapter(runtime, admissions),
       new Couriers(runtime),
     );
     log.info({ profiles: runtime.roster.size }, 'leading');

@@ -4,12 +4,14 @@ import type { Admissions } from '../admission/admissions.js';
 import { Planner } from '../admission/planner.js';
 import { type Client, rowsOf, valueOf } from '../database/database.js';
 import { judge } from '../database/failures.js';
-import type { Runtime, Worker } from '../scheduler/runtime.js';
-import { eject } from '../work/lanes/departures.js';
-import type { Lanes } from '../work/lanes/lanes.js';
+import { Chore } from '../scheduler/chore.js';
+import type { Runtime, Service } from '../scheduler/runtime.js';
+import { lanesOf } from '../work/lanes/lanes.js';
 import { Regrouper } from './regrouper.js';
 
 const CHECK_MS = 5000;
+/** Checks take at most one part in this many of the time. */
+const DUTY = 20;
 const SMALLEST_ROW_BYTES = 44;
 const SMALLEST_PACKED_BYTES = 12;
 
@@ -39,31 +41,34 @@ async function overgrownTables(client: Client, most: number): Promise<string[]> 
   return overgrown;
 }
 
-export class Adapter implements Worker {
-  readonly runtime: Runtime;
+export class Adapter implements Service {
   readonly #regrouper: Regrouper;
+  readonly #chore: Chore;
   #states = new Map<number, string>();
-  #nextAt = Date.now() + CHECK_MS;
 
   constructor(
-    readonly lanes: Lanes,
+    readonly runtime: Runtime,
     readonly admissions: Admissions,
   ) {
-    this.runtime = lanes.runtime;
-    this.#regrouper = new Regrouper(lanes);
+    this.#regrouper = new Regrouper(runtime);
+    this.#chore = new Chore(runtime, CHECK_MS);
   }
 
   pump(): void {
-    if (Date.now() < this.#nextAt) return;
-    const started = Date.now();
-    this.#nextAt = Infinity;
-    this.runtime.spawn(async () => {
+    const { clock, resources } = this.runtime;
+    this.#chore.start(async () => {
+      const started = clock.now();
       await this.#limitState();
-      await this.runtime.resources.slow.use((client) =>
-        this.#replan(client).catch((error: unknown) => judge(client, error)),
-      );
-      this.#nextAt = Date.now() + Math.max(CHECK_MS, 20 * (Date.now() - started));
+      await this.admissions.settleStragglers();
+      await resources.slow.use((client) => this.#replan(client).catch((error: unknown) => this.#putOff(client, error)));
+      return Math.max(CHECK_MS, DUTY * (clock.now() - started));
     });
+  }
+
+  async #putOff(client: Client, error: unknown): Promise<void> {
+    const failure = await judge(client, error);
+    const level = failure.kind === 'passing' ? 'debug' : 'warn';
+    this.runtime.resources.log[level]({ chore: 'replan', err: failure.error }, 'a chore was put off');
   }
 
   async #limitState(): Promise<void> {
@@ -77,13 +82,14 @@ export class Adapter implements Worker {
         return [];
       }),
     );
-    for (const lane of overgrown.length > 0 ? this.lanes.all : []) {
+    for (const lane of overgrown.length > 0 ? lanesOf(this.runtime) : []) {
       const members = (): number[] =>
         lane.membersUsing(({ states }) =>
           states.some((state) => overgrown.includes(lane.layout.parts.table.get(state) ?? '')),
         );
-      if (members().length > 0)
-        await this.lanes.holding([lane], () => slow.use((client) => eject(lane, client, members())));
+      const repair = (client: Client): Promise<void> =>
+        this.runtime.failures.repair(client, lane, { profiles: members(), cause: 'limit', from: null });
+      if (members().length > 0) await this.runtime.scheduler.hold([lane], () => slow.use(repair));
     }
   }
 
@@ -93,8 +99,8 @@ export class Adapter implements Worker {
       (await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]),
     );
     const changed = new Set([...states].filter(([id, state]) => this.#states.get(id) !== state).map(([id]) => id));
-    const planner = new Planner(this.lanes);
-    for (const lane of this.lanes.all) {
+    const planner = new Planner(this.runtime);
+    for (const lane of lanesOf(this.runtime)) {
       const joins = lane.layout.groupsUsing(
         ({ nodes, sources }) =>
           sources.some(({ source }) => changed.has(source)) &&

@@ -3,8 +3,9 @@ import { groupBy } from '../../common/collections.js';
 import { logTable } from '../../rete/delta/source.js';
 import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
-import type { Demand, Runtime, Worker } from '../scheduler/runtime.js';
-import type { Lanes } from '../work/lanes/lanes.js';
+import { Chore } from '../scheduler/chore.js';
+import type { Runtime, Service } from '../scheduler/runtime.js';
+import type { Demand } from '../scheduler/worker.js';
 
 const TRIM_MS = 500;
 const HISTORY_MS = 10_000;
@@ -34,43 +35,48 @@ const FORGET_DEPENDENCIES = `
   LOCK TABLE argus_private.dependencies IN SHARE ROW EXCLUSIVE MODE;
   DELETE FROM argus_private.dependencies WHERE (role, name) NOT IN (SELECT * FROM argus_private.dependencies_of(NULL))`;
 
-export class Cleaner implements Worker {
-  readonly runtime: Runtime;
+const FOLD_REPAIRS = `
+  WITH taken AS (
+    DELETE FROM argus_private.repairs WHERE (SELECT count(*) > count(DISTINCT cause) FROM argus_private.repairs)
+    RETURNING *)
+  INSERT INTO argus_private.repairs SELECT cause, sum(profiles) FROM taken GROUP BY cause`;
+
+export class Cleaner implements Service {
   readonly #deleted = new Map<number, number>();
-  readonly #next = { trim: 0, sweep: 0, history: 0, resweep: Infinity };
-  readonly #working = new Set<string>();
+  readonly #chores: Readonly<Record<'trim' | 'sweep' | 'history', Chore>>;
+  /** When to sweep again, though nothing new is left over. */
+  #resweepAt = Infinity;
   /** When to try again with each source whose table could not be locked. */
   readonly #busySources = new Map<number, number>();
   readonly #sweeps = { started: 0, ended: 0 };
   #awaited = { demand: 0, sweep: 0 };
   #profilesSeen = Infinity;
 
-  constructor(readonly lanes: Lanes) {
-    this.runtime = lanes.runtime;
+  constructor(readonly runtime: Runtime) {
+    this.#chores = { trim: new Chore(runtime), sweep: new Chore(runtime), history: new Chore(runtime) };
   }
 
   /** A chore that meets a lock is left for its next turn. */
-  #start(chore: 'trim' | 'sweep' | 'history', pause: number, work: (client: Client) => Promise<void>): void {
-    if (this.#working.has(chore) || Date.now() < this.#next[chore]) return;
-    this.#working.add(chore);
-    this.runtime.spawn(async () => {
-      await this.runtime.resources.slow.use(work).catch((error: unknown) => {
-        this.runtime.resources.log.warn({ chore, err: diagnose(error).error }, 'a chore was put off');
+  #start(chore: 'trim' | 'sweep' | 'history', restMs: number, work: (client: Client) => Promise<void>): void {
+    const { slow, log } = this.runtime.resources;
+    this.#chores[chore].start(async () => {
+      await slow.use(work).catch((error: unknown) => {
+        const failure = diagnose(error);
+        log[failure.kind === 'passing' ? 'info' : 'warn']({ chore, err: failure.error }, 'a chore was put off');
       });
-      this.#next[chore] = Date.now() + pause;
-      this.#working.delete(chore);
+      return restMs;
     });
   }
 
   pump(): void {
-    const { timeline } = this.runtime.resources;
-    if (timeline.steps.length > 0 && Date.now() >= this.#next.trim)
-      this.#start('trim', TRIM_MS, (client) => this.#trim(client));
-    if (this.runtime.hasLeftovers || Date.now() >= this.#next.resweep)
+    const { runtime } = this;
+    if (runtime.resources.timeline.steps.length > 0) this.#start('trim', TRIM_MS, (client) => this.#trim(client));
+    if (runtime.hasLeftovers || runtime.clock.now() >= this.#resweepAt)
       this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
     this.#start('history', HISTORY_MS, async (client) => {
-      while (!this.runtime.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()')))
-        this.runtime.changed();
+      await client.query(FOLD_REPAIRS);
+      while (!runtime.ended.aborted && (await valueOf<boolean>(client, 'SELECT argus_private.expire_history()')))
+        runtime.changed();
     });
   }
 
@@ -83,11 +89,7 @@ export class Cleaner implements Worker {
 
   async #trim(client: Client): Promise<void> {
     const { timeline, log } = this.runtime.resources;
-    const inUse = [
-      ...this.lanes.all.map(({ at }) => at.step),
-      ...this.runtime.workers.flatMap(({ stepsInUse }) => stepsInUse ?? []),
-      ...timeline.revisions.map(({ step }) => step || Infinity),
-    ];
+    const inUse = this.runtime.services.flatMap(({ stepsInUse }) => stepsInUse ?? []);
     const passed = timeline
       .between(
         -1,
@@ -125,7 +127,7 @@ export class Cleaner implements Worker {
   async #sweep(client: Client): Promise<void> {
     this.runtime.hasLeftovers = false;
     this.#sweeps.started++;
-    this.#next.resweep = Date.now() + SWEEP_RETRY_MS;
+    this.#resweepAt = this.runtime.clock.now() + SWEEP_RETRY_MS;
     const drops = await valueOf<string[]>(client, UNUSED_OBJECTS);
     for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
       await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);
@@ -140,12 +142,12 @@ export class Cleaner implements Worker {
       this.#profilesSeen = profiles;
     }
     this.#profilesSeen = Math.max(this.#profilesSeen, profiles);
-    if (this.#busySources.size === 0) this.#next.resweep = Infinity;
+    if (this.#busySources.size === 0) this.#resweepAt = Infinity;
   }
 
   /** The table's writers queue behind each attempt, and nothing is urgent, so there is only one every few seconds. */
   async #release(client: Client, source: number): Promise<void> {
-    if (Date.now() < (this.#busySources.get(source) ?? 0)) return;
+    if (this.runtime.clock.now() < (this.#busySources.get(source) ?? 0)) return;
     this.#busySources.delete(source);
     await transaction(
       client,
@@ -155,7 +157,7 @@ export class Cleaner implements Worker {
       BRIEFLY,
     ).catch((error: unknown) => {
       this.runtime.resources.log.debug({ source, err: diagnose(error).error }, 'capture could not be stopped yet');
-      this.#busySources.set(source, Date.now() + SWEEP_RETRY_MS / 2);
+      this.#busySources.set(source, this.runtime.clock.now() + SWEEP_RETRY_MS / 2);
     });
   }
 }

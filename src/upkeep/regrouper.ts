@@ -6,7 +6,8 @@ import { Families, MIN_PLANS, TEMPLATE_MEMBERS } from '../admission/families.js'
 import type { Planner } from '../admission/planner.js';
 import { loadDefinitions } from '../catalog/definitions.js';
 import type { Client, Context } from '../database/database.js';
-import type { Lanes } from '../work/lanes/lanes.js';
+import type { Runtime } from '../scheduler/runtime.js';
+import { lanesOf } from '../work/lanes/lanes.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 
 /** A family is planned again when one of its tables has grown this many times over. */
@@ -29,10 +30,10 @@ export class Regrouper {
   /** The last grouping that was tried for each signature. */
   #tried = new Map<string, string>();
 
-  constructor(readonly lanes: Lanes) {}
+  constructor(readonly runtime: Runtime) {}
 
   #keyOf(id: number): string {
-    return `${id} ${this.lanes.runtime.roster.get(id)?.version}`;
+    return `${id} ${this.runtime.roster.get(id)?.version}`;
   }
 
   async #relatives(client: Client, families: Families): Promise<Map<string, Relatives>> {
@@ -44,11 +45,11 @@ export class Regrouper {
       return relatives;
     };
     const loose: { id: number; key: string; context: Context; plan: string }[] = [];
-    for (const { id: lane, layout, context } of this.lanes.all) {
+    for (const { id: lane, layout, context } of lanesOf(this.runtime).filter(({ isApart }) => !isApart)) {
       for (const group of layout.groups) {
         const { family, production, joinsConstants, shape } = group;
         if (layout.network.node(production.root).op === 'source' || family?.breaksTies) continue;
-        const ids = this.lanes.runtime.roster.membersOf(lane, [group.id]);
+        const ids = this.runtime.roster.membersOf(lane, [group.id]);
         if (family) {
           const relatives = add(family.signature, context, ids);
           relatives.families.add(family.name);
@@ -87,7 +88,7 @@ export class Regrouper {
     planner: Planner,
     changed: boolean,
   ): AsyncGenerator<{ plans: GroupPlan[]; context: Context }> {
-    const { roster } = this.lanes.runtime;
+    const { roster } = this.runtime;
     const families = new Families(planner);
     const all = await this.#relatives(client, families);
     this.#tried = new Map([...this.#tried].filter(([signature]) => all.has(signature)));

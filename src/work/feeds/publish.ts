@@ -53,7 +53,7 @@ async function blaming(
     await client.query(`SAVEPOINT publishing; ${sql}`);
   } catch (error) {
     const failure = diagnose(error);
-    if (failure.kind === 'passing' || failure.profile !== undefined) throw error;
+    if (failure.kind === 'passing' || failure.profiles !== undefined) throw error;
     if (members.length === 1) throw new PatternError(failure.message, members[0].id);
     await client.query('ROLLBACK TO publishing');
     for (const member of members) await blaming(client, [member], statement);

@@ -11,7 +11,7 @@ import type { Moment } from '../../log/timeline.js';
 import { FeedMatcher } from './matching/matcher.js';
 import { ONE_PAGE } from './matching/pages.js';
 import type { PatternSession } from './matching/session.js';
-import { type FeedMember, needsAll } from './member.js';
+import { feedKey, type FeedMember, needsAll } from './member.js';
 import { publish, republish, storeOutputs } from './publish.js';
 
 function addResults(totals: Results, changes: Results): void {
@@ -31,6 +31,8 @@ export class Stepper {
   readonly members = new Map<number, FeedMember>();
   readonly matcher: FeedMatcher;
   readonly context: Context;
+  /** Equal for feeds that can be merged. */
+  readonly key: string;
   readonly needsAll: boolean;
   readonly timesOut: boolean;
   readonly inputSources: readonly number[];
@@ -39,12 +41,12 @@ export class Stepper {
   nextDue = 0;
   readonly #facts: KnownFacts;
 
-  /** `id` is 0 until it is built. A profile that holds up the others is added to `loners`. */
+  /** `id` is 0 until it is built. A profile that holds up the others is added to `apart`. */
   constructor(
     public id: number,
     input: Input,
     members: readonly FeedMember[],
-    readonly loners: Set<number>,
+    readonly apart: Set<number>,
   ) {
     this.matcher = new FeedMatcher(
       input,
@@ -52,6 +54,7 @@ export class Stepper {
     );
     for (const member of members) this.members.set(member.id, member);
     this.context = members[0].context;
+    this.key = feedKey(members[0]);
     this.needsAll = needsAll(members[0]);
     this.timesOut = this.matcher.timesOut;
     this.inputSources = [...new Set(input.source.tables.map(({ source }) => source))];
@@ -70,11 +73,11 @@ export class Stepper {
     ];
   }
 
-  async #notingLoners(matching: Promise<Results>): Promise<Results> {
+  async #notingSlow(matching: Promise<Results>): Promise<Results> {
     try {
       return await matching;
     } catch (error) {
-      if (error instanceof HoldsUpOthers) this.loners.add(error.profile);
+      if (error instanceof HoldsUpOthers) this.apart.add(error.profile);
       throw error;
     }
   }
@@ -107,7 +110,7 @@ export class Stepper {
       [format, JSON.stringify(this.matcher.input), this.context, this.sources, step],
     );
     const sql = wholeInput(this.matcher.input, await laterChanges(client, this.inputSources, step));
-    const results = await this.#notingLoners(this.matcher.build(session, this.id, { sql, clock, limit }));
+    const results = await this.#notingSlow(this.matcher.build(session, this.id, { sql, clock, limit }));
     await this.#stand(client, { step, clock });
     return results;
   }
@@ -134,7 +137,7 @@ export class Stepper {
     const count = isJoin ? Infinity : rows;
     const sql = changes && count > ONE_PAGE ? inOrder(matcher.input, changes) : changes;
     const step = { sql, count, from: from.clock, to: to.clock, limit };
-    addResults(results, await this.#notingLoners(matcher.step(session, this.id, step)));
+    addResults(results, await this.#notingSlow(matcher.step(session, this.id, step)));
     await this.#stand(client, to);
   }
 

@@ -4,37 +4,26 @@ import { groupBy, required } from '../../../common/collections.js';
 import { type Build, planBuild } from '../../../rete/delta/build.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Note } from '../../../rete/plan/compilation.js';
-import {
-  type Client,
-  type Context,
-  FIXED_PLANS,
-  idsSql,
-  timestampSql,
-  transaction,
-  valueOf,
-} from '../../database/database.js';
-import { type Failure, limitError } from '../../database/failures.js';
+import { type Client, type Context, FIXED_PLANS, idsSql, timestampSql, transaction } from '../../database/database.js';
+import { type Fault, limitError } from '../../database/failures.js';
 import { Statements } from '../../database/statements.js';
 import { beginReading, laterChanges } from '../../log/past.js';
-import { activate } from '../../scheduler/outcomes.js';
+import { activate } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { requireUnchanged, type Start } from '../../scheduler/start.js';
 import { Dispatchers } from '../matching/dispatchers.js';
 import { historyFor } from '../matching/history.js';
 import { Matches } from '../matching/matches.js';
 import { Lane } from './lane.js';
-import { type Group, Layout } from './layout.js';
+import { type Group, insertLane, Layout } from './layout.js';
 import { enroll, enrolmentsOf, withdraw } from './members.js';
 import type { GroupPlan } from './plan.js';
 
 const blamed = new WeakMap<object, readonly number[] | undefined>();
 
 /** The profiles that a build failed for, where that is known. */
-export function blamedInBuild({
-  error,
-  profile,
-}: Exclude<Failure, { kind: 'passing' }>): readonly number[] | undefined {
-  return profile === undefined ? blamed.get(error) : [profile];
+export function blamedInBuild({ error, profiles }: Fault): readonly number[] | undefined {
+  return profiles ?? blamed.get(error);
 }
 
 /** What the parts of one build have in common. */
@@ -123,7 +112,7 @@ export async function build(
 ): Promise<Lane> {
   const { step, clock, position } = start;
   const { maxStateRows, maxMatches } = runtime.settings;
-  const statements = new Statements(client, Date.now() + timeLimit);
+  const statements = new Statements(client, timeLimit);
   const node = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((each) => [each.id, each]));
   const network = new Network(
     node,
@@ -137,11 +126,7 @@ export async function build(
 
   const work = async (): Promise<Lane> => {
     await requireUnchanged(client, ids, start);
-    const lane = await valueOf<number>(
-      client,
-      `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`,
-      [context, step],
-    );
+    const lane = await insertLane(client, context, start);
     const sources = network.sources.map(({ source }) => source);
     const later = await laterChanges(client, sources, step);
     const matchIds = network.matches.map(({ id }) => id);

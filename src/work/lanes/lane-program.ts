@@ -31,8 +31,8 @@ export interface Run {
   /** Brings data that depends on the clock up to date. */
   readonly refresh: boolean;
   readonly timeLimit: number;
-  /** The lane's cost before this step. */
-  readonly spent: number;
+  /** A statement that takes longer throws `Overrun`. */
+  readonly patienceMs: number;
 }
 
 const SETTINGS = [...FIXED_PLANS, 'plan_cache_mode = force_generic_plan', 'row_security = off'];
@@ -56,7 +56,7 @@ export async function prepareDispatchers(
   client: Client,
   run: Pick<Run, 'context' | 'dispatchers' | 'timeLimit'>,
 ): Promise<void> {
-  const statements = new Statements(client, Date.now() + run.timeLimit);
+  const statements = new Statements(client, run.timeLimit);
   const prepare = async (): Promise<void> => {
     for (const dispatcher of run.dispatchers.unprepared) await dispatcher.prepare(statements);
   };
@@ -74,7 +74,7 @@ class Step {
     client: Client,
     readonly run: Run,
   ) {
-    this.#statements = new Statements(client, Date.now() + run.timeLimit);
+    this.#statements = new Statements(client, run.timeLimit, run.patienceMs);
   }
 
   /** Tables that are read directly are locked before the snapshot, since TRUNCATE ignores snapshots. */
@@ -107,19 +107,18 @@ class Step {
     const isWanted = ({ id }: Selector): boolean =>
       purpose === 'alerts' || dispatchers.members.get(id)?.production.refresh !== undefined;
     await matches.gather(this.#statements, dispatchers.ofRoot(node.id), rows, clock, isWanted);
-    if (matches.isOverfull) throw Object.assign(limitError('too many changes for one step'), { hint: node.id });
+    if (matches.isOverfull) throw Object.assign(limitError('too many changes for one step'), { table: node.id });
   }
 
   async #commit(): Promise<void> {
-    const { lane, from, to, hasChanges, spent } = this.run;
+    const { lane, from, to, hasChanges } = this.run;
     // A tick of the clock lies after its step, so it is not silent for a profile that starts at that step.
     const position = to.step === from.step ? to.step + 1 : to.step;
     const settles = [this.#changed, this.#restated]
       .filter(({ count }) => count > 0)
       .map(({ sql }) => `SELECT argus_private.settle(${sql}, ${position}, false);`);
-    await this.#statements.run(`${settles.join(' ')}
-      UPDATE argus_private.lanes SET step = ${to.step}, clock = ${timestampSql(to.clock)}, spent_at = now(),
-        spent = ${spent.toFixed(3)} + date_part('epoch', clock_timestamp() - now()) * 1000
+    await this.#statements.withPatience(Infinity).run(`${settles.join(' ')}
+      UPDATE argus_private.lanes SET step = ${to.step}, clock = ${timestampSql(to.clock)}
       WHERE id = ${lane}${hasChanges ? '' : ' AND pg_current_xact_id_if_assigned() IS NOT NULL'};
       COMMIT`);
   }

@@ -1,39 +1,34 @@
-import { remember } from '../../../common/collections.js';
+// A lane is a part of the network with a position of its own. The scheduler steps it in one transaction at a time.
+import { sum } from '../../../common/collections.js';
 import { Program } from '../../../rete/delta/program.js';
 import type { Client, Context } from '../../database/database.js';
-import { CANCELLED, type Failure, judge, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
+import { type Failure, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
 import { lockedSources } from '../../database/locks.js';
-import { nextStride } from '../../log/strides.js';
+import { Overrun } from '../../database/statements.js';
 import type { Moment } from '../../log/timeline.js';
-import { Cost } from '../../scheduler/cost.js';
 import type { Runtime } from '../../scheduler/runtime.js';
+import { Timers } from '../../scheduler/timers.js';
+import type { Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
 import type { Dispatchers } from '../matching/dispatchers.js';
-import { eject, revise } from './departures.js';
 import { defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
+import { withdraw } from './members.js';
+import { Patience } from './patience.js';
+import { setApart } from './set-apart.js';
 
 const TICK_MS = 250;
 const REFRESH_MS = 60_000;
-const RETRY_MS = 100;
 /** For how long the readers of a locked table may hold up the rest of their lane. */
-const PATIENCE_MS = 1000;
+const LOCK_PATIENCE_MS = 1000;
 
-type Action = (client: Client) => Promise<unknown>;
-
-/** A part of the network with a position of its own. Whoever changes it, or its members' results, must hold it. */
-export class Lane {
-  held = false;
-  /** How many tasks are waiting to hold it. */
-  wanted = 0;
-  /** The last demand for which timer profiles and clock-dependent data were brought up to date. */
-  served = 0;
+export class Lane implements Worker, Replay {
+  readonly kind = 'lane';
+  readonly replay = this;
+  readonly #timers: Timers;
+  readonly #patience = new Patience();
   #defined: { readonly layout: Layout; readonly program: Program; readonly sql: string } | undefined;
-  #notBefore = 0;
   #stuckSince: number | undefined;
-  #hasJustStepped = false;
-  #refreshedAt = Date.now();
-  readonly cost = new Cost();
-  readonly #reportedAt = new Map<number, number>();
+  #refreshedAt: number;
 
   constructor(
     readonly runtime: Runtime,
@@ -42,14 +37,30 @@ export class Lane {
     public layout: Layout,
     public at: Moment,
     readonly dispatchers: Dispatchers,
-  ) {}
+  ) {
+    this.#timers = new Timers(runtime);
+    this.#refreshedAt = runtime.clock.now();
+  }
+
+  get sources(): readonly number[] {
+    return this.layout.sources;
+  }
 
   get isEmpty(): boolean {
     return this.layout.parts.group.size === 0;
   }
 
-  hasReached({ step, clock }: Moment): boolean {
-    return this.isEmpty || (this.at.step >= step && this.at.clock >= clock);
+  get usesClock(): boolean {
+    return this.layout.network.usesClock;
+  }
+
+  /** Its profiles have held others up, so it merges with no other lane. */
+  get isApart(): boolean {
+    return [...this.runtime.roster.apart].some((id) => this.has(id));
+  }
+
+  has(profile: number): boolean {
+    return this.runtime.roster.get(profile)?.lane === this.id;
   }
 
   /** The members of the groups whose own part of the network passes a test. */
@@ -57,83 +68,50 @@ export class Lane {
     return this.runtime.roster.membersOf(this.id, this.layout.groupsUsing(test));
   }
 
-  /** What to do next on the way to `target`. Moves that need no SQL are made at once. With `exactly`, no tick is too small. */
-  nextAction(target: Moment, exactly = false): Action | undefined {
-    const {
-      roster,
-      resources: { timeline },
-    } = this.runtime;
-    while (!this.isEmpty && Date.now() >= this.#notBefore) {
-      const revisions = timeline.revisions.filter(({ profile }) => roster.get(profile)?.lane === this.id);
-      const due = revisions.filter(({ step }) => step <= this.at.step);
-      if (due.length > 0) return (client) => this.#attempt(client, () => revise(this, client, due));
-      if (this.dispatchers.unprepared.length > 0) return (client) => this.#prepare(client);
-      const upto = revisions.reduce((least, { step }) => Math.min(least, step), target.step);
-      if (this.at.step >= upto) return this.#report(target, exactly);
-
-      // Under steady writes a lane never draws level, so syncs and timers get their turn between its steps.
-      const report = this.#hasJustStepped ? this.#report(this.at, false) : undefined;
-      this.#hasJustStepped = false;
-      if (report) return report;
-
-      const stride = nextStride(this.layout, this.at, timeline.between(this.at.step, upto), upto, target);
-      if ('gaps' in stride)
-        return (client) =>
-          this.#attempt(client, () =>
-            eject(
-              this,
-              client,
-              this.membersUsing(({ sources }) => sources.some(({ source }) => stride.gaps.includes(source))),
-            ),
-          );
-      if (stride.hasChanges || this.layout.network.usesClock)
-        return async (client) => (this.#hasJustStepped = await this.#run(client, stride.to, stride.hasChanges));
-      this.at = stride.to;
-    }
-    return undefined;
+  readersOf(sources: readonly number[]): number[] {
+    return this.membersUsing((network) => network.sources.some(({ source }) => sources.includes(source)));
   }
 
-  /** What is due at the lane's present step: a tick of the clock, data that shows the clock, and timer profiles. */
-  #report(target: Moment, exactly: boolean): Action | undefined {
-    const { roster, demand } = this.runtime;
-    const { usesClock, showsClock } = this.layout.network;
-    const isAsked = this.served < demand.number && this.at.step >= demand.step && target.clock >= demand.clock;
-    const to = { step: this.at.step, clock: Math.max(this.at.clock, target.clock) };
-    const refresh = showsClock && (isAsked || Date.now() - this.#refreshedAt > REFRESH_MS);
-    const runs =
-      refresh || (usesClock && to.clock > this.at.clock && (exactly || isAsked || to.clock - this.at.clock >= TICK_MS));
-    const timers = roster
-      .entries(roster.timers)
-      .filter(
-        ({ id, lane, everyMs }) =>
-          lane === this.id && (isAsked || Date.now() - remember(this.#reportedAt, id, Date.now) >= (everyMs ?? 0)),
-      )
-      .map(({ id }) => id);
-    if (!usesClock) this.at = to;
-    if (!runs && timers.length === 0) {
-      if (isAsked) this.served = demand.number;
-      return undefined;
-    }
-    return async (client) => {
-      if (runs && !(await this.#run(client, to, false, refresh))) return;
-      if (
-        timers.length > 0 &&
-        !(await this.#attempt(client, () => client.query('SELECT argus_private.settle_deferred($1)', [timers])))
-      )
-        return;
-      for (const id of timers) this.#reportedAt.set(id, Date.now());
-      if (isAsked) this.served = demand.number;
-    };
+  /** Whether the network must run. The clock alone makes it run only a few times a second. */
+  #moves({ to, hasChanges, demand, isExact }: Turn): boolean {
+    if (hasChanges || !this.usesClock) return hasChanges;
+    const tick = to.clock - this.at.clock;
+    return to.step > this.at.step || tick >= (isExact || this.at.clock < (demand?.clock ?? 0) ? 1 : TICK_MS);
   }
 
-  async advance(target: Moment, exactly = false): Promise<void> {
-    for (
-      let action = this.nextAction(target, exactly);
-      action && !this.runtime.ended.aborted;
-      action = this.nextAction(target, exactly)
-    ) {
-      await this.runtime.resources.fast.use(action);
+  /** Whether the alerts whose data shows the clock are to be brought up to date. */
+  #refreshes({ demand }: Turn): boolean {
+    const isOld = this.runtime.clock.now() - this.#refreshedAt > REFRESH_MS;
+    return (demand !== undefined || isOld) && this.layout.network.showsClock;
+  }
+
+  #dueTimers({ demand }: Turn): number[] {
+    return [...this.runtime.roster.timers].filter((id) => this.has(id) && (demand || this.#timers.isDue(id)));
+  }
+
+  decide(turn: Turn): Decision {
+    const hasWork = this.#moves(turn) || this.#refreshes(turn) || this.#dueTimers(turn).length > 0;
+    return hasWork || this.dispatchers.unprepared.length > 0 ? 'step' : 'skip';
+  }
+
+  skip(to: Moment): void {
+    if (!this.usesClock) this.at = to;
+  }
+
+  async step(client: Client, turn: Turn): Promise<boolean> {
+    const { context, dispatchers, runtime } = this;
+    if (dispatchers.unprepared.length > 0)
+      await prepareDispatchers(client, { context, dispatchers, timeLimit: runtime.settings.maxStepMs });
+    if (!this.#moves(turn)) this.skip(turn.to);
+    else if (!(await this.#run(client, turn.to, turn.hasChanges, false))) return false;
+    if (this.#refreshes(turn)) {
+      if (!(await this.#run(client, turn.to, false, true))) return false;
+      this.#refreshedAt = runtime.clock.now();
     }
+    const timers = this.#dueTimers(turn);
+    if (timers.length > 0) await client.query('SELECT argus_private.settle_deferred($1)', [timers]);
+    this.#timers.reset(timers);
+    return true;
   }
 
   /** Most changes of layout only add or remove members, and leave the function as it is. */
@@ -148,84 +126,79 @@ export class Lane {
     return program;
   }
 
-  #prepare(client: Client): Promise<boolean> {
-    const { context, dispatchers } = this;
-    const timeLimit = this.runtime.settings.maxBuildMs;
-    return this.#attempt(client, () => prepareDispatchers(client, { context, dispatchers, timeLimit }));
-  }
-
-  #run(client: Client, to: Moment, hasChanges: boolean, refresh = false): Promise<boolean> {
-    const { id: lane, context, dispatchers, at: from } = this;
-    return this.#attempt(client, async () => {
-      const program = await this.#program(client);
-      const [started, timeLimit, spent] = [performance.now(), this.runtime.settings.maxStepMs, this.cost.milliseconds];
-      await runProgram(client, {
-        lane,
-        context,
-        program,
-        dispatchers,
-        from,
-        to,
-        hasChanges,
-        refresh,
-        timeLimit,
-        spent,
-      });
-      this.cost.add(performance.now() - started);
-      [this.at, this.#stuckSince] = [to, undefined];
-      if (refresh) this.#refreshedAt = Date.now();
-    });
-  }
-
-  /** If the work fails, the lane waits a moment or ejects the profiles to blame. */
-  async #attempt(client: Client, work: () => Promise<unknown>): Promise<boolean> {
-    const allowance = this.runtime.allowance('step');
+  /** Returns false if it stopped to set some slow profiles apart. */
+  async #run(client: Client, to: Moment, hasChanges: boolean, refresh: boolean): Promise<boolean> {
+    const { id: lane, context, dispatchers, at: from, runtime } = this;
+    const program = await this.#program(client);
+    const changes = runtime.resources.timeline.between(from.step, to.step).flatMap(({ batches }) => batches);
+    const rows = sum(changes.map(({ source, rows: count }) => (this.sources.includes(source) ? count : 0)));
+    const run = { lane, context, program, dispatchers, from, to, hasChanges, refresh };
+    const timeLimit = runtime.settings.maxStepMs;
+    const patienceMs = dispatchers.members.size > 1 ? this.#patience.forStep(rows) : Infinity;
     try {
-      await work();
-      return true;
+      await runProgram(client, { ...run, timeLimit, patienceMs });
     } catch (error) {
-      const failure = await judge(client, error, allowance);
-      const { code, message } = failure.error;
-      const culprits = await this.#culprits(client, failure);
-      if (culprits.length === 0 && failure.kind === 'passing') {
-        this.runtime.resources.log.debug({ lane: this.id, err: error }, 'a step will be tried again');
-        this.#notBefore = Date.now() + RETRY_MS;
-      } else {
-        this.runtime.resources.log.warn(
-          { lane: this.id, profiles: culprits.length, code, cause: message },
-          'a step failed; these profiles will be computed afresh',
-        );
-        await eject(this, client, culprits, code === LOCK_NOT_AVAILABLE);
-        if (code === CANCELLED) for (const id of culprits) this.runtime.roster.overran.add(id);
+      if (!(error instanceof Overrun)) throw error;
+      const slow = this.#slowMembers(error, patienceMs);
+      if (slow.length > 0 && slow.length < dispatchers.members.size) {
+        this.#patience.noteCulprit();
+        await setApart(client, this, slow);
+        return false;
       }
-      return false;
+      const started = runtime.clock.now();
+      await runProgram(client, { ...run, timeLimit, patienceMs: Infinity });
+      this.#patience.noteInnocent(rows, runtime.clock.now() - started);
     }
+    this.#patience.noteStep();
+    [this.at, this.#stuckSince] = [to, undefined];
+    return true;
   }
 
-  /** They are computed afresh away from the others, so blaming too many costs time and nothing else. */
-  #blame({ error, profile }: Exclude<Failure, { kind: 'passing' }>): number[] {
-    if (profile !== undefined) return [profile];
-    const suspects =
-      this.dispatchers.blamedFor(error) ?? this.membersUsing(({ nodes }) => nodes.some(({ id }) => id === error.hint));
-    return suspects.length > 0 ? suspects : this.runtime.roster.membersOf(this.id);
+  #usersOf(node: string | undefined): number[] {
+    return this.membersUsing(({ nodes }) => nodes.some(({ id }) => id === node));
   }
 
-  async #culprits(client: Client, failure: Failure): Promise<number[]> {
-    if (failure.kind !== 'passing') return this.#blame(failure);
-    if (failure.error.code === LOG_HAS_GAP) return this.membersUsing(({ directSources }) => directSources.length > 0);
-    if (failure.error.code !== LOCK_NOT_AVAILABLE || Date.now() - (this.#stuckSince ??= Date.now()) < PATIENCE_MS)
-      return [];
-    const locked = await lockedSources(client, this.layout.sources);
+  /** A node that was cancelled is to blame only if it had taken most of the time. */
+  #slowMembers(overrun: Overrun, patienceMs: number): number[] {
+    const { table: node, column: milliseconds } = overrun.cause;
+    return this.dispatchers.blamedFor(overrun) ?? (Number(milliseconds) > patienceMs / 2 ? this.#usersOf(node) : []);
+  }
+
+  async blame(client: Client, failure: Failure): Promise<readonly number[]> {
+    const { error } = failure;
+    if (failure.kind !== 'passing') {
+      const suspects = failure.profiles ?? this.dispatchers.blamedFor(error) ?? this.#usersOf(error.table);
+      return suspects.length > 0 ? suspects : this.runtime.roster.membersOf(this.id);
+    }
+    if (error.code === LOG_HAS_GAP) return this.membersUsing(({ directSources }) => directSources.length > 0);
+    const now = this.runtime.clock.now();
+    if (error.code !== LOCK_NOT_AVAILABLE || now - (this.#stuckSince ??= now) < LOCK_PATIENCE_MS) return [];
+    const locked = await lockedSources(client, this.sources);
     const readers = this.membersUsing(({ directSources }) =>
       directSources.some(({ source }) => locked.includes(source)),
     );
     return readers.length < this.dispatchers.members.size ? readers : [];
   }
 
+  /** The layout without the groups that have no members but these. */
+  layoutWithout(profiles: ReadonlySet<number>): Layout {
+    const { roster } = this.runtime;
+    return this.layout.keeping(({ id }) => roster.membersOf(this.id, [id]).some((member) => !profiles.has(member)));
+  }
+
+  async remove(client: Client, profiles: readonly number[]): Promise<() => void> {
+    await withdraw(client, profiles);
+    const layout = this.layoutWithout(new Set(profiles));
+    await this.store(client, layout);
+    return () => {
+      this.layout = layout;
+      for (const id of profiles) this.dispatchers.delete(id);
+    };
+  }
+
   /** Stores a new layout in the caller's transaction. The caller adopts it after the commit. */
-  async store(client: Client, layout: Layout): Promise<Layout> {
+  async store(client: Client, layout: Layout): Promise<void> {
     if (layout.parts.group.size === 0) await client.query('DELETE FROM argus_private.lanes WHERE id = $1', [this.id]);
     else if (layout !== this.layout) await layout.save(client, this.id, this.layout);
-    return layout;
   }
 }

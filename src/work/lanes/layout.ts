@@ -3,7 +3,8 @@ import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Production } from '../../../rete/network/production.js';
 import type { Note } from '../../../rete/plan/compilation.js';
-import { type Client, rowsOf } from '../../database/database.js';
+import { type Client, type Context, rowsOf, timestampSql, valueOf } from '../../database/database.js';
+import type { Moment } from '../../log/timeline.js';
 
 /** Profiles of many shapes that share one plan. Each has a group of its own, unless its templates equal another's. */
 export interface Family {
@@ -125,4 +126,13 @@ export class Layout {
       );
     }
   }
+}
+
+/** Returns the id of a new lane, whose layout is still to be saved. */
+export function insertLane(client: Client, context: Context, { step, clock }: Moment): Promise<number> {
+  return valueOf<number>(
+    client,
+    `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`,
+    [context, step],
+  );
 }

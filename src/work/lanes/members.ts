@@ -41,3 +41,7 @@ export async function loadMembers(client: Client, lane: number, { parts }: Layou
     return production ? [{ id, production, args }] : [];
   });
 }
+
+export async function moveMembers(client: Client, ids: readonly number[], lane: number): Promise<void> {
+  await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [lane, ids]);
+}

@@ -5,11 +5,11 @@ import { sortBy } from '../../../common/collections.js';
 import { contextKey } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
 import { diagnose } from '../../database/failures.js';
-import { eject } from './departures.js';
+import { changeMembers } from '../../scheduler/lifecycle.js';
 import type { Lane } from './lane.js';
-import type { Lanes } from './lanes.js';
+import { lanesOf } from './lanes.js';
 import { Layout } from './layout.js';
-import { enroll, type Enrolment, enrolmentsOf, withdraw } from './members.js';
+import { enroll, type Enrolment, enrolmentsOf, moveMembers, withdraw } from './members.js';
 import type { GroupPlan } from './plan.js';
 
 /** A step locks its lane's tables and their indexes, and must fit in PostgreSQL's default lock table beside everything else. */
@@ -35,9 +35,10 @@ function affinity({ layout: home }: Lane, { layout: guest }: Lane): number {
   return isLight(home) && isLight(guest) && guest.sources.some((source) => home.sources.includes(source)) ? 1 : 0;
 }
 
-function chooseHome(lanes: Lanes, guest: Lane): Lane | undefined {
-  const candidates = lanes.all
-    .filter((lane) => lane !== guest && contextKey(lane.context) === contextKey(guest.context))
+function chooseHome(guest: Lane): Lane | undefined {
+  if (guest.isApart) return undefined;
+  const candidates = lanesOf(guest.runtime)
+    .filter((lane) => lane !== guest && !lane.isApart && contextKey(lane.context) === contextKey(guest.context))
     .map((lane) => ({ lane, score: affinity(lane, guest) }));
   return sortBy(
     candidates.filter(({ score }) => score > 0),
@@ -76,16 +77,14 @@ async function join(
   const moved = new Set(movers.map(({ id }) => id));
   const layoutOf = (lane: Lane): Layout => {
     if (lane === guest) return lane === home ? lane.layout : Layout.EMPTY;
-    const remaining = lane.layout.keeping(({ id }) =>
-      runtime.roster.membersOf(lane.id, [id]).some((each) => !moved.has(each)),
-    );
+    const remaining = lane.layoutWithout(moved);
     return lane === home ? remaining.mergedWith(guest.layout) : remaining;
   };
   const layouts = held.map(layoutOf);
   await transaction(client, async () => {
     await withdraw(client, [...moved]);
     await enroll(client, home.id, movers);
-    await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [home.id, arriving]);
+    await moveMembers(client, arriving, home.id);
     await client.query('UPDATE argus_private.lanes SET step = $2, clock = $3 WHERE id = $1', [
       home.id,
       home.at.step,
@@ -95,7 +94,6 @@ async function join(
   });
   await runtime.roster.reload(client, [...arriving, ...moved]);
   runtime.hasLeftovers ||= moved.size > 0 || guest.layout.parts.table.size > 0;
-  home.served = Math.min(...held.map(({ served }) => served));
   for (const [i, lane] of held.entries()) {
     lane.layout = layouts[i];
     for (const id of moved) lane.dispatchers.delete(id);
@@ -104,30 +102,35 @@ async function join(
   for (const member of movers) home.dispatchers.add(member);
 }
 
-/** If the lanes cannot be brought to one moment just now, the new one runs on by itself, and nobody moves. */
-export async function settleIn(lanes: Lanes, guest: Lane, plans: readonly GroupPlan[]): Promise<void> {
-  const {
-    roster,
-    resources: { timeline, slow, log },
-  } = lanes.runtime;
-  // The long part of catching up is done before the other lanes are held.
-  await lanes.holding([guest], () => guest.advance(timeline.horizon));
+/**
+ * Returns false if the lanes could not be brought to one moment just now.
+ * The new one then runs on by itself, and nobody moves.
+ */
+export async function settleIn(guest: Lane, plans: readonly GroupPlan[]): Promise<boolean> {
+  const { runtime } = guest;
+  const { roster, scheduler } = runtime;
+  const { slow, log } = runtime.resources;
   const left = new Set(plans.flatMap(({ movers }) => movers.map(({ id }) => roster.get(id)?.lane)));
-  const home = plans.find((plan) => plan.home && !plan.home.isEmpty)?.home ?? chooseHome(lanes, guest) ?? guest;
-  const held = [...new Set([guest, home, ...lanes.all.filter(({ id }) => left.has(id))])];
-  await lanes.holding(held, async () => {
-    const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...held.map(({ at }) => at.clock)) };
-    if (held.length > 1) {
-      await Promise.all(held.map((lane) => lane.advance(target, true)));
-      if (held.every((lane) => !lane.isEmpty && lane.hasReached(target)))
-        await slow
-          .use((client) => join(client, home, guest, held, plans))
-          .catch((error: unknown) => log.warn({ err: diagnose(error).error }, 'two lanes could not be merged'));
+  const home = plans.find((plan) => plan.home && !plan.home.isEmpty)?.home ?? chooseHome(guest) ?? guest;
+  const others = lanesOf(runtime).filter((lane) => lane !== guest && (lane === home || left.has(lane.id)));
+  const merge = async (): Promise<boolean> => {
+    try {
+      await slow.use((client) => join(client, home, guest, [guest, ...others], plans));
+      return true;
+    } catch (error) {
+      const failure = diagnose(error);
+      log[failure.kind === 'passing' ? 'info' : 'warn']({ err: failure.error }, 'two lanes could not be merged');
+      return false;
     }
-    // A group has no members if they were to move and did not, or are all paused.
-    for (const lane of held) {
-      if (!lane.isEmpty && roster.groupsIn(lane.id).size < lane.layout.parts.group.size)
-        await slow.use((client) => eject(lane, client, []));
-    }
-  });
+  };
+  const isSettled = (await scheduler.meet(guest, others, merge)) || others.length === 0;
+  // A group has no members if they were to move and did not, or are all paused.
+  for (const lane of [guest, home]) {
+    const hasEmptyGroups = (): boolean => roster.groupsIn(lane.id).size < lane.layout.parts.group.size;
+    if (hasEmptyGroups())
+      await scheduler.hold([lane], () =>
+        slow.use((client) => changeMembers(runtime, client, lane, [], async () => {})),
+      );
+  }
+  return isSettled;
 }

@@ -1,4 +1,5 @@
 // The selectors that an error is laid to, where the statement that raised it served only some of a dispatcher.
+import { Overrun, type Statements } from '../../database/statements.js';
 
 export interface Culprits {
   readonly dispatcher: object;
@@ -8,7 +9,7 @@ export interface Culprits {
 const laid = new WeakMap<object, Culprits>();
 
 export function layTo(error: unknown, culprits: Culprits): unknown {
-  if (error instanceof Error) laid.set(error, culprits);
+  if (error instanceof Error && !laid.has(error)) laid.set(error, culprits);
   return error;
 }
 
@@ -33,4 +34,34 @@ export async function findFailing<T>(
     return found.length > 0 ? found.flat() : failing;
   };
   return among(suspects);
+}
+
+const WAYS = 16;
+/** A search tries each part with this share of the patience that the whole ran out of. */
+const PART_SHARE = 1 / 6;
+const MOST_SLOW_PARTS = 2;
+
+/**
+ * After an `Overrun`: those who are slow by themselves, if any are. `sql` is the work for some of the suspects.
+ * Each part that is slow costs time, so the suspects are split many ways and not in halves.
+ */
+export async function findSlow<T>(
+  statements: Statements,
+  suspects: readonly T[],
+  sql: (some: readonly T[]) => string,
+): Promise<T[]> {
+  if (suspects.length === 1) return [...suspects];
+  const brief = statements.withPatience(Math.ceil(PART_SHARE * statements.patienceMs));
+  const isSlow = (some: readonly T[]): Promise<boolean> =>
+    brief.attempt(sql(some)).then(
+      () => false,
+      (error: unknown) => error instanceof Overrun || Promise.reject(error as Error),
+    );
+  const size = Math.ceil(suspects.length / WAYS);
+  const found: T[][] = [];
+  for (let from = 0; from < suspects.length && found.length < MOST_SLOW_PARTS; from += size) {
+    const part = suspects.slice(from, from + size);
+    if (await isSlow(part)) found.push(await findSlow(statements, part, sql));
+  }
+  return found.flat();
 }

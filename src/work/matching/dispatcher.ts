@@ -3,10 +3,12 @@
 import { takeTurns } from '../../../common/event-loop.js';
 import type { Batch, Rows } from '../../../rete/delta/batch.js';
 import { featuresSql, type Output, selectionSql, type Selector } from '../../../rete/delta/selection.js';
+import { fill, literals } from '../../../rete/expr/template.js';
 import { readNumbers, readTexts } from '../../../rete/index/cells.js';
+import { leavesOf } from '../../../rete/index/formula.js';
 import { type IndexFeature, PredicateIndex } from '../../../rete/index/predicate-index.js';
-import type { Statements } from '../../database/statements.js';
-import { findFailing, layTo } from './culprits.js';
+import { Overrun, type Statements } from '../../database/statements.js';
+import { findFailing, findSlow, layTo } from './culprits.js';
 import { formulasOf } from './formulas.js';
 
 /** For this few, testing every row costs less than the index does. */
@@ -97,6 +99,15 @@ export class Dispatcher {
     for (const feature of features) feature.texts = feature.numbers = undefined;
   }
 
+  #readersOf(features: readonly IndexFeature<Selector>[]): number[] {
+    const texts = new Set(features.map(({ source }) => source.sql));
+    const reads = ({ selection, args }: Selector): boolean =>
+      leavesOf(selection.outline)
+        .flatMap(({ feature, folded }) => (folded ? [feature, folded] : [feature]))
+        .some((feature) => texts.has(fill(feature.sql, literals(args, selection.types))));
+    return [...this.selectors.values()].filter(reads).map(({ id }) => id);
+  }
+
   /** A feature is computed for every row, also for those that a profile's own guard keeps from it. So it may fail. */
   async #search(statements: Statements, batch: Batch): Promise<Offers['bySelector']> {
     const { features, unfiled } = this.#index;
@@ -108,13 +119,18 @@ export class Dispatcher {
     const sql = (some: typeof features): string => featuresSql(batch, some, slices, textLimit);
     const fetch = `FETCH ${SLICES_PER_FETCH} FROM features`;
     const isLarge = slices >= SLICES_PER_FETCH;
+    const trial = (some: readonly IndexFeature<Selector>[]): string =>
+      `SELECT FROM (${sql([...some])} OFFSET 0) AS _x WHERE _x IS NULL`;
     // Grouping reads all its input before it gives a row, so only the first fetch can fail.
-    let rows = await statements.attempt<string[]>(
-      isLarge ? `DECLARE features NO SCROLL CURSOR FOR ${sql(features)}; ${fetch}` : sql(features),
-    );
+    let rows = await statements
+      .attempt<string[]>(isLarge ? `DECLARE features NO SCROLL CURSOR FOR ${sql(features)}; ${fetch}` : sql(features))
+      .catch(async (error: unknown) => {
+        if (!(error instanceof Overrun)) throw error;
+        throw layTo(error, { dispatcher: this, ids: this.#readersOf(await findSlow(statements, features, trial)) });
+      });
     if (rows instanceof Error) {
       const fail = async (some: readonly IndexFeature<Selector>[]): Promise<boolean> =>
-        (await statements.attempt(`SELECT FROM (${sql([...some])} OFFSET 0) AS _x WHERE _x IS NULL`)) instanceof Error;
+        (await statements.attempt(trial(some))) instanceof Error;
       for (const feature of await findFailing(features, fail)) this.#index.rest(feature);
       return this.#search(statements, batch);
     }
@@ -150,14 +166,16 @@ export class Dispatcher {
     const query = (some: Iterable<[Selector, number[] | null]>): string =>
       selectionSql(rows, new Map(some), this.output, clock);
     let suspects: readonly (typeof candidates)[number][] = candidates;
+    const trial = (some: typeof suspects): string => `SELECT count(_x) FROM (${query(some)}) AS _x`;
     try {
       const result = await statements.attempt<Row>(use(query(candidates)));
       if (!(result instanceof Error)) return result.at(0);
       const fail = async (some: typeof suspects): Promise<boolean> =>
-        (await statements.attempt(`SELECT count(_x) FROM (${query(some)}) AS _x`)) instanceof Error;
+        (await statements.attempt(trial(some))) instanceof Error;
       suspects = await findFailing(candidates, fail);
       throw result;
     } catch (error) {
+      if (error instanceof Overrun) suspects = await findSlow(statements, candidates, trial);
       throw layTo(error, { dispatcher: this, ids: suspects.map(([{ id }]) => id) });
     }
   }

@@ -1,6 +1,12 @@
-// What the engine remembers of a team of streams: enough to know when it needs a turn.
-import type { Timeline } from '../../log/timeline.js';
-import type { Demand } from '../../scheduler/runtime.js';
+// A team is a stream on its own, or all the streams that share a model instance.
+// It takes its turns on a thread, so that no aggregate delays an alert.
+import { type Client, valueOf } from '../../database/database.js';
+import { conflictError } from '../../database/failures.js';
+import type { Moment } from '../../log/timeline.js';
+import { Backoff } from '../../scheduler/backoff.js';
+import type { Runtime } from '../../scheduler/runtime.js';
+import type { Decision, Demand, Turn, Worker } from '../../scheduler/worker.js';
+import type { ThreadPool } from '../../threads/pool.js';
 import type { StreamThread } from './thread.js';
 import type { Outcome, TurnRequest } from './turn.js';
 
@@ -17,98 +23,128 @@ export interface Standing {
 
 export const STANDINGS = `
   SELECT coalesce(json_agg(t), '[]') FROM (
-    SELECT r.team, array_agg(id) AS streams, array_remove(array_agg(DISTINCT r.source), NULL) AS sources, min(r.step) AS step,
-           bool_or(s.enabled AND r.error IS NOT NULL) AS "hasFailed", bool_and(r.error IS NOT NULL) AS "isAllFailed",
-           bool_or(s.retention IS NOT NULL) AS expires
-    FROM argus_private.stream_runs r JOIN argus.streams s USING (id) WHERE r.step IS NOT NULL AND ($1::bigint IS NULL OR r.team = $1) GROUP BY r.team) AS t`;
+    SELECT r.team, array_agg(id) AS streams, array_remove(array_agg(DISTINCT r.source), NULL) AS sources,
+           min(r.step) AS step, bool_or(s.enabled AND r.error IS NOT NULL) AS "hasFailed",
+           bool_and(r.error IS NOT NULL) AS "isAllFailed", bool_or(s.retention IS NOT NULL) AS expires
+    FROM argus_private.stream_runs r JOIN argus.streams s USING (id)
+    WHERE r.step IS NOT NULL AND ($1::bigint IS NULL OR r.team = $1) GROUP BY r.team) AS t`;
 
-const PUT_OFF_MS = 200;
-const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 30_000;
 /** A sync has a failed stream tried again, if that takes no longer than this. */
 const QUICK_RETRY_MS = 1000;
-/** Retries and descriptions take at most one part in this many of the time. */
-const DUTY = 10;
 const DESCRIBE_MS = 2000;
+/** Describing its models takes at most one part in this many of the time. */
+const DESCRIBE_DUTY = 10;
 
-export class Team {
+export class Team implements Worker {
+  readonly kind = 'team';
+  isEmpty = false;
   /** Something has changed that the logs do not show. */
-  isPoked = true;
-  isBusy = false;
-  /** The one that last ran it, and may have its state at hand. */
-  thread: StreamThread | undefined;
-  failure: TurnRequest['failure'];
-  turnedAt = 0;
-  /** The newest demand that it has met. */
-  served = 0;
+  #isPoked = true;
   #hasMore = false;
+  /** The one that last ran it, and may have its state at hand. */
+  #thread: StreamThread | undefined;
+  /** Why its last thread had to be ended, until that is recorded. */
+  #failure: TurnRequest['failure'];
+  /** Whether argus.models is behind. */
   #isStale = false;
-  #notBefore = 0;
   #describeAt = 0;
-  #retry = { at: 0, pause: FIRST_RETRY_MS, took: 0, demand: 0 };
+  #retries: { readonly backoff: Backoff; demand: number } | undefined;
 
   constructor(
+    readonly runtime: Runtime,
+    readonly threads: ThreadPool<StreamThread>,
     public standing: Standing,
-    readonly timeline: Timeline,
   ) {}
 
-  get hasWork(): boolean {
-    return this.isPoked || this.#hasMore || this.timeline.changedSince(this.standing.sources, this.standing.step);
+  get id(): number {
+    return this.standing.team;
   }
 
-  #retriesFor({ number }: Demand): boolean {
-    return this.standing.hasFailed && this.#retry.took <= QUICK_RETRY_MS && this.#retry.demand < number;
+  get at(): Moment {
+    return { step: this.standing.step, clock: 0 };
   }
 
-  hasReached(demand: Demand): boolean {
-    if (this.standing.isAllFailed && this.#retry.took > QUICK_RETRY_MS && !this.isPoked) return true;
-    return (
-      !this.isPoked &&
-      (this.served >= demand.number || !(this.isBusy || this.hasWork || this.#isStale || this.#retriesFor(demand)))
-    );
+  get sources(): readonly number[] {
+    return this.standing.sources;
   }
 
-  /** What to ask of a thread now, if anything. */
-  request(demand: Demand): TurnRequest | undefined {
-    const now = Date.now();
-    if (this.isBusy || now < this.#notBefore) return undefined;
-    const retry =
-      !this.failure &&
-      (this.#retriesFor(demand) ||
-        (this.standing.hasFailed && (this.isPoked ? this.#retry.took <= QUICK_RETRY_MS : now >= this.#retry.at)));
-    const isAwaited = this.served < demand.number;
-    const describes = this.#isStale && now >= this.#describeAt;
-    if (!(this.hasWork || retry || describes || (isAwaited && this.#isStale))) return undefined;
-    return {
-      team: this.standing.team,
-      upto: this.timeline.horizon.step,
-      retry,
-      describeAt: isAwaited ? demand.step : describes ? -1 : null,
-      failure: this.failure,
-    };
+  get #isQuickToRetry(): boolean {
+    return (this.#retries?.backoff.tookMs ?? 0) <= QUICK_RETRY_MS;
+  }
+
+  get isExcused(): boolean {
+    return this.standing.isAllFailed && !this.#isQuickToRetry && !this.#isPoked;
   }
 
   poke(): void {
-    [this.isPoked, this.served] = [true, 0];
+    this.#isPoked = true;
+    this.runtime.scheduler.reopen(this);
   }
 
-  putOff(): void {
-    [this.#hasMore, this.#notBefore] = [true, Date.now() + PUT_OFF_MS];
+  #retriesNow(demand: Demand | undefined): boolean {
+    if (!this.standing.hasFailed || this.#failure) return false;
+    const isAsked = demand !== undefined && (this.#retries?.demand ?? 0) < demand.number;
+    if ((isAsked || this.#isPoked) && this.#isQuickToRetry) return true;
+    return !this.#isPoked && (this.#retries?.backoff.isDue(false) ?? true);
   }
 
-  /** `demand` is the one that stood when the turn began. */
-  finish(request: TurnRequest, demand: Demand, outcome: Outcome, took: number): void {
-    const now = Date.now();
-    if (outcome.wasPutOff) return this.putOff();
-    this.#hasMore = outcome.reached < request.upto;
-    if (!outcome.isStale || !this.#isStale)
-      this.#describeAt = now + Math.max(DESCRIBE_MS, outcome.isStale ? 0 : DUTY * took);
-    this.#isStale = outcome.isStale;
-    if (outcome.reached >= demand.step && !outcome.isStale && !this.isPoked) this.served = demand.number;
-    if (!this.standing.hasFailed) this.#retry = { at: 0, pause: FIRST_RETRY_MS, took: 0, demand: 0 };
-    else if (request.retry || request.failure || outcome.failures.length > 0 || this.#retry.at === 0) {
-      const pause = Math.min(2 * this.#retry.pause, LAST_RETRY_MS);
-      this.#retry = { at: now + Math.max(pause, DUTY * took), pause, took, demand: demand.number };
+  #request({ to, hasChanges, demand }: Turn): TurnRequest | undefined {
+    const retry = this.#retriesNow(demand);
+    const describes = this.#isStale && (demand !== undefined || this.runtime.clock.now() >= this.#describeAt);
+    if (!(hasChanges || this.#isPoked || this.#hasMore || retry || describes)) return undefined;
+    const describeAt = demand?.step ?? (describes ? -1 : null);
+    return { team: this.id, upto: to.step, retry, describeAt, failure: this.#failure };
+  }
+
+  decide(turn: Turn): Decision {
+    if (!this.#request(turn)) return 'skip';
+    return this.threads.pick(this.#thread) ? 'step' : 'wait';
+  }
+
+  skip({ step }: Moment): void {
+    this.standing = { ...this.standing, step };
+  }
+
+  async step(client: Client, turn: Turn): Promise<boolean> {
+    const { clock } = this.runtime;
+    const [request, thread] = [this.#request(turn), this.threads.pick(this.#thread)];
+    if (!request || !thread) return false;
+    [this.#isPoked, this.#hasMore, this.#thread] = [false, true, thread];
+    const outcome = await thread.run(request);
+    const tookMs = clock.now() - thread.startedAt;
+    if (this.runtime.ended.aborted) return false;
+    if ('failure' in outcome) {
+      this.#failure = { ...outcome.failure, took: tookMs };
+      this.poke();
+      return false;
     }
+    const [standing = this.standing] = await valueOf<Standing[]>(client, STANDINGS, [this.id]);
+    // An edit that was applied meanwhile may have brought a stream that is further back.
+    this.standing = this.#isPoked ? { ...standing, step: Math.min(standing.step, this.standing.step) } : standing;
+    if (outcome.hasFedOthers) this.runtime.feedback++;
+    for (const { stream, message } of outcome.failures)
+      this.runtime.resources.log.warn({ stream, cause: message }, 'a stream failed');
+    if (outcome.wasPutOff) throw conflictError('a stream met a lock or a conflict');
+    this.#finish(request, turn, outcome, request.failure?.took ?? tookMs);
+    return outcome.reached >= (turn.demand?.step ?? 0) && !outcome.isStale && !this.#isPoked;
+  }
+
+  #finish(request: TurnRequest, { demand }: Turn, outcome: Outcome, tookMs: number): void {
+    const { clock } = this.runtime;
+    [this.#failure, this.#hasMore] = [undefined, outcome.reached < request.upto];
+    if (!outcome.isStale || !this.#isStale)
+      this.#describeAt = clock.now() + Math.max(DESCRIBE_MS, outcome.isStale ? 0 : DESCRIBE_DUTY * tookMs);
+    this.#isStale = outcome.isStale;
+    if (!this.standing.hasFailed) this.#retries = undefined;
+    else if (request.retry || request.failure || outcome.failures.length > 0 || !this.#retries) {
+      this.#retries ??= { backoff: new Backoff(clock), demand: 0 };
+      this.#retries.backoff.noteFailure(tookMs);
+      this.#retries.demand = demand?.number ?? this.#retries.demand;
+    }
+  }
+
+  /** A stream's own errors are recorded on its thread. What reaches the scheduler is no stream's fault. */
+  blame(): Promise<readonly number[]> {
+    return Promise.resolve([]);
   }
 }

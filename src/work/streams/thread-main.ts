@@ -7,7 +7,7 @@ import { loadAggregates } from './aggregates.js';
 import { BatchSizes } from './run/batch-sizes.js';
 import { States } from './run/states.js';
 import { PULSE, type Reply, STREAM, type ThreadData } from './thread.js';
-import { Turn, type TurnRequest } from './turn.js';
+import { TeamTurn, type TurnRequest } from './turn.js';
 
 const PULSE_MS = 100;
 
@@ -26,7 +26,7 @@ async function serve(request: TurnRequest): Promise<void> {
   const outcome = await pool
     .use((client) => {
       reply({ backend: pool.backendOf(client) as number });
-      return new Turn({ client, known, states, sizes, progress }, request, (id) => (signs[STREAM] = id)).take();
+      return new TeamTurn({ client, known, states, sizes, progress }, request, (id) => (signs[STREAM] = id)).take();
     })
     .finally(() => clearInterval(pulse));
   signs[STREAM] = 0;

@@ -25,7 +25,7 @@ const LEAST_HEAP_MB = 1024;
 
 export class StreamThread extends Thread<TurnRequest, Reply> {
   /** When it last had a connection and could start work, which for a new thread is much later. */
-  startedAt = Date.now();
+  startedAt = 0;
 
   constructor(
     readonly runtime: Runtime,
@@ -61,14 +61,16 @@ export class StreamThread extends Thread<TurnRequest, Reply> {
   async run(request: TurnRequest): Promise<Outcome | { failure: { stream: number; message: string } }> {
     const { working } = this.runtime.resources.slow;
     let backend = 0;
+    [this.busySince, this.startedAt] = [Date.now(), this.runtime.clock.now()];
     this.send(request);
     let ending = await this.#watch();
     while ('backend' in ending) {
-      [backend, this.startedAt] = [ending.backend, Date.now()];
+      [backend, this.startedAt] = [ending.backend, this.runtime.clock.now()];
       working.add(backend);
       ending = await this.#watch();
     }
     working.delete(backend);
+    this.busySince = undefined;
     if ('outcome' in ending) return ending.outcome;
     const stream = this.signs[STREAM];
     await this.end();

@@ -1,7 +1,7 @@
 // One turn of a team: a stream on its own, or all those that share a model instance. It runs at most one batch.
 import pg from 'pg';
 import { BadCall } from '../../../mining/core/aggregate.js';
-import { diagnose, judge } from '../../database/failures.js';
+import { allow, diagnose, judge } from '../../database/failures.js';
 import type { StreamPlan } from './core/plan.js';
 import { type Stream, streamsOf } from './core/stream.js';
 import { Waiting } from './plan/callees.js';
@@ -35,7 +35,7 @@ export interface Outcome {
 const tokenOf = (streams: readonly Stream[], advanced?: Stream): string =>
   streams.map(({ id, turns }) => `${id}:${turns + Number(id === advanced?.id)}`).join();
 
-export class Turn {
+export class TeamTurn {
   readonly #outcome: Outcome;
   readonly #failed = new Set<number>();
 
@@ -59,7 +59,7 @@ export class Turn {
 
   /** Whatever goes wrong fails this stream alone, unless it will pass by itself. Returns whether all went well. */
   async #attempt(stream: Stream, work: () => Promise<unknown>): Promise<boolean> {
-    const allowance = { started: Date.now(), milliseconds: stream.maxMs, setting: 'max_build_time' };
+    const allowance = allow(stream.maxMs, 'max_build_time');
     this.onStream(stream.id);
     try {
       await work();

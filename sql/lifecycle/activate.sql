@@ -7,9 +7,11 @@ DECLARE
   paused constant bigint[] := ARRAY(SELECT id FROM argus.profiles WHERE id = ANY (ids) AND NOT enabled);
 BEGIN
   DELETE FROM argus_private.unseen WHERE profile = ANY (ids);
-  DELETE FROM argus_private.superseded s USING argus_private.runs r WHERE r.id = ANY (ids) AND (s.profile_id, s.version) = (r.id, r.lagging);
+  DELETE FROM argus_private.superseded s USING argus_private.runs r
+  WHERE r.id = ANY (ids) AND (s.profile_id, s.version) = (r.id, r.lagging);
   UPDATE argus_private.runs
-  SET state = CASE WHEN id = ANY (paused) THEN 'paused' ELSE 'active' END, strategy = CASE WHEN reason IS NULL THEN 'incremental' ELSE 'rerun' END,
+  SET state = argus_private.next_state(state, CASE WHEN id = ANY (paused) THEN 'switched off' ELSE 'computed' END),
+      strategy = CASE WHEN reason IS NULL THEN 'incremental' ELSE 'rerun' END,
       reason = reason, key = key, error = NULL, fresh = false, stale = false, from_step = NULL, lagging = NULL
   WHERE id = ANY (ids);
   RETURN paused;

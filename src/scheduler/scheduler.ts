@@ -1,0 +1,175 @@
+// Gives every worker its turns towards the newest step. Those that have waited longest go first.
+import { remember, sortBy } from '../../common/collections.js';
+import type { Client } from '../database/database.js';
+import type { Moment } from '../log/timeline.js';
+import { Meter } from './meter.js';
+import { type Action, Progress } from './progress.js';
+import type { Runtime, Service } from './runtime.js';
+import { Slots, SLOW_MS } from './slots.js';
+import type { Demand, Kind, Worker } from './worker.js';
+
+/** A worker's place in the scheduler. */
+interface Place {
+  readonly progress: Progress;
+  /** Whoever changes a worker, or its profiles' results, must hold it. */
+  isHeld: boolean;
+  /** How many tasks are waiting to hold it. */
+  wanted: number;
+  /** Since when it has had work and no slot. */
+  waitingSince?: number;
+  runningSince?: number;
+  /** Whether its last turn was slow. */
+  wasSlow: boolean;
+}
+
+/** How many slow lanes may step beside the quick ones. */
+export const SLOW_LANES = 4;
+const CATCH_UP_ROUNDS = 4;
+
+export class Scheduler implements Service {
+  readonly #workers = new Set<Worker>();
+  readonly #places = new WeakMap<Worker, Place>();
+  readonly #slots: Readonly<Record<Kind, Slots>>;
+  readonly #meter: Meter;
+
+  constructor(readonly runtime: Runtime) {
+    const { clock, resources } = runtime;
+    this.#meter = new Meter(runtime);
+    this.#slots = {
+      lane: new Slots(clock, resources.connections, resources.connections + SLOW_LANES),
+      feed: new Slots(clock, 2, 4),
+      rerun: new Slots(clock, 3, 5),
+      // A team waits for a thread instead.
+      team: new Slots(clock, Number.MAX_SAFE_INTEGER, Infinity),
+    };
+  }
+
+  add(worker: Worker): void {
+    this.#workers.add(worker);
+  }
+
+  all(kind: Kind): Worker[] {
+    return [...this.#workers].filter((worker) => worker.kind === kind && !worker.isEmpty);
+  }
+
+  /** Makes a sync that is under way wait for a worker, even if that has met its demand already. */
+  reopen(worker: Worker): void {
+    this.#placeOf(worker).progress.served = 0;
+  }
+
+  #placeOf(worker: Worker): Place {
+    const make = (): Place => ({
+      progress: new Progress(this.runtime, worker),
+      isHeld: false,
+      wanted: 0,
+      wasSlow: false,
+    });
+    return remember(this.#places, worker, make);
+  }
+
+  /** A rerun reads no log. */
+  get stepsInUse(): number[] {
+    return [...this.#workers].filter(({ kind, isEmpty }) => kind !== 'rerun' && !isEmpty).map(({ at }) => at.step);
+  }
+
+  hasReached({ number }: Demand): boolean {
+    for (const worker of this.#workers)
+      if (!worker.isEmpty && !worker.isExcused && this.#placeOf(worker).progress.served < number) return false;
+    return true;
+  }
+
+  pump(): void {
+    const { horizon } = this.runtime.resources.timeline;
+    const now = this.runtime.clock.now();
+    const due: { worker: Worker; place: Place; action: Action }[] = [];
+    for (const worker of this.#workers) {
+      const place = this.#placeOf(worker);
+      if (place.isHeld || place.wanted > 0) continue;
+      if (worker.isEmpty) this.#workers.delete(worker);
+      const action = place.progress.next(horizon);
+      place.waitingSince = action && (place.waitingSince ?? now);
+      if (action) due.push({ worker, place, action });
+    }
+    // Among equals the costliest go first, so that they do not run on alone at the end.
+    const byCost = sortBy(due, ({ worker }) => -this.#meter.costOf(worker));
+    for (const { worker, place, action } of sortBy(byCost, (each) => each.place.waitingSince ?? now)) {
+      const slots = this.#slots[worker.kind];
+      if (!slots.hasRoom(place.wasSlow)) continue;
+      place.waitingSince = undefined;
+      this.runtime.spawn(() => slots.use(() => this.hold([worker], () => this.#run(worker, action)), place.wasSlow));
+    }
+    this.#meter.store(this.#workers);
+  }
+
+  /** A team works on its thread's connection, and needs one of ours only for single statements. */
+  #connect(kind: Kind, work: (client: Client) => Promise<void>): Promise<void> {
+    const { fast, slow } = this.runtime.resources;
+    return kind === 'team' ? work(slow.anyConnection) : (kind === 'lane' ? fast : slow).use(work);
+  }
+
+  async #run(worker: Worker, action: Action): Promise<void> {
+    const { clock } = this.runtime;
+    const place = this.#placeOf(worker);
+    place.runningSince = clock.now();
+    await this.#connect(worker.kind, (client) => this.#meter.time(worker, () => action(client)));
+    [place.wasSlow, place.runningSince] = [this.#isStalled(worker), undefined];
+  }
+
+  /** Waits for some workers and holds them all. They are taken together, so two holders cannot deadlock. */
+  async hold<T>(workers: readonly Worker[], work: () => Promise<T>): Promise<T> {
+    const places = workers.map((worker) => this.#placeOf(worker));
+    const areFree = (): boolean => places.every(({ isHeld }) => !isHeld);
+    for (const place of places) place.wanted++;
+    while (!areFree()) await this.runtime.until(areFree);
+    for (const place of places) [place.isHeld, place.wanted] = [true, place.wanted - 1];
+    try {
+      return await work();
+    } finally {
+      for (const place of places) place.isHeld = false;
+      this.runtime.changed();
+    }
+  }
+
+  async #advance(worker: Worker, target: Moment, isExact: boolean): Promise<void> {
+    const { progress } = this.#placeOf(worker);
+    while (!this.runtime.ended.aborted) {
+      const action = progress.next(target, isExact);
+      if (!action) return;
+      await this.#run(worker, action);
+    }
+  }
+
+  /** Returns true once so little is left that others could wait for the rest. */
+  async #catchUp(worker: Worker): Promise<boolean> {
+    const { clock, resources } = this.runtime;
+    for (let round = 0; round < CATCH_UP_ROUNDS && !worker.isEmpty; round++) {
+      const started = clock.now();
+      await this.#advance(worker, resources.timeline.horizon, false);
+      if (clock.now() - started < SLOW_MS) return !worker.isEmpty;
+    }
+    return false;
+  }
+
+  #isStalled(worker: Worker): boolean {
+    return this.runtime.clock.now() - (this.#placeOf(worker).runningSince ?? Infinity) >= SLOW_MS;
+  }
+
+  /**
+   * Brings a newly built worker and some running ones to one moment, and calls `merge` while it holds them there.
+   * Returns false if one of them could not get there just now. The newcomer need not have been added.
+   */
+  async meet(newcomer: Worker, running: readonly Worker[], merge: () => Promise<boolean>): Promise<boolean> {
+    const { timeline } = this.runtime.resources;
+    const isCaughtUp = await this.hold([newcomer], () => this.#catchUp(newcomer));
+    if (!isCaughtUp || running.length === 0 || running.some((worker) => this.#isStalled(worker))) return false;
+    const all = [newcomer, ...running];
+    return this.hold(all, async () => {
+      const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...all.map(({ at }) => at.clock)) };
+      await Promise.all(all.map((worker) => this.#advance(worker, target, true)));
+      if (all.some(({ isEmpty, at }) => isEmpty || at.step < target.step || at.clock < target.clock)) return false;
+      const served = Math.min(...all.map((worker) => this.#placeOf(worker).progress.served));
+      for (const worker of all) this.#placeOf(worker).progress.served = served;
+      return merge();
+    });
+  }
+}
