@@ -41,7 +41,8 @@ export function coordinateOf({ value, type }: Typed): Expr {
   if (NUMBERS.includes(type.name)) return cast(value, FLOAT);
   const seconds = sql`date_part('epoch', ${cast(value, type.name)})`;
   // Intervals compare by years of 360 days, but their epoch counts 365.25.
-  return type.name === 'interval' ? sql`(${seconds} - date_part('year', ${value}) * 453600)` : seconds;
+  const excess = sql`CASE WHEN isfinite(${value}) THEN date_part('year', ${value}) * 453600 ELSE 0 END`;
+  return type.name === 'interval' ? sql`(${seconds} - ${excess})` : seconds;
 }
 
 /** Brings NaN and NULL into the ordered range, at its top. */

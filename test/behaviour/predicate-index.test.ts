@@ -3,7 +3,7 @@ import pg from 'pg';
 import { type Database, useDatabase } from '../support/database.js';
 import { addBook, bookOf, expectBook, planOf } from '../tools/book.js';
 import { expectFailure } from '../tools/expectations.js';
-import { skip } from '../tools/fixtures.js';
+import { serverVersion, skip } from '../tools/fixtures.js';
 
 const TABLE = 'CREATE TABLE t (id serial PRIMARY KEY, v int, s text, tags text[], j jsonb)';
 
@@ -46,6 +46,13 @@ describe('rules in the predicate index', () => {
     await db.sql(insert);
     await expectBook(db, book);
   }
+
+  it('find infinite intervals', async function () {
+    if ((await serverVersion(db)) < 17) skip(this, 'needs PostgreSQL 17');
+    await db.sql(`${TABLE}; ALTER TABLE t ADD d interval`);
+    const book = filters(`d < interval '1 day'`, `d > interval '1 year'`, `d >= interval '-infinity'`);
+    await expectMatches(book, `INSERT INTO t (d) VALUES ('-infinity'), ('infinity'), ('2 days')`);
+  });
 
   it('do not fail on rows that their own guards exclude, and fail alone on others', async () => {
     await db.sql(TABLE);

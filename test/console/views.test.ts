@@ -150,10 +150,13 @@ describe("the console's views", () => {
     );
     expect(profiles[0].hours).to.eql([...Array(23).fill(0), count]);
 
-    const [{ share }] = await db.sql(
-      `SELECT (SELECT date_part('epoch', sum(cost)) * 1000 FROM argus.profile_load WHERE lag IS NOT NULL) / sum(argus_private.faded(spent, spent_at)) AS share FROM argus_private.lanes`,
-    );
-    expect(share).to.be.closeTo(1, 0.01);
+    await eventually(async () => {
+      const [{ share }] = await db.sql(`
+        SELECT (SELECT date_part('epoch', sum(cost)) * 1000 FROM argus.profile_load WHERE lag IS NOT NULL)
+          / sum(argus_private.faded(spent, spent_at)) AS share
+        FROM argus_private.costs JOIN argus_private.lanes ON worker = 'lane ' || id`);
+      expect(share).to.be.closeTo(1, 0.01);
+    });
     await eventually(async () => {
       await db.sql('UPDATE wires SET day = current_date WHERE id = 1');
       await db.sync();
@@ -168,10 +171,9 @@ describe("the console's views", () => {
     await db.sync();
     await db.sql('INSERT INTO wires (id, amount) VALUES (1000, 1)');
     await db.sync();
-    expect(await analyst.get('profile', { name: 'fall' }))
-      .to.include({ state: 'active', lag: 0, openAlerts: 1 })
-      .and.have.property('cost')
-      .above(0);
+    const fall = () => analyst.get('profile', { name: 'fall' });
+    expect(await fall()).to.include({ state: 'active', lag: 0, openAlerts: 1 });
+    await eventually(async () => expect((await fall()).cost).to.be.above(0));
     for (const visitor of [analyst, reader])
       expect((await visitor.get('network', { profile: 'fall' })).absence).to.include('row pattern');
     expect(await analyst.get('network')).to.include({ drawn: 1, profiles: 1 });
