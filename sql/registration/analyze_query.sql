@@ -41,14 +41,14 @@ BEGIN
   END IF;
 
   PERFORM argus_private.prepare_temp_schema();
-  parsed := argus_private.parse_query(gateway, who, query, context, registering);
-  reached := argus_private.follow_views(parsed.view_id, parsed.tree, parsed.uses);
+  parsed := argus_private.parse_query(query, gateway, who, context, registering);
+  reached := argus_private.follow_views(parsed.view_id, parsed.contents, parsed.uses);
   PERFORM argus_private.check_key(key, parsed.columns);
   IF registering AND query ~* 'now|today|tomorrow|yesterday' THEN
     PERFORM argus_private.refuse_frozen_literals(gateway, who, query, context, registering);
   END IF;
 
-  constructs := argus_private.judge_constructs(reached.tree, parsed.definition);
+  constructs := argus_private.judge_constructs(reached.contents, parsed.definition);
   calls := argus_private.judge_functions(reached.functions, trusted);
   opaque := coalesce(constructs.opaque, calls.opaque);
   blind := constructs.opaque IS NOT NULL OR calls.blind;
@@ -59,7 +59,7 @@ BEGIN
     END IF;
   END LOOP;
   FOREACH relation IN ARRAY reached.relations LOOP
-    verdict := argus_private.judge_relation(relation, trusted, readers, reached.tree, reached.uses);
+    verdict := argus_private.judge_relation(relation, trusted, readers, reached.contents, reached.uses);
     opaque := coalesce(opaque, verdict.opaque);
     blind := blind OR verdict.blind;
     relations := relations || (SELECT format('%I.%I', nspname, relation.relname) FROM pg_namespace WHERE oid = relation.relnamespace);

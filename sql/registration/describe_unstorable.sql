@@ -1,16 +1,17 @@
 -- describe_query for a query that cannot be a view, such as SELECT (a, b) FROM t, whose column is an
 -- anonymous record. It can still be a view's subquery.
 CREATE OR REPLACE FUNCTION argus_private.describe_unstorable(
-  gateway text, who regrole, query text, context jsonb, registering boolean,
-  OUT view_id oid, OUT definition text, OUT columns text[], OUT tree text, OUT uses pg_depend[])
+  query text, gateway text, who regrole, context jsonb, registering boolean,
+  OUT view_id oid, OUT definition text, OUT columns text[], OUT contents jsonb, OUT uses pg_depend[])
 LANGUAGE plpgsql AS $$
 DECLARE
   bare constant text := regexp_replace(query, ';(\s|;|--[^\n]*(\n|$)|/\*([^*]|\*+[^*/])*\*+/)*$', '');
   path text;
   finished boolean := false;
 BEGIN
-  SELECT * INTO view_id, definition, columns, tree, uses
-  FROM argus_private.describe_query(gateway, who, format(E'SELECT FROM (\n%s\n) q', bare), context, registering, vet => true);
+  SELECT * INTO view_id, definition, columns, contents, uses
+  FROM argus_private.describe_query(
+    format(E'SELECT FROM (\n%s\n) q', bare), gateway, who, context, registering, vet => true);
   definition := substring(definition FROM '^[^(]*\((.*)\) q(?:\(.*\))?$');
 
   BEGIN

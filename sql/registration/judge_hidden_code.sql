@@ -25,7 +25,9 @@ BEGIN
     SELECT id FROM reached);
 
   SELECT format('a check on domain %s must run with the owner''s rights', c.contypid::regtype) INTO reason
-  FROM pg_constraint c JOIN pg_proc p ON p.oid = ANY (argus_private.numbers_after('funcid ', coalesce(c.conbin::text, '')))
+  FROM pg_constraint c
+  CROSS JOIN unnest(argus_private.oids_in(argus_private.contents_of_tree(c.conbin::text) -> 'functions')) AS called
+  JOIN pg_proc p ON p.oid = called
   WHERE c.contypid = ANY (types)
     AND (p.provolatile <> 'i' AND NOT (p.oid < 16384 AND argus_private.is_ordinary_stable(p.proname))
          OR p.oid >= 16384 AND p.prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal')))

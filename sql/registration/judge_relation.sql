@@ -1,7 +1,9 @@
 -- Refuses a relation that no profile may read. Otherwise says why, if at all, it makes the profile
 -- opaque, and whether it also hides changes. `readers` are the roles that might read it for the query.
+-- `contents` and `uses` are from follow_views.
 CREATE OR REPLACE FUNCTION argus_private.judge_relation(
-  relation pg_class, trusted boolean, readers oid[], tree text, uses pg_depend[], OUT opaque text, OUT blind boolean)
+  relation pg_class, trusted boolean, readers oid[], contents jsonb, uses pg_depend[],
+  OUT opaque text, OUT blind boolean)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   relation_id constant regclass := relation.oid;
@@ -52,7 +54,7 @@ BEGIN
   END IF;
 
   -- The log does not say which member of a source a row belongs to.
-  IF relation.relhassubclass AND tree ~ format(':relid %s [^{}]*:inh false', relation.oid) THEN
+  IF relation.relhassubclass AND contents @> format('[{"only": [%s]}]', relation.oid)::jsonb THEN
     opaque := 'ONLY ' || name;
     RETURN;
   END IF;
@@ -60,7 +62,7 @@ BEGIN
   WHERE a.attrelid = relation.oid AND a.attnum > 0
     AND (a.attgenerated = 'v' OR a.attname = ANY ((SELECT s.omitted FROM argus_private.sources s WHERE s.relation = relation_id)::text[]))
     AND (EXISTS (SELECT FROM unnest(uses) u WHERE (u.refclassid, u.refobjid, u.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum))
-         OR strpos(tree, format(':varattno 0 :vartype %s ', relation.reltype)) > 0)
+         OR contents @> format('[{"whole_rows": [%s]}]', relation.reltype)::jsonb)
   LIMIT 1;
 END
 $$;

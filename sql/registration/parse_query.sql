@@ -1,18 +1,19 @@
 -- describe_query, with PostgreSQL's complaints about cursors and views put in terms of profiles.
 -- `storable` is false if the query has an output column that no view or table could have.
 CREATE OR REPLACE FUNCTION argus_private.parse_query(
-  gateway text, who regrole, query text, context jsonb, registering boolean,
-  OUT view_id oid, OUT definition text, OUT columns text[], OUT tree text, OUT uses pg_depend[], OUT storable boolean)
+  query text, gateway text, who regrole, context jsonb, registering boolean,
+  OUT view_id oid, OUT definition text, OUT columns text[], OUT contents jsonb, OUT uses pg_depend[],
+  OUT storable boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
   one_select constant text := 'A profile is one read-only SELECT. A final semicolon and comments are fine.';
 BEGIN
-  SELECT *, true INTO view_id, definition, columns, tree, uses, storable
-  FROM argus_private.describe_query(gateway, who, query, context, registering, vet => true);
+  SELECT *, true INTO view_id, definition, columns, contents, uses, storable
+  FROM argus_private.describe_query(query, gateway, who, context, registering, vet => true);
 EXCEPTION
   WHEN invalid_table_definition OR indeterminate_collation THEN
-    SELECT *, false INTO view_id, definition, columns, tree, uses, storable
-    FROM argus_private.describe_unstorable(gateway, who, query, context, registering);
+    SELECT *, false INTO view_id, definition, columns, contents, uses, storable
+    FROM argus_private.describe_unstorable(query, gateway, who, context, registering);
   WHEN invalid_cursor_definition THEN
     RAISE invalid_object_definition USING MESSAGE = 'the query must be a single SELECT, with no second statement and no write', HINT = one_select;
   WHEN duplicate_column THEN

@@ -14,7 +14,8 @@ BEGIN
     piece := piece + 1;
     place := place + length(pieces[piece]);
     BEGIN
-      PERFORM argus_private.describe_query(gateway, who, overlay(query PLACING 'zzz' FROM place), context, registering, vet => false);
+      PERFORM argus_private.describe_query(
+        overlay(query PLACING 'zzz' FROM place), gateway, who, context, registering, vet => false);
     EXCEPTION
       WHEN invalid_datetime_format THEN
         RAISE invalid_object_definition USING

@@ -2,6 +2,3 @@
 CREATE OR REPLACE FUNCTION argus_private.tokens_of(query text) RETURNS text[]
 LANGUAGE sql IMMUTABLE
 RETURN ARRAY(SELECT token FROM argus_private.scan_sql(query));
-
--- Release 0.1.0 had this for streams.
-DROP FUNCTION IF EXISTS argus_private.words_of(text);
