@@ -1,5 +1,5 @@
 -- Whether the current role may see a profile of this owner, and its alerts.
--- The body is bound here and now, so callers need no right on the schema, and it is inlined.
+-- Its names are resolved when it is created, so callers need no right on the schema, and the planner inlines it.
 CREATE OR REPLACE FUNCTION argus_private.may_see(owner regrole) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN pg_has_role(owner::oid, 'USAGE')

@@ -1,4 +1,4 @@
--- The installer owns these tables, so no policy binds it. What has no policy is refused to
+-- The installer owns these tables, so no policy applies to it. An action without a policy is refused to
 -- everyone else, whatever they are granted: nobody else writes alerts or sees the settings.
 ALTER TABLE argus.profiles ENABLE ROW LEVEL SECURITY;
 ALTER TABLE argus.alerts ENABLE ROW LEVEL SECURITY;

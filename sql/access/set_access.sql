@@ -21,8 +21,10 @@ BEGIN
       EXECUTE format('GRANT %s ON %s TO %s', given.privileges, given.object, who);
     END IF;
   END LOOP;
-  PERFORM argus_private.share_output(r.output, s.owner) FROM argus_private.stream_runs r JOIN argus.streams s USING (id) WHERE r.output IS NOT NULL;
-  IF NOT analyst AND NOT EXISTS (SELECT FROM argus.profiles WHERE owner = who UNION ALL SELECT FROM argus.streams WHERE owner = who) THEN
+  PERFORM argus_private.share_output(r.output, s.owner) FROM argus_private.stream_runs r JOIN argus.streams s USING (id)
+  WHERE r.output IS NOT NULL;
+  IF NOT analyst AND NOT EXISTS (
+    SELECT FROM argus.profiles WHERE owner = who UNION ALL SELECT FROM argus.streams WHERE owner = who) THEN
     -- The role owns its gateway, which would stand in the way of DROP ROLE.
     PERFORM argus_private.drop_gateway(who);
   END IF;

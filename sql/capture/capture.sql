@@ -1,4 +1,4 @@
--- Starts or repairs capture on a table and returns its source. When all fits, it only reads.
+-- Starts or repairs capture on a table and returns its source. If capture is already right, it writes nothing.
 CREATE OR REPLACE FUNCTION argus_private.capture(relation regclass) RETURNS integer
 LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -6,7 +6,8 @@
 -- than the emptying of a log still learns of it.
 CREATE OR REPLACE FUNCTION argus_private.capture_mark(source integer) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   overflow constant regclass := to_regclass(format('argus_private.overflow_%s', source));
 BEGIN
@@ -17,12 +18,15 @@ BEGIN
       ARRAY(
         SELECT ROW(m.oid, m.relnamespace, m.relname, m.relfilenode, m.relowner, m.relrowsecurity, m.relforcerowsecurity,
                    CASE WHEN m.relkind = 'p' OR m.oid <> s.relation THEN EXISTS (SELECT FROM pg_foreign_server) END,
-                   ARRAY(SELECT ROW(i.inhparent, i.xmin) FROM pg_inherits i WHERE i.inhrelid = m.oid ORDER BY i.inhseqno),
+                   ARRAY(SELECT ROW(i.inhparent, i.xmin) FROM pg_inherits i
+                         WHERE i.inhrelid = m.oid ORDER BY i.inhseqno),
                    ARRAY(SELECT ROW(t.tgname, t.tgenabled, t.xmin) FROM pg_trigger t
-                         WHERE t.tgrelid = m.oid AND starts_with(t.tgname, format('argus_%s_', s.id)) ORDER BY t.tgname))
+                         WHERE t.tgrelid = m.oid AND starts_with(t.tgname, format('argus_%s_', s.id))
+                         ORDER BY t.tgname))
         FROM argus_private.members(s.relation) m ORDER BY m.oid),
       ARRAY(
-        SELECT ROW(a.attnum, a.attname, a.atttypid, a.atttypmod, a.attcollation, CASE WHEN a.atttypid >= 16384 THEN argus_private.type_mark(a.atttypid) END)
+        SELECT ROW(a.attnum, a.attname, a.atttypid, a.atttypmod, a.attcollation,
+                   CASE WHEN a.atttypid >= 16384 THEN argus_private.type_mark(a.atttypid) END)
         FROM pg_attribute a WHERE a.attrelid = s.relation AND a.attnum > 0 ORDER BY a.attnum)
     )::text, 'UTF8')), 'hex')
     FROM argus_private.sources s WHERE s.id = capture_mark.source);

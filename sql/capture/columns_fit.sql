@@ -1,6 +1,6 @@
 -- Whether a table still has these columns, of these types.
 --
--- IMMUTABLE is a deliberate lie: called with a regclass constant, it runs when the trigger's plan is
+-- It is marked IMMUTABLE on purpose: called with a regclass constant, it runs when the trigger's plan is
 -- made, and again only after that table is altered. It asks the parser rather than pg_attribute,
 -- where a writer's old snapshot would show columns that have since gone.
 CREATE OR REPLACE FUNCTION argus_private.columns_fit(relation regclass, names text[], types oid[]) RETURNS boolean

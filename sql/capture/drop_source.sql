@@ -1,4 +1,4 @@
--- One attempt at release. Registration holds the source's row until it commits, so once we have that
+-- Makes one attempt to release a source. Registration holds the source's row until it commits, so once we have that
 -- row, a new snapshot shows every profile that counts on it.
 CREATE OR REPLACE FUNCTION argus_private.drop_source(source_id integer) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -13,7 +13,8 @@ BEGIN
     AND source.complete = argus_private.is_complete(relation)
     AND argus_private.is_logging(source)
     AND NOT EXISTS (
-      SELECT FROM (SELECT DISTINCT member, calls FROM argus_private.capture_triggers(source.id)) t JOIN pg_proc p ON p.oid = t.calls
+      SELECT FROM (SELECT DISTINCT member, calls FROM argus_private.capture_triggers(source.id)) t
+      JOIN pg_proc p ON p.oid = t.calls
       WHERE p.prosrc <> argus_private.trigger_body(source, t.member));
 END
 $$;

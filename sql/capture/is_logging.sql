@@ -1,4 +1,5 @@
--- Whether every write to a source is reaching its log: no overflow, no crash of an unlogged table, and every trigger in place.
+-- Whether every write to a source is reaching its log: no overflow, no crash of an unlogged table, and every trigger in
+-- place.
 CREATE OR REPLACE FUNCTION argus_private.is_logging(source argus_private.sources) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_variable

@@ -1,5 +1,5 @@
 -- Stops a source's logging once a table of its backlog has outgrown max_backlog. The flag is a
--- sequence, which every writer sees at once and none waits for; it is up once it has been used.
+-- sequence, which every writer sees at once and none waits for; it counts as set once nextval has been called.
 CREATE OR REPLACE FUNCTION argus_private.limit_backlog(source integer, backlog regclass) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN

@@ -1,9 +1,10 @@
 -- Logs the rows of one table that is about to be truncated as deletes, and returns their number.
 -- Where that would be costly or inexact it logs a gap: an old snapshot or row security hides rows.
--- A profile that the engine has not yet started needs the past to tell old rows from new, and is
--- worth the cost. Another role's table is never read: planning alone would run the functions in its
--- index expressions, with the installer's rights.
-CREATE OR REPLACE FUNCTION argus_private.log_truncate(source integer, columns jsonb, member regclass, change_id bigint) RETURNS bigint
+-- The cost is accepted for a profile that the engine has not yet started, which needs the rows to tell old from
+-- new. Another role's table is never read: planning alone would run the functions in its index expressions, with the
+-- installer's rights.
+CREATE OR REPLACE FUNCTION argus_private.log_truncate(source integer, columns jsonb, member regclass, change_id bigint)
+RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   small constant bigint := 8 * 1024 * 1024;
@@ -16,7 +17,8 @@ BEGIN
   THEN
     IF size <= small OR EXISTS (SELECT FROM argus_private.edits) THEN
       -- ONLY, since each partition's own trigger fires too.
-      EXECUTE argus_private.log_statement(source, columns, '$1', 'ONLY ' || member::text, NULL) INTO logged USING change_id;
+      EXECUTE argus_private.log_statement(source, columns, '$1', 'ONLY ' || member::text, NULL)
+        INTO logged USING change_id;
       RETURN logged;
     END IF;
   END IF;

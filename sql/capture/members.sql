@@ -10,7 +10,8 @@ BEGIN
     RETURN NEXT member;
   END IF;
   IF member.relhassubclass THEN
-    RETURN QUERY SELECT DISTINCT ON (m.oid) m.* FROM pg_inherits i, argus_private.members(i.inhrelid) m WHERE i.inhparent = relation;
+    RETURN QUERY SELECT DISTINCT ON (m.oid) m.* FROM pg_inherits i, argus_private.members(i.inhrelid) m
+      WHERE i.inhparent = relation;
   END IF;
 END
 $$;

@@ -19,15 +19,18 @@ BEGIN
     CONTINUE WHEN NOT is_new AND watched.omitted = coalesce(omit, watched.omitted) AND argus_private.is_fit(target);
 
     watched.omitted := coalesce(omit, watched.omitted);
-    -- A new column, or the new object ids of a restore, leave the log as good as it was.
-    logged_all := NOT is_new AND argus_private.is_logging(watched) AND argus_private.wanted_columns(watched) @> watched.columns;
+    -- A new column, or the new object ids of a restore, do not make the rows already logged invalid.
+    logged_all := NOT is_new AND argus_private.is_logging(watched)
+      AND argus_private.wanted_columns(watched) @> watched.columns;
     watched.retired := argus_private.retire_columns(watched, argus_private.wanted_columns(watched));
     watched.columns := argus_private.wanted_columns(watched);
     PERFORM argus_private.refit_log(watched);
     PERFORM argus_private.refit_triggers(watched);
     UPDATE argus_private.sources
     SET columns = watched.columns, omitted = watched.omitted, complete = argus_private.is_complete(target),
-        retired = watched.retired, attnums = (SELECT jsonb_object_agg(attname, attnum) FROM pg_attribute WHERE attrelid = target AND attnum > 0 AND NOT attisdropped),
+        retired = watched.retired,
+        attnums = (SELECT jsonb_object_agg(attname, attnum) FROM pg_attribute
+                   WHERE attrelid = target AND attnum > 0 AND NOT attisdropped),
         slots = greatest(slots, (SELECT max((c ->> 'slot')::integer) FROM jsonb_array_elements(watched.columns) c))
     WHERE id = watched.id;
     INSERT INTO argus_private.crash_witnesses

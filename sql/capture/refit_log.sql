@@ -15,7 +15,8 @@ BEGIN
 
   -- A table can have 1600 columns in its life, so a log that has seen many changes starts afresh.
   IF pg_sequence_last_value(overflow) IS NOT NULL OR 1600 < (
-    SELECT relnatts + (SELECT count(*) FROM jsonb_array_elements(source.columns) c WHERE (c ->> 'slot')::integer > source.slots)
+    SELECT relnatts + (SELECT count(*) FROM jsonb_array_elements(source.columns) c
+                       WHERE (c ->> 'slot')::integer > source.slots)
     FROM pg_class WHERE oid = to_regclass(log))
   THEN
     EXECUTE format('DROP TABLE %s', log);
@@ -25,13 +26,16 @@ BEGIN
   END IF;
 
   IF to_regclass(log) IS NULL THEN
-    EXECUTE format('CREATE TABLE %s (change bigint NOT NULL, w smallint NOT NULL) WITH (vacuum_truncate = false, toast.vacuum_truncate = false)', log);
+    EXECUTE format(
+      'CREATE TABLE %s (change bigint NOT NULL, w smallint NOT NULL) '
+      'WITH (vacuum_truncate = false, toast.vacuum_truncate = false)', log);
     EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', log);
   END IF;
 
   added := ARRAY(
     SELECT format('ADD c%s %s', c ->> 'slot', c ->> 'stored') FROM jsonb_array_elements(source.columns) c
-    WHERE NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = log::regclass AND attname = ('c' || (c ->> 'slot'))::name));
+    WHERE NOT EXISTS (SELECT FROM pg_attribute
+                      WHERE attrelid = log::regclass AND attname = ('c' || (c ->> 'slot'))::name));
   IF source.numbered AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = log::regclass AND attname = 'n') THEN
     added := added || 'ADD n bigint NOT NULL DEFAULT 1, ADD c0 jsonb'::text;
   END IF;

@@ -1,13 +1,14 @@
 -- Writes a source's trigger functions and triggers anew. Replacing a trigger locks out writers only,
--- but dropping one locks out readers too, so only what is no longer wanted is dropped. That goes by
--- way of its function, which works on a table that the installer does not own.
+-- but dropping one locks out readers too, so only what is no longer wanted is dropped. A trigger is
+-- dropped by dropping its function, which works even on a table that the installer does not own.
 CREATE OR REPLACE FUNCTION argus_private.refit_triggers(source argus_private.sources) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   -- The text form of a user's type may hold dates or floats, and must not follow the writer's settings.
   settings constant text := CASE WHEN EXISTS (
     SELECT FROM jsonb_array_elements(source.columns) c WHERE c ->> 'stored' = 'text' AND c ->> 'type' <> 'text')
-    THEN 'SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = UTC SET extra_float_digits = 3 SET bytea_output = hex' END;
+    THEN 'SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = UTC '
+         'SET extra_float_digits = 3 SET bytea_output = hex' END;
   stale regprocedure;
   target regclass;
   callee text;
@@ -25,17 +26,22 @@ BEGIN
       target := wanted.member;
       callee := format('argus_private.capture_%s_%s()', source.id, target::oid);
       EXECUTE format(
-        'CREATE OR REPLACE FUNCTION %s RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp %s AS %L',
+        'CREATE OR REPLACE FUNCTION %s RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
+        'SET search_path = pg_catalog, pg_temp %s AS %L',
         callee, settings, argus_private.trigger_body(source, target));
       EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', callee);
     END IF;
     EXECUTE format('CREATE OR REPLACE TRIGGER %I %s EXECUTE FUNCTION %s', wanted.name, wanted.definition, callee);
     IF wanted.enabled <> 'O' THEN
-      EXECUTE format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I', target, CASE wanted.enabled WHEN 'A' THEN 'ALWAYS' ELSE 'REPLICA' END, wanted.name);
+      EXECUTE format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I', target,
+                     CASE wanted.enabled WHEN 'A' THEN 'ALWAYS' ELSE 'REPLICA' END, wanted.name);
     END IF;
   END LOOP;
 
-  FOR stale IN SELECT * FROM argus_private.capture_functions(source.id) EXCEPT SELECT calls FROM argus_private.capture_triggers(source.id) LOOP
+  FOR stale IN
+    SELECT * FROM argus_private.capture_functions(source.id)
+    EXCEPT SELECT calls FROM argus_private.capture_triggers(source.id)
+  LOOP
     EXECUTE format('DROP FUNCTION %s', stale);
   END LOOP;
 END

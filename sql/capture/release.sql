@@ -5,7 +5,8 @@ LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp S
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     RAISE invalid_transaction_state USING
-      MESSAGE = 'Argus can stop watching a table only at isolation level READ COMMITTED: an older snapshot may hide a profile that reads it';
+      MESSAGE = 'Argus can stop watching a table only at isolation level READ COMMITTED: '
+                'an older snapshot may hide a profile that reads it';
   END IF;
   PERFORM argus_private.with_short_locks(format('SELECT argus_private.drop_source(%s)', source), relation::text)
   FROM argus_private.sources WHERE id = source;

@@ -4,16 +4,20 @@
 -- from the constant only after a dump and restore. There is no EXCEPTION block, which would cost a
 -- subtransaction a statement, unless the table is so wide that a row of it may not fit in the log,
 -- or it leads a stream and its columns have just changed.
+--
+-- is_fit compares this text with the installed function's, so even a change of layout has every table refitted.
 CREATE OR REPLACE FUNCTION argus_private.trigger_body(source argus_private.sources, member regclass) RETURNS text
 LANGUAGE plpgsql STABLE AS $function$
 DECLARE
   shape text;
   known text;
 BEGIN
-  SELECT format('%L, %L', coalesce(array_agg(a.attname ORDER BY n), '{}'), coalesce(array_agg(a.atttypid ORDER BY n), '{}')) INTO shape
+  SELECT format('%L, %L', coalesce(array_agg(a.attname ORDER BY n), '{}'),
+                coalesce(array_agg(a.atttypid ORDER BY n), '{}')) INTO shape
   FROM jsonb_array_elements(source.columns) WITH ORDINALITY AS e (c, n)
   JOIN pg_attribute a ON a.attrelid = member AND a.attname = (c ->> 'name')::name;
-  SELECT format('ARRAY[%s]', string_agg(format('%L::regclass', oid), ', ' ORDER BY oid)) INTO known FROM argus_private.members(member);
+  SELECT format('ARRAY[%s]', string_agg(format('%L::regclass', oid), ', ' ORDER BY oid)) INTO known
+  FROM argus_private.members(member);
 
   RETURN format($body$
 #variable_conflict use_variable

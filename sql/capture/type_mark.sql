@@ -7,9 +7,11 @@ BEGIN
     RETURN type_id;
   END IF;
   RETURN (
-    SELECT concat_ws(' ', t.typnamespace, t.typname, argus_private.type_mark(t.typbasetype), argus_private.type_mark(t.typelem),
+    SELECT concat_ws(' ', t.typnamespace, t.typname,
+      argus_private.type_mark(t.typbasetype), argus_private.type_mark(t.typelem),
       ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
-      ARRAY(SELECT attname || ' ' || argus_private.type_mark(atttypid) FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY attnum))
+      ARRAY(SELECT attname || ' ' || argus_private.type_mark(atttypid) FROM pg_attribute
+            WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY attnum))
     FROM pg_type t WHERE t.oid = type_id);
 END
 $$;

@@ -1,4 +1,4 @@
--- Undoes argus.watch. While a profile reads the table its capture goes on, without the same columns.
+-- Undoes argus.watch. While a profile reads the table its capture goes on, and still leaves out the same columns.
 CREATE OR REPLACE FUNCTION argus.unwatch(relation regclass) RETURNS void
 LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

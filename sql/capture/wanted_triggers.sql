@@ -14,7 +14,8 @@ DECLARE
   by_row constant boolean :=
     EXISTS (SELECT FROM pg_inherits WHERE inhrelid = ANY (ids) AND inhparent <> ALL (ids))
     OR EXISTS (SELECT FROM pg_class WHERE oid = ANY (ids) AND relkind = 'f')
-    OR (EXISTS (SELECT FROM pg_foreign_server) AND EXISTS (SELECT FROM pg_class WHERE oid = source.relation AND (relkind = 'p' OR cardinality(ids) > 1)));
+    OR (EXISTS (SELECT FROM pg_foreign_server)
+        AND EXISTS (SELECT FROM pg_class WHERE oid = source.relation AND (relkind = 'p' OR cardinality(ids) > 1)));
 BEGIN
   RETURN QUERY
   SELECT m.oid::regclass, format('argus_%s_%s', source.id, t.suffix), format(t.clause, m.oid::regclass),
@@ -24,7 +25,8 @@ BEGIN
     ('insert', 'AFTER INSERT ON %s REFERENCING NEW TABLE AS new_rows', 'O', NOT by_row),
     ('update', 'AFTER UPDATE ON %s REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows', 'O', NOT by_row),
     ('delete', 'AFTER DELETE ON %s REFERENCING OLD TABLE AS old_rows', 'O', NOT by_row),
-    ('row', 'AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW', CASE WHEN by_row THEN 'A' ELSE 'R' END, m.relkind = 'r' AND (by_row OR owned)),
+    ('row', 'AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW', CASE WHEN by_row THEN 'A' ELSE 'R' END,
+     m.relkind = 'r' AND (by_row OR owned)),
     ('truncate', 'BEFORE TRUNCATE ON %s', 'A', m.relkind = 'r')
   ) AS t (suffix, clause, mode, wanted)
   WHERE m.oid = ANY (ids) AND t.wanted AND argus_private.takes_triggers(m);

@@ -12,7 +12,8 @@ BEGIN
   END IF;
   FOREACH omitted IN ARRAY omit LOOP
     IF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = relation AND attname = omitted AND attnum > 0) THEN
-      RAISE undefined_column USING MESSAGE = format('Argus cannot leave out %L: %s has no such column', omitted, relation);
+      RAISE undefined_column USING
+        MESSAGE = format('Argus cannot leave out %L: %s has no such column', omitted, relation);
     END IF;
   END LOOP;
   PERFORM argus_private.hold_sources(ARRAY[relation], omit);

@@ -13,7 +13,8 @@ BEGIN
       IF clock_timestamp() > deadline THEN
         RAISE lock_not_available USING
           MESSAGE = format('Argus could not lock %s to change its capture: another transaction is using it', tables),
-          HINT = 'Try again when that transaction has ended. argus.watch starts capture ahead of time, so that registering a profile needs no lock.';
+          HINT = 'Try again when that transaction has ended. '
+                 'argus.watch starts capture ahead of time, so that registering a profile needs no lock.';
       END IF;
     END;
     PERFORM pg_sleep(0.1 + random() / 10);

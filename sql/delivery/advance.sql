@@ -4,7 +4,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   UPDATE argus.consumers SET position = greatest(position, seq), advanced_at = clock_timestamp() WHERE name = consumer;
   IF NOT FOUND THEN
-    RAISE no_data_found USING MESSAGE = format('you have no consumer named "%s"', consumer), HINT = 'Create it with argus.subscribe.';
+    RAISE no_data_found USING
+      MESSAGE = format('you have no consumer named "%s"', consumer), HINT = 'Create it with argus.subscribe.';
   END IF;
 END
 $$;

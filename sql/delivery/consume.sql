@@ -1,5 +1,6 @@
 -- Returns a consumer's next events and moves it past them. If the caller's transaction rolls back, it gets them again.
-CREATE OR REPLACE FUNCTION argus.consume(consumer text, max_events integer DEFAULT 1000) RETURNS SETOF argus.alert_events
+CREATE OR REPLACE FUNCTION argus.consume(consumer text, max_events integer DEFAULT 1000)
+RETURNS SETOF argus.alert_events
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   event argus.alert_events;

@@ -1,4 +1,5 @@
--- Whether a destination that is not known to be down has yet to try a message for the events up to `upto`, or one that was due at `moment`.
+-- Whether a destination that is not known to be down has yet to try a message for the events up to `upto`, or one that
+-- was due at `moment`.
 CREATE OR REPLACE FUNCTION argus_private.is_delivering(upto bigint, moment timestamptz) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN EXISTS (
@@ -7,4 +8,5 @@ RETURN EXISTS (
     AND (r.position < upto
          OR EXISTS (SELECT FROM argus_private.due_notices(d.name, moment, 1))
          OR EXISTS (SELECT FROM argus.deliveries m WHERE m.destination = d.name AND m.due_at <= now()
-                      AND (m.due_at <= moment OR (m.attempts = 0 AND (m.kind = 'summary' OR (m.body ->> 'timestamp')::timestamptz <= moment))))));
+                      AND (m.due_at <= moment OR (
+                        m.attempts = 0 AND (m.kind = 'summary' OR (m.body ->> 'timestamp')::timestamptz <= moment))))));

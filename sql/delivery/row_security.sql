@@ -10,7 +10,9 @@ BEGIN
                     CREATE POLICY see ON argus.%1$I FOR SELECT USING (argus_private.may_see(owner))', relation);
   END LOOP;
   FOREACH relation IN ARRAY '{consumers, silences, noise_rules}'::text[] LOOP
-    EXECUTE format('DROP POLICY IF EXISTS edit ON argus.%1$I; CREATE POLICY edit ON argus.%1$I USING (pg_has_role(owner::oid, ''USAGE''))', relation);
+    EXECUTE format(
+      'DROP POLICY IF EXISTS edit ON argus.%1$I; '
+      'CREATE POLICY edit ON argus.%1$I USING (pg_has_role(owner::oid, ''USAGE''))', relation);
   END LOOP;
 END
 $$;

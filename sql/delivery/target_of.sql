@@ -1,4 +1,4 @@
--- What it takes to send to a destination.
+-- The settings that are needed to send to a destination.
 CREATE OR REPLACE FUNCTION argus_private.target_of(d argus.destinations) RETURNS json
 LANGUAGE sql STABLE
 RETURN json_build_object(

@@ -1,6 +1,8 @@
--- analyze_query, for any profile. Only the engine can parse a row pattern, so at first its analysis has just the tables that it names,
--- whose capture must start with it, and `pattern` is true. Once the engine has stored a surrogate, that is analysed, and `pattern` holds the rest.
-CREATE OR REPLACE FUNCTION argus_private.analyze_profile(profile argus.profiles, context jsonb, registering boolean) RETURNS jsonb
+-- Calls analyze_query for a profile of any kind. Only the engine can parse a row pattern, so at first its analysis has
+-- just the tables that it names, whose capture must start with it, and `pattern` is true. Once the engine has stored a
+-- surrogate, that is analysed, and `pattern` holds the rest.
+CREATE OR REPLACE FUNCTION argus_private.analyze_profile(profile argus.profiles, context jsonb, registering boolean)
+RETURNS jsonb
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
@@ -19,9 +21,11 @@ BEGIN
     END IF;
   END IF;
 
-  SELECT * INTO translation FROM argus_private.translations t WHERE t.profile = profile.id AND t.query = profile.query AND NOT registering;
+  SELECT * INTO translation FROM argus_private.translations t
+  WHERE t.profile = profile.id AND t.query = profile.query AND NOT registering;
   IF FOUND THEN
-    RETURN argus_private.analyze_query(profile.owner, translation.surrogate, profile.key, context, registering) || jsonb_build_object('pattern', translation.pattern);
+    RETURN argus_private.analyze_query(profile.owner, translation.surrogate, profile.key, context, registering)
+      || jsonb_build_object('pattern', translation.pattern);
   END IF;
   BEGIN
     -- `pattern` may be a table's alias.
@@ -30,11 +34,15 @@ BEGIN
     IF misspelt IS NOT NULL AND SQLSTATE <> '42601' THEN
       RAISE;
     ELSIF misspelt IS NOT NULL THEN
-      RAISE syntax_error USING MESSAGE = format('%s; is %s meant to be %s?', SQLERRM, upper(misspelt), CASE WHEN misspelt ^@ 'as ' THEN 'AS PATTERN' ELSE 'MATCH_RECOGNIZE' END);
+      RAISE syntax_error USING
+        MESSAGE = format('%s; is %s meant to be %s?', SQLERRM, upper(misspelt),
+                         CASE WHEN misspelt ^@ 'as ' THEN 'AS PATTERN' ELSE 'MATCH_RECOGNIZE' END);
     END IF;
-    SELECT string_agg(DISTINCT format('EXISTS (SELECT FROM %s)', named), ' AND ') INTO reads FROM unnest(argus_private.named_tables(profile.owner, tokens, context ->> 'search_path')) AS named;
+    SELECT string_agg(DISTINCT format('EXISTS (SELECT FROM %s)', named), ' AND ') INTO reads
+    FROM unnest(argus_private.named_tables(profile.owner, tokens, context ->> 'search_path')) AS named;
   END;
-  RETURN argus_private.analyze_query(profile.owner, 'SELECT WHERE ' || coalesce(reads, 'true'), NULL, context, registering)
+  RETURN argus_private.analyze_query(
+    profile.owner, 'SELECT WHERE ' || coalesce(reads, 'true'), NULL, context, registering)
     || jsonb_build_object('definition', profile.query, 'opaque', NULL, 'pattern', true);
 END
 $$;

@@ -8,11 +8,13 @@
 --   blind       whether its result can change with no captured write, other than by a clock that the engine follows
 --   clock       whether it reads the clock
 --
--- Each call leaves dead rows in the catalogs, so the planner is held to their indexes: a scan would
+-- Each call leaves dead rows in the catalogs, so the planner is forced to use their indexes: a scan would
 -- make a large INSERT quadratic.
-CREATE OR REPLACE FUNCTION argus_private.analyze_query(who regrole, query text, key text[], context jsonb, registering boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION argus_private.analyze_query(
+  who regrole, query text, key text[], context jsonb, registering boolean) RETURNS jsonb
 LANGUAGE plpgsql
-SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET plan_cache_mode = force_generic_plan
 SET quote_all_identifiers = off SET standard_conforming_strings = on SET client_min_messages = warning AS $$
 DECLARE
   max_bytes constant integer := 1024 * 1024;
@@ -37,7 +39,8 @@ BEGIN
     RAISE invalid_parameter_value USING MESSAGE = 'the query is empty', HINT = 'Give one SELECT.';
   ELSIF octet_length(query) > max_bytes THEN
     RAISE program_limit_exceeded USING
-      MESSAGE = format('the query has %s bytes, and the limit is %s', octet_length(query), max_bytes), HINT = 'Put long lists of values in a table, and join to it.';
+      MESSAGE = format('the query has %s bytes, and the limit is %s', octet_length(query), max_bytes),
+      HINT = 'Put long lists of values in a table, and join to it.';
   END IF;
 
   PERFORM argus_private.prepare_temp_schema();
@@ -62,7 +65,8 @@ BEGIN
     verdict := argus_private.judge_relation(relation, trusted, readers, reached.contents, reached.uses);
     opaque := coalesce(opaque, verdict.opaque);
     blind := blind OR verdict.blind;
-    relations := relations || (SELECT format('%I.%I', nspname, relation.relname) FROM pg_namespace WHERE oid = relation.relnamespace);
+    relations := relations
+      || (SELECT format('%I.%I', nspname, relation.relname) FROM pg_namespace WHERE oid = relation.relnamespace);
     IF argus_private.is_capturable(relation) THEN
       tables := tables || relation.oid::regclass::text;
     END IF;

@@ -1,7 +1,9 @@
 -- Runs a SELECT of one jsonb column as an owner, under the settings in `context`.
--- The block is always rolled back; rows that it has already returned survive that. It is read-only, unless `setup` makes temporary tables for it first.
--- The owner's code can still drop the session's prepared statements and advisory locks.
-CREATE OR REPLACE FUNCTION argus_private.as_owner(who regrole, context jsonb, query text, setup text DEFAULT NULL) RETURNS SETOF jsonb
+-- The block is always rolled back; rows that it has already returned survive that. It is read-only, unless `setup`
+-- makes temporary tables for it first. The owner's code can still drop the session's prepared statements and advisory
+-- locks.
+CREATE OR REPLACE FUNCTION argus_private.as_owner(who regrole, context jsonb, query text, setup text DEFAULT NULL)
+RETURNS SETOF jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   gateway constant text := argus_private.require_gateway(who);

@@ -1,7 +1,8 @@
 -- Runs a statement as an owner. `action` is 'select', 'execute', or 'check', which plans a query and
 -- checks the rights that it needs, refuses several statements, and runs none.
 -- The owner's code may leave settings and objects behind: call this only in a block that is rolled back.
-CREATE OR REPLACE FUNCTION argus_private.call_gateway(gateway text, who regrole, path text, action text, statement text) RETURNS SETOF jsonb
+CREATE OR REPLACE FUNCTION argus_private.call_gateway(gateway text, who regrole, path text, action text, statement text)
+RETURNS SETOF jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   owner constant name := pg_get_userbyid(who);

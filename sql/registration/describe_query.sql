@@ -19,12 +19,14 @@ BEGIN
   END IF;
   PERFORM argus_private.call_gateway(gateway, who, path, 'execute', 'CREATE TEMP VIEW argus_profile AS ' || query);
 
-  PERFORM set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true), set_config('extra_float_digits', '3', true),
-          set_config('standard_conforming_strings', 'on', true), set_config('quote_all_identifiers', 'off', true), set_config('bytea_output', 'hex', true);
+  PERFORM set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true),
+          set_config('extra_float_digits', '3', true), set_config('standard_conforming_strings', 'on', true),
+          set_config('quote_all_identifiers', 'off', true), set_config('bytea_output', 'hex', true);
   view_id := to_regclass('pg_temp.argus_profile');
   SELECT rtrim(pg_get_viewdef(view_id, false), ';'), argus_private.contents_of_tree(r.ev_action::text),
          ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = view_id AND attnum > 0 ORDER BY attnum),
-         ARRAY(SELECT d FROM pg_depend d WHERE d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refobjid <> view_id)
+         ARRAY(SELECT d FROM pg_depend d
+               WHERE d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refobjid <> view_id)
   INTO STRICT definition, contents, columns, uses
   FROM pg_rewrite r WHERE r.ev_class = view_id AND r.rulename = '_RETURN';
   IF vet AND NOT argus_private.has_installers_rights(who) THEN

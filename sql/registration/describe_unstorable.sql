@@ -1,4 +1,4 @@
--- describe_query for a query that cannot be a view, such as SELECT (a, b) FROM t, whose column is an
+-- Does the work of describe_query for a query that cannot be a view, such as SELECT (a, b) FROM t, whose column is an
 -- anonymous record. It can still be a view's subquery.
 CREATE OR REPLACE FUNCTION argus_private.describe_unstorable(
   query text, gateway text, who regrole, context jsonb, registering boolean,

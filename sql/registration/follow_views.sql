@@ -21,7 +21,9 @@ BEGIN
     seen := seen || id;
     SELECT * INTO relation FROM pg_class WHERE oid = id;
     IF NOT FOUND THEN
-      RAISE serialization_failure USING MESSAGE = format('%s is newer than this transaction''s snapshot', id::regclass), HINT = 'Try again in a new transaction.';
+      RAISE serialization_failure USING
+        MESSAGE = format('%s is newer than this transaction''s snapshot', id::regclass),
+        HINT = 'Try again in a new transaction.';
     END IF;
     relations := relations || relation;
     IF relation.relkind = 'v' AND id >= 16384 THEN

@@ -8,7 +8,8 @@ DECLARE
   keywords constant oid[] := argus_private.oids_in(jsonb_path_query_array(contents, '$[*].keywords[*]'));
 BEGIN
   IF contents @> '[{"kinds": ["ROWMARKCLAUSE"]}]' THEN
-    RAISE invalid_object_definition USING MESSAGE = 'the query takes a row lock', HINT = 'Remove FOR UPDATE or FOR SHARE: a profile only reads.';
+    RAISE invalid_object_definition USING
+      MESSAGE = 'the query takes a row lock', HINT = 'Remove FOR UPDATE or FOR SHARE: a profile only reads.';
   END IF;
   clock := 8 >= ANY (keywords);
   opaque := CASE

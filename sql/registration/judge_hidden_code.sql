@@ -4,7 +4,8 @@
 -- A domain's CHECK runs whenever a value is read into it, or into an array or a row that holds it.
 -- And whoever owns a table, view, type or schema can put code behind it at any time after this check:
 -- an index expression, a new definition, a constraint, a cast, another object of the same name.
-CREATE OR REPLACE FUNCTION argus_private.judge_hidden_code(who regrole, relations pg_class[], uses pg_depend[]) RETURNS text
+CREATE OR REPLACE FUNCTION argus_private.judge_hidden_code(who regrole, relations pg_class[], uses pg_depend[])
+RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   ids constant oid[] := ARRAY(SELECT m.oid FROM unnest(relations) r, argus_private.members(r.oid) m);
@@ -41,10 +42,13 @@ BEGIN
     with_schemas AS (
       SELECT * FROM objects
       UNION
-      SELECT d.refclassid, d.refobjid FROM objects JOIN pg_depend d USING (classid, objid) WHERE d.refclassid = 'pg_namespace'::regclass)
-    SELECT format('the owner can redefine %s, which must therefore be read with its rights', pg_describe_object(classid, objid, 0))
+      SELECT d.refclassid, d.refobjid FROM objects JOIN pg_depend d USING (classid, objid)
+      WHERE d.refclassid = 'pg_namespace'::regclass)
+    SELECT format('the owner can redefine %s, which must therefore be read with its rights',
+                  pg_describe_object(classid, objid, 0))
     FROM with_schemas JOIN pg_shdepend s USING (classid, objid)
-    WHERE s.dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND s.deptype = 'o' AND pg_has_role(who::oid, s.refobjid, 'MEMBER')
+    WHERE s.dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND s.deptype = 'o'
+      AND pg_has_role(who::oid, s.refobjid, 'MEMBER')
     LIMIT 1));
 END
 $$;

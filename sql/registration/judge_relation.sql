@@ -1,5 +1,5 @@
 -- Refuses a relation that no profile may read. Otherwise says why, if at all, it makes the profile
--- opaque, and whether it also hides changes. `readers` are the roles that might read it for the query.
+-- opaque, and whether it can change with no captured write. `readers` are the roles that might read it for the query.
 -- `contents` and `uses` are from follow_views.
 CREATE OR REPLACE FUNCTION argus_private.judge_relation(
   relation pg_class, trusted boolean, readers oid[], contents jsonb, uses pg_depend[],
@@ -11,7 +11,8 @@ DECLARE
 BEGIN
   IF relation.relpersistence = 't' THEN
     RAISE invalid_object_definition USING
-      MESSAGE = format('the query reads %I, which is temporary: the engine cannot see it', relation.relname), HINT = 'Use a permanent table or view.';
+      MESSAGE = format('the query reads %I, which is temporary: the engine cannot see it', relation.relname),
+      HINT = 'Use a permanent table or view.';
   ELSIF relation.relnamespace = 'argus_private'::regnamespace OR name = 'argus.profiles' THEN
     RAISE invalid_object_definition USING
       MESSAGE = format('the query reads %s, which is part of Argus''s own state', name),
@@ -25,10 +26,12 @@ BEGIN
     WHEN relation.relkind = 'f' THEN 'foreign table ' || name
     WHEN relation.relkind = 'S' THEN 'sequence ' || name
     WHEN relation.relkind = 'r' OR relation.relkind = 'p' THEN
-      CASE WHEN NOT argus_private.is_capturable(relation) THEN format('Argus may not read or put triggers on %s', name) END
+      CASE WHEN NOT argus_private.is_capturable(relation)
+           THEN format('Argus may not read or put triggers on %s', name) END
   END;
   IF opaque IS NULL AND relation.relhassubclass THEN
-    SELECT format(CASE m.relkind WHEN 'f' THEN 'foreign table %s' ELSE 'Argus may not put triggers on %s' END, m.oid::regclass) INTO opaque
+    SELECT format(CASE m.relkind WHEN 'f' THEN 'foreign table %s' ELSE 'Argus may not put triggers on %s' END,
+                  m.oid::regclass) INTO opaque
     FROM argus_private.members(relation.oid) m WHERE NOT argus_private.takes_triggers(m) LIMIT 1;
   END IF;
   -- A policy may read anything at all.
@@ -60,8 +63,10 @@ BEGIN
   END IF;
   SELECT format('column %I of %s is not logged', a.attname, name) INTO opaque FROM pg_attribute a
   WHERE a.attrelid = relation.oid AND a.attnum > 0
-    AND (a.attgenerated = 'v' OR a.attname = ANY ((SELECT s.omitted FROM argus_private.sources s WHERE s.relation = relation_id)::text[]))
-    AND (EXISTS (SELECT FROM unnest(uses) u WHERE (u.refclassid, u.refobjid, u.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum))
+    AND (a.attgenerated = 'v'
+         OR a.attname = ANY ((SELECT s.omitted FROM argus_private.sources s WHERE s.relation = relation_id)::text[]))
+    AND (EXISTS (SELECT FROM unnest(uses) u
+                 WHERE (u.refclassid, u.refobjid, u.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum))
          OR contents @> format('[{"whole_rows": [%s]}]', relation.reltype)::jsonb)
   LIMIT 1;
 END

@@ -11,13 +11,15 @@ BEGIN
     SELECT array_agg(id), array_agg(id), array_agg(id) FILTER (WHERE analysis -> 'relations' ?| alert_tables)
     INTO touched, redefined, chained FROM new_rows;
   ELSIF TG_OP = 'UPDATE' THEN
-    -- A new analysis alone is the engine's own doing, and no edit.
+    -- A change to the analysis alone comes from the engine, and does not count as an edit.
     SELECT array_agg(id), array_agg(id) FILTER (WHERE n.version <> o.version),
-           array_agg(id) FILTER (WHERE (n.version, n.name) <> (o.version, o.name) AND n.analysis -> 'relations' ?| alert_tables)
+           array_agg(id) FILTER (
+             WHERE (n.version, n.name) <> (o.version, o.name) AND n.analysis -> 'relations' ?| alert_tables)
     INTO touched, redefined, chained FROM old_rows o JOIN new_rows n USING (id)
     WHERE n.analysis = o.analysis OR to_jsonb(n) - 'analysis' <> to_jsonb(o) - 'analysis';
     INSERT INTO argus_private.superseded
-    SELECT id, o.version, o.key, o.analysis FROM old_rows o JOIN new_rows n USING (id) WHERE n.version <> o.version AND NOT n.backfill;
+    SELECT id, o.version, o.key, o.analysis FROM old_rows o JOIN new_rows n USING (id)
+    WHERE n.version <> o.version AND NOT n.backfill;
   ELSIF TG_OP = 'DELETE' THEN
     SELECT array_agg(id), array_agg(id) INTO touched, redefined FROM old_rows;
   ELSE

@@ -1,4 +1,4 @@
--- Gives the session its temporary schema for good. Were that made and rolled back with each
+-- Creates the session's temporary schema ahead of time. If it were created and rolled back with each
 -- profile's view, every cached plan in the session would be thrown away each time.
 CREATE OR REPLACE FUNCTION argus_private.prepare_temp_schema() RETURNS void
 LANGUAGE plpgsql AS $$

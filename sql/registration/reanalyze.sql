@@ -10,11 +10,12 @@ BEGIN
   IF NOT FOUND THEN
     RAISE no_data_found USING MESSAGE = format('there is no profile with id %s', profile_id);
   END IF;
-  -- Nobody can write an analysis, only ask the trigger for a new one. An edit made meanwhile brings its own.
-  -- That of a row pattern which has just been translated is sure to differ, and so is worked out only there.
+  -- Only the trigger writes an analysis, and setting it to NULL asks for a new one. A concurrent edit gets its own.
+  -- The analysis of a newly translated row pattern always differs, so it is computed only in the trigger.
   IF profile.analysis -> 'pattern' = 'true' THEN
     BEGIN
-      UPDATE argus.profiles SET analysis = NULL WHERE id = profile_id AND version = profile.version RETURNING analysis INTO fresh;
+      UPDATE argus.profiles SET analysis = NULL WHERE id = profile_id AND version = profile.version
+      RETURNING analysis INTO fresh;
     EXCEPTION WHEN OTHERS THEN
       -- It is raised again below, without the trigger's additions.
       NULL;

@@ -1,5 +1,5 @@
 -- Analyses a stored profile again. Its text follows the tables as they are now, so `*` takes in a new column.
--- But a name keeps its object: one that has since been made earlier on the search path does not take it over.
+-- But each name still means the same object, even if another of that name is now earlier on the search path.
 CREATE OR REPLACE FUNCTION argus_private.refresh_analysis(profile argus.profiles) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -12,7 +12,8 @@ BEGIN
     RETURN fresh;
   END IF;
   BEGIN
-    RETURN known || argus_private.analyze_query(profile.owner, known ->> 'definition', profile.key, known -> 'context', registering => false);
+    RETURN known || argus_private.analyze_query(
+      profile.owner, known ->> 'definition', profile.key, known -> 'context', registering => false);
   EXCEPTION WHEN undefined_table OR undefined_column OR undefined_function OR invalid_schema_name THEN
     RETURN fresh;
   END;

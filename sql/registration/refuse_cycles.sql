@@ -14,7 +14,8 @@ DECLARE
 BEGIN
   -- Two transactions must not each add half of a cycle.
   PERFORM pg_advisory_xact_lock(1095911251, 101);
-  chained := ARRAY(SELECT p FROM argus.profiles p WHERE p.analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}');
+  chained := ARRAY(SELECT p FROM argus.profiles p
+                   WHERE p.analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}');
   names := ARRAY(SELECT name FROM unnest(chained));
   waiting := ARRAY(SELECT name FROM unnest(chained) WHERE id = ANY (changed));
 
@@ -25,7 +26,8 @@ BEGIN
     definition := reader.analysis ->> 'definition';
     inputs := names;
     IF argus_private.names_its_inputs(reader) THEN
-      inputs := ARRAY(SELECT name FROM unnest(names) AS name WHERE strpos(definition, '''' || replace(name, '''', '''''') || '''') > 0);
+      inputs := ARRAY(SELECT name FROM unnest(names) AS name
+                      WHERE strpos(definition, '''' || replace(name, '''', '''''') || '''') > 0);
     END IF;
     inputs := ARRAY(SELECT name FROM unnest(inputs) AS name WHERE argus_private.reads_alerts_of(reader, name));
     reads := reads || jsonb_build_object(reader.name, inputs);
@@ -39,8 +41,10 @@ BEGIN
   SELECT min(origin) INTO culprit FROM paths WHERE origin = reached;
   IF culprit IS NOT NULL THEN
     RAISE invalid_recursion USING
-      MESSAGE = format('profile "%s": it would read its own alerts, directly or through other profiles, which is a cycle', culprit),
-      HINT = 'Name the profiles whose alerts it needs, right where it reads them: FROM argus.alerts WHERE profile IN (...).';
+      MESSAGE = format(
+        'profile "%s": it would read its own alerts, directly or through other profiles, which is a cycle', culprit),
+      HINT =
+        'Name the profiles whose alerts it needs, right where it reads them: FROM argus.alerts WHERE profile IN (...).';
   END IF;
 END
 $$;

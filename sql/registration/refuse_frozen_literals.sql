@@ -1,7 +1,8 @@
 -- Refuses 'now', 'today' and the like where they are read as a time, which happens once, at parsing.
 -- Only PostgreSQL knows a literal's type, so each such word is garbled in turn: if that makes an
 -- invalid date, the word was one. As text, in a name or in a comment, it passes.
-CREATE OR REPLACE FUNCTION argus_private.refuse_frozen_literals(gateway text, who regrole, query text, context jsonb, registering boolean) RETURNS void
+CREATE OR REPLACE FUNCTION argus_private.refuse_frozen_literals(
+  gateway text, who regrole, query text, context jsonb, registering boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   pattern constant text := '(?<![a-z_])(?:now|today|tomorrow|yesterday)(?![a-z_]|\s*\(\s*\))';

@@ -5,8 +5,11 @@ DECLARE
 BEGIN
   IF gateway IS NULL THEN
     RAISE insufficient_privilege USING
-      MESSAGE = format('Argus can no longer run queries as their owner %s: the role or its gateway function was dropped or altered', who),
-      HINT = 'As that role, run UPDATE argus.profiles SET enabled = enabled. Or delete the profile and register it as another role.';
+      MESSAGE = format(
+        'Argus can no longer run queries as their owner %s: the role or its gateway function was dropped or altered',
+        who),
+      HINT = 'As that role, run UPDATE argus.profiles SET enabled = enabled. '
+             'Or delete the profile and register it as another role.';
   END IF;
   RETURN gateway;
 END

@@ -1,4 +1,4 @@
--- As as_owner, for a profile.
+-- Calls as_owner with a profile's owner and settings.
 CREATE OR REPLACE FUNCTION argus_private.run_as_owner(profile_id bigint, query text) RETURNS SETOF jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

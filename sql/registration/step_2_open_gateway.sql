@@ -19,7 +19,8 @@ BEGIN
   PERFORM argus_private.drop_gateway(editor);
   INSERT INTO argus_private.gateways (owner) VALUES (editor) RETURNING 'argus_owner_' || id INTO home;
   EXECUTE format('CREATE SCHEMA %1$I; GRANT USAGE, CREATE ON SCHEMA %1$I TO %2$s', home, editor);
-  NEW.analysis := NEW.analysis || jsonb_build_object('home', home, 'body', argus_private.gateway_body(), 'installer', current_user);
+  NEW.analysis := NEW.analysis
+    || jsonb_build_object('home', home, 'body', argus_private.gateway_body(), 'installer', current_user);
   RETURN NEW;
 END
 $$;

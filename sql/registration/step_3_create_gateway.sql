@@ -9,7 +9,8 @@ BEGIN
     'CREATE FUNCTION %s(who name, path text, action text, statement text) RETURNS TABLE (result jsonb) '
     'LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %L', gateway, NEW.analysis ->> 'body');
   EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', gateway, array_to_string('PUBLIC'::text || ARRAY(
-    SELECT grantee::regrole::text FROM pg_proc, aclexplode(proacl) WHERE oid = gateway::regproc AND grantee <> 0), ', '));
+    SELECT grantee::regrole::text FROM pg_proc, aclexplode(proacl)
+    WHERE oid = gateway::regproc AND grantee <> 0), ', '));
   EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %I', gateway, NEW.analysis ->> 'installer');
   RETURN NEW;
 END

@@ -25,24 +25,27 @@ BEGIN
     RAISE invalid_parameter_value USING MESSAGE = 'it has no name', HINT = 'Give it a name of its own.';
   ELSIF NEW.every <= interval '0' THEN
     RAISE invalid_parameter_value USING
-      MESSAGE = format('"every" is %s, but must be positive', NEW.every), HINT = 'Leave it NULL to report on each change.';
+      MESSAGE = format('"every" is %s, but must be positive', NEW.every),
+      HINT = 'Leave it NULL to report on each change.';
   END IF;
 
   IF TG_OP = 'INSERT' OR (NEW.query, NEW.key) IS DISTINCT FROM (OLD.query, OLD.key) THEN
     NEW.version := coalesce(OLD.version, 0) + 1;
     IF NEW.query IS NOT DISTINCT FROM OLD.query AND TG_OP = 'UPDATE' THEN
-      -- The text has not changed, so neither has its author or its meaning.
+      -- The text has not changed, so its author and its settings stay as they were.
       NEW.analysis := argus_private.refresh_analysis(NEW);
     ELSE
       PERFORM argus_private.check_author(editor, NEW.owner, NEW.query);
-      NEW.analysis := argus_private.analyze_profile(NEW, argus_private.present_context(notes -> 'schemas'), registering => true);
+      NEW.analysis := argus_private.analyze_profile(
+        NEW, argus_private.present_context(notes -> 'schemas'), registering => true);
     END IF;
   END IF;
   RETURN NEW;
 EXCEPTION WHEN OTHERS THEN
   GET STACKED DIAGNOSTICS cause = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT, detail = PG_EXCEPTION_DETAIL;
   RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('profile "%s": %s', NEW.name, cause),
-    HINT = concat_ws(' ', nullif(detail, ''), coalesce(nullif(remedy, ''), 'Run the query on its own, as the same role, and correct it.'));
+    HINT = concat_ws(' ', nullif(detail, ''),
+                     coalesce(nullif(remedy, ''), 'Run the query on its own, as the same role, and correct it.'));
 END
 $$;
 

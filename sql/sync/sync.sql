@@ -22,13 +22,14 @@ BEGIN
       MESSAGE = 'argus.sync cannot be called in a transaction that holds one snapshot, which would hide the new alerts',
       HINT = 'Call it outside the transaction, or at isolation level READ COMMITTED.';
   END IF;
-  -- Taking a ticket sometimes assigns a transaction id, and that alone is no write.
+  -- Taking a ticket sometimes assigns a transaction id, which does not by itself mean that the transaction wrote.
   IF own_xid IS NOT NULL AND (own_xid IS DISTINCT FROM current_setting('argus.sync_xid', true) OR EXISTS (
     SELECT FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
     WHERE l.pid = pg_backend_pid() AND l.mode <> 'AccessShareLock' AND c.relkind <> 'S'))
   THEN
     RAISE invalid_transaction_state USING
-      MESSAGE = 'argus.sync cannot be called in a transaction that has written: the engine cannot see uncommitted changes',
+      MESSAGE =
+        'argus.sync cannot be called in a transaction that has written: the engine cannot see uncommitted changes',
       HINT = 'COMMIT first. Statements sent in one string share a transaction, so send the CALL on its own.';
   END IF;
 

@@ -1,6 +1,8 @@
 -- How often an item occurred, from a result of count_min_sketch.
--- Its cell in each line is the top of a 32-bit hash, which starts as the first bits of its SHA-256 and is multiplied from line to line.
-CREATE OR REPLACE FUNCTION argus.count_min_point(sketch jsonb, item text, OUT estimate bigint, OUT low bigint, OUT high bigint)
+-- Its cell in each line is the top of a 32-bit hash, which starts as the first bits of its SHA-256 and is multiplied
+-- from line to line.
+CREATE OR REPLACE FUNCTION argus.count_min_point(
+  sketch jsonb, item text, OUT estimate bigint, OUT low bigint, OUT high bigint)
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   width constant integer := sketch -> 'width';
@@ -18,7 +20,8 @@ BEGIN
       bits := (bits * x'adb4a92d'::integer) & x'ffffffff'::bigint;
     END LOOP;
   ELSE
-    RAISE invalid_parameter_value USING MESSAGE = 'argus.count_min_point needs a result of count_min_sketch as its first argument';
+    RAISE invalid_parameter_value USING
+      MESSAGE = 'argus.count_min_point needs a result of count_min_sketch as its first argument';
   END IF;
   low := greatest(0, estimate - (sketch -> 'error')::bigint);
   high := estimate;

@@ -8,5 +8,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE TRIGGER record_1_actor AFTER INSERT OR UPDATE OR DELETE ON argus.profiles EXECUTE FUNCTION argus_private.name_actor();
+CREATE OR REPLACE TRIGGER record_1_actor AFTER INSERT OR UPDATE OR DELETE ON argus.profiles
+EXECUTE FUNCTION argus_private.name_actor();
 ALTER TABLE argus.profiles ENABLE ALWAYS TRIGGER record_1_actor;
