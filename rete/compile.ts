@@ -83,11 +83,11 @@ function isPlainFilter(plan: Plan, outputs: readonly Expr[]): boolean {
 
 /** The rewrites that come after what is each member's own has been taken out of a plan. */
 export function finishPlan(c: Compilation, plan: Plan): Plan {
-  return addCrossings(c, expandDistinctAggregates(c, limitRanks(pushDown(c, plan))));
+  return addCrossings(c, expandDistinctAggregates(c, limitRanks(c, pushDown(c, plan))));
 }
 
 function optimize(c: Compilation, written: Plan): Lifted {
-  const inferred = inferTransitively(c, pushDown(c, joinRequiredGroups(written)));
+  const inferred = inferTransitively(c, pushDown(c, joinRequiredGroups(c, written)));
   const { plan, conditions } = shareConstants(c, pushDown(c, inferred));
   return { plan: finishPlan(c, plan), conditions };
 }

@@ -1,13 +1,17 @@
 import { expect } from 'chai';
 import { RULES } from '../rete/core/rules.js';
 import { describeFailure, Report } from './differential/report.js';
+import { RULE_SETS } from './differential/rule-sets.js';
 import { runTrial, type TrialOptions } from './differential/trial.js';
 
 const TRIALS: Record<string, TrialOptions> = {
   'with every rule on': { seed: 1, width: 50, rounds: 10 },
   'with every rule off': { seed: 2, width: 30, rounds: 6, disabledRules: [...RULES] },
   ...Object.fromEntries(
-    RULES.map((rule, index) => [`without ${rule}`, { seed: 3 + index, width: 20, rounds: 4, disabledRules: [rule] }]),
+    RULE_SETS.map((rules, index) => [
+      `without ${rules.join(', ')}`,
+      { seed: 3 + index, width: 20, rounds: 4, disabledRules: rules },
+    ]),
   ),
 };
 

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { RULES } from '../rete/core/rules.js';
 import { describeFailure, Report } from './differential/report.js';
+import { RULE_SETS } from './differential/rule-sets.js';
 import { runTrial, type TrialOptions } from './differential/trial.js';
 
 /** A book of 30 is the smallest with a family of joins and one of velocity rules. */
@@ -8,7 +9,10 @@ const TRIALS: Record<string, TrialOptions> = {
   'with every rule on': { seed: 1, width: 120, rounds: 4 },
   'with every rule off': { seed: 2, width: 40, rounds: 3, disabledRules: [...RULES] },
   ...Object.fromEntries(
-    RULES.map((rule, index) => [`without ${rule}`, { seed: 3 + index, width: 30, rounds: 2, disabledRules: [rule] }]),
+    RULE_SETS.map((rules, index) => [
+      `without ${rules.join(', ')}`,
+      { seed: 3 + index, width: 30, rounds: 2, disabledRules: rules },
+    ]),
   ),
 };
 

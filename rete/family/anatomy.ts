@@ -13,7 +13,7 @@ import type { Facts } from '../core/facts.js';
 import type { RuleName } from '../core/rules.js';
 import { and, column, columnsOf, type Expr, mentions, or } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import { type ColumnInfo, Compilation } from '../plan/compilation.js';
+import { type ColumnInfo, Compilation, type Note } from '../plan/compilation.js';
 import { type Aggregate, asSelect, exprsOf, inputsOf, type Limit, type Plan, UNIT, type Window } from '../plan/plan.js';
 import { itemsOf, liftConditions, toleratesAllRows } from '../plan/spine.js';
 import { joinRequiredGroups } from '../rules/inner-joins.js';
@@ -55,6 +55,8 @@ export interface Anatomy {
   /** Set if a gate may hold its small groups back. */
   readonly thresholds?: readonly Threshold[];
   readonly conditions: readonly Expr[];
+  /** What the rules did before the profile was taken apart. */
+  readonly notes: readonly Note[];
   readonly keyNames: readonly string[];
   readonly key: Expr;
   readonly data: Expr;
@@ -129,7 +131,7 @@ export function dissect(
 ): Anatomy | undefined {
   const c = new Compilation(facts, [], 1, request.disabled);
   const { plan, keyNames, key, data } = analyzeProfile(c, request);
-  const peeled = peel(limitRanks(inferTransitively(c, joinRequiredGroups(plan))));
+  const peeled = peel(limitRanks(c, inferTransitively(c, joinRequiredGroups(c, plan))));
   const grouping = splitLayers(c, peeled.layers);
   const readAbove = columnsOf(
     key,
@@ -179,6 +181,7 @@ export function dissect(
     })),
     thresholds,
     conditions: own(grouping.conditions),
+    notes: c.notes,
     keyNames,
     key: n.expr(key),
     data: n.expr(data),

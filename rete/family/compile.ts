@@ -34,6 +34,7 @@ export function compileFamily(
   const shared = [...c.notes];
   const compiled = members.map((member, i) => {
     c.notes.splice(0, Infinity, ...shared);
+    for (const { rule, text } of anatomies[i].notes) c.note(rule, text);
     const filters = [...member.filters].map(([match, { conditions, values }]) => {
       const { node, input } = required(b.matches.get(match), 'a match');
       const own = new Arguments(c);

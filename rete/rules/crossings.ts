@@ -1,6 +1,7 @@
-// The clock, and a subquery such as `(SELECT avg(x) ...)`, are one-row inputs that keep moving. Joining them would visit
-// every row at every move. Instead each comparison with one becomes a column that a `crossing` operator maintains,
-// which visits only the rows that the move passes over. The column serves under OR, in a FILTER or anywhere else.
+// The clock, and a subquery such as `(SELECT avg(x) ...)`, are one-row inputs that keep moving. Joining them would
+// visit every row at every move. Instead each comparison with one becomes a column that a `crossing` operator
+// maintains, which visits only the rows that the move passes over. The column serves under OR, in a FILTER or anywhere
+// else. With the rule off, they are joined.
 import { split } from '../../common/collections.js';
 import { Inseparable, Unsupported } from '../core/errors.js';
 import { INSTANTS, NUMBERS, TIMESTAMPTZ } from '../core/types.js';
@@ -90,6 +91,7 @@ function toCrossing(
   input: Plan,
   scalar: Plan | undefined,
 ): Crossing | undefined {
+  if (c.disabled.has('crossings')) return undefined;
   const moves = (expr: Expr): boolean => (scalar ? touches(expr, outputsOf(scalar)) : mentions(expr, 'clock'));
   const isMixed = (expr: Expr): boolean => moves(expr) && touches(expr, outputsOf(input));
   const sum = difference(c, comparison, (expr) => !scalar && isMixed(expr));
@@ -101,6 +103,7 @@ function toCrossing(
   if (!isExact && params.length > 0) throw new Inseparable(params);
   if (!sum || sum.terms.some(({ value }) => isMixed(value))) return undefined;
 
+  c.note('crossings', `${c.show(atom)} is tested again only where it can change`);
   const [moving, still] = split(sum.terms, ({ value }) => moves(value));
   const by = 1 / moving[0].factor;
   const dial = new Dial(c);
@@ -162,19 +165,23 @@ class Crossed {
   }
 }
 
-/** What is left of the clock is joined in, which suits values that seldom change: today's date, or whether it is the weekend. */
+/**
+ * What is left of the clock is joined in, which suits values that seldom change: today's date, or whether it is the
+ * weekend.
+ */
 function joinClock(c: Compilation, dial: Dial, input: Plan): Plan {
   const { plan } = dial;
   const restless = plan.values.find(
     ({ value }) => isRestless(value) && !/date_trunc|date_bin/.test(keyOf(value)) && c.typeOf(value).name !== 'boolean',
   );
-  if (restless)
+  if (restless && !c.disabled.has('crossings'))
     throw new Unsupported('now() in a value that changes for every row at every moment, outside the select list');
   return plan.values.length > 0 ? select([input, plan]) : input;
 }
 
 function crossSelect(c: Compilation, plan: Select): Plan {
-  // A crossing has one mover, so a subquery that meets the clock, as in `now() - (SELECT ...)`, is joined like any table.
+  // A crossing has one mover, so a subquery that meets the clock, as in `now() - (SELECT ...)`, is joined like any
+  // table.
   const isMover = (input: Plan): boolean =>
     isOneRow(input) && !plan.where.some((condition) => timesColumns(condition, [outputsOf(input)]));
   const [scalars, inputs] = plan.inputs.length > 1 ? split(plan.inputs, isMover) : [[], plan.inputs];

@@ -4,7 +4,10 @@ import { call, column, columnsOf, type Expr, FALSE, isCall, nullOf, rewriteColum
 import type { Compilation } from '../plan/compilation.js';
 import { type Aggregate, type AggregateCall, mapDefinitions, type Plan, transform, type Union } from '../plan/plan.js';
 
-/** The value to aggregate, then any more that tell the pairs apart: a row has no type to be stored as, but its fields do. */
+/**
+ * The value to aggregate, then any more that tell the pairs apart: a row has no type to be stored as, but its fields
+ * do.
+ */
 function argumentsOf({ value, filter }: AggregateCall): Expr[] | undefined {
   if (!isCall(value, 'distinct:count', 'distinct:sum', 'distinct:avg')) return undefined;
   const [argument] = value.args;
@@ -34,6 +37,7 @@ function expanded(c: Compilation, plan: Aggregate): Aggregate {
   const [newKeys, copies, args] = [rest.splice(0, keys.length), rest.splice(0, read.length), rest];
   const calls = plan.calls.map((each): AggregateCall => {
     if (each.value.kind === 'call' && argumentsOf(each)) {
+      c.note('distinct-aggregates', `${c.show(each.value)} is kept running`);
       const name = each.value.op.replace('distinct:', '');
       return { id: each.id, value: call(`agg:${name}`)`${name}(${args.splice(0, 1)})` };
     }
@@ -51,6 +55,7 @@ function expanded(c: Compilation, plan: Aggregate): Aggregate {
 }
 
 export function expandDistinctAggregates(c: Compilation, root: Plan): Plan {
+  if (c.disabled.has('distinct-aggregates')) return root;
   return transform(root, (plan) =>
     plan.op === 'aggregate' && plan.calls.some(argumentsOf) ? expanded(c, plan) : plan,
   );

@@ -88,9 +88,11 @@ function spelledOut(c: Compilation, condition: Expr): Expr | undefined {
   );
 }
 
-/** No conditions at all is a valid hull. One member's error must not reach the others, so only safe conditions have one. */
+/**
+ * No conditions at all is a valid hull. One member's error must not reach the others, so only safe conditions have one.
+ */
 export function hullOf(c: Compilation, condition: Expr): Expr[] {
-  if (!isSafe(condition)) return [];
+  if (c.disabled.has('hull') || !isSafe(condition)) return [];
   if (isShared(condition)) return [condition];
   if (isCall(condition, 'or')) {
     const arms = disjuncts(condition).map((arm) => conjuncts(arm).flatMap((part) => hullOf(c, part)));

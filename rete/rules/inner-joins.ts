@@ -4,6 +4,7 @@
 // This is not legal for a count, which is 0 and not NULL when nothing is found.
 import { readings } from '../expr/comparison.js';
 import { columnsOf, type Expr, isCall } from '../expr/expr.js';
+import type { Compilation } from '../plan/compilation.js';
 import { type Plan, select, transform } from '../plan/plan.js';
 
 const STRICT = /^([-+*/]|prefix:-|cast:.*|fn:(abs|round))$/;
@@ -13,20 +14,21 @@ function strictColumns(value: Expr): number[] {
   return value.kind === 'call' ? (STRICT.test(value.op) ? value.args.flatMap(strictColumns) : []) : columnsOf(value);
 }
 
-function joined(plan: Plan, needed: ReadonlySet<number>): Plan {
+function joined(c: Compilation, plan: Plan, needed: ReadonlySet<number>): Plan {
   if (plan.op !== 'lookup') return plan;
   const { right, values, on } = plan;
-  const left = joined(plan.left, needed);
+  const left = joined(c, plan.left, needed);
   const isNeeded =
     plan.readsOneGroup &&
     right.op === 'aggregate' &&
     right.calls.some(({ value }, i) => needed.has(values[i].id) && !isCall(value, 'agg:count', 'distinct:count'));
-  return isNeeded
-    ? select([left, { ...right, calls: right.calls.map((each, i) => ({ ...each, id: values[i].id })) }], on)
-    : { ...plan, left };
+  if (!isNeeded) return { ...plan, left };
+  c.note('inner-joins', `the groups of ${right.calls.map(({ value }) => c.show(value)).join(', ')} are joined`);
+  return select([left, { ...right, calls: right.calls.map((each, i) => ({ ...each, id: values[i].id })) }], on);
 }
 
-export function joinRequiredGroups(root: Plan): Plan {
+export function joinRequiredGroups(c: Compilation, root: Plan): Plan {
+  if (c.disabled.has('inner-joins')) return root;
   return transform(root, (plan) => {
     if (plan.op !== 'select') return plan;
     const needed = new Set(
@@ -36,7 +38,7 @@ export function joinRequiredGroups(root: Plan): Plan {
         .flatMap(({ left }) => strictColumns(left)),
     );
     return select(
-      plan.inputs.map((input) => joined(input, needed)),
+      plan.inputs.map((input) => joined(c, input, needed)),
       plan.where,
     );
   });

@@ -1,5 +1,6 @@
 // Each delta starts from the input that changed, and goes on to the input with the fewest expected matches.
-// An inner join gives the same rows in any order. With the rule off, the inputs that have a key to search by are taken as written.
+// An inner join gives the same rows in any order. With the rule off, the inputs that have a key to search by are taken
+// as written.
 import { sortBy } from '../../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import { type Access, chooseAccess } from '../network/access.js';
@@ -41,9 +42,11 @@ export function orderJoin(c: Compilation, inputs: readonly JoinInput[], where: r
       return [{ input, access, fanOut: fanOutOf(c, rows, access) }];
     });
     // A table that is empty today may be large tomorrow, so an input with no key to search by always comes last.
-    const cost = ({ input, access, fanOut }: Hop): number =>
-      (c.disabled.has('join-order') ? inputs[input].written : Math.log1p(fanOut)) + (access.keys.length > 0 ? 0 : 100);
-    const [best] = sortBy(choices, cost);
+    const penalty = ({ access }: Hop): number => (access.keys.length > 0 ? 0 : 100);
+    const [asWritten] = sortBy(choices, (hop) => inputs[hop.input].written + penalty(hop));
+    const [cheapest] = sortBy(choices, (hop) => Math.log1p(hop.fanOut) + penalty(hop));
+    const best = c.disabled.has('join-order') ? asWritten : cheapest;
+    if (best !== asWritten) c.note('join-order', 'a join searches its inputs by fewest matches, not as written');
     hops.push(best);
     for (const id of inputs[best.input].columns) inHand.add(id);
   }

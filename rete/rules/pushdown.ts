@@ -16,9 +16,14 @@ function isLocalTo(plan: Plan): (condition: Expr) => boolean {
   return (condition) => columnsOf(condition).length > 0 && within(condition, outputsOf(plan));
 }
 
+function noteMoves(c: Compilation, conditions: readonly Expr[], below: string): void {
+  for (const condition of conditions) c.note('pushdown', `${c.show(condition)} is tested before the ${below}`);
+}
+
 function sinkUnion(c: Compilation, plan: Union, conditions: readonly Expr[]): Plan {
   // Conditions on parameters stay above, from where they can be lifted out of the shared plan.
   const [moving, staying] = movable(conditions, (condition) => !mentions(condition, 'param'));
+  noteMoves(c, moving, 'union');
   const branches = plan.branches.map(({ input, values }) => {
     const inBranch = (id: number): Expr => {
       const [value, type] = [values[plan.columns.indexOf(id)], c.typeOf(column(id)).name];
@@ -59,10 +64,12 @@ function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan
         plan.on,
         (condition) => isLocalTo(plan.right)(condition) && !mentions(condition, 'param'),
       );
+      noteMoves(c, [...toLeft, ...toRight], 'lookup');
       return select([{ ...plan, left: sink(c, plan.left, toLeft), right: sink(c, plan.right, toRight), on }], staying);
     }
     case 'expand': {
       const [moving, staying] = movable(conditions, isLocalTo(plan.input));
+      noteMoves(c, moving, 'rows are expanded');
       return select([{ ...plan, input: sink(c, plan.input, moving) }], staying);
     }
     case 'window':
@@ -75,6 +82,7 @@ function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan
           columnsOf(condition).length > 0 &&
           columnsOf(condition).every((id) => keys.includes(keyOf(column(id)))),
       );
+      noteMoves(c, moving, plan.op);
       return select([{ ...plan, input: sink(c, plan.input, moving) }], staying);
     }
     default:
@@ -83,5 +91,5 @@ function sinkInto(c: Compilation, plan: Plan, conditions: readonly Expr[]): Plan
 }
 
 export function pushDown(c: Compilation, plan: Plan): Plan {
-  return sink(c, plan, []);
+  return c.disabled.has('pushdown') ? plan : sink(c, plan, []);
 }

@@ -1,6 +1,7 @@
 // Makes one plan serve all the profiles of a shape, by taking their differing literals out of it.
-// Conditions on those literals are lifted to the top, where they are tested for each profile, and leave their hull behind.
-// A literal that cannot be lifted (in a FILTER, on the far side of an outer join) is joined in from a table of constants.
+// Conditions on those literals are lifted to the top, where they are tested for each profile, and leave their hull
+// behind. A literal that cannot be lifted (in a FILTER, on the far side of an outer join) is joined in from a table of
+// constants.
 import { uniqueBy } from '../../common/collections.js';
 import { builtIn } from '../core/types.js';
 import { readings } from '../expr/comparison.js';
@@ -43,7 +44,11 @@ export function shareConstants(c: Compilation, plan: Plan): Lifted {
       isForeign: (leaf) => leaf.kind === 'param',
       mayLift: (condition, from) =>
         !mentions(condition, 'clock') && (isEquiJoin(from) || hullOf(c, condition).length > 0),
-      leave: (condition) => hullOf(c, condition),
+      leave: (condition) => {
+        const hull = hullOf(c, condition);
+        if (hull.length > 0) c.note('hull', `rows that fail ${c.show(condition)} for every profile are kept out`);
+        return hull;
+      },
     },
     plan,
   );

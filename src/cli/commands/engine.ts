@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { RULES } from '../../../rete/core/rules.js';
+import { RULE_TABLE, RULES } from '../../../rete/core/rules.js';
 import type { RunOptions } from '../actions/run.js';
 import { parseAddress, parseCount } from '../core/arguments.js';
 import { briefly, type DatabaseOptions, withDatabase } from '../core/database.js';
@@ -10,6 +10,11 @@ const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'
 
 async function install(url: string): Promise<void> {
   await (await import('../../schema/install.js')).install(url);
+}
+
+function describeRules(): string {
+  const width = Math.max(...RULES.map((name) => name.length));
+  return ['', 'Rules:', ...RULES.map((name) => `  ${name.padEnd(width)}  ${RULE_TABLE[name].does}`)].join('\n');
 }
 
 export function addEngineCommands(program: Command): void {
@@ -48,8 +53,9 @@ export function addEngineCommands(program: Command): void {
   )
     .option('--once', 'catch up, deliver the messages that are due, and exit')
     .addOption(
-      new Option('--disable-rule <rule...>', 'switch off an optimization; alerts stay the same').choices(RULES),
+      new Option('--disable-rule <rule...>', 'switch off a rule of the compiler; alerts stay the same').choices(RULES),
     )
+    .addHelpText('after', describeRules)
     .option('--aggregates <file...>', 'modules that export stream aggregates of your own')
     .option('--connections <count>', 'how many connections the engine may work on', parseCount)
     .addOption(
