@@ -1,9 +1,9 @@
 // A network's step as one PL/pgSQL function: cached plans, and no delta tables to vacuum or lock.
 // A node's changes pass between statements as one array for each column. A statement runs only if an input changed.
 //
-// The predicate index is in the engine, so the function is called once for each stage. A stage ends where the index
-// is needed: at the roots, and at the input of each `match` node. It holds the arrays that are read later, and reports
-// their sizes. The function knows nothing of the members, so they come and go without changing it.
+// The predicate index is in the engine, so the function runs in stages. A stage ends at the input of a `match` node.
+// It holds the arrays that are read later, and reports their sizes. The function returns after a stage that has rows
+// to match, and after the last. It knows nothing of the members, so they come and go without changing it.
 import { groupBy, remember, uniqueBy } from '../../common/collections.js';
 import { literal } from '../../common/text.js';
 import type { Network } from '../network/network.js';
@@ -25,7 +25,7 @@ export const PARAMETERS = `_stage integer, INOUT _report jsonb, _after bigint, _
   _was timestamptz, _now timestamptz, _stamp bigint, _refresh boolean`;
 
 /** What the stages so far have found, by the names of their variables. The engine adds the matches' own. */
-export type Report = Record<string, number | Span | null | undefined>;
+export type Report = Record<string, number | Span | null | undefined> & { readonly stage?: number };
 
 /** A place where the engine takes rows from the function. */
 export interface Outlet {
@@ -50,6 +50,8 @@ interface Stage {
   readonly blocks: Block[];
   readonly saves: Set<string>;
   readonly outlets: Outlet[];
+  /** How many rows each of its matches has to test. */
+  readonly toMatch: string[];
 }
 
 /** The statements that fill a node's variables, and when to run them. */
@@ -112,6 +114,7 @@ export class Program implements Reader {
       blocks: [],
       saves: new Set(),
       outlets: [],
+      toMatch: [],
     }));
     for (const node of network.nodes) this.#addNode(node);
     for (const root of roots) this.#addOutlet(network.node(root), network.node(root), 'alerts');
@@ -304,7 +307,9 @@ export class Program implements Reader {
       if (typeof found === 'number') return heldBatch(variable, input.columns, found);
       return input.op === 'source' && found && found.rows > 0 ? logBatch(input, found) : undefined;
     };
-    this.stages[this.#stage(input.id)].outlets.push({ node, purpose, name, batch });
+    const { outlets, toMatch } = this.stages[this.#stage(input.id)];
+    outlets.push({ node, purpose, name, batch });
+    if (purpose === 'match') toMatch.push(input.op === 'source' ? `${variable}.rows` : `${variable}_count`);
   }
 
   /** All the rows of a root whose data shows the clock, with a weight of 0. */
@@ -321,23 +326,27 @@ export class Program implements Reader {
   }
 
   /**
-   * The function's body.
+   * The function's body. `setUp` are statements that start the first stage. The report's `stage` is the last that ran.
    * If a statement fails, the error's table is the id of its node, and its column is the milliseconds that it had run.
    */
-  get sql(): string {
-    const stages = this.stages.map(({ loads, blocks, saves }, at) => [
-      `WHEN ${at} THEN NULL;`,
-      ...loads,
-      ...blocks.map(({ id, text }) => `_node := ${literal(id)}; _since := clock_timestamp();\n${text}`),
-      ...saves,
-      ...(at === this.stages.length - 1 ? this.#cleanUps : []),
-    ]);
+  body(setUp = ''): string {
+    const stages = this.stages.map(({ loads, blocks, saves, toMatch }, at) => {
+      const isLast = at === this.stages.length - 1;
+      const statements = [
+        ...(at === 0 ? [setUp] : loads),
+        ...blocks.map(({ id, text }) => `_node := ${literal(id)}; _since := clock_timestamp();\n${text}`),
+        ...saves,
+        ...(isLast ? this.#cleanUps : []),
+        `IF ${isLast ? 'true' : `${['0', ...toMatch].join(' + ')} > 0`} THEN ${reportSql('stage', String(at))} RETURN; END IF;`,
+      ];
+      return `IF _stage <= ${at} THEN\n${statements.join('\n')}\nEND IF;`;
+    });
     return `#variable_conflict use_column
       DECLARE
         _node text := ''; _since timestamptz := clock_timestamp(); _expected bigint;
         ${[...this.#variables].map((variable) => `${variable};`).join('\n')}
       BEGIN
-        CASE _stage ${stages.flat().join('\n')} END CASE;
+        ${stages.join('\n')}
       EXCEPTION WHEN OTHERS OR query_canceled THEN
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, TABLE = _node,
           COLUMN = 1000 * date_part('epoch', clock_timestamp() - _since);

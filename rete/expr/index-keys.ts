@@ -11,6 +11,7 @@ export interface Typed {
 function hashOne({ value, type }: Typed, seed: string): Expr {
   if (INTEGERS.includes(type.name)) return sql`hashint8extended(${value}, ${seed})`;
   if (TEXTS.includes(type.name)) return sql`hashtextextended(${value}, ${seed})`;
+  if (type.name === 'inet' || type.name === 'cidr') return sql`hashinetextended(${value}, ${seed})`;
   return sql`hash_record_extended(ROW(${cast(value, type.name)}), ${seed})`;
 }
 
@@ -30,6 +31,17 @@ export function hashOf(keys: readonly Typed[]): Expr {
     .map((key, i): Expr => sql`coalesce(${hashOne(key, String(i + 1))}, 0)`);
   const hash = hashes.length === 0 ? constant(0, 'bigint') : hashes.reduce((all, each) => sql`(${all} # ${each})`);
   return time ? sql`(${dayBits(time)} | (${hash} & 4398046511103))` : hash;
+}
+
+/**
+ * A cheaper hash, which starts with the second of a time among the keys, and reads that time only once.
+ * Times within one second may collide, and so do those that are centuries away.
+ */
+export function roughHashOf(keys: readonly Typed[]): Expr {
+  const time = keys.find(({ type }) => INSTANTS.includes(type.name));
+  if (!time) return hashOf(keys);
+  const second = sql`CAST(greatest(least(${coordinateOf(time)}, 8e9), -8e9) AS bigint)`;
+  return sql`((${second} << 30) | (${hashOf(keys.filter((key) => key !== time))} & 1073741823))`;
 }
 
 export function hasCoordinate({ name }: Type): boolean {

@@ -2,7 +2,7 @@
 // looks up the last four bytes at each position. Unlike an automaton, it takes a new needle without being built again.
 import { remember } from '../../common/collections.js';
 import { foldAscii } from './cells.js';
-import { Sieve } from './sieve.js';
+import { keyAt, Sieve } from './sieve.js';
 
 const WINDOW = 4;
 const MAX_BYTES = 128;
@@ -31,6 +31,15 @@ function windowOf(bytes: Buffer, end: number): number {
   const width = Math.min(WINDOW, bytes.length);
   return bytes.readUIntBE(end - width, width) | 0;
 }
+
+function startsAt(text: Buffer, first: number, bytes: Buffer): boolean {
+  let same = 0;
+  while (same < bytes.length && text[first + same] === bytes[same]) same++;
+  return same === bytes.length;
+}
+
+/** Room for the places in one stretch of text at which a needle may end. */
+const places = new Int32Array(4096);
 
 /** The needles that are filed under windows of one width. Only needles shorter than a window have a narrower one. */
 class Windows<Item> {
@@ -92,17 +101,15 @@ export class Needles<Item> {
   /** Reports each place from `start` up to `end` at which a needle begins. */
   search(text: Buffer, start: number, end: number, found: (at: number, needle: Needle<Item>) => void): void {
     for (const { buckets, sieve, mask } of this.#byWidth.values()) {
-      for (let at = start, window = 0; at < end;) {
-        window = ((window << 8) | text[at++]) & mask;
-        if (!sieve.mayHave(window)) continue;
-        const bucket = buckets.get(window);
-        if (!bucket) continue;
-        for (const needle of bucket) {
-          const { bytes } = needle;
-          const first = at - needle.end;
-          let same = 0;
-          while (same < bytes.length && text[first + same] === bytes[same]) same++;
-          if (same === bytes.length) found(first, needle);
+      for (let from = start; from < end; from += places.length) {
+        const count = sieve.sift(text, from, Math.min(end, from + places.length), mask, places);
+        for (let i = 0; i < count; i++) {
+          const bucket = buckets.get(keyAt(text, places[i]) & mask);
+          if (!bucket) continue;
+          for (const needle of bucket) {
+            const first = places[i] - needle.end;
+            if (startsAt(text, first, needle.bytes)) found(first, needle);
+          }
         }
       }
     }

@@ -22,6 +22,8 @@ export type Body<N extends Node = Node> = N extends Node ? Omit<N, Fields> : nev
 
 export interface Index {
   readonly keys: readonly Typed[];
+  /** In place of the usual hash of the keys. */
+  readonly hash?: Expr;
   readonly coordinate?: Expr;
   /** What the coordinate measures. */
   readonly along?: Expr;
@@ -116,12 +118,12 @@ export class Builder {
     return { holds, outputs: holds.map(place) };
   }
 
-  memory(of: Lowered, { keys, coordinate, along, where = [] }: Index, reason: string, expiry?: unknown): Memory {
+  memory(of: Lowered, { keys, hash, coordinate, along, where = [] }: Index, reason: string, expiry?: unknown): Memory {
     const place = placer([of]);
     const index = {
       node: of.node.id,
       where: where.map(place),
-      hash: place(hashOf(keys)),
+      hash: place(hash ?? hashOf(keys)),
       coordinate: coordinate ? place(coordinate) : constant(0, FLOAT),
     };
     const by = [...keys.map(({ value }) => value), ...(along ? [along] : [])].map((value) =>

@@ -1,6 +1,6 @@
 // Lowers the operators that only a family's plan has.
 import { binary, column, type Expr, keyOf, NULL, uniqueExprs } from '../expr/expr.js';
-import { hashOf } from '../expr/index-keys.js';
+import { roughHashOf } from '../expr/index-keys.js';
 import { chooseAccess } from '../network/access.js';
 import { type Expiry, type Gate, type Match, type Plan, primaryKeyOf, type Source } from '../plan/plan.js';
 import { type Builder, demand, type Lowered, placer, positionIn } from './builder.js';
@@ -78,9 +78,10 @@ export function lowerGate(b: Builder, plan: Gate, wanted: readonly Expr[]): Lowe
     !b.c.disabled.has('conditional-materialization');
   const keys = plan.keys.map((each) => b.c.typed(each));
   const kept = demand(plan.input, [...key, plan.test, ...(canRecall ? [] : wanted)]);
+  const hash = roughHashOf(keys);
   // The hash is needed several times for each row, so it is a column.
-  const input = b.lower(plan.input, uniqueExprs([...kept, hashOf(keys)]));
-  const memory = b.memory(input, { keys }, 'a group is let through once it is large enough');
+  const input = b.lower(plan.input, uniqueExprs([...kept, hash]));
+  const memory = b.memory(input, { keys, hash }, 'a group is let through once it is large enough');
   const body = { hash: memory.hash, enough: plan.enough, test: placer([input])(plan.test), memory };
   const gate = b.add({ op: 'gate', ...body }, [input], input.holds, input.node.rows);
   if (!canRecall) return gate;

@@ -23,7 +23,7 @@ describe('formulas', () => {
     }));
     const client = await db.connect();
     await client.query('BEGIN');
-    const formulas = await formulasOf(new Statements(client as Client, Date.now() + 50_000), selectors);
+    const formulas = await formulasOf(new Statements(client as Client, 50_000), selectors);
     const needles = formulas.map((formula) => (formula.kind === 'contains' ? formula.needle : formula));
     expect(needles).to.eql(['a', ALWAYS, 'aa', ALWAYS, ALWAYS, 'aaaa']);
   });

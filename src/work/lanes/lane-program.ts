@@ -7,10 +7,10 @@ import {
   type Client,
   type Context,
   contextSettings,
-  FIXED_PLANS,
   setLocal,
   timestampSql,
   transaction,
+  UNWANTED_PLANS,
 } from '../../database/database.js';
 import { limitError } from '../../database/failures.js';
 import { lockTables } from '../../database/locks.js';
@@ -35,14 +35,24 @@ export interface Run {
   readonly patienceMs: number;
 }
 
-const SETTINGS = [...FIXED_PLANS, 'plan_cache_mode = force_generic_plan', 'row_security = off'];
-
 let lastStamp = 0;
 
 /** Rows keep their stamps, so one must never come again. It is random in its low bits in case a clock is set back. */
 function nextStamp(): number {
   lastStamp = Math.max(lastStamp + 1, Date.now() * 2048 + Math.floor(Math.random() * 1024));
   return lastStamp;
+}
+
+/** The function sets these for the whole transaction, which costs far less than a SET statement for each. */
+export function bodyOf(program: Program, { TimeZone, DateStyle, IntervalStyle }: Context): string {
+  const settings = {
+    ...Object.fromEntries(UNWANTED_PLANS.map((method) => [`enable_${method}`, 'off'])),
+    ...{ TimeZone, DateStyle, IntervalStyle },
+    plan_cache_mode: 'force_generic_plan',
+    row_security: 'off',
+  };
+  const calls = Object.entries(settings).map(([name, value]) => `set_config('${name}', ${literal(value)}, true)`);
+  return program.body(`PERFORM ${calls.join(', ')};`);
 }
 
 export async function defineProgram(client: Client, lane: number, body: string): Promise<void> {
@@ -79,9 +89,8 @@ class Step {
 
   /** Tables that are read directly are locked before the snapshot, since TRUNCATE ignores snapshots. */
   get #begin(): string {
-    const { context, program } = this.run;
-    return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${setLocal([...contextSettings(context), ...SETTINGS])}
-      ${lockTables(program.network.directSources.map(({ table }) => table))}`;
+    const tables = this.run.program.network.directSources.map(({ table }) => table);
+    return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${lockTables(tables)}`;
   }
 
   async #stage(stage: number): Promise<void> {
@@ -118,15 +127,17 @@ class Step {
       .filter(({ count }) => count > 0)
       .map(({ sql }) => `SELECT argus_private.settle(${sql}, ${position}, false);`);
     await this.#statements.withPatience(Infinity).run(`${settles.join(' ')}
-      UPDATE argus_private.lanes SET step = ${to.step}, clock = ${timestampSql(to.clock)}
-      WHERE id = ${lane}${hasChanges ? '' : ' AND pg_current_xact_id_if_assigned() IS NOT NULL'};
+      SELECT argus_private.finish_step(${lane}, ${to.step}, ${timestampSql(to.clock)}, ${hasChanges});
       COMMIT`);
   }
 
   async take(): Promise<void> {
-    for (const [stage, { outlets }] of this.run.program.stages.entries()) {
-      await this.#stage(stage);
-      for (const outlet of outlets) await this.#serve(outlet);
+    const { stages } = this.run.program;
+    for (let next = 0; next < stages.length;) {
+      await this.#stage(next);
+      const ran = stages.slice(next, (this.#report.stage ?? 0) + 1);
+      for (const outlet of ran.flatMap(({ outlets }) => outlets)) await this.#serve(outlet);
+      next += ran.length;
     }
     await this.#commit();
   }

@@ -10,7 +10,7 @@ import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
 import type { Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
 import type { Dispatchers } from '../matching/dispatchers.js';
-import { defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
+import { bodyOf, defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
 import { withdraw } from './members.js';
 import { Patience } from './patience.js';
@@ -119,7 +119,7 @@ export class Lane implements Worker, Replay {
     const { layout } = this;
     if (this.#defined?.layout === layout) return this.#defined.program;
     const program = new Program(layout.network, (state) => layout.table(state));
-    const { sql } = program;
+    const sql = bodyOf(program, this.context);
     if (sql !== this.#defined?.sql) await defineProgram(client, this.id, sql);
     this.dispatchers.takeFilters(layout.network);
     this.#defined = { layout, program, sql };
