@@ -43,7 +43,7 @@ export async function sendBack(client: Client, { profiles, cause, from }: Repair
     profiles,
     cause,
     reached,
-    from?.step,
+    from?.step ?? null,
   ]);
 }
 
