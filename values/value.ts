@@ -1,4 +1,5 @@
-// How PostgreSQL's values are held while matching. Integers, floats, timestamps and short intervals are numbers where that is exact.
+// How PostgreSQL's values are held while matching.
+// Integers, floats, timestamps and short intervals are numbers where that is exact.
 // Everything else is the text that PostgreSQL printed, and that it will read back.
 
 export type Value = null | boolean | number | string;

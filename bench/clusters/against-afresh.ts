@@ -6,7 +6,10 @@ import { rings } from '../../test/mining/clusters/shapes.js';
 import { type Figure, figure, ratio, type Scenario } from '../harness/figures.js';
 import { pace } from './pace.js';
 
-/** In the manner of IBM Quest: a basket is made of a few recurring patterns, some more popular than others, each with items dropped. */
+/**
+ * In the manner of IBM Quest: a basket is made of a few recurring patterns, some more popular than others, each with
+ * items dropped.
+ */
 function baskets(count: number, seed: number): Row[] {
   const random = createRandom(seed);
   const patterns = Array.from({ length: 500 }, () =>

@@ -103,7 +103,10 @@ export class Lab {
     return difference(this.client, name, query);
   }
 
-  /** Throws unless the alerts are what PostgreSQL answers. Half of a sample has alerted lately, since most profiles never do. */
+  /**
+   * Throws unless the alerts are what PostgreSQL answers.
+   * Half of a sample has alerted lately, since most profiles never do.
+   */
   async check(): Promise<void> {
     if (!this.engine) return;
     if (await this.value('SELECT failed + pending > 0 FROM argus.health')) {

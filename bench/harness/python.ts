@@ -2,7 +2,10 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-/** Runs a script that imports a conda-forge `library`, in the Python that the variable `LIBRARY_PYTHON` names. JSON goes in and comes out. */
+/**
+ * Runs a script that imports a conda-forge `library`, in the Python that the variable `LIBRARY_PYTHON` names.
+ * JSON goes in and comes out.
+ */
 export async function runPython<Output>(library: string, script: URL, input: unknown): Promise<Output> {
   const variable = `${library.toUpperCase()}_PYTHON`;
   const remedy = `Set ${variable} to a Python that has it, for example: micromamba create -y -p ~/${library} -c conda-forge ${library} && export ${variable}=~/${library}/bin/python`;

@@ -38,7 +38,9 @@ export function shuffled({ name, rows }: Dataset, seed: number): Dataset {
   };
 }
 
-/** Six uniform features, of which three decide the label, with 5% noise. From row `changeAt` on, the rule is another. */
+/**
+ * Six uniform features, of which three decide the label, with 5% noise. From row `changeAt` on, the rule is another.
+ */
 export function generated(count: number, seed: number, changeAt = Infinity): Dataset {
   const random = createRandom(seed);
   const rows = Array.from({ length: count }, (_, i): Row => {

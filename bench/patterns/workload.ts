@@ -23,7 +23,10 @@ export function named(lab: Lab, ...names: string[]): Promise<Profile[]> {
   return lab.sql('SELECT name, query FROM tick_profiles WHERE name = ANY ($1)', [names]);
 }
 
-/** A contender that inserts the next rows at each turn. They are copied first, so that finding them is no part of the timing. */
+/**
+ * A contender that inserts the next rows at each turn.
+ * They are copied first, so that finding them is no part of the timing.
+ */
 export function batches(lab: Lab, rows: number): () => Promise<Timing> {
   return async () => {
     const last = await lab.value<string>('SELECT coalesce(max(seq), 0) FROM ticks');

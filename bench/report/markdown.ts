@@ -18,7 +18,9 @@ function section(name: string, { title, method, figures }: Result, conditions: s
   ].join('\n');
 }
 
-/** Replaces what stands between the page's markers. Conditions are given once, and again wherever a scenario's differ. */
+/**
+ * Replaces what stands between the page's markers. Conditions are given once, and again wherever a scenario's differ.
+ */
 export function withFigures(page: string, results: Record<string, Result>): string {
   const [start, end] = [page.indexOf(START), page.indexOf(END)];
   if (start < 0 || end < start)

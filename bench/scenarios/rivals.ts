@@ -5,7 +5,10 @@ import { type Scenario, charted } from '../harness/figures.js';
 import type { Lab, Timing } from '../harness/lab.js';
 import { interleave } from '../harness/timing.js';
 
-/** What an expert would write: the implied filters worked out by hand, partial indexes, and a WHEN clause. It handles only inserts. */
+/**
+ * What an expert would write: the implied filters worked out by hand, partial indexes, and a WHEN clause.
+ * It handles only inserts.
+ */
 const rowTrigger = (query: string): string => `
   CREATE VIEW chains AS ${query} AND r2.amount > 500000 AND r3.amount > 500000;
   CREATE INDEX ON transfers (orig_account) WHERE amount > 500000;

@@ -16,7 +16,10 @@ const slowRerun = (steps: number): Profile => ({
           SELECT max(n) FROM counter`,
 });
 
-/** From a matching row's insert until its alert can be read. `sync` will not do, since it also waits for the slow profile. */
+/**
+ * From a matching row's insert until its alert can be read.
+ * `sync` will not do, since it also waits for the slow profile.
+ */
 async function latency(bench: Bench, lab: Lab): Promise<number> {
   await sleep(20);
   await stage(bench, lab, 1);

@@ -1,6 +1,9 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 
-/** Single-key shortcuts. Apart from Escape, they leave typing alone. They work from the moment that their part of the page is drawn. */
+/**
+ * Single-key shortcuts. Apart from Escape, they leave typing alone.
+ * They work from the moment that their part of the page is drawn.
+ */
 export function useKeys(handlers: Partial<Record<string, () => void>>): void {
   const latest = useRef(handlers);
   latest.current = handlers;

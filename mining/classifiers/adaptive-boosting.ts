@@ -1,5 +1,6 @@
-// Adaptive boosting (Chu and Zaniolo, 2004). Each chunk trains a member, with the rows that the ensemble got wrong weighted up
-// by (1 - e) / e. Members vote equally, the oldest leaves first, and all leave when a change of concept is detected.
+// Adaptive boosting (Chu and Zaniolo, 2004).
+// Each chunk trains a member, with the rows that the ensemble got wrong weighted up by (1 - e) / e.
+// Members vote equally, the oldest leaves first, and all leave when a change of concept is detected.
 import type { Row } from '../core/aggregate.js';
 import { certainly, defineClassifier, labelOf, likeliest, type Probabilities } from './core/classifier.js';
 import { type Base, prepareBase } from './ensemble/base.js';

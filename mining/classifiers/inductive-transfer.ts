@@ -1,5 +1,6 @@
-// Temporal inductive transfer (Forman, 2006). Each chunk trains a model whose features include the predictions of the models
-// of earlier chunks, so it learns which of them are of use now. Those earlier models see only the plain features:
+// Temporal inductive transfer (Forman, 2006). Each chunk trains a model whose features include the predictions of the
+// models of earlier chunks, so it learns which of them are of use now. Those earlier models see only the plain
+// features:
 // otherwise each would need its own predecessors, back to the start of the stream.
 import type { Row } from '../core/aggregate.js';
 import { certainly, defineClassifier, type Label, labelOf } from './core/classifier.js';

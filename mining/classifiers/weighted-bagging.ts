@@ -47,7 +47,8 @@ function bagging(base: Base, size: number): Method<Own> {
       const predicted = likeliest(combine(ensemble, opinions, row));
       ensemble.members.forEach((member, i) => (member.loss += squaredError(opinions[i], label)));
       addVote(ensemble.own.classes, label, 1);
-      // In place of cross-validation, the newcomer is tested on each row before it learns it. The later rows count for more.
+      // In place of cross-validation, the newcomer is tested on each row before it learns it.
+      // The later rows count for more.
       const newcomer = inRole(base, ensemble, 'learning');
       newcomer.loss +=
         (squaredError(base.probabilities(newcomer, row), label) - newcomer.loss) * (3 / (ensemble.rows + 2));

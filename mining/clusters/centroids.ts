@@ -19,7 +19,9 @@ const REACH = 3;
 /** A cluster with less than this share of the mean weight is itself made of outliers, and shelters none. */
 const SLIGHT = 0.05;
 
-/** Each radius is averaged with that of all clusters as if that were one more point, so that a small cluster's is not 0. */
+/**
+ * Each radius is averaged with that of all clusters as if that were one more point, so that a small cluster's is not 0.
+ */
 function score(centres: Groups, point: Float64Array): number | null {
   const { count, weights, scatters } = centres;
   const pooled = pooledVariance(centres);

@@ -1,4 +1,5 @@
-// What a clustering algorithm is, and how one becomes an aggregate. All of them take the same arguments and give the same three outputs.
+// What a clustering algorithm is, and how one becomes an aggregate.
+// All of them take the same arguments and give the same three outputs.
 import {
   type Aggregate,
   type Call,

@@ -1,4 +1,5 @@
-// CluStream (Aggarwal, Han, Wang and Yu, 2003). A point joins the nearest micro-cluster if it is within its boundary, and otherwise starts one.
+// CluStream (Aggarwal, Han, Wang and Yu, 2003).
+// A point joins the nearest micro-cluster if it is within its boundary, and otherwise starts one.
 // Room is made by deleting one that is stale, or else by merging the closest two. The clusters are the weighted k-means
 // of what the micro-clusters have gained within the horizon, which is the window.
 import { BadCall, type Value, type Window } from '../core/aggregate.js';
@@ -74,8 +75,8 @@ function nextTo(micro: Groups, place: number): [number, number] {
 }
 
 /**
- * The paper bounds a lone point by the distance to the next micro-cluster. When the stream jumps, that would let the first point
- * swallow all the new clusters, so it is also bounded as a typical micro-cluster is.
+ * The paper bounds a lone point by the distance to the next micro-cluster. When the stream jumps, that would let the
+ * first point swallow all the new clusters, so it is also bounded as a typical micro-cluster is.
  */
 function isWithinBoundary(micro: Groups, place: number, point: Float64Array, boundary: number): boolean {
   const distance = squaredDistanceTo(micro, place, point);
@@ -85,7 +86,10 @@ function isWithinBoundary(micro: Groups, place: number, point: Float64Array, bou
   return !lone || distance <= nextTo(micro, place)[1];
 }
 
-/** The least bound is made exact, until one already is. Only micro-clusters that have changed, or lost a neighbour, are measured again. */
+/**
+ * The least bound is made exact, until one already is.
+ * Only micro-clusters that have changed, or lost a neighbour, are measured again.
+ */
 function closestPair(micro: Groups, gaps: Float64Array): [number, number] {
   for (;;) {
     let a = 0;

@@ -1,4 +1,5 @@
-// DBSCAN (Ester, Kriegel, Sander and Xu, 1996), run on the whole window for each result. Clusters are numbered by their oldest cores.
+// DBSCAN (Ester, Kriegel, Sander and Xu, 1996), run on the whole window for each result.
+// Clusters are numbered by their oldest cores.
 import type { Clusterer } from './clusterer.js';
 import {
   addPoint,

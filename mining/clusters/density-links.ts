@@ -8,7 +8,10 @@ export interface Labelled {
   lastLabel: number;
 }
 
-/** A micro-cluster that weighs `core` takes in those within `reach`. Heavier ones go first, and pass on the number that they had. */
+/**
+ * A micro-cluster that weighs `core` takes in those within `reach`.
+ * Heavier ones go first, and pass on the number that they had.
+ */
 export function linkMicroClusters(micro: Labelled, core: number, reach: number): void {
   const { groups, labels: before } = micro;
   const labels = before.map(() => 0);

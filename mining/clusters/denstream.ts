@@ -1,6 +1,8 @@
-// DenStream (Cao, Ester, Qian and Zhou, 2006). Weights halve with age. A point joins the nearest potential micro-cluster, or else the nearest
-// outlier micro-cluster, if that keeps its radius within epsilon. Outliers that reach beta * mu are promoted, and both kinds are pruned as they fade.
-// Rather than fade every weight as time passes, each new point weighs more, until the next pruning scales them all back.
+// DenStream (Cao, Ester, Qian and Zhou, 2006). Weights halve with age. A point joins the nearest potential
+// micro-cluster, or else the nearest outlier micro-cluster, if that keeps its radius within epsilon. Outliers that
+// reach beta * mu are promoted, and both kinds are pruned as they fade.
+// Rather than fade every weight as time passes, each new point weighs more, until the next pruning scales them all
+// back.
 import { BadCall } from '../core/aggregate.js';
 import { isDue } from './centroids.js';
 import { type Clusterer, inWindowUnit, listLabelled } from './clusterer.js';

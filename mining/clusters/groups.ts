@@ -1,5 +1,7 @@
-// Groups of points, each known by its weight, its centre and its scatter: the weighted sum of squared distances to that centre.
-// This is the papers' cluster feature, in a form that loses no precision far from the origin. A single point is a group too.
+// Groups of points, each known by its weight, its centre and its scatter: the weighted sum of squared distances to that
+// centre.
+// This is the papers' cluster feature, in a form that loses no precision far from the origin.
+// A single point is a group too.
 
 export interface Groups {
   readonly dimensions: number;

@@ -1,5 +1,7 @@
-// Incremental DBSCAN (Ester, Kriegel, Sander, Wimmer and Xu, 1998). A point that comes or goes changes only which of its neighbours are cores.
-// A new core starts a cluster, joins one, or merges several. A lost core may split its cluster, which is checked from the cores around it.
+// Incremental DBSCAN (Ester, Kriegel, Sander, Wimmer and Xu, 1998).
+// A point that comes or goes changes only which of its neighbours are cores.
+// A new core starts a cluster, joins one, or merges several.
+// A lost core may split its cluster, which is checked from the cores around it.
 import type { Clusterer } from './clusterer.js';
 import {
   addPoint,

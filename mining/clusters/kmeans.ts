@@ -25,7 +25,9 @@ const WORSE = 1.5;
 /** For each turn of the window. */
 const MOST_FITS = 16;
 const SAMPLE_FOR_EACH_CENTRE = 1000;
-/** If the scatter shrinks by this factor, a point has gone that was so distant that rounding has spoilt what is left. */
+/**
+ * If the scatter shrinks by this factor, a point has gone that was so distant that rounding has spoilt what is left.
+ */
 const SPOILT = 1e-9;
 
 function refit(model: Model, effort: Effort): void {
@@ -36,7 +38,10 @@ function refit(model: Model, effort: Effort): void {
   [model.fittedCount, model.fittedVariance, model.arrivals] = [count, pooledVariance(model.centres), 0];
 }
 
-/** After as many arrivals as there were points, or sooner if the means have come to fit much worse. A window of time can also have shrunk. */
+/**
+ * After as many arrivals as there were points, or sooner if the means have come to fit much worse.
+ * A window of time can also have shrunk.
+ */
 function isStale({ centres, count, fittedCount, fittedVariance, arrivals }: Model): boolean {
   if (arrivals >= Math.min(count, fittedCount)) return true;
   return arrivals * MOST_FITS >= count && pooledVariance(centres) > WORSE * fittedVariance;

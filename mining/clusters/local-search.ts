@@ -1,6 +1,6 @@
 // Places k centres among weighted points, for the least sum of squared distances (means) or of distances (medians).
-// Vacant centres are drawn in proportion to cost (Arthur and Vassilvitskii, 2007). So are candidates to swap for a centre,
-// which is the local search of Arya and others (2001) as sampled by Lattanzi and Sohler (2019).
+// Vacant centres are drawn in proportion to cost (Arthur and Vassilvitskii, 2007). So are candidates to swap for a
+// centre, which is the local search of Arya and others (2001) as sampled by Lattanzi and Sohler (2019).
 // It starts from the centres that it is given, so clusters keep their numbers from one fit to the next.
 import { type Random, uniform } from '../core/random.js';
 import { absorbGroup, type Groups, squaredDistance } from './groups.js';

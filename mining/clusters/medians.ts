@@ -3,7 +3,10 @@ import type { Random } from '../core/random.js';
 import { createGroups, type Groups, squaredDistanceTo } from './groups.js';
 import { assign, gather, moveCentre, type Search, startSearch, trySwaps } from './local-search.js';
 
-/** Centres are drawn from costly points, which lie at the edges. So each moves to the member nearest to its cluster's mean, if that costs less. */
+/**
+ * Centres are drawn from costly points, which lie at the edges.
+ * So each moves to the member nearest to its cluster's mean, if that costs less.
+ */
 function recentre(search: Search): void {
   const { points, centres, owner, first } = search;
   const { count, dimensions, weights, centres: values } = points;

@@ -1,5 +1,7 @@
-// What both DBSCANs share: a window's points in a grid, and the answers that follow from which of them are the cores of which cluster.
-// DBSCAN lets a border point go to any cluster that reaches it. Here it goes to that of the nearest core, and in a tie the oldest.
+// What both DBSCANs share: a window's points in a grid, and the answers that follow from which of them are the cores of
+// which cluster.
+// DBSCAN lets a border point go to any cluster that reaches it.
+// Here it goes to that of the nearest core, and in a tie the oldest.
 import type { Option } from '../core/aggregate.js';
 import { type Clustering, listLabelled } from './clusterer.js';
 import { squaredDistance } from './groups.js';

@@ -1,6 +1,8 @@
-// CluStream's pyramidal time frame. Snapshots of order i are alpha^i ticks apart, and the last alpha^l + 1 of each order are kept.
+// CluStream's pyramidal time frame.
+// Snapshots of order i are alpha^i ticks apart, and the last alpha^l + 1 of each order are kept.
 // The micro-clusters of a horizon are today's less those of the last snapshot before it.
-// The paper matches the two by lists of ids, which grow without end. Here each snapshot says where its micro-clusters went.
+// The paper matches the two by lists of ids, which grow without end.
+// Here each snapshot says where its micro-clusters went.
 import { absorbGroup, copyGroups, type Groups } from './groups.js';
 
 export interface Frame {

@@ -9,7 +9,8 @@ interface Search {
 }
 
 /**
- * The pieces that hold the seeds, but for one. A search spreads from each seed in turn, and searches that meet become one.
+ * The pieces that hold the seeds, but for one.
+ * A search spreads from each seed in turn, and searches that meet become one.
  * It ends when only one is still spreading, so the largest piece is seldom walked.
  */
 export function piecesCutOff(seeds: readonly number[], neighboursOf: (vertex: number) => number[]): number[][] {

@@ -1,4 +1,5 @@
-// STREAM (Guha, Mishra, Motwani and O'Callaghan, 2000). Each chunk of points is replaced by 2k medians, weighted by the points that they stand for.
+// STREAM (Guha, Mishra, Motwani and O'Callaghan, 2000).
+// Each chunk of points is replaced by 2k medians, weighted by the points that they stand for.
 // A chunk of such medians is replaced in the same way, a level up. The k clusters are the medians of all that is held.
 import { BadCall } from '../core/aggregate.js';
 import { createRandom, type Random } from '../core/random.js';

@@ -36,7 +36,10 @@ export interface Option {
   readonly choices?: readonly string[];
 }
 
-/** `like` is the SQL type of the argument at that position, with values given as they arrived. An array that is `sorted` is put in that type's order. */
+/**
+ * `like` is the SQL type of the argument at that position, with values given as they arrived.
+ * An array that is `sorted` is put in that type's order.
+ */
 export type ResultType = string | { readonly like: number; readonly array?: boolean; readonly sorted?: boolean };
 
 export interface Column {
@@ -54,7 +57,10 @@ export interface Table {
 }
 
 export interface Window {
-  /** The window's size with the current row, so n + 1 for `ROWS n PRECEDING`, or in milliseconds. Infinity for everything so far. */
+  /**
+   * The window's size with the current row, so n + 1 for `ROWS n PRECEDING`, or in milliseconds.
+   * Infinity for everything so far.
+   */
   readonly size: number;
   /** In the same unit, or null for a result after each row. */
   readonly slide: number | null;
@@ -77,16 +83,19 @@ export type Row = readonly Value[];
 export type Result = Value;
 
 /**
- * An aggregate at work. It must be deterministic, since a crash is repaired by loading a saved state and feeding the later rows again.
- * All that changes is in `State`, one for each partition. That is saved with `v8.serialize`, so it holds plain objects, arrays,
- * maps, sets and typed arrays, and no long linked chains; `save` and `load` convert anything else.
+ * An aggregate at work.
+ * It must be deterministic, since a crash is repaired by loading a saved state and feeding the later rows again.
+ * All that changes is in `State`, one for each partition. That is saved with `v8.serialize`, so it holds plain objects,
+ * arrays, maps, sets and typed arrays, and no long linked chains; `save` and `load` convert anything else.
  *
  * A bounded window is kept in the first of these ways that the runner offers: `ownsWindow`, `expire`, `merge`,
  * or else a new state that is fed the window's rows for each result.
  */
 export interface Runner<State> {
   initialize(): State;
-  /** `time` is the window's ORDER BY value in a time window, and otherwise the row's number in its partition, from 1. */
+  /**
+   * `time` is the window's ORDER BY value in a time window, and otherwise the row's number in its partition, from 1.
+   */
   iterate(state: State, row: Row, time: number): void;
   /** The oldest row leaves the window. It is called before the row that pushes it out is iterated. */
   expire?(state: State, row: Row, time: number): void;
@@ -111,7 +120,10 @@ export interface Aggregate<State = unknown, Options = Record<string, OptionValue
   readonly parameters: readonly Parameter[];
   readonly options?: { readonly [Name in keyof Options]: Option };
   readonly returns: ResultType | Table | ((call: Call<Options>) => ResultType | Table);
-  /** Its first argument is a label, and its result predicts that label before learning it. The engine then keeps its accuracy. */
+  /**
+   * Its first argument is a label, and its result predicts that label before learning it.
+   * The engine then keeps its accuracy.
+   */
   readonly classifies?: boolean;
   /** Throws a `BadCall` if the options, arguments and window do not go together. */
   prepare(call: Call<Options>): Runner<State>;

@@ -1,5 +1,7 @@
-// A tilted time frame (Chen, Dong, Han, Wah and Wang, 2002): the recent past in fine slots, and older times in ever coarser ones.
-// Each grain's slots nest in the next one's, and fine slots give way only to a whole coarse one, so a frame's slots never overlap.
+// A tilted time frame (Chen, Dong, Han, Wah and Wang, 2002): the recent past in fine slots, and older times in ever
+// coarser ones.
+// Each grain's slots nest in the next one's, and fine slots give way only to a whole coarse one, so a frame's slots
+// never overlap.
 import { BadCall } from '../core/aggregate.js';
 import { inZone, type Offsets } from './zone.js';
 

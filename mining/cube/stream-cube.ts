@@ -1,4 +1,5 @@
-// The stream cube (Han and others, 2005). Its output mirrors its state: one row for each cell on the popular path and each slot of the frame.
+// The stream cube (Han and others, 2005).
+// Its output mirrors its state: one row for each cell on the popular path and each slot of the frame.
 import { BadCall, type Call, type Column, defineAggregate, type Table, type Value } from '../core/aggregate.js';
 import { columnsOf } from '../synopses/core/estimate.js';
 import { isUsable, median } from '../synopses/core/numbers.js';
@@ -39,7 +40,10 @@ const SLOT: Column[] = [
   ...columnsOf('double precision', 'sum', 'min', 'max'),
 ];
 
-/** The frame also moves back, when most rows are older than all of it. Otherwise a run of rows from the future would shut out every later one. */
+/**
+ * The frame also moves back, when most rows are older than all of it.
+ * Otherwise a run of rows from the future would shut out every later one.
+ */
 const isInFrame = ({ due, timeline }: Cube, time: number): boolean => time < due && time >= timeline.horizons.at(-1)!;
 
 const layersFor = (call: Call<Options>): Layers =>

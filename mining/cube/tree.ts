@@ -1,5 +1,5 @@
-// The cells of the cuboids on the popular path, as an H-tree (Han and others, 2005): the observation layer's cells are the roots,
-// each step down adds one dimension, and the minimal-interest layer's cells are the leaves.
+// The cells of the cuboids on the popular path, as an H-tree (Han and others, 2005): the observation layer's cells are
+// the roots, each step down adds one dimension, and the minimal-interest layer's cells are the leaves.
 import { BadCall, type Value } from '../core/aggregate.js';
 
 export interface Cell {
@@ -21,7 +21,10 @@ export interface Tree {
 
 export const createTree = (): Tree => ({ roots: new Map(), cells: 0, lastId: 0 });
 
-/** The cell at this depth that a row belongs to, below its cell at the depth before. The first `observed` dimensions make a root. */
+/**
+ * The cell at this depth that a row belongs to, below its cell at the depth before.
+ * The first `observed` dimensions make a root.
+ */
 export function descend(
   tree: Tree,
   parent: Cell | null,

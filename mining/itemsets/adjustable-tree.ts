@@ -27,7 +27,10 @@ export interface AdjustableTree {
   order: Header[];
 }
 
-/** Items of about the same count overtake each other all the time, and their order makes no result differ. So it takes this lead to move up. */
+/**
+ * Items of about the same count overtake each other all the time, and their order makes no result differ.
+ * So it takes this lead to move up.
+ */
 const CLEAR_LEAD = 1.25;
 
 function createNode(header: Header | null): Node {
@@ -101,7 +104,10 @@ export function removeItems(tree: AdjustableTree, unwanted: (item: string) => bo
   tree.order.forEach((header, rank) => (header.rank = rank));
 }
 
-/** The paper's path adjustment. Where `lower` hangs from `upper`, the baskets with both are split off, turned over and merged back. */
+/**
+ * The paper's path adjustment.
+ * Where `lower` hangs from `upper`, the baskets with both are split off, turned over and merged back.
+ */
 function exchange(upper: Header, lower: Header): void {
   for (const node of [...lower.nodes.values()].filter(({ parent }) => parent!.header === upper)) {
     const above = node.parent!;
@@ -116,7 +122,9 @@ function exchange(upper: Header, lower: Header): void {
   [upper.rank, lower.rank] = [lower.rank, upper.rank];
 }
 
-/** Bubbles the items into falling order of count. It gives up, and returns false, once it has looked at `effort` nodes. */
+/**
+ * Bubbles the items into falling order of count. It gives up, and returns false, once it has looked at `effort` nodes.
+ */
 export function reorder({ order }: AdjustableTree, countOf: (item: string) => number, effort: number): boolean {
   for (let next = 1; next < order.length; next++) {
     for (let rank = next; rank > 0 && countOf(order[rank].item) > CLEAR_LEAD * countOf(order[rank - 1].item); rank--) {

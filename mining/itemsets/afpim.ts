@@ -1,4 +1,5 @@
-// AFPIM (Koh and Shieh, 2004). One FP-tree holds the frequent items and the pre-frequent ones, which reach a lower support.
+// AFPIM (Koh and Shieh, 2004).
+// One FP-tree holds the frequent items and the pre-frequent ones, which reach a lower support.
 // For each result the tree is adjusted to the baskets that came and went, and FP-growth runs on it.
 // The window is read again only when an item from outside the tree has become frequent.
 import { BadCall, type Row } from '../core/aggregate.js';

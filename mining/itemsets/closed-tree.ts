@@ -1,9 +1,11 @@
-// Moment's closed enumeration tree (Chi, Wang, Yu and Muntz, 2004). A node's children extend it by one later item. There are four kinds:
+// Moment's closed enumeration tree (Chi, Wang, Yu and Muntz, 2004). A node's children extend it by one later item.
+// There are four kinds:
 // - an infrequent gateway, which is only a count in its parent;
 // - an unpromising gateway, whose baskets all share an earlier item, so that nothing below it is closed;
 // - an intermediate node, which has a child with the same count;
 // - a closed node.
-// Most baskets change no node's kind, and only counts move. Where one does, only that node's subtree is built or dropped.
+// Most baskets change no node's kind, and only counts move.
+// Where one does, only that node's subtree is built or dropped.
 import { dropOldest, lengthOf, type Queue } from '../core/queue.js';
 import { type Counted, isSubset, type Items, MOST_ITEMSETS } from './itemset.js';
 
@@ -29,7 +31,10 @@ export interface ClosedTree {
   readonly root: Node;
   /** The closed nodes, by `idSum`. */
   readonly closed: Map<number, Node[]>;
-  /** By item, oldest first, which is the order in which they leave. This stands in for the paper's FP-tree, which serves only to find an itemset's baskets. */
+  /**
+   * By item, oldest first, which is the order in which they leave.
+   * This stands in for the paper's FP-tree, which serves only to find an itemset's baskets.
+   */
   readonly holders: Map<string, Queue<Basket>>;
   /** A node counts 1. A tree that passes the limit is left unfinished, and must be dropped. */
   size: number;
@@ -54,7 +59,9 @@ function setClosed(tree: ClosedTree, node: Node, closed: boolean): void {
   else alike.splice(alike.indexOf(node), 1);
 }
 
-/** The paper's leftcheck. It relies on the nodes to the left being up to date, so the tree is always walked in order. */
+/**
+ * The paper's leftcheck. It relies on the nodes to the left being up to date, so the tree is always walked in order.
+ */
 function isUnpromising(tree: ClosedTree, { items, count, idSum }: Node): boolean {
   const last = items.length - 1;
   return (

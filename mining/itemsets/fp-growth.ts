@@ -2,7 +2,9 @@
 import { conditionalTree, countsAbove, type FpTree } from './fp-tree.js';
 import { type Counted, type Items, MOST_ITEMSETS, withItem } from './itemset.js';
 
-/** Every itemset of at most `longest` items that occurs at least `least` times, or null if there are more than `most`. */
+/**
+ * Every itemset of at most `longest` items that occurs at least `least` times, or null if there are more than `most`.
+ */
 export function fpGrowth(whole: FpTree, least: number, longest: number | null, most = MOST_ITEMSETS): Counted[] | null {
   const found: Counted[] = [];
   const grow = (tree: FpTree, suffix: Items): void => {

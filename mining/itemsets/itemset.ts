@@ -28,7 +28,10 @@ export function keyOf(items: Items): string {
   return items.join('\0');
 }
 
-/** The least count whose share of `total` reaches `support`. Rounding up the product is not enough: 0.07 * 100 is above 7. */
+/**
+ * The least count whose share of `total` reaches `support`.
+ * Rounding up the product is not enough: 0.07 * 100 is above 7.
+ */
 export function leastCount(support: number, total: number): number {
   let count = Math.max(1, Math.floor(support * total));
   while (count / total < support) count++;

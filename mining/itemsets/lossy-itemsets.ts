@@ -1,5 +1,7 @@
-// Lossy counting of itemsets (Manku and Motwani, 2002). The stream is cut into buckets of 1 / error baskets, and read a buffer of buckets at a time.
-// An itemset gets an entry when it occurs once for each bucket of a buffer, and loses it when it falls to once for each bucket so far.
+// Lossy counting of itemsets (Manku and Motwani, 2002).
+// The stream is cut into buckets of 1 / error baskets, and read a buffer of buckets at a time.
+// An itemset gets an entry when it occurs once for each bucket of a buffer, and loses it when it falls to once for each
+// bucket so far.
 // So an itemset with no entry has occurred at most once for each bucket, which is at most error * baskets times.
 import { BadCall } from '../core/aggregate.js';
 import { type BasketBag, changeBag, emptyBag } from './basket-bag.js';
@@ -26,7 +28,10 @@ interface State {
   buffer: BasketBag;
 }
 
-/** The entries with the buffer counted in, and new ones for the itemsets that occur `least` times in it. Null if there are too many. */
+/**
+ * The entries with the buffer counted in, and new ones for the itemsets that occur `least` times in it.
+ * Null if there are too many.
+ */
 function withBuffer({ buckets, entries, buffer }: State, least: number, longest: number | null): Entry[] | null {
   const tree = buildTree(buffer.baskets.values(), 1);
   const found = fpGrowth(tree, least, longest);

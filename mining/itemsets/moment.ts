@@ -1,6 +1,8 @@
-// Moment (Chi, Wang, Yu and Muntz, 2004): the closed frequent itemsets of a sliding window, kept up to date basket by basket.
-// The paper's threshold is a fixed count, whereas a support's count follows the number of baskets. Being closed does not depend on it,
-// so a tree for a slightly lower count serves as well, and the tree is built again only when the count has moved far.
+// Moment (Chi, Wang, Yu and Muntz, 2004): the closed frequent itemsets of a sliding window, kept up to date basket by
+// basket.
+// The paper's threshold is a fixed count, whereas a support's count follows the number of baskets. Being closed does
+// not depend on it, so a tree for a slightly lower count serves as well, and the tree is built again only when the
+// count has moved far.
 import {
   type Basket,
   buildClosedTree,

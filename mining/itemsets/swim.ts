@@ -1,6 +1,7 @@
 // SWIM (Mozafari, Thakkar and Zaniolo, 2008). An itemset that is frequent in a window is frequent in one of its slides.
 // So only each new slide is mined, and the union of what the slides gave is verified on the slides that come and go.
-// A newcomer is counted at once in all but the `delay` oldest slides. It is counted in those as they expire, and reported late.
+// A newcomer is counted at once in all but the `delay` oldest slides.
+// It is counted in those as they expire, and reported late.
 import { BadCall, type Window } from '../core/aggregate.js';
 import { fpGrowth } from './fp-growth.js';
 import { type FpTree, treeOf } from './fp-tree.js';
@@ -89,7 +90,9 @@ function payLate(state: State, pattern: Pattern, time: number, { slide }: Settin
   pattern.uncounted = null;
 }
 
-/** Takes the expired baskets out of the oldest pane. Only a slide that does not divide the window leaves part of one. */
+/**
+ * Takes the expired baskets out of the oldest pane. Only a slide that does not divide the window leaves part of one.
+ */
 function expirePane(state: State, time: number, settings: Settings): void {
   const [pane] = state.panes;
   const gone = pane.baskets.splice(0, state.expired);

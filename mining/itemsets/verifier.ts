@@ -1,6 +1,7 @@
-// SWIM's verifiers (Mozafari, Thakkar and Zaniolo, 2008) count given itemsets in an FP-tree, which is less work than finding them.
-// The double-tree verifier conditionalises the tree and the itemsets together. The depth-first verifier marks the tree's nodes,
-// which is better once trees are small. The hybrid starts with the first, and changes after two levels.
+// SWIM's verifiers (Mozafari, Thakkar and Zaniolo, 2008) count given itemsets in an FP-tree, which is less work than
+// finding them.
+// The double-tree verifier conditionalises the tree and the itemsets together. The depth-first verifier marks the
+// tree's nodes, which is better once trees are small. The hybrid starts with the first, and changes after two levels.
 import { conditionalTree, countsAbove, type FpTree } from './fp-tree.js';
 import type { Items } from './itemset.js';
 
@@ -32,7 +33,8 @@ function depthFirst({ starts, rank, parent, weight }: FpTree, all: readonly Patt
     for (const [next, group] of [...groupByRank(patterns, ({ ranks }) => ranks[depth])].sort((a, b) => a[0] - b[0])) {
       let count = 0;
       for (let node = starts[next]; node < starts[next + 1]; node++) {
-        // The climb ends at a node that a smaller sibling has marked, at one of the prefix's last item, or past where that would be.
+        // The climb ends at a node that a smaller sibling has marked, at one of the prefix's last item, or past where
+        // that would be.
         let above = parent[node];
         while (rank[above] > last && Math.abs(marks[above]) !== prefix) above = parent[above];
         const holds = depth === 0 || (rank[above] >= last && marks[above] > 0);

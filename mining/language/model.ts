@@ -1,5 +1,5 @@
-// CREATE MODEL TYPE name { SHAREDTABLES (tables), task (UDA aggregate, WINDOW TRUE, LEARNS TRUE, PARTABLES (), PARAMETERS (options)), ... }
-// CREATE MODEL INSTANCE name AS type [(options)]
+// CREATE MODEL TYPE name { SHAREDTABLES (tables), task (UDA aggregate, WINDOW TRUE, LEARNS TRUE, PARTABLES (),
+// PARAMETERS (options)), ... } CREATE MODEL INSTANCE name AS type [(options)]
 import { parseArguments } from './arguments.js';
 import { findKeyword, isName, nameOf, split, Statement, type Tokens } from './statement.js';
 

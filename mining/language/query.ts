@@ -1,5 +1,6 @@
 // A stream's query. PostgreSQL's parser checks it, once what is not PostgreSQL's has been blanked out.
-// It is then cut up as text and never printed from a tree, so each expression reaches the server just as it was written.
+// It is then cut up as text and never printed from a tree, so each expression reaches the server just as it was
+// written.
 import type { Node, SelectStmt } from '@pgsql/types';
 import { hasSqlDetails, parseSync } from 'libpg-query';
 import { findNodes, namesOf, targetsOf } from '../../rete/analysis/syntax.js';

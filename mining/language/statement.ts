@@ -6,7 +6,9 @@ import { BadCall } from '../core/aggregate.js';
 export interface Token {
   readonly start: number;
   end: number;
-  /** A keyword or a name without quotes, in small letters; anything else as written. For a group, its opening bracket. */
+  /**
+   * A keyword or a name without quotes, in small letters; anything else as written. For a group, its opening bracket.
+   */
   readonly word: string;
   readonly inside?: Token[];
 }

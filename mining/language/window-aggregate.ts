@@ -1,4 +1,5 @@
-// WINDOW AGGREGATE name(parameters): type { TABLE state(columns); INITIALIZE: {...} ITERATE: {...} EXPIRE: {...} TERMINATE: {...} }
+// WINDOW AGGREGATE name(parameters): type { TABLE state(columns); INITIALIZE: {...} ITERATE: {...} EXPIRE: {...}
+// TERMINATE: {...} }
 import { identifier } from '../../common/text.js';
 import { isName, levels, nameOf, type Splice, split, Statement, type Tokens } from './statement.js';
 

@@ -40,7 +40,9 @@ function chooser(
   });
 }
 
-/** Rows are a value's text and its place as a double, which is too coarse only for exact numbers. NaN is the greatest. */
+/**
+ * Rows are a value's text and its place as a double, which is too coarse only for exact numbers. NaN is the greatest.
+ */
 function compare([text, place]: Row, [otherText, otherPlace]: Row, isExact: boolean): number {
   const [a, b] = [place as number, otherPlace as number];
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));

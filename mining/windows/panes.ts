@@ -1,6 +1,8 @@
-// A window as panes, of which a result merges three however many there are: the oldest, which also holds the others in `front`;
-// `rest`, which holds all of `blocks`; and the open one. When `front` runs out, the oldest block takes its place.
-// A pane in `front` grows to a full-sized state, however few rows are its own, so large states lie in blocks of about the root of their number.
+// A window as panes, of which a result merges three however many there are: the oldest, which also holds the others in
+// `front`; `rest`, which holds all of `blocks`; and the open one. When `front` runs out, the oldest block takes its
+// place.
+// A pane in `front` grows to a full-sized state, however few rows are its own, so large states lie in blocks of about
+// the root of their number.
 import type { Runner, Window } from '../core/aggregate.js';
 import type { Keeper } from './keeper.js';
 import { compact, createQueue, dropBefore, enqueue, type Queue, replay } from './queue.js';

@@ -87,7 +87,10 @@ export class Partitioning {
     });
   }
 
-  /** Slides end at multiples of their length. A row completes all those that end at or before its time, and those whose window is empty give no result. */
+  /**
+   * Slides end at multiples of their length.
+   * A row completes all those that end at or before its time, and those whose window is empty give no result.
+   */
   #feedByTime(partition: Partition, columns: Columns, at: number, slide: number, harvest: Harvest): void {
     const { tracks: states } = partition;
     const before = states[0].time;

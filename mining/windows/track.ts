@@ -51,7 +51,10 @@ export class Track {
     return row;
   }
 
-  /** Moves the clock to a row, and returns whether the row is late. One that is, or has no finite time, counts as of the newest time so far. */
+  /**
+   * Moves the clock to a row, and returns whether the row is late.
+   * One that is, or has no finite time, counts as of the newest time so far.
+   */
   tick(state: TrackState, columns: Columns, at: number, count: number): boolean {
     const time = this.reads.time === null ? count : columns[this.reads.time][at];
     if (typeof time !== 'number' || !Number.isFinite(time) || time < state.time) return true;

@@ -130,7 +130,9 @@ export class Automaton {
     return outcome;
   }
 
-  /** Makes a site's tests and updates, leaving the new registers in the frame. The updates wait until a test needs them. */
+  /**
+   * Makes a site's tests and updates, leaving the new registers in the frame. The updates wait until a test needs them.
+   */
   #visit(pc: number, site: Site, registers: Registers, frame: Frame): boolean {
     frame.registers = registers;
     for (const test of this.program.tests.get(site) ?? []) {
@@ -181,7 +183,10 @@ export class Automaton {
     return moves;
   }
 
-  /** Follows the instructions that take no row, depth first. `empty` counts the innermost passes that have taken none yet. */
+  /**
+   * Follows the instructions that take no row, depth first.
+   * `empty` counts the innermost passes that have taken none yet.
+   */
   #close(entry: number, initial: Registers, passed: readonly Site[], frame: Frame, isAtEnd: boolean): Move[] {
     const moves: Move[] = [];
     let seen: Set<string> | undefined;

@@ -45,7 +45,10 @@ export class CompiledRule {
   };
   /** Its matches overlap, and their measures can be worked out from their ends. */
   readonly sharesTails: boolean;
-  /** How many rows it reads before a row, and after. It stays that far behind the last row, until the input is taken to end. */
+  /**
+   * How many rows it reads before a row, and after.
+   * It stays that far behind the last row, until the input is taken to end.
+   */
   readonly reach: number;
   readonly lag: number;
   readonly countsMatches: boolean;

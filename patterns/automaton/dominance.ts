@@ -1,5 +1,7 @@
-// Where a sum is only ever tested for being above some constants, a thread with a larger sum can do all that its twin with a smaller one can.
-// If it is also preferred, the twin can never win. Without this, `(R: L+)+` with a sum over R keeps a thread for each way to split a run.
+// Where a sum is only ever tested for being above some constants, a thread with a larger sum can do all that its twin
+// with a smaller one can.
+// If it is also preferred, the twin can never win.
+// Without this, `(R: L+)+` with a sum over R keeps a thread for each way to split a run.
 // It would be wrong if anything else read the sum, or if it were tested in both directions.
 import { COMPARATORS } from '../../values/natives.js';
 import type { Family, Value } from '../../values/value.js';
@@ -8,7 +10,10 @@ import { comparisonOf } from './implication.js';
 
 export interface Ranking {
   readonly sum: Fold;
-  /** Whether one value passes every test that the other does, whatever is added to both. A sum with no terms yet is NULL. */
+  /**
+   * Whether one value passes every test that the other does, whatever is added to both.
+   * A sum with no terms yet is NULL.
+   */
   isAsGood(value: Value, other: Value): boolean;
 }
 

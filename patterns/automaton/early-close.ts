@@ -1,5 +1,5 @@
-// In `(R: L+ O*)` with a sum over R that reads only L, the term is known before the first O. Adding it there, and testing R's
-// conditions there, prunes sooner, and lets threads that differ only in their Ls merge while they take Os.
+// In `(R: L+ O*)` with a sum over R that reads only L, the term is known before the first O. Adding it there, and
+// testing R's conditions there, prunes sooner, and lets threads that differ only in their Ls merge while they take Os.
 // It would be wrong if anything done at R's end read the tail, or if the tail's own conditions read a fold over R.
 import { type Condition, type Expr, nodesOf, operandsOf, partsOf, type Pattern } from '../core/rule.js';
 

@@ -26,7 +26,10 @@ function fieldIndex({ fields }: Environment, name: string): number {
   return required(fields.includes(name) ? fields.indexOf(name) : undefined, `the field ${name}`);
 }
 
-/** For an operation of which only one operand varies. A bound such as `1.1 * A.price` is wanted again at each row, and is slow to work out. */
+/**
+ * For an operation of which only one operand varies.
+ * A bound such as `1.1 * A.price` is wanted again at each row, and is slow to work out.
+ */
 function cached(operation: Native, varying: number): Native {
   const known = new Map<Value, Value | undefined>();
   return (a, b) => {

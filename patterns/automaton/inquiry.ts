@@ -1,5 +1,6 @@
 // The matcher does no I/O. When it needs a value from PostgreSQL, or rows that are not loaded, it notes that here and
-// carries on with a guess, so that one round trip answers many questions. Whoever sees `missing` rise discards the work.
+// carries on with a guess, so that one round trip answers many questions.
+// Whoever sees `missing` rise discards the work.
 import { remember } from '../../common/collections.js';
 import type { Value } from '../../values/value.js';
 import type { Formula } from '../core/rule.js';

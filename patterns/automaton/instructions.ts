@@ -98,7 +98,9 @@ class Assembler {
     return fork;
   }
 
-  /** Orders that begin alike share their code only if no item can match in two ways, which would change the preference. */
+  /**
+   * Orders that begin alike share their code only if no item can match in two ways, which would change the preference.
+   */
   #permute(items: readonly Pattern[], around: Around, next: number): number {
     const without = (left: readonly number[], taken: number): number[] => left.filter((i) => i !== taken);
     const shared = new Map<string, number>();
@@ -161,7 +163,8 @@ class Assembler {
         const { body, min, max, greedy } = pattern;
         let entry = max === null ? this.#optional(body, greedy, around, next) : next;
         for (let pass = min; pass < (max ?? 0); pass++) entry = this.#optional(body, greedy, around, next, entry);
-        // The last pass that must be made is the loop's own, so that threads in a first pass and in a later one can merge.
+        // The last pass that must be made is the loop's own, so that threads in a first pass and in a later one can
+        // merge.
         const isShared = max === null && min > 0 && !mayBeEmpty(body);
         if (isShared) entry = this.instructions[entry][greedy ? 'next' : 'other'];
         for (let pass = Number(isShared); pass < min; pass++)

@@ -1,5 +1,6 @@
 // Finds one rule's matches in one partition, in one pass. An attempt starts at every row, and all run side by side.
-// They are decided in order of their starts, each once it can go no further, and the skip mode then drops those that it passes.
+// They are decided in order of their starts, each once it can go no further, and the skip mode then drops those that it
+// passes.
 import { PatternError } from '../core/errors.js';
 import { type Attempt, Attempts, NO_MATCH, type SavedAttempts } from './attempts.js';
 import { MAX_THREADS, unbounded } from './automaton.js';
@@ -75,7 +76,10 @@ export class Matcher {
     return { ...this.#attempts.save(base, this.at, rule.startless), behind: base - this.at, count, covered };
   }
 
-  /** Takes the rows that are sure once the input has reached `end`. While idle, it looks only at those in `wakes`, if given. */
+  /**
+   * Takes the rows that are sure once the input has reached `end`.
+   * While idle, it looks only at those in `wakes`, if given.
+   */
   *advance(end: number, wakes?: readonly number[]): Task {
     const { inquiry, member } = this;
     const to = this.#clock === undefined ? end - member.lag : end;
@@ -226,7 +230,8 @@ export class Matcher {
     const root = state?.stamp === stamp ? attempts.live[state.owner] : undefined;
     if (first && rule.skip.to === 'past') {
       const leader = first.root(this.at);
-      // The first attempt's match can only grow, and so will pass these starts. One that can do no more than it would be passed, or fail too.
+      // The first attempt's match can only grow, and so will pass these starts.
+      // One that can do no more than it would be passed, or fail too.
       if (first.end > first.from + 1) attempts.dropBetween(first.end, this.at);
       if (first.end > at || (end === NO_MATCH && !within && (root === leader || this.#isOutdone(state, leader.state))))
         return;
@@ -244,7 +249,9 @@ export class Matcher {
     );
   }
 
-  /** With many attempts live, the first is run ahead alone. If it matches, those that it passes need not be run at all. */
+  /**
+   * With many attempts live, the first is run ahead alone. If it matches, those that it passes need not be run at all.
+   */
   #scout(): void {
     const {
       member: { automaton, within, rule, lag },

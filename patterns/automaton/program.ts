@@ -43,7 +43,9 @@ export class Test {
 export interface Program extends Code {
   readonly empty: Registers;
   readonly tests: ReadonlyMap<Site, readonly Test[]>;
-  /** For each instruction, the registers that a test can still read from there, and the updates that matter to those. */
+  /**
+   * For each instruction, the registers that a test can still read from there, and the updates that matter to those.
+   */
   readonly live: readonly (readonly number[])[];
   readonly updates: readonly (readonly Update[])[];
   readonly nesting?: { readonly opens: Test; readonly closes: Test };
@@ -53,7 +55,9 @@ export interface Program extends Code {
 const conjunctsOf = (expr: Expr): Expr[] =>
   expr.op === 'and' ? expr.args.flatMap(conjunctsOf) : expr.op === 'constant' && expr.value === true ? [] : [expr];
 
-/** A comparison of plain values raises no error, so it may go before the conjuncts that were written to guard others. */
+/**
+ * A comparison of plain values raises no error, so it may go before the conjuncts that were written to guard others.
+ */
 function isCheap(test: Expr): boolean {
   return (
     comparisonOf(test) !== undefined &&

@@ -22,7 +22,8 @@ const startsAt = ({ kind, name }: Site, { names }: Step): boolean =>
 const isInside = ({ labels }: Site, { names }: Step): boolean => names?.some((name) => labels.includes(name)) ?? false;
 const isNewest = ({ from, offset }: Step): boolean => from === 'last' && offset === 0;
 
-// A step's state is the inner state of the newest occurrence; or of the last few, newest first; or a count and that of the chosen one.
+// A step's state is the inner state of the newest occurrence; or of the last few, newest first; or a count and that of
+// the chosen one.
 const listOf = (state: Register): readonly Register[] => (state ?? []) as readonly Register[];
 
 function begin(step: Step, inner: (frame: Frame) => Register): Change {
@@ -158,7 +159,10 @@ export class Bank {
     };
   }
 
-  /** What each site does to the registers, once all expressions are compiled. Folds come last, since their terms read picks. */
+  /**
+   * What each site does to the registers, once all expressions are compiled.
+   * Folds come last, since their terms read picks.
+   */
   updates(sites: readonly Site[]): Map<Site, Update[]> {
     const updates = new Map(sites.map((site): [Site, Update[]] => [site, []]));
     for (const [register, reference] of this.references.entries()) {

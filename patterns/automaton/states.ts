@@ -1,10 +1,14 @@
-// An attempt's state is its threads in order of preference. Threads and states are interned, so that those with one future are one object.
+// An attempt's state is its threads in order of preference.
+// Threads and states are interned, so that those with one future are one object.
 import type { Value } from '../../values/value.js';
 import type { Register, Registers } from './frame.js';
 import type { Site } from './instructions.js';
 import type { Program, Test } from './program.js';
 
-/** It waits at an instruction for a row, or for the end of the input. With `depth`, it is inside the element that it took there. */
+/**
+ * It waits at an instruction for a row, or for the end of the input.
+ * With `depth`, it is inside the element that it took there.
+ */
 export interface Thread {
   readonly id: number;
   readonly pc: number;

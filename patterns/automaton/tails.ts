@@ -1,5 +1,6 @@
-// With SKIP TO NEXT ROW, a run of n rows has n matches with one end, and to replay each would take n² steps. But once two of them are
-// in one state at one row, they take the rest alike. So the measures are worked out backwards, and kept for each row for the next match.
+// With SKIP TO NEXT ROW, a run of n rows has n matches with one end, and to replay each would take n² steps.
+// But once two of them are in one state at one row, they take the rest alike.
+// So the measures are worked out backwards, and kept for each row for the next match.
 import { type Fold, partsOf, type Pick } from '../core/rule.js';
 import type { CompiledRule } from './compiled-rule.js';
 import type { Frame, Register, Registers } from './frame.js';
@@ -18,7 +19,10 @@ interface Tail {
 const UNSET: Register = [];
 const ANY_ORDER = /^(count|(integer|timestamp|timestamptz|date) (least|greatest)|(bigint|numeric) \+)$/;
 
-/** Whether it comes out the same when the rows are taken from last to first. A sum of floats does not, nor the greater of 1.0 and 1.00. */
+/**
+ * Whether it comes out the same when the rows are taken from last to first.
+ * A sum of floats does not, nor the greater of 1.0 and 1.00.
+ */
 export function isReversible(reference: Pick | Fold): boolean {
   if (reference.op === 'pick') return reference.path.length === 1 && reference.path[0].offset === 0;
   const { path, next } = reference;

@@ -1,5 +1,5 @@
-// The matcher keeps only where a match starts and ends. For one that is reported, this finds which variable took each row,
-// by running its attempt alone and following the preferred thread back.
+// The matcher keeps only where a match starts and ends. For one that is reported, this finds which variable took each
+// row, by running its attempt alone and following the preferred thread back.
 import type { CompiledRule } from './compiled-rule.js';
 import type { Frame, Registers } from './frame.js';
 import type { Site } from './instructions.js';
@@ -49,7 +49,10 @@ export class Tracer {
     return inquiry.missing === before;
   }
 
-  /** The edges of the match that ends at `end`, or with `unfinished` of the preferred thread, as far back as the memo if `resumes`. */
+  /**
+   * The edges of the match that ends at `end`, or with `unfinished` of the preferred thread, as far back as the memo if
+   * `resumes`.
+   */
   #path(
     frame: Frame,
     end: number,
@@ -81,7 +84,10 @@ export class Tracer {
       .map(({ sites }) => (site = sites.at(0)?.kind === 'take' ? sites[0] : site));
   }
 
-  /** Leaves the measures' registers in the frame, and gives those after each row to `visit`. Returns whether nothing was missing. */
+  /**
+   * Leaves the measures' registers in the frame, and gives those after each row to `visit`.
+   * Returns whether nothing was missing.
+   */
   replay(frame: Frame, end: number, unfinished: boolean, visit?: (registers: Registers) => void): boolean {
     const before = frame.inquiry.missing;
     const path = this.#path(frame, end, unfinished, !visit && !this.member.readsLabels);

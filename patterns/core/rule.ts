@@ -1,4 +1,5 @@
-// What each front end compiles to, and the automaton runs. It is all plain data, and is stored with the matcher's state.
+// What each front end compiles to, and the automaton runs.
+// It is all plain data, and is stored with the matcher's state.
 import type { SqlType, Value } from '../../values/value.js';
 
 export type Pattern =
@@ -66,7 +67,10 @@ export type Expr =
   /** A column of the row `offset` after the current one. With no name, true if there is such a row. */
   | { readonly op: 'field'; readonly name: string | null; readonly offset: number }
   | { readonly op: 'classifier'; readonly offset: number }
-  /** Whether the row is in a match; the match's number; the value of the enclosing fold so far; the text of the current node. */
+  /**
+   * Whether the row is in a match; the match's number; the value of the enclosing fold so far; the text of the current
+   * node.
+   */
   | { readonly op: 'matched' | 'number' | 'sofar' | 'content' }
   /** `value` at the attempt's first row. */
   | { readonly op: 'start'; readonly value: Expr }

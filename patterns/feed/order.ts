@@ -1,4 +1,5 @@
-// The order of a partition's rows. Values that cannot be compared here, such as text under a collation, are ranked by PostgreSQL.
+// The order of a partition's rows.
+// Values that cannot be compared here, such as text under a collation, are ranked by PostgreSQL.
 import { type Comparator, COMPARATORS } from '../../values/natives.js';
 import { encode, familyOf, received, type SqlType, TEXT, type Value } from '../../values/value.js';
 import type { Inquiry, Task } from '../automaton/inquiry.js';

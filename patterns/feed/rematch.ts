@@ -1,5 +1,6 @@
-// Brings one partition's matches up to date. Nothing is stored of the matches themselves: around each change the rules are run
-// over the old rows and the new, from the checkpoint before it until both are in one state again, and the difference is the result.
+// Brings one partition's matches up to date. Nothing is stored of the matches themselves: around each change the rules
+// are run over the old rows and the new, from the checkpoint before it until both are in one state again, and the
+// difference is the result.
 import { groupBy } from '../../common/collections.js';
 import type { CompiledRule } from '../automaton/compiled-rule.js';
 import type { Found } from '../automaton/findings.js';
@@ -17,7 +18,10 @@ export interface Order {
   readonly feedRules: FeedRules;
   readonly ordering: Ordering;
   readonly reporter: Reporter;
-  /** In microseconds: when the input was last taken to end, and when it is now. Undefined where more rows were, or are, about to follow. */
+  /**
+   * In microseconds: when the input was last taken to end, and when it is now.
+   * Undefined where more rows were, or are, about to follow.
+   */
   readonly ended: number | undefined;
   readonly ends: number | undefined;
   readonly emit: (member: CompiledRule, output: Output, weight: number) => void;

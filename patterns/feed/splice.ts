@@ -9,7 +9,10 @@ export interface Changes {
   removed: Row[];
 }
 
-/** A row's first value breaks ties. That is its primary key, or with `identity` a count of arrivals, which a removed row does not know. */
+/**
+ * A row's first value breaks ties.
+ * That is its primary key, or with `identity` a count of arrivals, which a removed row does not know.
+ */
 export interface Ordering {
   readonly keys: readonly SortKey[];
   readonly identity?: number;
@@ -47,7 +50,9 @@ export function* load(inquiry: Inquiry, chunks: readonly Chunk[]): Task {
   yield* inquiry.settle(() => chunks.forEach((chunk) => chunk.rows ?? inquiry.want(chunk)));
 }
 
-/** Gives each removed row the arrival of the stored one that it stands for, and an updated row the arrival that it had. */
+/**
+ * Gives each removed row the arrival of the stored one that it stands for, and an updated row the arrival that it had.
+ */
 function* identify(
   inquiry: Inquiry,
   chunks: readonly Chunk[],

@@ -1,4 +1,5 @@
-// An aggregate becomes folds over the match. The usual ones keep a running value. Any other collects its rows' columns for PostgreSQL.
+// An aggregate becomes folds over the match. The usual ones keep a running value.
+// Any other collects its rows' columns for PostgreSQL.
 import type { FuncCall, Node, SelectStmt } from '@pgsql/types';
 import { identifier } from '../../common/text.js';
 import { deparse, namesOf, parseSelect, selectOf, targetsOf } from '../../rete/analysis/syntax.js';
@@ -105,7 +106,10 @@ export function aggregateOf(
   return running(namesOf(funcname).join('.'), fold, guarded, result) ?? collected(statement, fold, terms, result);
 }
 
-/** A count that is only compared with a number need not go further than just past it. Threads whose counts are beyond that then merge. */
+/**
+ * A count that is only compared with a number need not go further than just past it.
+ * Threads whose counts are beyond that then merge.
+ */
 export function saturated(count: Expr, bound: Expr): Expr {
   const fold = count.op === 'call' && count.native === 'coalesce' ? count.args[0] : undefined;
   if (

@@ -1,5 +1,5 @@
-// From PostgreSQL's resolved expressions to a rule's. What has no native form goes to PostgreSQL whole, down to its references,
-// so that CASE and the like still guard their branches.
+// From PostgreSQL's resolved expressions to a rule's. What has no native form goes to PostgreSQL whole, down to its
+// references, so that CASE and the like still guard their branches.
 import type { A_Expr, Node } from '@pgsql/types';
 import { identifier } from '../../common/text.js';
 import { deparse, findNodes, mapNodes, namesOf, syntaxKey } from '../../rete/analysis/syntax.js';

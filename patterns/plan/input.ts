@@ -44,7 +44,9 @@ export function fromText(item: Node): string {
   );
 }
 
-/** As its owner, a pattern reads views as they are, and of a table only the columns that it names and the primary key. */
+/**
+ * As its owner, a pattern reads views as they are, and of a table only the columns that it names and the primary key.
+ */
 export function planSource(facts: Facts, statement: SelectStmt, isOwnerRun: boolean): Source {
   const [item] = inline({ fromClause: statement.fromClause }, isOwnerRun ? undefined : facts).fromClause ?? [];
   const named = new Set(namesOf(findNodes(statement, (node) => 'String' in node)));

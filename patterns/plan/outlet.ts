@@ -1,5 +1,6 @@
 // The query around a pattern. The pattern's subquery becomes a hole, which is filled with its output rows as JSON.
-// A row is [key, values, profile, weight]. All but the values are its tag, which is carried to the top where the query does not merge rows.
+// A row is [key, values, profile, weight].
+// All but the values are its tag, which is carried to the top where the query does not merge rows.
 import type { Node, SelectStmt } from '@pgsql/types';
 import { identifier, literal } from '../../common/text.js';
 import { replaceTokens } from '../../lexer/tokens.js';
@@ -59,7 +60,10 @@ const withTag = (statement: SelectStmt, sql: string): SelectStmt => ({
   targetList: [...(statement.targetList ?? []), { ResTarget: { name: TAG, val: expressionOf(sql) } }],
 });
 
-/** The statement with the tag as a further column, if its rows are not merged on the way. What stands in the way of changes is added to `obstacles`. */
+/**
+ * The statement with the tag as a further column, if its rows are not merged on the way.
+ * What stands in the way of changes is added to `obstacles`.
+ */
 function carry(facts: Facts, statement: SelectStmt, obstacles: string[]): SelectStmt | undefined {
   const { fromClause: items = [] } = statement;
   if (items.length === 1 && 'RangeFunction' in items[0] && aliasOf(items[0]) === '_m' && holesIn(items) > 0)
@@ -105,7 +109,10 @@ export function planOutlet(facts: Facts, statement: SelectStmt, { columns, key }
   };
 }
 
-/** SQL with holes that gives [key, data] rows, and if tagged their profile and weight too. `key` is null where it is the match's own. */
+/**
+ * SQL with holes that gives [key, data] rows, and if tagged their profile and weight too.
+ * `key` is null where it is the match's own.
+ */
 export function answers(
   facts: Facts,
   outlet: Outlet,

@@ -23,7 +23,10 @@ function select({ source, fields }: Input, rowsOf: (table: SourceNode, index: nu
   return `${tables.length > 0 ? `WITH ${tables.join(', ')} ` : ''}SELECT ${columns.join(', ')} FROM ${source.from}`;
 }
 
-/** The input as it was before the `later` changes: first the rows to leave out, and then all, a partition at a time and in order. */
+/**
+ * The input as it was before the `later` changes: first the rows to leave out, and then all, a partition at a time and
+ * in order.
+ */
 export function wholeInput(input: Input, later: Changed): string {
   const { source, fields, partition, order } = input;
   const sqlOf = (name: string): string => fields.find((field) => field.name === name)?.sql ?? '';
@@ -40,7 +43,8 @@ export function wholeInput(input: Input, later: Changed): string {
 }
 
 /**
- * Rows that come a page at a time are put in order, or each page would be matched as an input full of holes, and repaired by the next.
+ * Rows that come a page at a time are put in order, or each page would be matched as an input full of holes, and
+ * repaired by the next.
  * If any is removed, they stay as they are: a row's old version must be gone before its new one comes.
  */
 export function inOrder({ fields, partition, order }: Input, changes: string): string {
@@ -55,7 +59,10 @@ export function inOrder({ fields, partition, order }: Input, changes: string): s
   return `SELECT * FROM (${changes}) AS _c ORDER BY ${keys.join(', ')}`;
 }
 
-/** One term for each table that has changed, with the tables before it as they are after the change, and those after it as they were. */
+/**
+ * One term for each table that has changed, with the tables before it as they are after the change, and those after it
+ * as they were.
+ */
 export function inputChanges(
   input: Input,
   changes: Changed,

@@ -1,5 +1,5 @@
-// An input that only filters, projects and joins tables is linear in each of them. So its changes are the same query over the
-// tables' changes, where a row's weight is the product of the weights of the rows that it comes from.
+// An input that only filters, projects and joins tables is linear in each of them. So its changes are the same query
+// over the tables' changes, where a row's weight is the product of the weights of the rows that it comes from.
 import type { Node } from '@pgsql/types';
 import { identifier } from '../../common/text.js';
 import { mentionsClock } from '../../rete/analysis/clock.js';
@@ -19,7 +19,10 @@ export interface Weighed {
   readonly item: Node;
   readonly weight: string;
   readonly identity: string;
-  /** `number`: one table's integer primary key, `column`. `key`: a hash of primary keys. `row`: a hash that equal rows share. */
+  /**
+   * `number`: one table's integer primary key, `column`. `key`: a hash of primary keys.
+   * `row`: a hash that equal rows share.
+   */
   readonly kind: 'number' | 'key' | 'row';
   readonly column?: string;
 }

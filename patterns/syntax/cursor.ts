@@ -159,7 +159,9 @@ export class Cursor {
     return this.slice(from, this.at - 1);
   }
 
-  /** Passes and returns all before the first of some phrases that is outside brackets, and is no part of a dotted name. */
+  /**
+   * Passes and returns all before the first of some phrases that is outside brackets, and is no part of a dotted name.
+   */
   until(...phrases: string[]): Cursor {
     const from = this.at;
     const isDotted = (): boolean => this.seesName() && (this.sees('.', -1) || this.sees('.', 1));

@@ -1,4 +1,5 @@
-// Builds the pattern for a path through a token table, a step at a time. It ends on the first token of each node that the path selects.
+// Builds the pattern for a path through a token table, a step at a time.
+// It ends on the first token of each node that the path selects.
 import { type Condition, constant, type Expr, native, type Pattern, type Search, tokenIs } from '../core/rule.js';
 
 /** What the last token taken was the first of. */

@@ -1,5 +1,6 @@
-// A pattern query's surrogate is a plain SELECT with the same tables, expressions and output columns. PostgreSQL checks it,
-// and resolves its names and types, as for any profile. It is never run. What only a pattern can say is kept in marks:
+// A pattern query's surrogate is a plain SELECT with the same tables, expressions and output columns.
+// PostgreSQL checks it, and resolves its names and types, as for any profile. It is never run.
+// What only a pattern can say is kept in marks:
 // CASE expressions that have the type of what they enclose, and come back from pg_get_viewdef with their numbers.
 import type { Pattern, Place, Reporting, Search, Step } from '../core/rule.js';
 import type { Cursor } from './cursor.js';

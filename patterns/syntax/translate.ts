@@ -41,7 +41,10 @@ function translatePath(cursor: Cursor, surrogate: Surrogate): Piece[] {
   return [...head, ' FROM ', ...stand, ' AS node ', ...copy(cursor)];
 }
 
-/** For a place in the surrogate: where the query's text before it stops, and where that from it on starts. They are one if it `isOwn`. */
+/**
+ * For a place in the surrogate: where the query's text before it stops, and where that from it on starts.
+ * They are one if it `isOwn`.
+ */
 function originOf(pieces: readonly Piece[], offset: number): { last: number; next?: number; isOwn: boolean } {
   let [last, left] = [0, offset];
   for (const piece of pieces) {

@@ -34,7 +34,9 @@ function convertJsonAggregate(block: Block, node: Node): Aggregation {
   };
 }
 
-/** `agg:name` and `distinct:name` mark the built-in aggregates of at most one argument, which may keep running state. */
+/**
+ * `agg:name` and `distinct:name` mark the built-in aggregates of at most one argument, which may keep running state.
+ */
 function convertCall(
   block: Block,
   { agg_filter: condition, ...rest }: FuncCall,

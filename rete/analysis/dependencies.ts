@@ -64,7 +64,9 @@ export class Dependencies {
     return this.#primary.some((each) => each === id || (equal.has(each) && !pinned.has(each)));
   }
 
-  /** The column in an expression that loses none of its differences. PostgreSQL wraps such casts around varchar keys. */
+  /**
+   * The column in an expression that loses none of its differences. PostgreSQL wraps such casts around varchar keys.
+   */
   #columnIn(value: Expr): number | undefined {
     if (value.kind !== 'call') return value.kind === 'column' ? value.id : undefined;
     const [inner] = value.args;
@@ -109,7 +111,9 @@ export class Dependencies {
     return { row };
   }
 
-  /** Parts whose columns are out of reach from above. Their groups can be told apart only by the keys that are selected. */
+  /**
+   * Parts whose columns are out of reach from above. Their groups can be told apart only by the keys that are selected.
+   */
   #beneath(plan: Plan): Part[] {
     return this.#dissect(plan).map(({ row, groups = [] }) => {
       this.#primary.push(...groups);

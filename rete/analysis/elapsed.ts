@@ -1,5 +1,6 @@
-// The time since a row's instant changes at every tick, but the rows' order by it never does: it is the reverse of their
-// instants' order. So the longest wait is the wait of the earliest instant, and sorting by one is sorting by the other.
+// The time since a row's instant changes at every tick, but the rows' order by it never does: it is the reverse of
+// their instants' order. So the longest wait is the wait of the earliest instant, and sorting by one is sorting by the
+// other.
 import { type Expr, isCall, mentions } from '../expr/expr.js';
 import { isRestless } from '../expr/time.js';
 

@@ -1,5 +1,6 @@
 // A type such as citext has its own `=`, which is not on the engine's search path. Arrays of it are compared by that
-// same operator, but through the built-in `=`. So its values are boxed in arrays, and every rule then sees a plain equality.
+// same operator, but through the built-in `=`.
+// So its values are boxed in arrays, and every rule then sees a plain equality.
 import { operatorName } from '../../common/text.js';
 import { Unsupported } from '../core/errors.js';
 import { binary, call, cast, type Expr, same } from '../expr/expr.js';
@@ -11,7 +12,9 @@ export function boxed(c: Compilation, value: Expr): Expr {
   return equality ? call('boxed')`CASE WHEN ${value} IS NOT NULL THEN ARRAY[${cast(value, name)}] END` : value;
 }
 
-/** The operands of syntax that finds its `=` through the search path: USING, IS DISTINCT FROM, NULLIF, `CASE x WHEN`. */
+/**
+ * The operands of syntax that finds its `=` through the search path: USING, IS DISTINCT FROM, NULLIF, `CASE x WHEN`.
+ */
 function comparable(c: Compilation, left: Expr, right: Expr): [Expr, Expr] {
   const [type, other] = [c.typeOf(left), c.typeOf(right)];
   if (type.equality === '' || (type.equality && type.name !== other.name))

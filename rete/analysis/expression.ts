@@ -111,7 +111,9 @@ function quotient(op: string, left: Expr, right: Expr): Expr {
   return Math.abs(divisor) > 0 ? { ...binary(op, left, right), infallible: true } : binary(op, left, right);
 }
 
-/** PostgreSQL adds casts to compare unlike numbers or times. They must not keep a condition from being moved or indexed. */
+/**
+ * PostgreSQL adds casts to compare unlike numbers or times. They must not keep a condition from being moved or indexed.
+ */
 function convertCast({ c }: Analyzer, value: Expr, type: string): Expr {
   const result = castLiteral(value, type);
   const sources = ['bigint', 'numeric', FLOAT].includes(type)

@@ -49,7 +49,10 @@ export function lateClauses({
   return [targetList, havingClause, sortClause, distinctClause, windowClause];
 }
 
-/** Whether a node in a subquery reads columns, all of them from this level. Definitions give each level's tables their own names. */
+/**
+ * Whether a node in a subquery reads columns, all of them from this level.
+ * Definitions give each level's tables their own names.
+ */
 function readsOnly(scope: Scope, node: Node): boolean {
   const names = findNodes(node, (part) => 'ColumnRef' in part).map((part) =>
     'ColumnRef' in part ? namesOf(part.ColumnRef.fields) : [],

@@ -71,7 +71,10 @@ function hasAtMostOneRow(plan: Plan): boolean {
   );
 }
 
-/** The columns of a subquery that may return one row at most. As in PostgreSQL, a second row is an error only where the value is used. */
+/**
+ * The columns of a subquery that may return one row at most.
+ * As in PostgreSQL, a second row is an error only where the value is used.
+ */
 function scalars(block: Block, { plan, fields }: Relation): readonly Expr[] {
   const { c } = block.analyzer;
   const values = valuesOf(fields);

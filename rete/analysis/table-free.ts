@@ -21,7 +21,10 @@ function isMerged(scope: Scope | undefined, name: string): boolean {
   return scope !== undefined && (scope.merged.some((field) => field.name === name) || isMerged(scope.parent, name));
 }
 
-/** Whether a node is a function of the clock and the enclosing row. It is taken whole, since it may change far less often than the clock. */
+/**
+ * Whether a node is a function of the clock and the enclosing row.
+ * It is taken whole, since it may change far less often than the clock.
+ */
 function isTime({ analyzer }: Block, node: Node, isOuter: (part: Node) => boolean): boolean {
   const isExpression = 'FuncCall' in node || 'A_Expr' in node || 'TypeCast' in node;
   const isOther = (part: Node): boolean =>
@@ -38,7 +41,10 @@ function withColumnNames<T>(tree: T): T {
   });
 }
 
-/** The node's text, with the enclosing query's columns, the parameters, the clock and any subqueries that do read tables as arguments. */
+/**
+ * The node's text, with the enclosing query's columns, the parameters, the clock and any subqueries that do read tables
+ * as arguments.
+ */
 export function verbatim(block: Block, node: Node, wrap: (text: string) => string): Expr {
   const aliases = aliasesIn(node);
   if (aliases.some((alias) => /^_\w$|^_\d+$/.test(alias)))

@@ -18,7 +18,10 @@ export interface Param {
   readonly type: string;
 }
 
-/** Any other SQL. `form` is its text, with a number in place of each argument; `op` names the forms that rules look into. */
+/**
+ * Any other SQL.
+ * `form` is its text, with a number in place of each argument; `op` names the forms that rules look into.
+ */
 export interface Call {
   readonly kind: 'call';
   readonly op: string;

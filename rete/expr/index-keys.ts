@@ -15,7 +15,10 @@ function hashOne({ value, type }: Typed, seed: string): Expr {
   return sql`hash_record_extended(ROW(${cast(value, type.name)}), ${seed})`;
 }
 
-/** Of a date or time, in the top bits of a bigint. New rows mostly have new times, so their index entries then share a few pages. */
+/**
+ * Of a date or time, in the top bits of a bigint.
+ * New rows mostly have new times, so their index entries then share a few pages.
+ */
 function dayBits(key: Typed): Expr {
   return sql`(CAST(greatest(least(${coordinateOf(key)} / 86400, 1e6), -1e6) AS bigint) << 42)`;
 }

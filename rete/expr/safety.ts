@@ -79,7 +79,9 @@ export function safeFirst(conditions: readonly Expr[]): Expr[] {
   return split(conditions, isSafe).flat();
 }
 
-/** A conjunction that PostgreSQL evaluates from left to right: it reorders a bare AND by cost, and goes on past a NULL. */
+/**
+ * A conjunction that PostgreSQL evaluates from left to right: it reorders a bare AND by cost, and goes on past a NULL.
+ */
 export function inOrder(conditions: readonly Expr[]): Expr {
   return sql`(${and(conditions.map((condition) => sql`(${condition} IS TRUE)`))} IS TRUE)`;
 }

@@ -1,5 +1,5 @@
-// An expression that has been printed, but for its arguments and the clock. Thousands of profiles keep theirs in memory,
-// and this is a fraction of the size of a tree.
+// An expression that has been printed, but for its arguments and the clock.
+// Thousands of profiles keep theirs in memory, and this is a fraction of the size of a tree.
 import { literal } from '../../common/text.js';
 import type { Expr } from './expr.js';
 

@@ -4,7 +4,9 @@ import { type Expr, keyOf, mentions, touches } from './expr.js';
 const COARSE =
   /^(and|or|not|test|cast:date|fn:(date|date_trunc|date_bin|to_char|floor|ceil|round|trunc|extract|extract:(?!epoch).*))$/;
 
-/** Whether the clock changes a value at every tick, and not just now and then as it does today's date or a comparison. */
+/**
+ * Whether the clock changes a value at every tick, and not just now and then as it does today's date or a comparison.
+ */
 export function isRestless(expr: Expr): boolean {
   if (expr.kind !== 'call') return expr.kind === 'clock';
   if (isComparison(expr.op)) return false;

@@ -1,4 +1,5 @@
-// Gives a plan's columns numbers that do not depend on how its query was written, so that equal plans can be recognized.
+// Gives a plan's columns numbers that do not depend on how its query was written, so that equal plans can be
+// recognized.
 import { remember, sortBy } from '../../common/collections.js';
 import { canonical } from '../expr/comparison.js';
 import { column, type Expr, keyOf, rewriteColumns, uniqueExprs } from '../expr/expr.js';

@@ -1,4 +1,7 @@
-/** A list of values for each row of a range, filled in any order of rows. It is used again and again, and makes no garbage. */
+/**
+ * A list of values for each row of a range, filled in any order of rows.
+ * It is used again and again, and makes no garbage.
+ */
 export class ByRow<Value> {
   readonly values: Value[] = [];
   /** For each value, the one before it in its row, or -1. */

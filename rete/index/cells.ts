@@ -3,7 +3,9 @@
 /** NULL is NaN. PostgreSQL's own NaN is its greatest number, and so becomes Infinity. */
 export type Numbers = Float64Array;
 
-/** Row `i` is `bytes[starts[i]]` up to `ends[i]`, with a zero byte at both ends and ASCII in lower case. NULL is empty. */
+/**
+ * Row `i` is `bytes[starts[i]]` up to `ends[i]`, with a zero byte at both ends and ASCII in lower case. NULL is empty.
+ */
 export interface Texts {
   readonly bytes: Buffer;
   readonly starts: Int32Array;

@@ -75,7 +75,10 @@ export class Builder {
   /** Each match by its name, with the input that its filters read. */
   readonly matches = new Map<string, { readonly node: string; readonly input: Lowered }>();
 
-  /** `salt` keeps nodes apart from other groups' when sharing is off. `stored` are the filters that the network already keeps. */
+  /**
+   * `salt` keeps nodes apart from other groups' when sharing is off.
+   * `stored` are the filters that the network already keeps.
+   */
   constructor(
     readonly c: Compilation,
     readonly lower: (plan: Plan, wanted: readonly Expr[]) => Lowered,

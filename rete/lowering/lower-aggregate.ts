@@ -23,7 +23,9 @@ function runningKind({ c }: Builder, { value }: AggregateCall): RunningAggregate
     : (['count', 'min', 'max', 'bool_and', 'bool_or'] as const).find((kind) => kind === name);
 }
 
-/** What the input must compute for a call. A row that fails the FILTER gets NULLs, and its arguments are not evaluated. */
+/**
+ * What the input must compute for a call. A row that fails the FILTER gets NULLs, and its arguments are not evaluated.
+ */
 function inputsFor(b: Builder, each: AggregateCall): Expr[] {
   const args = each.value.kind === 'call' ? each.value.args : [];
   const guard = each.filter ? [each.filter] : [];

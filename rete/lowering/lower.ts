@@ -33,7 +33,10 @@ function used<D extends Definition>(definitions: readonly D[], wanted: readonly 
   return definitions.filter(({ id }) => ids.has(id));
 }
 
-/** Nodes other than `select` only pass columns on: an expression computed there could meet rows that are about to cancel. */
+/**
+ * Nodes other than `select` only pass columns on: an expression computed there could meet rows that are about to
+ * cancel.
+ */
 function withOutputs(
   b: Builder,
   plan: Plan,

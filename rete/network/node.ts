@@ -1,4 +1,5 @@
-// The physical network. A node's id is a digest of what it computes, so equal subplans of different profiles are one node.
+// The physical network.
+// A node's id is a digest of what it computes, so equal subplans of different profiles are one node.
 // Nodes are plain data, and are stored as JSON.
 import type { Type } from '../core/types.js';
 import { column, type Column, type Expr } from '../expr/expr.js';
@@ -22,7 +23,10 @@ export function positionOf(id: number): number {
   return id % WIDTH;
 }
 
-/** An intermediate table: a node's current rows, indexed for one kind of search. Its expressions read the node as input 0. */
+/**
+ * An intermediate table: a node's current rows, indexed for one kind of search.
+ * Its expressions read the node as input 0.
+ */
 export interface Memory {
   readonly id: string;
   readonly node: string;
@@ -85,7 +89,9 @@ export interface SelectNode extends Common {
   readonly op: 'select';
   readonly where: readonly Expr[];
   readonly outputs: readonly Expr[];
-  /** For each input that can change, the order in which the others are searched. The first path also builds the node. */
+  /**
+   * For each input that can change, the order in which the others are searched. The first path also builds the node.
+   */
   readonly paths: readonly Path[];
   /** Its changes are read from its input wherever they are needed, and never gathered. */
   readonly isReadInPlace?: boolean;

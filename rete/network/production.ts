@@ -1,5 +1,6 @@
-// The part of a plan that is a profile's own: its conditions, key and output, over nodes that it may share with thousands
-// of others. These are held as templates whose literals are arguments, so many profiles have templates in common.
+// The part of a plan that is a profile's own: its conditions, key and output, over nodes that it may share with
+// thousands of others. These are held as templates whose literals are arguments, so many profiles have templates in
+// common.
 import type { Template } from '../expr/template.js';
 import type { Tree } from '../index/formula.js';
 import type { StoredTerm } from '../index/outline.js';
@@ -24,7 +25,9 @@ export interface Selection {
   readonly shown: readonly string[];
 }
 
-/** A member's selection inside a plan that it shares: it reads the input of a `match` node, and its rows get the tag. */
+/**
+ * A member's selection inside a plan that it shares: it reads the input of a `match` node, and its rows get the tag.
+ */
 export interface Filter extends Selection {
   readonly node: string;
   readonly tag: number;

@@ -70,7 +70,8 @@ export class Compilation {
 
   /**
    * A stage's result for a part of the plan, worked out once. A part can occur many times (under each grouping set,
-   * on both sides of a full join), and nesting multiplies that. The engine does nothing else meanwhile, so there is a limit.
+   * on both sides of a full join), and nesting multiplies that.
+   * The engine does nothing else meanwhile, so there is a limit.
    */
   once<T>(stage: string, part: object, exprs: readonly Expr[], work: () => T): T {
     return remember(
@@ -133,7 +134,10 @@ export class Compilation {
     return { value, type: this.typeOf(value) };
   }
 
-  /** Has PostgreSQL describe a SELECT built around an expression, with typed NULLs standing in for its columns and literals. */
+  /**
+   * Has PostgreSQL describe a SELECT built around an expression, with typed NULLs standing in for its columns and
+   * literals.
+   */
   describe(expr: Expr, select: (text: string, from: string) => string): readonly Described[] {
     const ids = columnsOf(expr);
     const standIns = ids.map((id, i) => {

@@ -56,7 +56,8 @@ function separate(c: Compilation, left: Plan, subquery: Plan): Lifted {
   const outer = outputsOf(left);
   if (!dependsOn(subquery, outer)) return { plan: subquery, conditions: [] };
   const lifted = lift(c, liftingOf(left), subquery);
-  // A comparison of the clock with both sides at once can be followed only where their pairs are stored, as they are with a domain.
+  // A comparison of the clock with both sides at once can be followed only where their pairs are stored, as they are
+  // with a domain.
   const timesPairs = lifted.conditions.some((condition) => timesColumns(condition, [outer, outputsOf(lifted.plan)]));
   if (!dependsOn(lifted.plan, outer) && !timesPairs) return lifted;
   // All or nothing: an equality that was lifted would no longer narrow the join with the domain.
@@ -74,7 +75,10 @@ function separate(c: Compilation, left: Plan, subquery: Plan): Lifted {
   return { plan, conditions: read.map(({ image }, i) => same(image, columns[i])) };
 }
 
-/** If the conditions only match keys, groups the right side by those keys, so that a key's rows are not read again and again. */
+/**
+ * If the conditions only match keys, groups the right side by those keys, so that a key's rows are not read again and
+ * again.
+ */
 function groupedByKeys(c: Compilation, left: Plan, right: Lifted, calls: readonly AggregateCall[]): Lifted | undefined {
   const own = outputsOf(right.plan);
   const [linking, leftOnly] = split(right.conditions, (condition) => touches(condition, own));
@@ -105,7 +109,10 @@ function lookUp(c: Compilation, left: Plan, right: Lifted, values: readonly Expr
   };
 }
 
-/** A lone min or max is the first match in its order, which an index finds without reading the others: "the time of the previous row". */
+/**
+ * A lone min or max is the first match in its order, which an index finds without reading the others: "the time of the
+ * previous row".
+ */
 function firstOfMatches(
   c: Compilation,
   left: Plan,

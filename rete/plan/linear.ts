@@ -147,7 +147,9 @@ class Reader {
   }
 }
 
-/** Whether a comparison sets an age against a constant of less than a month, below which an age is plain days and hours. */
+/**
+ * Whether a comparison sets an age against a constant of less than a month, below which an age is plain days and hours.
+ */
 function isShortAge(c: Compilation, { terms }: Sum): boolean {
   const [ends, constants] = split(terms, ({ value }) => leaves(value).length > 0);
   const seconds =

@@ -19,7 +19,10 @@ export interface AggregateCall extends Definition {
   readonly filter?: Expr;
 }
 
-/** How far from a row a window function looks, in rows or in units of the first sort key's coordinate. A prefix is all the way back. */
+/**
+ * How far from a row a window function looks, in rows or in units of the first sort key's coordinate.
+ * A prefix is all the way back.
+ */
 export type Reach =
   { readonly by: 'rows' | 'range'; readonly span: number } | { readonly by: 'prefix' } | { readonly by: 'partition' };
 

@@ -1,5 +1,5 @@
-// A join input is stored only where that pays. A filter that keeps much of a large table would need a copy of much of it,
-// written at every step; if the table has its own index on a selective join key, the join reads the table instead.
+// A join input is stored only where that pays. A filter that keeps much of a large table would need a copy of much of
+// it, written at every step; if the table has its own index on a selective join key, the join reads the table instead.
 import type { Access } from '../network/access.js';
 import type { Compilation } from '../plan/compilation.js';
 import { asSelect, type Plan } from '../plan/plan.js';

@@ -1,4 +1,5 @@
-// Profiles that join the same tables on the same keys share one join, and their other conditions are tested on its rows.
+// Profiles that join the same tables on the same keys share one join, and their other conditions are tested on its
+// rows.
 // That is legal for any inner join, but pays only while the join without those conditions stays small. So it keeps what
 // bounds it: its keys, and unless those are primary keys, its bands of time. A table whose filters keep few rows
 // between them is filtered first, by a match, so that no copy of the whole table is stored.

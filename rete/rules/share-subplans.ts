@@ -1,5 +1,6 @@
-// Equal subplans are one node, because a node's id is a digest of its canonical form. Beyond that, a join input whose filter
-// implies the filter of a node that is already stored reads that node, and tests its own conditions during the join.
+// Equal subplans are one node, because a node's id is a digest of its canonical form. Beyond that, a join input whose
+// filter implies the filter of a node that is already stored reads that node, and tests its own conditions during the
+// join.
 import { boundsAbove, boundsBelow, oriented } from '../expr/comparison.js';
 import { binary, columnsOf, type Expr, keyOf, sql } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
@@ -31,7 +32,10 @@ function implies(c: Compilation, strong: Expr, weak: Expr): boolean {
   return answer?.kind === 'constant' && answer.value === 'true';
 }
 
-/** A stored node that holds all the rows and columns of `wanted`, and the columns of the conditions that it does not test. */
+/**
+ * A stored node that holds all the rows and columns of `wanted`, and the columns of the conditions that it does not
+ * test.
+ */
 export function weakerFilter(
   c: Compilation,
   wanted: SelectNode,

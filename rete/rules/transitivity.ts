@@ -1,7 +1,7 @@
 // From `a.amount > 1000000 AND b.amount > 0.5 * a.amount`, infers `b.amount > 500000`, which keeps b's memory small.
 //
-// If x >= L and f never falls, then f(x) >= f(L). PostgreSQL computes f(L), so rounding and integer division are its own,
-// and a bound that overflows is not used. Three things break the argument, and are handled below:
+// If x >= L and f never falls, then f(x) >= f(L). PostgreSQL computes f(L), so rounding and integer division are its
+// own, and a bound that overflows is not used. Three things break the argument, and are handled below:
 //  - a negative factor makes f fall, and NaN, which is the greatest number, stays the greatest;
 //  - adding months or days to a timestamp can put two times out of order;
 //  - two types or collations may order values differently.

@@ -1,5 +1,7 @@
--- The lag of each lane and feed in seconds, under "lane 1" or "feed 1", and the cost of one of their profiles in milliseconds, under "lane 1 GROUP" or "feed 1 each".
--- They are timed as a whole. A lane's time is divided evenly among its nodes, and each node's among the profiles that share it.
+-- The lag of each lane and feed in seconds, under "lane 1" or "feed 1", and the cost of one of their profiles in
+-- milliseconds, under "lane 1 GROUP" or "feed 1 each".
+-- They are timed as a whole.
+-- A lane's time is divided evenly among its nodes, and each node's among the profiles that share it.
 -- The answer is a map because the planner cannot guess these sizes, and would join them row against row.
 CREATE OR REPLACE FUNCTION argus_private.loads() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET enable_nestloop = off AS $$

@@ -1,4 +1,5 @@
--- As as_owner, for a stream. The engine's SQL around the owner's does not qualify built-in names, so those come first on the path.
+-- As as_owner, for a stream.
+-- The engine's SQL around the owner's does not qualify built-in names, so those come first on the path.
 CREATE OR REPLACE FUNCTION argus_private.as_stream_owner(stream_id bigint, query text, setup text DEFAULT NULL) RETURNS SETOF jsonb
 LANGUAGE plpgsql AS $$
 DECLARE

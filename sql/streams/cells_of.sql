@@ -1,5 +1,6 @@
 -- The SQL for a row as the backlog keeps it. Its values are under their own names, or else in a source's log.
--- There, a row from before a column was retyped has it in a retired slot, and one that no longer fitted the slots has it by name in c0.
+-- There, a row from before a column was retyped has it in a retired slot, and one that no longer fitted the slots has
+-- it by name in c0.
 CREATE OR REPLACE FUNCTION argus_private.cells_of(names text[], source_id integer) RETURNS text
 LANGUAGE sql STABLE
 RETURN (

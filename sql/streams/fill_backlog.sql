@@ -1,4 +1,5 @@
--- Puts a table's rows, as they were at a stream's position, in its backlog: those there now, less the later changes in the log.
+-- Puts a table's rows, as they were at a stream's position, in its backlog: those there now, less the later changes in
+-- the log.
 -- They are in the order of an integer primary key if there is one, and otherwise as stored. It needs REPEATABLE READ.
 CREATE OR REPLACE FUNCTION argus_private.fill_backlog(stream_id bigint) RETURNS void
 LANGUAGE plpgsql SET synchronize_seqscans = off AS $$

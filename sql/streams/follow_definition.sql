@@ -1,4 +1,5 @@
--- Checks the outline of a new definition, whose SQL the engine checks when a stream uses it. A model instance takes its runs with it.
+-- Checks the outline of a new definition, whose SQL the engine checks when a stream uses it.
+-- A model instance takes its runs with it.
 CREATE OR REPLACE FUNCTION argus_private.follow_definition() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

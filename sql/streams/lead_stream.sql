@@ -1,5 +1,7 @@
--- Has a stream read a source. If another table has taken its leading table's name, the rows that still wait in the old log are kept.
--- What was written to the new table before its capture began is a gap, unless it is an output, which is captured from its first row.
+-- Has a stream read a source.
+-- If another table has taken its leading table's name, the rows that still wait in the old log are kept.
+-- What was written to the new table before its capture began is a gap, unless it is an output, which is captured from
+-- its first row.
 CREATE OR REPLACE FUNCTION argus_private.lead_stream(stream_id bigint, new_source integer) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE

@@ -1,4 +1,5 @@
--- The name of a query's leading table, as written: the first one in its FROM, or in the FROM of the subquery that comes first there.
+-- The name of a query's leading table, as written: the first one in its FROM, or in the FROM of the subquery that comes
+-- first there.
 -- Only the engine can parse a stream, but capture must start with the stream's own commit.
 CREATE OR REPLACE FUNCTION argus_private.leading_name(words text[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE AS $$

@@ -1,5 +1,6 @@
--- The SQL that logs inserted rows which no longer fit a log's slots, under change $1. A profile is recomputed after such a gap,
--- but a stream could not tell which rows it had missed. The names come from the parser, for the reason that columns_fit gives.
+-- The SQL that logs inserted rows which no longer fit a log's slots, under change $1.
+-- A profile is recomputed after such a gap, but a stream could not tell which rows it had missed.
+-- The names come from the parser, for the reason that columns_fit gives.
 CREATE OR REPLACE FUNCTION argus_private.log_by_name(source_id integer, member regclass, new_rows text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

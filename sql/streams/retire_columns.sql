@@ -1,4 +1,5 @@
--- What sources.retired should be once a source has new columns. One that was renamed goes by its new name, and notes what it `was`.
+-- What sources.retired should be once a source has new columns.
+-- One that was renamed goes by its new name, and notes what it `was`.
 CREATE OR REPLACE FUNCTION argus_private.retire_columns(source argus_private.sources, columns jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN (

@@ -1,4 +1,5 @@
--- Lets a stream's owner and the readers see its output, and takes back whatever else was given by default or to a former reader.
+-- Lets a stream's owner and the readers see its output, and takes back whatever else was given by default or to a
+-- former reader.
 CREATE OR REPLACE FUNCTION argus_private.share_output(output regclass, owner regrole) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE

@@ -36,7 +36,10 @@ const DEFAULT_COLLATION = 100;
 const BTREE_EQUAL = 3;
 const NO_HASH_FUNCTION = '42883';
 
-/** With `assumesCapture`, every table counts as captured whole, as it would be for a new profile. Its role then need not read which are. */
+/**
+ * With `assumesCapture`, every table counts as captured whole, as it would be for a new profile.
+ * Its role then need not read which are.
+ */
 export type CatalogClient = Client & { readonly assumesCapture?: boolean };
 
 type Base = Type & { readonly collatable: boolean };

@@ -29,7 +29,10 @@ function refusalFor(error: Error): Error {
     : new Unsupported(`a fault in the compiler (${error.message})`, { cause: error });
 }
 
-/** The compiler's facts, cached. `compile` runs a pure function again and again, until it has every answer that it asks for. */
+/**
+ * The compiler's facts, cached.
+ * `compile` runs a pure function again and again, until it has every answer that it asks for.
+ */
 export class KnownFacts implements Facts {
   readonly #answers = new Map<string, unknown>();
   readonly #open = new Map<string, Question>();

@@ -76,7 +76,8 @@ export async function listWithheld(database: Database, filter: HistoryFilter = {
 }
 
 /**
- * Resolves once a running engine has tried every message that is due now, except at destinations that are down. It needs the installer's rights.
+ * Resolves once a running engine has tried every message that is due now, except at destinations that are down.
+ * It needs the installer's rights.
  * `argus.sync` never waits for delivery; a program that stops its engine straight after it calls this in between.
  * It rejects if `timeoutMs` passes first.
  */

@@ -84,7 +84,10 @@ export async function updateDestination(
   );
 }
 
-/** Sets some headers and labels, and removes those whose value is empty. The rest stay, so that adding one does not drop the credentials. */
+/**
+ * Sets some headers and labels, and removes those whose value is empty.
+ * The rest stay, so that adding one does not drop the credentials.
+ */
 export async function amendDestination(
   database: Database,
   name: string,
@@ -145,7 +148,9 @@ export async function retryDestination(database: Database, name: string): Promis
   await ask(database, 'SELECT argus.retry_destination($1)::text', [name]);
 }
 
-/** Sends one made-up alert from this process, with no engine and no record. `error` is null if the receiver accepted it. */
+/**
+ * Sends one made-up alert from this process, with no engine and no record. `error` is null if the receiver accepted it.
+ */
 export async function testDestination(
   database: Database,
   name: string,

@@ -89,7 +89,8 @@ async function load(
     }
 
     const copy = client.query(copyFrom(`COPY ${target} FROM STDIN (ENCODING 'UTF8')`));
-    // Not `pipeline`: it destroys a COPY that the server has refused, at which the library throws out of any caller's reach.
+    // Not `pipeline`: it destroys a COPY that the server has refused, at which the library throws out of any caller's
+    // reach.
     const input = Readable.from(rows(), { objectMode: false });
     await Promise.all([finished(input), finished(input.pipe(copy))]).finally(() => input.destroy());
     await client.query('COMMIT');

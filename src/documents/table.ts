@@ -1,6 +1,9 @@
 import pg from 'pg';
 
-/** With the hash of a table's name, the advisory lock by which loads take turns. A table lock would hold up other writers or vacuum. */
+/**
+ * With the hash of a table's name, the advisory lock by which loads take turns.
+ * A table lock would hold up other writers or vacuum.
+ */
 const LOAD_LOCK = 1095911300;
 const COLUMNS = ['idx', 'type', 'token', 'value'];
 const INVALID_NAME = '22023';
@@ -24,7 +27,10 @@ async function parseName(client: pg.Client, name: string): Promise<string[]> {
   }
 }
 
-/** Waits for other loads of the table, and creates it if it is missing. The turn lasts until the client's transaction ends. */
+/**
+ * Waits for other loads of the table, and creates it if it is missing.
+ * The turn lasts until the client's transaction ends.
+ */
 export async function claimTable(client: pg.Client, name: string): Promise<TokenTable> {
   const parts = await parseName(client, name);
   const table = parts.map(pg.escapeIdentifier).join('.');

@@ -86,7 +86,10 @@ async function describePattern(client: Client, name: string): Promise<string[]> 
   return members.flatMap(({ member, others }) => describeClause(member.plan.clauses[0], others));
 }
 
-/** How a profile is run: its nodes, inferred predicates, what is stored and why, what is shared, and its delta SQL. For a row pattern, its feed. */
+/**
+ * How a profile is run: its nodes, inferred predicates, what is stored and why, what is shared, and its delta SQL.
+ * For a row pattern, its feed.
+ */
 export function explain(databaseUrl: string, name: string, { sql = true }: ExplainOptions = {}): Promise<string> {
   return withConnection(databaseUrl, 'explain', (client) =>
     transaction(

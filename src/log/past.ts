@@ -22,7 +22,10 @@ export function beginReading(
   return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${setLocal([...contextSettings(context), ...settings, `statement_timeout = ${timeLimit}`, 'row_security = off'])} ${lockTables(tables)}`;
 }
 
-/** For each source that has changes after the step, and up to another if that is given, the condition that picks them out of its log in this snapshot. */
+/**
+ * For each source that has changes after the step, and up to another if that is given, the condition that picks them
+ * out of its log in this snapshot.
+ */
 export async function laterChanges(
   client: Client,
   sources: readonly number[],

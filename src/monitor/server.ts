@@ -30,7 +30,10 @@ const ROUTES = new Map<string, (health: Health) => Reply>([
   ['/metrics', (health) => [200, 'text/plain; version=0.0.4', formatMetrics(health)]],
 ]);
 
-/** Serves `argus.health` over HTTP. It speaks for the database, so an engine that is standing by is healthy while another leads. */
+/**
+ * Serves `argus.health` over HTTP.
+ * It speaks for the database, so an engine that is standing by is healthy while another leads.
+ */
 export async function startMonitor({
   databaseUrl,
   port,

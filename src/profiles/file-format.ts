@@ -79,7 +79,10 @@ function parseHeader(header: string, file: string): { values: Partial<Header>; p
   return { values, places };
 }
 
-/** The header is no part of the query, so a change to it makes no new version. A setting that it leaves out has its default. */
+/**
+ * The header is no part of the query, so a change to it makes no new version.
+ * A setting that it leaves out has its default.
+ */
 export function parseProfile(source: string, file: string, name: string): ProfileSpec {
   const text = source.replace(/\r\n?/g, '\n');
   const start = headerLength(text);

@@ -48,7 +48,10 @@ function listFiles(folder: string): string[] {
     });
 }
 
-/** Every .sql file in a folder and those below it, except what is hidden. An empty one is more likely a wrong path than a wish to have no profiles. */
+/**
+ * Every .sql file in a folder and those below it, except what is hidden.
+ * An empty one is more likely a wrong path than a wish to have no profiles.
+ */
 export function readProfiles(folder: string): ProfileSpec[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new NotFoundError(`There is no folder ${folder}.`, 'For one file, use "argus add --replace".');

@@ -126,7 +126,9 @@ export async function writeProfiles(client: Client, specs: readonly ProfileSpec[
   return edits.map((edit) => ({ ...edit, version: versions.get(edit.name) ?? edit.version }));
 }
 
-/** Registration cannot parse a row pattern, and would leave a faulty one to fail later. Call it outside a transaction. */
+/**
+ * Registration cannot parse a row pattern, and would leave a faulty one to fail later. Call it outside a transaction.
+ */
 export async function checkPatterns(
   client: Client,
   specs: readonly ProfileSpec[],

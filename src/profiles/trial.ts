@@ -10,7 +10,10 @@ import { Session } from './backtest/session.js';
 import { blame } from './core/errors.js';
 import type { ProfileSpec } from './core/spec.js';
 
-/** Throws a QueryError for the first that would fail. Those that turn out to be plain SQL pass as registration passes them. */
+/**
+ * Throws a QueryError for the first that would fail.
+ * Those that turn out to be plain SQL pass as registration passes them.
+ */
 export async function tryPatterns(
   client: Client,
   specs: readonly ProfileSpec[],

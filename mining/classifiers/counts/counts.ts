@@ -43,7 +43,9 @@ export function createCounts(forgets: boolean): Counts {
   return { rows: 0, classes: [], categories: [], features: [], forgets };
 }
 
-/** Dropping half at once gives newcomers time to prove common, and spreads the cost of sorting. Of equals, the older go. */
+/**
+ * Dropping half at once gives newcomers time to prove common, and spreads the cost of sorting. Of equals, the older go.
+ */
 function rarerHalf<Item>(items: Item[], count: (item: Item) => number): Item[] {
   return items.sort((a, b) => count(a) - count(b)).slice(0, items.length >> 1);
 }

@@ -1,4 +1,5 @@
-// Bayes' rule over counts, with independent features: Gaussian with heavy tails if numeric, and otherwise with Laplace's smoothing.
+// Bayes' rule over counts, with independent features: Gaussian with heavy tails if numeric, and otherwise with
+// Laplace's smoothing.
 import type { Row } from '../../core/aggregate.js';
 import { isMeasured, type Label, normalize, type Probabilities } from '../core/classifier.js';
 import type { ClassCounts, Counts } from './counts.js';
@@ -14,7 +15,8 @@ const NARROWEST = 1e-30;
 /** A class with fewer values than this borrows some of its variance from the others. */
 const FEW = 10;
 /**
- * The squared distance, in deviations, beyond which a density falls as its square rather than exponentially. The slopes meet there.
+ * The squared distance, in deviations, beyond which a density falls as its square rather than exponentially.
+ * The slopes meet there.
  * With a Gaussian's own tails, one feature that is skewed, discrete or seldom seen would overrule all the others.
  */
 const TAIL = 4;

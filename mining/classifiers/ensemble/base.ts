@@ -40,7 +40,10 @@ function parseOptions(text: string): Record<string, OptionValue> {
   return options as Record<string, OptionValue>;
 }
 
-/** A runner does not say whether it classifies. But a classifier that sees only one label gives that label, perhaps after a while of giving none. */
+/**
+ * A runner does not say whether it classifies.
+ * But a classifier that sees only one label gives that label, perhaps after a while of giving none.
+ */
 function classifies(base: Base, args: Call['arguments']): boolean {
   const row = args.map(({ numeric }, i) => (i > 0 && numeric ? 0 : 'sample'));
   const member = base.create();

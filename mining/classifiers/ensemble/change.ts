@@ -23,7 +23,10 @@ function logRatio(rows: number, errors: number, rate: number, against: number): 
   );
 }
 
-/** Adds a chunk, and returns whether accuracy has fallen: at once, by a significance test, or little by little, by a likelihood ratio test. */
+/**
+ * Adds a chunk, and returns whether accuracy has fallen: at once, by a significance test, or little by little, by a
+ * likelihood ratio test.
+ */
 export function hasChanged(history: History, rows: number, errors: number, significance: number): boolean {
   const [before, now] = [(history.errors + 1) / (history.rows + 2), errors / rows];
   // The rate so far is an estimate too, and a short history proves less.

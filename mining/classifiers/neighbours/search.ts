@@ -11,7 +11,10 @@ export interface Distances {
 
 let scratch: Distances = { plain: new Float64Array(0), standard: new Float64Array(0) };
 
-/** The mean squared distance between two values of a column, in variances. It stands in for a missing value, or unequal categories. */
+/**
+ * The mean squared distance between two values of a column, in variances.
+ * It stands in for a missing value, or unequal categories.
+ */
 const UNRELATED = 2;
 
 function addNumbers(

@@ -12,7 +12,8 @@ function grow(tree: Tree, node: Node, rows: readonly Row[], options: TreeOptions
   node.seen = rows.length;
   if (counts.classes.length < 2 || node.depth >= options.max_depth) return;
   const [best] = rankSplits(counts, counts.features);
-  // In place of pruning, a test must save more bits than it takes to state its feature, its threshold and the classes' shares.
+  // In place of pruning, a test must save more bits than it takes to state its feature, its threshold and the classes'
+  // shares.
   if (
     !best ||
     best.gain * counts.rows <= Math.log2(counts.features.length) + counts.classes.length * Math.log2(counts.rows)

@@ -44,7 +44,10 @@ function dropFeatures(leaf: Node, counts: Counts, splits: readonly Split[], opti
   if (options.leaves === 'majority') stopCounting(counts, leaf.poor);
 }
 
-/** Once in each grace period: splits if the best test beats the next by the Hoeffding bound, or the bound is so small that they tie. */
+/**
+ * Once in each grace period: splits if the best test beats the next by the Hoeffding bound, or the bound is so small
+ * that they tie.
+ */
 export function trySplit(tree: Tree, leaf: Node, options: TreeOptions, dropsPoor: boolean): void {
   const { counts, poor } = leaf;
   if (

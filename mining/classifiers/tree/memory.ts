@@ -26,7 +26,8 @@ export function isOverLimit(nodes: readonly Node[], options: TreeOptions): boole
 }
 
 /**
- * VFDT's rule: counts are kept at the most promising leaves, those where a row is most likely to arrive and be misclassified.
+ * VFDT's rule: counts are kept at the most promising leaves, those where a row is most likely to arrive and be
+ * misclassified.
  * The others keep only their error rate, and are reactivated when it earns them a place.
  */
 export function rationMemory(tree: Tree, options: TreeOptions): void {

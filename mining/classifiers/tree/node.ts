@@ -47,7 +47,9 @@ export interface Node {
   alternates: Alternate[];
   /** Null in a deactivated leaf, and in the inner nodes of a tree that never forgets. */
   counts: Counts | null;
-  /** The label to give without counts: the branch's majority at the split, or the leaf's own when it was deactivated. */
+  /**
+   * The label to give without counts: the branch's majority at the split, or the leaf's own when it was deactivated.
+   */
   guess: Label;
   /** Features that are no longer considered for a split here. */
   poor: ReadonlySet<number> | null;

@@ -1,7 +1,10 @@
 import { createRandom, type Random, uniform } from '../../core/random.js';
 import { hash } from './hash.js';
 
-/** Randomness for a state that may be one pane among many. Panes must not toss alike, so each is seeded with where it starts. */
+/**
+ * Randomness for a state that may be one pane among many.
+ * Panes must not toss alike, so each is seeded with where it starts.
+ */
 export interface Coin {
   start: number | null;
   random: Random | null;

@@ -1,4 +1,5 @@
-// Items arrive as PostgreSQL prints them, but it counts 1.0 and 1.00, or 0 and -0, as one value. Each number is therefore given one spelling.
+// Items arrive as PostgreSQL prints them, but it counts 1.0 and 1.00, or 0 and -0, as one value.
+// Each number is therefore given one spelling.
 import type { Aggregate, Row, Runner } from '../../core/aggregate.js';
 
 /** A float is printed with an exponent where a `numeric` or a `bigint` of the same value is not. */

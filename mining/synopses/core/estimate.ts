@@ -1,4 +1,5 @@
-// A synopsis whose answer is one number gives it plainly, or with `bounds => true` as a row with the interval that holds the true value.
+// A synopsis whose answer is one number gives it plainly, or with `bounds => true` as a row with the interval that
+// holds the true value.
 import type { Call, Column, Result, ResultType, Table } from '../../core/aggregate.js';
 
 export interface BoundsOption {

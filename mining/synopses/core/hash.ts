@@ -26,7 +26,10 @@ export function hash(text: string): number {
   return (mix(high ^ low) >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
-/** MurmurHash3 (x86, 32 bits, seed 0) of the text as UTF-16LE. Quicker than `hash`, for where one collision in 2^32 pairs does no harm. */
+/**
+ * MurmurHash3 (x86, 32 bits, seed 0) of the text as UTF-16LE.
+ * Quicker than `hash`, for where one collision in 2^32 pairs does no harm.
+ */
 export function hash32(text: string): number {
   const { length } = text;
   let bits = 0;

@@ -5,7 +5,10 @@ export function isUsable(value: Value): value is number {
   return Number.isFinite(value);
 }
 
-/** How many of the ascending `values` are below `value`. It has no branch that depends on them, since half of those would be mispredicted. */
+/**
+ * How many of the ascending `values` are below `value`.
+ * It has no branch that depends on them, since half of those would be mispredicted.
+ */
 export function countBelow(values: readonly number[], value: number): number {
   let base = 0;
   let length = values.length;

@@ -22,7 +22,10 @@ interface Renewed<State> {
   inNext: number;
 }
 
-/** Subtraction leaves traces: rounding errors, and room made for rows that have gone. So once in each window, a state that has only been added to takes over. */
+/**
+ * Subtraction leaves traces: rounding errors, and room made for rows that have gone.
+ * So once in each window, a state that has only been added to takes over.
+ */
 function renewed<State>(synopsis: Linear<State>): Runner<Renewed<State>> {
   return {
     initialize: () => ({ current: synopsis.initialize(), next: synopsis.initialize(), inCurrent: 0, inNext: 0 }),

@@ -1,4 +1,5 @@
-// The number of distinct values: exact while their hashes take no more room than HyperLogLog's registers, and estimated from then on.
+// The number of distinct values: exact while their hashes take no more room than HyperLogLog's registers, and estimated
+// from then on.
 import { defineAggregate, type Runner } from '../../core/aggregate.js';
 import { answer, type BoundsOption, estimateOf, exactly } from '../core/estimate.js';
 import { hash } from '../core/hash.js';

@@ -1,5 +1,7 @@
-// HyperLogLog (Flajolet, Fusy, Gandouet and Meunier, 2007), with Ertl's estimator (2017), which needs no tables of corrections.
-// A hash's low bits choose a register, which keeps the highest rank seen: one more than the leading zeros of the top 32 bits.
+// HyperLogLog (Flajolet, Fusy, Gandouet and Meunier, 2007), with Ertl's estimator (2017), which needs no tables of
+// corrections.
+// A hash's low bits choose a register, which keeps the highest rank seen: one more than the leading zeros of the top 32
+// bits.
 import { type Estimate, rounded, within } from '../core/estimate.js';
 
 export interface Registers {
@@ -45,7 +47,10 @@ function sigma(share: number): number {
   return sum;
 }
 
-/** With three standard errors either side. Full registers need no correction: they appear only after 2^32 values for each register. */
+/**
+ * With three standard errors either side.
+ * Full registers need no correction: they appear only after 2^32 values for each register.
+ */
 export function cardinality({ ranks: { length }, histogram }: Registers): Estimate {
   let sum = 0;
   for (let rank = TOP_RANK; rank > 0; rank--) sum = (sum + histogram[rank]) / 2;

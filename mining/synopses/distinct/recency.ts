@@ -1,4 +1,5 @@
-// Keys in the order in which they were last seen. A Map alone keeps that order, but finding its first key takes time in proportion to those deleted.
+// Keys in the order in which they were last seen.
+// A Map alone keeps that order, but finding its first key takes time in proportion to those deleted.
 
 export interface Recency {
   readonly times: Map<number, number>;

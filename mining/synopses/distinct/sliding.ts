@@ -1,5 +1,6 @@
-// Sliding HyperLogLog (Chabchoub and Hébrail, 2010). Each register remembers when it last saw each rank that may yet become its highest,
-// which is any that no higher one has followed: a logarithmic number. The latest hashes are kept too, to count a sparse window exactly.
+// Sliding HyperLogLog (Chabchoub and Hébrail, 2010). Each register remembers when it last saw each rank that may yet
+// become its highest, which is any that no higher one has followed: a logarithmic number. The latest hashes are kept
+// too, to count a sparse window exactly.
 import type { Runner, Window } from '../../core/aggregate.js';
 import { answer, type BoundsOption, exactly } from '../core/estimate.js';
 import { hash } from '../core/hash.js';

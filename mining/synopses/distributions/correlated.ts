@@ -1,6 +1,9 @@
-// Correlated aggregates (Gehrke, Korn and Srivastava, 2001): a count or sum over the rows whose value passes a threshold that is itself an aggregate.
-// The threshold moves, so the weight on each side of it is read from a summary of ranks. A threshold that follows the minimum only falls:
-// as in the paper, the summary then leaves out what is above it, and starts again when all that it holds has been passed.
+// Correlated aggregates (Gehrke, Korn and Srivastava, 2001): a count or sum over the rows whose value passes a
+// threshold that is itself an aggregate.
+// The threshold moves, so the weight on each side of it is read from a summary of ranks.
+// A threshold that follows the minimum only falls:
+// as in the paper, the summary then leaves out what is above it, and starts again when all that it holds has been
+// passed.
 import {
   type Aggregate,
   defineAggregate,

@@ -1,5 +1,6 @@
 // The summary of Greenwald and Khanna (2001), with weights as for correlated sums (Ananthakrishna and others, 2003).
-// It keeps some of the values, always the least and the greatest, such that the weight below any threshold is known to within error × total.
+// It keeps some of the values, always the least and the greatest, such that the weight below any threshold is known to
+// within error × total.
 import { countBelow } from '../core/numbers.js';
 import type { Ranked, Ranks } from './ranks.js';
 

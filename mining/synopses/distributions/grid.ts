@@ -1,5 +1,6 @@
-// Exact sums in at most so many cells of equal width, over a range that need not be known. The width is a power of two and cells start
-// at its multiples, so when the range outgrows them, or two grids are merged, whole cells add up to whole cells.
+// Exact sums in at most so many cells of equal width, over a range that need not be known. The width is a power of two
+// and cells start at its multiples, so when the range outgrows them, or two grids are merged, whole cells add up to
+// whole cells.
 import type { Result, Row, Runner, Value, Window } from '../../core/aggregate.js';
 import { addTo, isUsable } from '../core/numbers.js';
 import { runLinear } from '../core/windows.js';

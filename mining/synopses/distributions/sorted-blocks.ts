@@ -23,7 +23,10 @@ function sum(weights: readonly number[], count = weights.length): number {
 
 const blockOf = (values: number[], weights: number[]): Block => ({ values, weights, weight: sum(weights) });
 
-/** The block and the place in it of the first value that is not below this one, or that is above it. Failing that, the end of the last block. */
+/**
+ * The block and the place in it of the first value that is not below this one, or that is above it.
+ * Failing that, the end of the last block.
+ */
 function find(blocks: readonly Block[], value: number, above: boolean): [block: number, place: number] {
   const passes = (other: number): boolean => (above ? other <= value : other < value);
   let first = 0;

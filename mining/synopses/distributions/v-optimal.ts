@@ -1,10 +1,12 @@
-// The V-optimal histogram: the buckets within which the frequencies vary least. The frequencies are exact counts on a grid,
-// and the buckets come from the dynamic programme of Jagadish and others (1998).
+// The V-optimal histogram: the buckets within which the frequencies vary least. The frequencies are exact counts on a
+// grid, and the buckets come from the dynamic programme of Jagadish and others (1998).
 import { BadCall, defineAggregate } from '../../core/aggregate.js';
 import { BUCKET_COLUMNS, buckets } from './buckets.js';
 import { type Cells, runGrid } from './grid.js';
 
-/** Totals before each place where the frequency changes, and at the end. Some best histogram has all its edges there. */
+/**
+ * Totals before each place where the frequency changes, and at the end. Some best histogram has all its edges there.
+ */
 function runsOf(counts: Float64Array): { places: number[]; sums: number[]; squares: number[] } {
   const [places, sums, squares] = [[0], [0], [0]];
   for (let i = 0, sum = 0, square = 0; i < counts.length; i++) {
@@ -24,7 +26,8 @@ function histogram({ first, width, sums: counts }: Cells, size: number): number[
   const cost = (from: number, to: number): number =>
     squares[to] - squares[from] - (sums[to] - sums[from]) ** 2 / (places[to] - places[from]);
 
-  // After each round, `best[to]` is the least cost of the runs before `to` in one more bucket, the last of which begins at `cuts[round][to]`.
+  // After each round, `best[to]` is the least cost of the runs before `to` in one more bucket, the last of which begins
+  // at `cuts[round][to]`.
   let best = Float64Array.from(places, (_, to) => (to === 0 ? 0 : cost(0, to)));
   const cuts = [new Int32Array(runs + 1)];
   for (let round = 1; round < Math.min(size, runs); round++) {

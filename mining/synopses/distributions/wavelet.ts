@@ -1,11 +1,15 @@
-// The largest Haar wavelet coefficients of a signal to which each row adds an amount at a position (Matias, Vitter and Wang, 1998;
-// Gilbert and others, 2001). The basis is orthonormal, so no other choice of as many leaves a smaller squared error, which is that of the dropped ones.
+// The largest Haar wavelet coefficients of a signal to which each row adds an amount at a position (Matias, Vitter and
+// Wang, 1998; Gilbert and others, 2001). The basis is orthonormal, so no other choice of as many leaves a smaller
+// squared error, which is that of the dropped ones.
 // `argus.wavelet_range` reads the result.
 import { defineAggregate } from '../../core/aggregate.js';
 import { select } from '../core/numbers.js';
 import { type Cells, runGrid } from './grid.js';
 
-/** Coefficient 0 is the constant. Coefficient 2^level + i is positive on the first half of the ith of 2^level equal parts, and negative on the second. */
+/**
+ * Coefficient 0 is the constant.
+ * Coefficient 2^level + i is positive on the first half of the ith of 2^level equal parts, and negative on the second.
+ */
 function transform(signal: Float64Array): Float64Array {
   const size = 2 ** Math.ceil(Math.log2(Math.max(1, signal.length)));
   const [sums, coefficients] = [new Float64Array(size), new Float64Array(size)];

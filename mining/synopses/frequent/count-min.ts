@@ -1,5 +1,7 @@
-// The Count-Min sketch (Cormode and Muthukrishnan, 2005). An item is counted in one cell of each line, and the least of its cells is never too low.
-// By Markov's inequality, a line is too high by more than error × rows with chance 1 / (error × width), and all of them with chance `failure`.
+// The Count-Min sketch (Cormode and Muthukrishnan, 2005).
+// An item is counted in one cell of each line, and the least of its cells is never too low.
+// By Markov's inequality, a line is too high by more than error × rows with chance 1 / (error × width), and all of them
+// with chance `failure`.
 import { hash32 } from '../core/hash.js';
 import { addTo } from '../core/numbers.js';
 import type { Count } from './frequent.js';
@@ -10,7 +12,10 @@ export interface Sketch {
   cells: Float64Array | null;
 }
 
-/** Its powers spread tuples evenly (Steele and Vigna, 2021), so items that share a cell in one line are no likelier to in another. */
+/**
+ * Its powers spread tuples evenly (Steele and Vigna, 2021), so items that share a cell in one line are no likelier to
+ * in another.
+ */
 const MULTIPLIER = 0xadb4a92d | 0;
 
 /** Adds to a hash's cell in each line, and returns the least of them. `argus.count_min_point` finds the same cells. */

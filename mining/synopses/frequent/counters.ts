@@ -1,4 +1,5 @@
-// Counters for some of the items, each with the most that it can have missed. Misra-Gries and Lossy Counting differ only in which they drop, and when.
+// Counters for some of the items, each with the most that it can have missed.
+// Misra-Gries and Lossy Counting differ only in which they drop, and when.
 // Most items come, are counted once and go, which a Map does at half the speed of this open table.
 import { hash32 } from '../core/hash.js';
 import type { Count, Counted, Counting } from './frequent.js';
@@ -83,7 +84,10 @@ export function raiseFloor(counters: Counters, floor: number): void {
   index(counters);
 }
 
-/** An item that `later` lacks may have occurred there up to its floor, so every item is given that, and those that it has take it back. */
+/**
+ * An item that `later` lacks may have occurred there up to its floor, so every item is given that, and those that it
+ * has take it back.
+ */
 function merge(counters: Counters, later: Counters): void {
   if (later.floor > 0)
     for (let place = 0; place < counters.size; place++) counters.numbers[STRIDE * place + MISSED] += later.floor;

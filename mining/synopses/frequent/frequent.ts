@@ -36,7 +36,10 @@ export interface FrequentOptions {
 
 interface Frequent<State> {
   readonly counts: State;
-  /** No other item can become frequent until `slack` more rows have come or gone, which spares most results a look at every counter. */
+  /**
+   * No other item can become frequent until `slack` more rows have come or gone, which spares most results a look at
+   * every counter.
+   */
   shortlist: string[];
   slack: number;
 }

@@ -1,5 +1,6 @@
 // Lossy Counting (Manku and Motwani, 2002). The stream is cut into buckets of 1 / error rows, and at the end of each
-// an item is dropped unless its count, with all that it may have missed before it was entered, exceeds the number of buckets.
+// an item is dropped unless its count, with all that it may have missed before it was entered, exceeds the number of
+// buckets.
 import { countingWith, raiseFloor } from './counters.js';
 import { defineFrequent } from './frequent.js';
 

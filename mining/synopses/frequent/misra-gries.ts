@@ -1,5 +1,6 @@
-// Misra and Gries (1982), merged as by Agarwal and others (2012). When the counters run out, the (k + 1)th largest is taken from all of them,
-// here by raising their floor. Each 1 that is taken cancels k + 1 rows, so the floor never passes rows / (k + 1).
+// Misra and Gries (1982), merged as by Agarwal and others (2012).
+// When the counters run out, the (k + 1)th largest is taken from all of them, here by raising their floor.
+// Each 1 that is taken cancels k + 1 rows, so the floor never passes rows / (k + 1).
 import { select } from '../core/numbers.js';
 import { type Counters, countingWith, mostAt, raiseFloor } from './counters.js';
 import { defineFrequent } from './frequent.js';

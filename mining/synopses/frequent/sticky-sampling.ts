@@ -1,4 +1,5 @@
-// Sticky Sampling (Manku and Motwani, 2002). An item gets a counter with chance 1 / rate, and is counted exactly from then on.
+// Sticky Sampling (Manku and Motwani, 2002).
+// An item gets a counter with chance 1 / rate, and is counted exactly from then on.
 // The rate doubles whenever the stream does, so about 2t counters are in use however long it runs.
 import { type Coin, createCoin, geometric, toss } from '../core/coin.js';
 import { addTo } from '../core/numbers.js';

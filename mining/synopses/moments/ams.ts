@@ -1,6 +1,7 @@
-// The sketch of Alon, Matias and Szegedy (1996), in the fast form of Cormode and Garofalakis (2005). It estimates the inner product
-// of two vectors that are indexed by keys. In each line a key adds to one cell, with a random sign; the cells' inner product is then unbiased,
-// with variance at most 2 |a|² |b|² / width, and the median of the lines is far off only if most of them are.
+// The sketch of Alon, Matias and Szegedy (1996), in the fast form of Cormode and Garofalakis (2005). It estimates the
+// inner product of two vectors that are indexed by keys. In each line a key adds to one cell, with a random sign; the
+// cells' inner product is then unbiased, with variance at most 2 |a|² |b|² / width, and the median of the lines is far
+// off only if most of them are.
 import { hash, mix, reduce, stepOf } from '../core/hash.js';
 import { addTo, median } from '../core/numbers.js';
 

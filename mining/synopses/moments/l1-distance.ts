@@ -1,4 +1,5 @@
-// Indyk's sketch (2000). Each cell sums the keys' differences, each times a Cauchy variate that the key and the cell determine.
+// Indyk's sketch (2000).
+// Each cell sums the keys' differences, each times a Cauchy variate that the key and the cell determine.
 // Such a sum is a Cauchy variate times the L1 norm, so the median of the cells' sizes estimates that norm.
 import { defineAggregate } from '../../core/aggregate.js';
 import { answer, type BoundsOption, type Estimate, estimateOf, exactly, within } from '../core/estimate.js';
@@ -22,7 +23,10 @@ const MAX_PENDING = 8192;
 /** What a merger of panes leaves pending is put in the cells again for every result. */
 const MAX_MERGED = 2048;
 
-/** The share of the error that is spent on leaving pending keys out, so that a result after each row need not touch the cells. */
+/**
+ * The share of the error that is spent on leaving pending keys out, so that a result after each row need not touch the
+ * cells.
+ */
 const DEFERRED = 0.1;
 
 /** The tangent of u × π / 2, to four digits and in a fraction of the time, for u spread evenly between -1 and 1. */

@@ -1,4 +1,5 @@
-// What the AMS sketch answers: F2 is a·a, the size of a join is a·b, and the L2 distance is the root of the F2 of the difference.
+// What the AMS sketch answers: F2 is a·a, the size of a join is a·b, and the L2 distance is the root of the F2 of the
+// difference.
 import { defineAggregate, type Row, type Runner, type Window } from '../../core/aggregate.js';
 import { answer, type BoundsOption, type Estimate, estimateOf, exactly, rounded, within } from '../core/estimate.js';
 import { BOUNDS, error, failure } from '../core/options.js';

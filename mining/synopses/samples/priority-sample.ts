@@ -1,5 +1,5 @@
-// Priority sampling over a moving window (Babcock, Datar and Motwani, 2002). A row can never be in the sample once `size` later rows
-// have drawn lower priorities, which leaves about size × ln(rows / size) candidates.
+// Priority sampling over a moving window (Babcock, Datar and Motwani, 2002). A row can never be in the sample once
+// `size` later rows have drawn lower priorities, which leaves about size × ln(rows / size) candidates.
 import type { Value } from '../../core/aggregate.js';
 import { toss } from '../core/coin.js';
 import type { Sampler } from './reservoir.js';

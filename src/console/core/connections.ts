@@ -4,7 +4,10 @@ import { WatchedClient } from '../../database/watched-client.js';
 
 const MAX_CONNECTIONS = 4;
 
-/** Row security makes the planner expect few rows, so it would fetch all of a profile's alerts by bitmap and sort them to find the newest. */
+/**
+ * Row security makes the planner expect few rows, so it would fetch all of a profile's alerts by bitmap and sort them
+ * to find the newest.
+ */
 const READING = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
   SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL DateStyle = ISO; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = '2s';
   SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '32MB'`;

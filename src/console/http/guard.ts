@@ -1,4 +1,5 @@
-// Loopback keeps out other machines, the token other users of this one, and the checks of Host and Origin the sites that a browser has open.
+// Loopback keeps out other machines, the token other users of this one, and the checks of Host and Origin the sites
+// that a browser has open.
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { NONCE, secureHeaders } from 'hono/secure-headers';

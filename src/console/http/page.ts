@@ -7,7 +7,10 @@ import { getMimeType } from 'hono/utils/mime';
 
 type Routes = Hono<{ Variables: SecureHeadersVariables }>;
 
-/** The bundle is read once, with a route for each file, so no request ever names a path on disk. It holds no data and needs no token. */
+/**
+ * The bundle is read once, with a route for each file, so no request ever names a path on disk.
+ * It holds no data and needs no token.
+ */
 export async function pageRoutes(): Promise<Routes> {
   const folder = join(dirname(createRequire(import.meta.url).resolve('pg-argus/package.json')), 'dist', 'console');
   const names = await readdir(folder).catch((cause: unknown) => {

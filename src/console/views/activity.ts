@@ -9,7 +9,9 @@ export interface Period {
   readonly seconds: number;
 }
 
-/** Counts the alerts raised in the next block. Ids rise with time, so the first block that is all too old is the end. */
+/**
+ * Counts the alerts raised in the next block. Ids rise with time, so the first block that is all too old is the end.
+ */
 export async function countBlock(
   client: Client,
   profile: string | undefined,

@@ -33,7 +33,10 @@ export async function readOverview(client: Client): Promise<Overview> {
   return overview;
 }
 
-/** For the editor to complete: the columns of each table that the role may read, by the name that its search path gives it. */
+/**
+ * For the editor to complete: the columns of each table that the role may read, by the name that its search path gives
+ * it.
+ */
 export function readTables(client: Client): Promise<Record<string, string[]>> {
   return valueOf(
     client,

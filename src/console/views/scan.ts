@@ -37,7 +37,8 @@ export function scanSql(
   limit?: number,
 ): string {
   const states = `CAST('{${state ? state === 'open' : 'true,false'}}' AS boolean[])`;
-  // Written with ANY, a column stays in the ORDER BY, which rules out a walk down the primary key through everybody's alerts.
+  // Written with ANY, a column stays in the ORDER BY, which rules out a walk down the primary key through everybody's
+  // alerts.
   const [outer, column, keys] =
     profile === undefined
       ? [
@@ -55,7 +56,10 @@ export function scanSql(
   return limit ? `${found} ORDER BY ${newest}` : found;
 }
 
-/** The next block down that may hold an alert of the scope. Blocks start at fixed ids, so a page can keep what it has read. */
+/**
+ * The next block down that may hold an alert of the scope.
+ * Blocks start at fixed ids, so a page can keep what it has read.
+ */
 export async function nextBlock(
   client: Client,
   { profile, state }: Scope,

@@ -1,4 +1,5 @@
-// Prometheus Alertmanager's API v2. It knows an alert by its labels, so they hold only what never changes while one is open.
+// Prometheus Alertmanager's API v2.
+// It knows an alert by its labels, so they hold only what never changes while one is open.
 import { type AlertPayload, describeRow, textOf } from '../core/payload.js';
 
 const PATH = '/api/v2/alerts';
@@ -31,7 +32,8 @@ export function alertmanagerBody(
 ): string {
   return JSON.stringify(
     payloads.map(({ data: alert }) => {
-      // It refuses an alert that ends before it starts, which a clock that differs from the database's could bring about.
+      // It refuses an alert that ends before it starts, which a clock that differs from the database's could bring
+      // about.
       const start = Date.parse(alert.raised_at);
       const end =
         alert.resolved_at === null

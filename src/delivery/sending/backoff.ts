@@ -1,4 +1,5 @@
-// A receiver that is down or busy is left alone as a whole. One that refuses a message is working, so only that message waits.
+// A receiver that is down or busy is left alone as a whole.
+// One that refuses a message is working, so only that message waits.
 import type { Answer } from './http.js';
 
 const FIRST_MS = 500;

@@ -42,7 +42,9 @@ export class Courier {
   #state: 'serving' | 'finishing' | 'stopped' = 'serving';
   /** When the open alerts were last all sent again, and how far that has got this time. */
   #resent = { at: 0, after: '0' };
-  /** The arguments of `record_round` until it succeeds, so that trouble with the database does not send a round again. */
+  /**
+   * The arguments of `record_round` until it succeeds, so that trouble with the database does not send a round again.
+   */
   #unrecorded: unknown[] | undefined;
 
   constructor(

@@ -29,7 +29,10 @@ type Stored = Omit<Analysis, 'pattern'> & {
 
 const ANALYSIS = "analysis || jsonb_build_object('key', key) AS analysis";
 
-/** Registers the query and rolls that back, so it passes exactly the checks of a real profile. Capture starts only at a commit. */
+/**
+ * Registers the query and rolls that back, so it passes exactly the checks of a real profile.
+ * Capture starts only at a commit.
+ */
 async function register(client: Client, source: Keyed, setUp = '', surrogate?: Translation): Promise<Stored> {
   const name = `backtest ${randomUUID()}`;
   const insert = (): Promise<{ analysis: Stored }[]> =>

@@ -17,7 +17,8 @@ function prepare(session: Session, analysis: Analysis): Promise<Subject> {
 }
 
 /**
- * Shows what a query would do as a profile, with the rights of the connected role. It stores nothing, sends nothing and needs no engine.
+ * Shows what a query would do as a profile, with the rights of the connected role.
+ * It stores nothing, sends nothing and needs no engine.
  * `client` is one connection, outside a transaction, that nothing else uses meanwhile.
  */
 export async function* backtest(client: Client, options: BacktestOptions): AsyncGenerator<BacktestEvent, void> {

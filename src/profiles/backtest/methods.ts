@@ -12,7 +12,9 @@ export interface Method {
   run(): AsyncGenerator<Change[]>;
 }
 
-/** A statement takes several moments, since it must also run the one before them. It aims to report about this often. */
+/**
+ * A statement takes several moments, since it must also run the one before them. It aims to report about this often.
+ */
 const BATCH_MS = 500;
 const MIN_BATCH = 4;
 const MAX_BATCH = 48;
@@ -27,7 +29,10 @@ export async function* inOnePass(client: Client, sql: string, moments: readonly 
   yield moments.map((_, i) => changes.get(i) ?? { raised: 0, resolved: 0 });
 }
 
-/** Counts the copies of each key at each moment. A rise is an alert raised, and a fall one resolved. `matchesAt` is never asked to go back. */
+/**
+ * Counts the copies of each key at each moment. A rise is an alert raised, and a fall one resolved.
+ * `matchesAt` is never asked to go back.
+ */
 export async function* stepByStep(
   client: Client,
   total: number,

@@ -9,7 +9,10 @@ export interface Moment {
   readonly day: string;
   /** The rows before this have arrived. */
   readonly end: string;
-  /** What `now()` gives: just before `end`, so that it is still the same day. Today, it goes no further than the present. */
+  /**
+   * What `now()` gives: just before `end`, so that it is still the same day.
+   * Today, it goes no further than the present.
+   */
   readonly clock: string;
 }
 
@@ -31,7 +34,10 @@ function extreme(times: readonly TimeColumn[], of: 'min' | 'max'): string {
   return `${of === 'min' ? 'least' : 'greatest'}(${each.join(', ')})`;
 }
 
-/** The first moment is the start of the first day: what matches then is not raised. There are none if the tables are empty. */
+/**
+ * The first moment is the start of the first day: what matches then is not raised.
+ * There are none if the tables are empty.
+ */
 export async function listMoments(
   client: Client,
   times: readonly TimeColumn[],

@@ -1,5 +1,6 @@
 // Replays a query in one run, where each joined row can be given the moment at which its last part arrived.
-// That needs rows to stay once they are there: no clock, and no table with a time column under an outer join, in a subquery or in a limit.
+// That needs rows to stay once they are there: no clock, and no table with a time column under an outer join, in a
+// subquery or in a limit.
 import type { Node, SelectStmt } from '@pgsql/types';
 import { expressionOf } from '../../../patterns/plan/marks.js';
 import { mentionsClock } from '../../../rete/analysis/clock.js';
@@ -73,7 +74,10 @@ function forRows(statement: SelectStmt, moment: Node): string {
   return `SELECT moment, count(*) AS raised, 0 AS resolved FROM (${firsts}) AS _f WHERE moment IS NOT NULL GROUP BY moment`;
 }
 
-/** SQL for `moment`, `raised` and `resolved`, given the moments' ends as $1. Undefined if the query must be run at each moment. */
+/**
+ * SQL for `moment`, `raised` and `resolved`, given the moments' ends as $1.
+ * Undefined if the query must be run at each moment.
+ */
 export function planOnePass(
   facts: Facts,
   statement: SelectStmt,

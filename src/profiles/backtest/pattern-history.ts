@@ -1,4 +1,5 @@
-// Replays a row pattern in one pass, as the engine would have seen it: a feed is given each moment's rows, and gives the changes to its output.
+// Replays a row pattern in one pass, as the engine would have seen it: a feed is given each moment's rows, and gives
+// the changes to its output.
 import { groupBy } from '../../../common/collections.js';
 import { literal } from '../../../common/text.js';
 import type { Row } from '../../../patterns/automaton/sequence.js';
@@ -24,8 +25,8 @@ const RULE = 1;
 const ROWS_PER_STATEMENT = 20_000;
 
 /**
- * The whole input, with the number of each row's moment, from 1, as its weight. A joined row's weight is the product of its parts',
- * so only one of them can have a time. Otherwise this is undefined.
+ * The whole input, with the number of each row's moment, from 1, as its weight.
+ * A joined row's weight is the product of its parts', so only one of them can have a time. Otherwise this is undefined.
  */
 export function arrivalsSql(
   input: Input,
@@ -126,7 +127,10 @@ export async function feedHistory(
   return results.map((each) => each.get(RULE) ?? new Map<string, number>());
 }
 
-/** Puts the changes through the query around the pattern, which must take each row by itself. A row's moment travels where its profile would. */
+/**
+ * Puts the changes through the query around the pattern, which must take each row by itself.
+ * A row's moment travels where its profile would.
+ */
 export async function* countChanges(
   client: Client,
   answers: string,

@@ -1,4 +1,5 @@
-// Turns a row pattern into a strategy and rows. It is matched here, and its output goes into the SQL of the query around it.
+// Turns a row pattern into a strategy and rows.
+// It is matched here, and its output goes into the SQL of the query around it.
 import { identifier } from '../../../common/text.js';
 import { fill, rowsLiteral } from '../../../patterns/plan/outlet.js';
 import { rerunReason } from '../../../patterns/plan/plan.js';
@@ -48,7 +49,8 @@ export async function preparePattern(session: Session, analysis: PatternAnalysis
   const isOpen = canOpenViews(relations);
   const real = await planAsUser(session, isOpen ? facts : new KnownFacts(context), analysis);
   const reason = rerunReason(real.plan);
-  // The engine reads through views, and all of a table's columns. A user who may not gets the plan that it would run as the owner.
+  // The engine reads through views, and all of a table's columns.
+  // A user who may not gets the plan that it would run as the owner.
   const own = { ...analysis, opaque: opaque ?? (isOpen ? null : "the user's rights") };
   const planned = isOpen ? real : await planAsUser(session, facts, own);
 

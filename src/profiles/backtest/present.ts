@@ -37,7 +37,10 @@ export async function refuseDuplicateKeys(client: Client, subject: Subject): Pro
   });
 }
 
-/** A profile keeps the time zone that it was registered in. If that is not ours, it cannot run in the same statement as the edit. */
+/**
+ * A profile keeps the time zone that it was registered in.
+ * If that is not ours, it cannot run in the same statement as the edit.
+ */
 async function matchesBefore(
   session: Session,
   before: Subject,

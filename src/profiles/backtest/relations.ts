@@ -45,7 +45,9 @@ export function relationOf(relations: readonly Relation[], { schemaname, relname
   return relations.find(({ schema, table }) => schema === schemaname && table === relname);
 }
 
-/** A view reads with its owner's rights, so its text can stand in for it only if the user may read everything beneath. */
+/**
+ * A view reads with its owner's rights, so its text can stand in for it only if the user may read everything beneath.
+ */
 export function canOpenViews(relations: readonly Relation[]): boolean {
   return relations.every(({ isOpen }) => isOpen);
 }

@@ -61,7 +61,9 @@ export class Session {
     } as Client;
   }
 
-  /** Stands in for the engine's connection when the compiler asks for facts. Each question has a transaction already. */
+  /**
+   * Stands in for the engine's connection when the compiler asks for facts. Each question has a transaction already.
+   */
   forCompiler(): CatalogClient {
     const reader = this.reader(['search_path = pg_catalog, pg_temp', 'DateStyle = ISO', 'IntervalStyle = postgres']);
     const query = (statement: Statement, values?: unknown[]): Promise<unknown> =>

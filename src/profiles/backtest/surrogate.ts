@@ -1,4 +1,5 @@
-// PostgreSQL complains of a pattern's surrogate, which the user has never seen. This puts the complaint in terms of the query.
+// PostgreSQL complains of a pattern's surrogate, which the user has never seen.
+// This puts the complaint in terms of the query.
 import { ROWS } from '../../../patterns/syntax/surrogate.js';
 
 export function inUsersWords(text: string): string {

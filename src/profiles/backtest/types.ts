@@ -4,7 +4,10 @@ import type { QuerySource } from '../core/spec.js';
 
 export interface BacktestOptions extends QuerySource {
   readonly key?: readonly string[] | null;
-  /** Replays history by this column: `ts` for every table that has it, or `transfers.ts`. Give several if the tables differ. */
+  /**
+   * Replays history by this column: `ts` for every table that has it, or `transfers.ts`.
+   * Give several if the tables differ.
+   */
   readonly time?: string | readonly string[];
   /** The first and last days to replay, as YYYY-MM-DD. By default, those of the data. */
   readonly from?: string;

@@ -1,4 +1,5 @@
-// Registration checks a query inside a function, which loses PostgreSQL's position. So a refused query is planned once more on its own.
+// Registration checks a query inside a function, which loses PostgreSQL's position.
+// So a refused query is planned once more on its own.
 import pg from 'pg';
 import { type Client, transaction } from '../../database/database.js';
 import { type Fault, QueryError } from './errors.js';
@@ -48,7 +49,8 @@ async function findOffset(client: Client, query: string, code: string | undefine
 }
 
 /**
- * Turns registration's refusal of one of `sources` into a QueryError, and returns any other error as it is. Call it outside a transaction.
+ * Turns registration's refusal of one of `sources` into a QueryError, and returns any other error as it is.
+ * Call it outside a transaction.
  * Unless `isNamed`, the profile's name would mean nothing to the user.
  */
 export async function locate(

@@ -16,7 +16,10 @@ function isExact(text: string): boolean {
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER && significantDigits(String(value)) === significantDigits(text);
 }
 
-/** Parses the text of a `jsonb`, which has no exponents. A number that JavaScript would round becomes a string of its digits, as `pg` does with `bigint` and `numeric`. */
+/**
+ * Parses the text of a `jsonb`, which has no exponents.
+ * A number that JavaScript would round becomes a string of its digits, as `pg` does with `bigint` and `numeric`.
+ */
 export function parseExactly(text: string): unknown {
   if (!LONG_NUMBER.test(text)) return JSON.parse(text);
   return JSON.parse(

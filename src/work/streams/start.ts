@@ -14,7 +14,10 @@ const WAKE_FOLLOWERS = `
   SELECT argus_private.capture_in_order(r.output), argus_private.note_stream(s.id, NULL) FROM argus_private.stream_runs r, argus.streams s
   WHERE r.id = $1 AND s.analysis ->> 'leads' = r.output::text`;
 
-/** A table keeps its rows unless a new query has other columns, or starts again from a backfill. Returns whether it woke other streams. */
+/**
+ * A table keeps its rows unless a new query has other columns, or starts again from a backfill.
+ * Returns whether it woke other streams.
+ */
 async function fitOutput(
   client: Client,
   stream: Stream,

@@ -1,4 +1,5 @@
-// A thread that runs streams, seen from the engine. One that is stuck or out of memory is ended, and its stream is to blame.
+// A thread that runs streams, seen from the engine.
+// One that is stuck or out of memory is ended, and its stream is to blame.
 import type { Runtime } from '../../scheduler/runtime.js';
 import { isOutOfMemory, Thread } from '../../threads/thread.js';
 import type { Outcome, TurnRequest } from './turn.js';

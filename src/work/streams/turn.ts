@@ -142,7 +142,8 @@ export class TeamTurn {
     let token = tokenOf(streams);
     const open = (): void => states.open(team, token, streams[0]?.maxMemory ?? 0);
     if (due.length > 0) {
-      // Statements are taken in order of arrival across the team. If two streams read the same one, the older stream goes first.
+      // Statements are taken in order of arrival across the team.
+      // If two streams read the same one, the older stream goes first.
       const [{ stream, head }, rival] = due;
       const last = rival && { step: rival.head.step, change: rival.head.change - Number(rival.stream.id < stream.id) };
       open();

@@ -41,7 +41,10 @@ export class Owner {
     return rows.map(({ result }) => result);
   }
 
-  /** As `select`, for work on some rows, of which none should take `max_step_time`. One that loops then holds its thread no longer than that. */
+  /**
+   * As `select`, for work on some rows, of which none should take `max_step_time`.
+   * One that loops then holds its thread no longer than that.
+   */
   async selectWithin<T>(rows: number, query: string, setup: string): Promise<T[]> {
     const {
       client,

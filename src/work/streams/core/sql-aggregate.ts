@@ -1,5 +1,5 @@
-// An aggregate written in SQL. Its runner only notes what it is asked; `settle` then has PostgreSQL do it all in one call,
-// as the stream's owner, on temporary tables whose contents are the state.
+// An aggregate written in SQL. Its runner only notes what it is asked; `settle` then has PostgreSQL do it all in one
+// call, as the stream's owner, on temporary tables whose contents are the state.
 import { identifier, literal } from '../../../../common/text.js';
 import type { Aggregate, Result, Row, Runner } from '../../../../mining/core/aggregate.js';
 import type { Routine, SqlAggregate } from '../../../../mining/language/window-aggregate.js';
@@ -26,7 +26,9 @@ interface Job {
   readonly promised: Promised[];
 }
 
-/** Nothing vacuums a temporary table, so it is written afresh after this many orders, and as many more as it has rows. */
+/**
+ * Nothing vacuums a temporary table, so it is written afresh after this many orders, and as many more as it has rows.
+ */
 const ORDERS_PER_REWRITE = 100;
 
 export function aggregateOf({ name, parameters, returns, returnsTable }: SqlAggregate): Aggregate {
@@ -83,7 +85,10 @@ export class SqlRunner implements Runner<State> {
   readonly #jobs = new Map<State, Job>();
   readonly expire?: (state: State, row: Row) => void;
 
-  /** With `shared`, it applies what another has learnt in those tables: each row is a window of its own, and no change is kept. */
+  /**
+   * With `shared`, it applies what another has learnt in those tables: each row is a window of its own, and no change
+   * is kept.
+   */
   constructor(
     readonly definition: SqlAggregate,
     readonly shared?: readonly string[],

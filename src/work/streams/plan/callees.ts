@@ -69,7 +69,10 @@ export class Callees {
     return { sql, aggregate: sql ? aggregateOf(sql) : this.known.find((each) => each.name === name) };
   }
 
-  /** What `*` stands for in a task: the columns that the model learnt from, or else all but the primary key, with the label first. */
+  /**
+   * What `*` stands for in a task: the columns that the model learnt from, or else all but the primary key, with the
+   * label first.
+   */
   async #allColumns(aggregate: Aggregate, learnt: readonly string[] | undefined): Promise<Argument[]> {
     const columns = await rowsOf<{ name: string; isKey: boolean }>(
       this.client,

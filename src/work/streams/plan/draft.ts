@@ -84,7 +84,10 @@ export class Draft {
     return { from: 'result', group, step: place(this.groups[group].steps, { ...step, reads }) };
   }
 
-  /** Returns the window's unit, if there are slides. One row of output holds the results of all the calls, so they must come at the same moments. */
+  /**
+   * Returns the window's unit, if there are slides.
+   * One row of output holds the results of all the calls, so they must come at the same moments.
+   */
   settleSlides(): 'rows' | 'time' | undefined {
     const steps = this.groups.flatMap((group) => group.steps);
     if (steps.every(({ window }) => window.slide === null)) return undefined;

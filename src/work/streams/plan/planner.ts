@@ -90,7 +90,10 @@ async function planOutput(
   ];
 }
 
-/** Triggers cannot read a virtual column, so those that the query names are computed from the logged row. PostgreSQL allows only built-in functions there. */
+/**
+ * Triggers cannot read a virtual column, so those that the query names are computed from the logged row.
+ * PostgreSQL allows only built-in functions there.
+ */
 async function withVirtualColumns(client: Client, leading: Leading): Promise<Leading> {
   const [before, after] = leading.around;
   const computed = await valueOf<string | null>(

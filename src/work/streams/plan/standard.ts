@@ -1,4 +1,5 @@
-// PostgreSQL's own aggregates, as expressions over parts that the engine keeps. PostgreSQL does the last division, so the digits are its own.
+// PostgreSQL's own aggregates, as expressions over parts that the engine keeps.
+// PostgreSQL does the last division, so the digits are its own.
 import { identifier } from '../../../../common/text.js';
 import { BadCall } from '../../../../mining/core/aggregate.js';
 import { parseSqlAggregate } from '../../../../mining/language/window-aggregate.js';

@@ -90,7 +90,8 @@ export async function runBatch(
 ): Promise<boolean | undefined> {
   const { client, sizes } = turnContext;
   const sampling = samplingOf(stream, head);
-  // The user's tables are read in a transaction of their own, so that no lock on them is held while the aggregates work.
+  // The user's tables are read in a transaction of their own, so that no lock on them is held while the aggregates
+  // work.
   const { feed, batch, shed } = await transaction(
     client,
     async () => {

@@ -1,5 +1,5 @@
-// Runs a stream's query on the rows of a feed. Each row in turn stands in for the leading table, so the result does not depend on
-// where batches are cut; PostgreSQL flattens that into an ordinary plan.
+// Runs a stream's query on the rows of a feed. Each row in turn stands in for the leading table, so the result does not
+// depend on where batches are cut; PostgreSQL flattens that into an ordinary plan.
 import { identifier, literal } from '../../../../common/text.js';
 import type { Value } from '../../../../mining/core/aggregate.js';
 import type { Columns } from '../../../../mining/windows/track.js';
@@ -57,7 +57,10 @@ function listed(rows: readonly unknown[]): Pick<RowSource, 'from' | 'where' | 'o
   };
 }
 
-/** The owner cannot read the log, and so is handed the rows and columns that it could read in the table. Its own code meets no others. */
+/**
+ * The owner cannot read the log, and so is handed the rows and columns that it could read in the table.
+ * Its own code meets no others.
+ */
 async function handOver(
   client: Client,
   stream: Stream,

@@ -1,4 +1,5 @@
-// Brings argus.models up to date. That is put off until a sync or a pause, since a model's description is as large as the model.
+// Brings argus.models up to date.
+// That is put off until a sync or a pause, since a model's description is as large as the model.
 import { transaction, valueOf } from '../../../database/database.js';
 import { Owner } from '../core/owner.js';
 import type { StreamPlan } from '../core/plan.js';

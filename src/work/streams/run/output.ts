@@ -175,7 +175,10 @@ function inserts(places: readonly number[], slots: readonly Values[]): (readonly
   return cutBySize(places, (at) => Math.max(BATCH_BYTES / ROWS_PER_INSERT, bytesAt(at)), BATCH_BYTES);
 }
 
-/** Returns how many values of `seq` it used. A row that is replaced within the batch uses one too, so they do not depend on where batches are cut. */
+/**
+ * Returns how many values of `seq` it used.
+ * A row that is replaced within the batch uses one too, so they do not depend on where batches are cut.
+ */
 export async function writeOutput(
   client: Client,
   stream: Stream,

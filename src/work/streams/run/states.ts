@@ -1,5 +1,5 @@
-// Partitions' states. The database has a snapshot of each and a journal of the rows fed since, so a small batch writes little
-// of a large model. A new snapshot is taken once the journal would outweigh the old one. Memory is only a cache.
+// Partitions' states. The database has a snapshot of each and a journal of the rows fed since, so a small batch writes
+// little of a large model. A new snapshot is taken once the journal would outweigh the old one. Memory is only a cache.
 import { createHash } from 'node:crypto';
 import { Deserializer, Serializer } from 'node:v8';
 import type { Partition } from '../../../../mining/windows/partition.js';
@@ -26,7 +26,10 @@ const OPENING_BRACKET = 0x5b;
 const FIRST_PORTION = 16;
 const MOST_PER_PORTION = 5000;
 
-/** The plain classes give each typed array a buffer of its own again, where `v8.deserialize` makes it a view of the input. */
+/**
+ * The plain classes give each typed array a buffer of its own again, where `v8.deserialize` makes it a view of the
+ * input.
+ */
 function serialize(value: unknown): Buffer {
   const serializer = new Serializer();
   serializer.writeHeader();
@@ -40,7 +43,10 @@ function deserialize<T>(bytes: Buffer): T {
   return deserializer.readValue() as T;
 }
 
-/** A serializer is a native object, which costs far more than a row or two. JSON will do for rows that have no number which it lacks. */
+/**
+ * A serializer is a native object, which costs far more than a row or two.
+ * JSON will do for rows that have no number which it lacks.
+ */
 function packEntry(rows: number, columns: Columns): Buffer {
   const fitsJson =
     rows <= FEW_ROWS &&
@@ -65,7 +71,9 @@ export class States {
   #team = 0;
   #limit = 0;
 
-  /** Begins a team's turn. What is cached of it holds only if nothing has been committed since `token` was last given. */
+  /**
+   * Begins a team's turn. What is cached of it holds only if nothing has been committed since `token` was last given.
+   */
   open(team: number, token: string, limit: number): void {
     [this.#team, this.#limit] = [team, limit];
     if (this.#tokens.get(team) !== token)
@@ -156,7 +164,10 @@ export class States {
     }
   }
 
-  /** Records that partitions have been fed some rows. What an aggregate in SQL did may not be repeatable, so it has no journal. */
+  /**
+   * Records that partitions have been fed some rows.
+   * What an aggregate in SQL did may not be repeatable, so it has no journal.
+   */
   async save(
     client: Client,
     machine: Machine,
