@@ -4,9 +4,11 @@ import { operatorName } from '../../common/text.js';
 import { parseSelect } from '../../rete/analysis/syntax.js';
 import type { Described, Table, View } from '../../rete/core/facts.js';
 import type { Type } from '../../rete/core/types.js';
-import { type Client, queryBuilder, rowsOf } from '../database/database.js';
+import { type Client, rowsOf } from '../database/database.js';
+import { queries } from '../database/queries.js';
 
-interface Schema {
+/** The parts of PostgreSQL's own catalog that are read here. */
+type SystemTables = {
   pg_namespace: { oid: number; nspname: string };
   pg_class: { oid: number; relname: string; relnamespace: number; relkind: string; reltuples: number };
   pg_attribute: {
@@ -29,8 +31,7 @@ interface Schema {
   };
   pg_proc: { proname: string; pronamespace: number; prokind: string; proretset: boolean };
   pg_stats: { schemaname: string; tablename: string; attname: string; n_distinct: number };
-  'argus_private.sources': { id: number; relation: number; columns: { name: string; slot: number }[] | null };
-}
+};
 
 const DEFAULT_COLLATION = 100;
 const BTREE_EQUAL = 3;
@@ -124,7 +125,8 @@ export class Catalog {
   }
 
   async functionKind(client: Client, schema: string, name: string): Promise<'aggregate' | 'set' | 'plain'> {
-    const overloads = await queryBuilder<Schema>(client)
+    const overloads = await queries(client)
+      .withTables<SystemTables>()
       .selectFrom('pg_proc as p')
       .innerJoin('pg_namespace as n', 'n.oid', 'p.pronamespace')
       .where('n.nspname', '=', schema)
@@ -140,7 +142,7 @@ export class Catalog {
 
   /** A table that is not captured has source 0. Only queries that are rerun can name one. */
   async relation(client: CatalogClient, qualified: string): Promise<Table | View | undefined> {
-    const db = queryBuilder<Schema>(client);
+    const db = queries(client).withTables<SystemTables>();
     const found = await db
       .selectFrom('pg_class as c')
       .innerJoin('pg_namespace as n', 'n.oid', 'c.relnamespace')
@@ -205,8 +207,9 @@ export class Catalog {
       ? { id: oid, columns: attributes.map(({ attname, attnum }) => ({ name: attname, slot: attnum })) }
       : await db
           .selectFrom('argus_private.sources')
-          .where('relation', '=', oid)
+          .where('relation', '=', String(oid))
           .select(['id', 'columns'])
+          .$narrowType<{ columns: { name: string; slot: number }[] | null }>()
           .executeTakeFirst();
 
     const columns = [];

@@ -1,7 +1,9 @@
+import { sql } from 'kysely';
 import { digest } from '../../common/text.js';
 import type { PatternQuery } from '../../patterns/plan/plan.js';
 import { type Shape, shapeOf } from '../../rete/analysis/shape.js';
-import { type Client, type Context, rowsOf } from '../database/database.js';
+import type { Client, Context } from '../database/database.js';
+import { anyOf, queries } from '../database/queries.js';
 
 /** A profile's query as registration analysed it. */
 export interface Definition {
@@ -31,19 +33,26 @@ export type Subject = Pick<
   'id' | 'definition' | 'columns' | 'key' | 'context' | 'opaque' | 'pattern' | 'clock'
 >;
 
+const ANALYSIS = sql<Pick<Definition, 'definition' | 'columns' | 'context' | 'opaque' | 'blind' | 'pattern' | 'clock'>>`
+  json_build_object(
+    'definition', p.analysis -> 'definition', 'columns', p.analysis -> 'columns', 'opaque', p.analysis -> 'opaque',
+    'context', (p.analysis -> 'context') - 'search_path', 'blind', p.analysis -> 'blind',
+    'pattern', p.analysis -> 'pattern',
+    'clock', (p.analysis ->> 'clock')::boolean OR (p.analysis #> '{pattern, clauses}' @> '[{"timedOut": true}]') IS TRUE)`;
+
 /** Leaves out profiles that have been deleted or edited since the engine last heard of them. */
 export async function loadDefinitions(client: Client, ids: readonly number[]): Promise<Definition[]> {
-  const rows = await rowsOf<Omit<Definition, 'shape' | 'literals'>>(
-    client,
-    `
-    SELECT p.id::float8, p.version, p.owner::text, p.key, r.stale, a.definition, a.columns, a.context - 'search_path' AS context, a.opaque, a.blind, a.pattern,
-           a.clock OR (a.pattern -> 'clauses' @> '[{"timedOut": true}]') IS TRUE AS clock
-    FROM argus.profiles p JOIN argus_private.runs r USING (id, version),
-      jsonb_to_record(p.analysis) AS a (definition text, columns text[], context jsonb, opaque text, blind boolean, clock boolean, pattern jsonb)
-    WHERE p.id = ANY ($1) ORDER BY p.id`,
-    [ids],
-  );
-  return rows.map((row) => {
+  const rows = await queries(client)
+    .selectFrom('argus.profiles as p')
+    .innerJoin('argus_private.runs as r', (join) =>
+      join.onRef('r.id', '=', 'p.id').onRef('r.version', '=', 'p.version'),
+    )
+    .select(['p.id', 'p.version', 'p.owner', 'p.key', 'r.stale', ANALYSIS.as('analysis')])
+    .where('p.id', '=', anyOf(ids))
+    .orderBy('p.id')
+    .execute();
+  return rows.map(({ analysis, ...profile }) => {
+    const row = { ...profile, ...analysis };
     const { key, literals } = shapeOf(row.definition);
     return { ...row, literals, shape: digest([key, row.columns, row.key, row.context, row.opaque]) };
   });

@@ -1,4 +1,3 @@
-import { Kysely, PostgresDialect } from 'kysely';
 import type pg from 'pg';
 import { literal } from '../../common/text.js';
 import { WatchedClient } from './watched-client.js';
@@ -136,11 +135,4 @@ export function shared(client: Client): Client {
     return result;
   };
   return { query } as Client;
-}
-
-export function queryBuilder<Schema>(client: Client): Kysely<Schema> {
-  const lent = { query: client.query.bind(client), release: ignore } as pg.PoolClient;
-  return new Kysely({
-    dialect: new PostgresDialect({ pool: { connect: () => Promise.resolve(lent), end: () => Promise.resolve() } }),
-  });
 }

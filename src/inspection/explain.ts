@@ -8,6 +8,7 @@ import type { Network } from '../../rete/network/network.js';
 import type { MatchNode } from '../../rete/network/node.js';
 import type { Selection } from '../../rete/network/production.js';
 import { type Client, rowsOf, transaction, withConnection } from '../database/database.js';
+import { queries } from '../database/queries.js';
 import type { FeedMember } from '../work/feeds/member.js';
 import { Layout } from '../work/lanes/layout.js';
 
@@ -46,11 +47,12 @@ function stepStatements(network: Network, table: (state: string) => string, args
 async function describePlan(client: Client, lane: number, { part, args }: Status, withSql: boolean): Promise<string[]> {
   const layout = await Layout.load(client, lane);
   const own = layout.keeping(({ id }) => id === part);
-  const sizes = await rowsOf<{ part: string; size: number }>(
-    client,
-    'SELECT part, count(*)::integer AS size FROM argus_private.members WHERE lane = $1 GROUP BY part',
-    [lane],
-  );
+  const sizes = await queries(client)
+    .selectFrom('argus_private.members')
+    .select(({ cast, fn }) => [cast<string>('part', 'text').as('part'), fn.countAll<number>().as('size')])
+    .where('lane', '=', lane)
+    .groupBy('part')
+    .execute();
   const others = (node: string): number => {
     const groups = new Set(layout.groupsUsing(({ nodes }) => nodes.some(({ id }) => id === node)));
     return sum(sizes.filter((each) => groups.has(each.part)).map(({ size }) => size)) - 1;

@@ -1,16 +1,9 @@
 // Reading tables as they were at a step: as they are now, less the changes that their logs hold from after it.
 import { stopClock } from '../../rete/analysis/clock.js';
 import { deparse, parseSelect } from '../../rete/analysis/syntax.js';
-import {
-  type Client,
-  type Context,
-  contextSettings,
-  rowsOf,
-  setLocal,
-  timestampSql,
-  valueOf,
-} from '../database/database.js';
+import { type Client, type Context, contextSettings, rowsOf, setLocal, timestampSql } from '../database/database.js';
 import { lockTables } from '../database/locks.js';
+import { anyOf, queries } from '../database/queries.js';
 
 /** Tables are locked before the snapshot is taken, since TRUNCATE and a rewrite ignore snapshots. */
 export function beginReading(
@@ -19,7 +12,8 @@ export function beginReading(
   timeLimit: number,
   settings: readonly string[] = [],
 ): string {
-  return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${setLocal([...contextSettings(context), ...settings, `statement_timeout = ${timeLimit}`, 'row_security = off'])} ${lockTables(tables)}`;
+  const all = [...contextSettings(context), ...settings, `statement_timeout = ${timeLimit}`, 'row_security = off'];
+  return `BEGIN ISOLATION LEVEL REPEATABLE READ; ${setLocal(all)} ${lockTables(tables)}`;
 }
 
 /**
@@ -34,29 +28,26 @@ export async function laterChanges(
 ): Promise<Map<number, string>> {
   const spans = await rowsOf<{ source: number; first_tid: string; last_tid: string; alone: boolean }>(
     client,
-    `
-    SELECT source, s.first_tid, s.last_tid, s.alone FROM unnest($1::integer[]) AS source, argus_private.span_of(source, $2, $3) AS s WHERE s.rows > 0`,
+    `SELECT source, s.first_tid, s.last_tid, s.alone
+     FROM unnest($1::integer[]) AS source, argus_private.span_of(source, $2, $3) AS s WHERE s.rows > 0`,
     [sources, step, upto],
   );
   return new Map(
-    spans.map(({ source, first_tid: first, last_tid: last, alone }) => [
-      source,
-      `_l.ctid >= '${first}' AND _l.ctid <= '${last}'${
-        alone
-          ? ''
-          : `
-    AND (_l.change IN (SELECT unnest(_s.changes) FROM argus_private.span_of(${source}, ${step}, ${upto ?? 'NULL'}) AS _s)) IS TRUE`
-      }`,
-    ]),
+    spans.map(({ source, first_tid: first, last_tid: last, alone }) => {
+      const changes = `SELECT unnest(_s.changes) FROM argus_private.span_of(${source}, ${step}, ${upto ?? 'NULL'}) AS _s`;
+      const among = alone ? '' : ` AND (_l.change IN (${changes})) IS TRUE`;
+      return [source, `_l.ctid >= '${first}' AND _l.ctid <= '${last}'${among}`];
+    }),
   );
 }
 
-export function tablesOf(client: Client, sources: readonly number[]): Promise<string[]> {
-  return valueOf<string[]>(
-    client,
-    'SELECT ARRAY(SELECT relation::text FROM argus_private.sources WHERE id = ANY ($1))',
-    [sources],
-  );
+export async function tablesOf(client: Client, sources: readonly number[]): Promise<string[]> {
+  const rows = await queries(client)
+    .selectFrom('argus_private.sources')
+    .select('relation')
+    .where('id', '=', anyOf(sources))
+    .execute();
+  return rows.map(({ relation }) => relation);
 }
 
 /** The query as it would read with the clock stopped. */

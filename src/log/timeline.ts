@@ -1,4 +1,5 @@
 import { type Client, valueOf } from '../database/database.js';
+import { call } from '../database/queries.js';
 
 export interface SourceChanges {
   readonly source: number;
@@ -63,7 +64,7 @@ export class Timeline {
   ) {}
 
   async load(): Promise<void> {
-    this.#take(await valueOf<News>(this.control, 'SELECT argus_private.steps_after(0, 0)'), 0);
+    this.#take((await call(this.control, 'steps_after', 0, 0)) as News, 0);
     const step = await valueOf<string>(this.control, `SELECT pg_sequence_last_value('argus_private.step_id')`);
     this.horizon = { step: Number(step), clock: this.horizon.clock };
   }
@@ -71,14 +72,8 @@ export class Timeline {
   /** A source that is released at the same moment takes its changes with it, which is a conflict. */
   async #ask(): Promise<Advance> {
     try {
-      const values = [this.#seen, this.fixedClock?.(), this.horizon.step, this.#lastRevision];
-      return (
-        await this.control.query<{ advance: Advance }>({
-          name: 'advance',
-          text: 'SELECT argus_private.advance($1, $2, $3, $4)',
-          values,
-        })
-      ).rows[0].advance;
+      const clock = this.fixedClock?.() ?? null;
+      return (await call(this.control, 'advance', this.#seen, clock, this.horizon.step, this.#lastRevision)) as Advance;
     } catch (error) {
       if ((error as { code?: string }).code !== SERIALIZATION_FAILURE) throw error;
       return this.#ask();

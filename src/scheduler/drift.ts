@@ -1,7 +1,9 @@
 // Notices what fires no trigger: migrations, partitions, disabled triggers, replaced views and revoked rights.
+import { sql } from 'kysely';
 import type { Client } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
 import { giveWay, lockedSources } from '../database/locks.js';
+import { call, queries } from '../database/queries.js';
 import type { Runtime, Service, Settings } from './runtime.js';
 
 export interface Drift {
@@ -23,7 +25,7 @@ const GUARD_MS = 200;
 const DUTY = 50;
 
 export async function readDrift(control: Client): Promise<Drift> {
-  return (await control.query<{ drift: Drift }>({ name: 'drift', text: 'SELECT argus_private.drift()' })).rows[0].drift;
+  return (await call(control, 'drift')) as Drift;
 }
 
 export class DriftWatcher implements Service {
@@ -46,7 +48,7 @@ export class DriftWatcher implements Service {
     const repair =
       this.#repairs.get(source) ??
       slow
-        .use((client) => client.query('SELECT argus_private.follow_source($1)', [source]))
+        .use((client) => call(client, 'follow_source', source))
         .then(
           () => true,
           async (error: unknown) => {
@@ -69,7 +71,7 @@ export class DriftWatcher implements Service {
     this.#checked = { at, took: this.runtime.clock.now() - at, step: timeline.horizon.step };
     [this.runtime.settings, this.alertSources] = [drift.settings, drift.alertSources];
     for (const team of drift.teams) this.driftedTeams.add(team);
-    if (drift.objects) await control.query('SELECT argus_private.follow_objects(NULL)');
+    if (drift.objects) await call(control, 'follow_objects', null);
     return drift.sources;
   }
 
@@ -98,12 +100,15 @@ export class DriftWatcher implements Service {
     const sources = new Set(roster.entries(ids).flatMap((entry) => entry.sources));
     const unavailable = new Set(
       await slow.use(async (client) => {
-        await client.query(
-          `
-        INSERT INTO argus_private.dependencies SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
-        FROM argus_private.dependencies_of($1) AS d ORDER BY 1, 2 ON CONFLICT DO NOTHING`,
-          [ids],
-        );
+        await queries(client)
+          .insertInto('argus_private.dependencies')
+          .columns(['role', 'name', 'mark'])
+          .expression(
+            sql`SELECT d.role, d.name, argus_private.dependency_mark(d.role, d.name)
+                FROM argus_private.dependencies_of(${ids}) AS d ORDER BY 1, 2`,
+          )
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
         return lockedSources(client, [...sources]);
       }),
     );
@@ -130,7 +135,11 @@ export class DriftWatcher implements Service {
     if (this.runtime.clock.now() - this.#reconciledAt >= this.runtime.settings.reconcileMs) {
       this.#reconciledAt = this.runtime.clock.now();
       this.runtime.spawn(() =>
-        control.query('SELECT argus_private.note_drift(id) FROM argus_private.sources WHERE NOT complete'),
+        queries(control)
+          .selectFrom('argus_private.sources')
+          .select(sql`argus_private.note_drift(id)`.as('noted'))
+          .where('complete', '=', false)
+          .execute(),
       );
     }
     if (slow.working.size + fast.working.size > 0 && this.runtime.clock.now() - this.#guardedAt >= GUARD_MS) {

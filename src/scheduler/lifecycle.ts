@@ -1,6 +1,7 @@
 // The events of a profile's life. `sql/lifecycle/next_state.sql` has the states that they lead to.
 // Each is part of the caller's transaction. The roster must read the profiles again after the commit.
-import { type Client, timestampSql, transaction, valueOf } from '../database/database.js';
+import { type Client, transaction } from '../database/database.js';
+import { call } from '../database/queries.js';
 import type { Moment, Revision } from '../log/timeline.js';
 import type { Runtime } from './runtime.js';
 import type { Replay, Worker } from './worker.js';
@@ -29,26 +30,24 @@ export function activate(
   key: readonly string[],
   reason: string | null,
 ): Promise<number[]> {
-  return valueOf<number[]>(client, 'SELECT argus_private.activate($1, $2, $3)::float8[]', [ids, key, reason]);
+  return call(client, 'activate', ids, key, reason);
 }
 
 export async function fail(client: Client, ids: readonly number[], error: string): Promise<void> {
-  await client.query('SELECT argus_private.fail($1, $2)', [ids, error]);
+  await call(client, 'fail', ids, error);
 }
 
 /** `reached` is the step of the profiles' worker. */
 export async function sendBack(client: Client, { profiles, cause, from }: Repair, reached: number): Promise<void> {
-  const clock = from ? timestampSql(from.clock) : 'NULL';
-  await client.query(`SELECT argus_private.send_back($1, $2, $3, $4, ${clock})`, [
-    profiles,
-    cause,
-    reached,
-    from?.step ?? null,
-  ]);
+  await call(client, 'send_back', profiles, cause, reached, from?.step ?? null, from && new Date(from.clock));
 }
 
 export async function applyEdits(client: Client, edits: readonly Revision[]): Promise<void> {
-  await client.query('SELECT argus_private.apply_revisions($1)', [edits.map(({ id }) => id)]);
+  await call(
+    client,
+    'apply_revisions',
+    edits.map(({ id }) => id),
+  );
 }
 
 /** Runs `event` on some of a worker's profiles, and takes out those that it leaves no longer active. */
@@ -61,7 +60,7 @@ export async function changeMembers(
 ): Promise<void> {
   const forget = await transaction(client, async () => {
     await event();
-    const leaving = await valueOf<number[]>(client, 'SELECT argus_private.leaving($1, $2)::float8[]', [ids, at.step]);
+    const leaving = await call(client, 'leaving', ids, at.step);
     return replay.remove(client, leaving);
   });
   // In this order, or a sync would find them neither in the worker nor pending.

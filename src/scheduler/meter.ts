@@ -1,5 +1,8 @@
 // What each worker has cost in about the last hour. Older work counts for exponentially less.
 import { availableParallelism } from 'node:os';
+import { sql } from 'kysely';
+import type { Client } from '../database/database.js';
+import { anyOf, queries } from '../database/queries.js';
 import { Chore } from './chore.js';
 import type { Runtime } from './runtime.js';
 import type { Worker } from './worker.js';
@@ -9,10 +12,22 @@ const FADE_MS = 3_600_000;
 const STORE_MS = 1000;
 const CORES = availableParallelism();
 
-const STORE = `
-  WITH forgotten AS (DELETE FROM argus_private.costs WHERE worker <> ALL ($1))
-  INSERT INTO argus_private.costs (worker, spent, spent_at) SELECT *, now() FROM unnest($1::text[], $2::float8[])
-  ON CONFLICT (worker) DO UPDATE SET spent = excluded.spent, spent_at = excluded.spent_at`;
+async function storeCosts(client: Client, costs: ReadonlyMap<string, number>): Promise<void> {
+  const names = [...costs.keys()];
+  await queries(client)
+    .with('forgotten', (db) =>
+      db.deleteFrom('argus_private.costs').where((eb) => eb.not(eb('worker', '=', anyOf(names)))),
+    )
+    .insertInto('argus_private.costs')
+    .columns(['worker', 'spent', 'spent_at'])
+    .expression(sql`SELECT *, now() FROM unnest(${names}::text[], ${[...costs.values()]}::float8[])`)
+    .onConflict((conflict) =>
+      conflict
+        .column('worker')
+        .doUpdateSet(({ ref }) => ({ spent: ref('excluded.spent'), spent_at: ref('excluded.spent_at') })),
+    )
+    .execute();
+}
 
 export class Meter {
   readonly #costs = new WeakMap<Worker, { readonly milliseconds: number; readonly at: number }>();
@@ -61,7 +76,7 @@ export class Meter {
       [this.#hasNews, this.#storedStep] = [this.#running.size > 0, timeline.horizon.step];
       const costs = new Map([...workers].map((worker) => [`${worker.kind} ${worker.id}`, this.costOf(worker)]));
       await slow
-        .use((client) => client.query(STORE, [[...costs.keys()], [...costs.values()]]))
+        .use((client) => storeCosts(client, costs))
         .catch((error: unknown) => log.debug({ err: error }, 'costs could not be stored'));
       return STORE_MS;
     });

@@ -1,6 +1,8 @@
+import { sql } from 'kysely';
 import { remember } from '../../common/collections.js';
-import { type Client, rowsOf } from '../database/database.js';
+import type { Client } from '../database/database.js';
 import { LostTrack } from '../database/failures.js';
+import { anyOf, milliseconds, queries } from '../database/queries.js';
 import type { Moment } from '../log/timeline.js';
 
 /** What the engine keeps in memory about one profile. */
@@ -30,15 +32,38 @@ const SHORTEST_TIMER_MS = 50;
 
 const NAMES_LOGGED = 10;
 
-const LOAD = `
-  SELECT r.id::float8, r.name, r.version, r.state, r.strategy, r.fresh, r.backfill, r.apart,
-         CASE WHEN r.every IS NOT NULL THEN greatest(extract(epoch FROM r.every)::float8 * 1000, ${SHORTEST_TIMER_MS}) END AS "everyMs",
-         CASE WHEN r.from_step IS NOT NULL THEN json_build_object('step', r.from_step, 'clock', ceil(extract(epoch FROM r.from_clock) * 1000)) END AS "from",
-         m.lane, m.part::text AS "group", (SELECT f.feed FROM argus_private.feed_members f WHERE f.profile = r.id) AS feed,
-         CASE WHEN m.lane IS NULL THEN ARRAY(
-           SELECT s.id FROM argus.profiles p, jsonb_array_elements_text(p.analysis -> 'tables') AS name, named s WHERE p.id = r.id AND s.name = name.name
-         ) ELSE '{}' END AS sources
-  FROM argus_private.runs r LEFT JOIN argus_private.members m ON m.profile = r.id`;
+const SOURCES = sql<number[]>`CASE WHEN m.lane IS NULL THEN ARRAY(
+  SELECT s.id FROM argus.profiles p, jsonb_array_elements_text(p.analysis -> 'tables') AS name, named s
+  WHERE p.id = r.id AND s.name = name.name) ELSE '{}' END`;
+
+async function loadStates(client: Client, ids?: readonly number[]): Promise<ProfileState[]> {
+  const rows = await queries(client)
+    .with(
+      (cte) => cte('named').materialized(),
+      (db) => db.selectFrom('argus_private.sources').select(['id', sql<string>`relation::text`.as('name')]),
+    )
+    .selectFrom('argus_private.runs as r')
+    .leftJoin('argus_private.members as m', 'm.profile', 'r.id')
+    .leftJoin('argus_private.feed_members as f', 'f.profile', 'r.id')
+    .select(['r.id', 'r.name', 'r.version', 'r.state', 'r.strategy', 'r.fresh', 'r.backfill', 'r.apart'])
+    .select(({ ref, cast }) => [
+      'm.lane',
+      'f.feed',
+      'r.from_step as step',
+      milliseconds(ref('r.from_clock')).as('clock'),
+      milliseconds(ref('r.every')).as('everyMs'),
+      cast<string | null>('m.part', 'text').as('group'),
+      SOURCES.as('sources'),
+    ])
+    .$if(ids !== undefined, (query) => query.where('r.id', '=', anyOf(ids ?? [])))
+    .$narrowType<Pick<ProfileState, 'state' | 'strategy'>>()
+    .execute();
+  return rows.map(({ step, clock, everyMs, ...rest }) => ({
+    ...rest,
+    from: step === null ? null : { step, clock: Math.ceil(clock ?? 0) },
+    everyMs: everyMs === null ? null : Math.max(everyMs, SHORTEST_TIMER_MS),
+  }));
+}
 
 /** A copy of the profiles' states, read again after every change to them. */
 export class Roster {
@@ -84,12 +109,7 @@ export class Roster {
   /** With no ids, reads every profile. */
   async reload(client: Client, ids?: readonly number[]): Promise<void> {
     if (ids?.length === 0) return;
-    const named = 'WITH named AS MATERIALIZED (SELECT id, relation::text AS name FROM argus_private.sources)';
-    const rows = await rowsOf<ProfileState>(
-      client,
-      `${named} ${LOAD} ${ids ? 'WHERE r.id = ANY ($1)' : ''}`,
-      ids && [ids],
-    ).catch((cause: unknown) => {
+    const rows = await loadStates(client, ids).catch((cause: unknown) => {
       throw new LostTrack('the states of the profiles could not be read', { cause });
     });
     for (const id of ids ?? []) this.#remove(id);

@@ -1,6 +1,7 @@
 // Where a profile's result is computed from.
-import { type Client, valueOf } from '../database/database.js';
+import type { Client } from '../database/database.js';
 import { conflictError } from '../database/failures.js';
+import { call } from '../database/queries.js';
 import type { Moment } from '../log/timeline.js';
 
 export interface Start extends Moment {
@@ -14,6 +15,6 @@ export async function requireUnchanged(
   ids: readonly number[],
   { step, position }: Start,
 ): Promise<void> {
-  if (position > step && (await valueOf<boolean>(client, 'SELECT argus_private.has_drifted($1)', [ids])))
+  if (position > step && (await call(client, 'has_drifted', ids)))
     throw conflictError('it, its tables or its rights keep changing');
 }

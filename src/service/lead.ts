@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { RuleName } from '../../rete/core/rules.js';
 import { Admissions } from '../admission/admissions.js';
-import { type Client, ignore, valueOf, withConnection } from '../database/database.js';
+import { type Client, ignore, withConnection } from '../database/database.js';
 import { endWorkers, enlist } from '../database/leadership.js';
 import { Pool } from '../database/pool.js';
+import { queries } from '../database/queries.js';
 import { Couriers } from '../delivery/couriers.js';
 import { Timeline } from '../log/timeline.js';
 import { SYSTEM_CLOCK } from '../scheduler/clock.js';
@@ -77,7 +78,10 @@ export async function lead(
     await driftWatcher.look();
     runtime.spawn(() => poll(runtime, syncs, databaseUrl));
     await slow.use(async (client) => {
-      const definitions = await valueOf<string>(client, 'SELECT definitions FROM argus_private.installation');
+      const { definitions } = await queries(client)
+        .selectFrom('argus_private.installation')
+        .select('definitions')
+        .executeTakeFirstOrThrow();
       await streams.load(client);
       await runtime.roster.reload(client);
       await loadLanes(runtime, client, JSON.stringify([PLAN_FORMAT, definitions, [...disabled].sort()]));

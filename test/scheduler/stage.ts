@@ -46,7 +46,13 @@ export class Stage {
   #answer(query: string | { text: string; values?: unknown[] }, values?: unknown[]) {
     const statement = typeof query === 'string' ? { text: query, values } : query;
     this.statements.push(statement);
-    return { rows: statement.text.includes('leaving') ? [[statement.values![0]]] : [] };
+    return {
+      rows: statement.text.includes('leaving')
+        ? [{ result: statement.values![0] }]
+        : statement.text.startsWith('SELECT')
+          ? [{}]
+          : [],
+    };
   }
 
   /** The arguments of each call of a database function. */

@@ -4,6 +4,7 @@ import { Program } from '../../../rete/delta/program.js';
 import type { Client, Context } from '../../database/database.js';
 import { type Failure, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
 import { lockedSources } from '../../database/locks.js';
+import { call, queries } from '../../database/queries.js';
 import { Overrun } from '../../database/statements.js';
 import type { Moment } from '../../log/timeline.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -109,7 +110,7 @@ export class Lane implements Worker, Replay {
       this.#refreshedAt = runtime.clock.now();
     }
     const timers = this.#dueTimers(turn);
-    if (timers.length > 0) await client.query('SELECT argus_private.settle_deferred($1)', [timers]);
+    if (timers.length > 0) await call(client, 'settle_deferred', timers);
     this.#timers.reset(timers);
     return true;
   }
@@ -198,7 +199,8 @@ export class Lane implements Worker, Replay {
 
   /** Stores a new layout in the caller's transaction. The caller adopts it after the commit. */
   async store(client: Client, layout: Layout): Promise<void> {
-    if (layout.parts.group.size === 0) await client.query('DELETE FROM argus_private.lanes WHERE id = $1', [this.id]);
+    if (layout.parts.group.size === 0)
+      await queries(client).deleteFrom('argus_private.lanes').where('id', '=', this.id).execute();
     else if (layout !== this.layout) await layout.save(client, this.id, this.layout);
   }
 }

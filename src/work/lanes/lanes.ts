@@ -1,5 +1,7 @@
 // The running lanes, and how they are read back when an engine starts.
-import { type Client, type Context, rowsOf, transaction, valueOf } from '../../database/database.js';
+import { sql } from 'kysely';
+import { type Client, type Context, transaction } from '../../database/database.js';
+import { milliseconds, queries } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { sendBack } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -8,10 +10,13 @@ import { Lane } from './lane.js';
 import { Layout } from './layout.js';
 import { loadMembers } from './members.js';
 
-type Stored = Moment & { readonly id: number; readonly context: Context };
-
-const STORED = `
-  SELECT id, context, step::float8, round(extract(epoch FROM clock) * 1000)::float8 AS clock FROM argus_private.lanes`;
+function storedLanes(client: Client): Promise<(Moment & { id: number; context: Context })[]> {
+  return queries(client)
+    .selectFrom('argus_private.lanes')
+    .select(({ ref }) => ['id', 'context', 'step', milliseconds(ref('clock')).as('clock')])
+    .$narrowType<{ context: Context }>()
+    .execute();
+}
 
 export function lanesOf(runtime: Runtime): Lane[] {
   return runtime.scheduler.all('lane') as Lane[];
@@ -20,13 +25,14 @@ export function lanesOf(runtime: Runtime): Lane[] {
 async function discardPlans(runtime: Runtime, client: Client, compiler: string): Promise<void> {
   const { roster, failures } = runtime;
   await transaction(client, async () => {
-    for (const { id, step, clock } of await rowsOf<Stored>(client, STORED)) {
+    for (const { id, step, clock } of await storedLanes(client)) {
       const repair = { profiles: roster.membersOf(id), cause: 'upgrade', from: { step, clock } } as const;
       failures.report(repair);
       await sendBack(client, repair, step);
     }
-    await client.query('DELETE FROM argus_private.members; DELETE FROM argus_private.lanes');
-    await client.query('UPDATE argus_private.engine SET compiler = $1', [compiler]);
+    await queries(client).deleteFrom('argus_private.members').execute();
+    await queries(client).deleteFrom('argus_private.lanes').execute();
+    await queries(client).updateTable('argus_private.engine').set({ compiler }).execute();
   });
   await roster.reload(client);
 }
@@ -34,13 +40,15 @@ async function discardPlans(runtime: Runtime, client: Client, compiler: string):
 /** `compiler` names the version and the rules of this engine. Plans made by another are made again. */
 export async function loadLanes(runtime: Runtime, client: Client, compiler: string): Promise<void> {
   const { roster, failures, scheduler } = runtime;
-  if ((await valueOf<string | null>(client, 'SELECT compiler FROM argus_private.engine')) !== compiler)
+  const db = queries(client);
+  if ((await db.selectFrom('argus_private.engine').select('compiler').executeTakeFirst())?.compiler !== compiler)
     await discardPlans(runtime, client, compiler);
-  const isIntact = await valueOf<boolean>(
-    client,
-    'SELECT EXISTS (SELECT FROM argus_private.intact WHERE xmin = written)',
-  );
-  for (const { id, context, step, clock } of await rowsOf<Stored>(client, STORED)) {
+  const isIntact = await db
+    .selectFrom('argus_private.intact')
+    .select('written')
+    .where('written', '=', sql<string>`xmin`)
+    .executeTakeFirst();
+  for (const { id, context, step, clock } of await storedLanes(client)) {
     const lane = new Lane(runtime, id, context, await Layout.load(client, id), { step, clock }, new Dispatchers());
     for (const member of await loadMembers(client, id, lane.layout)) lane.dispatchers.add(member);
     lane.dispatchers.takeFilters(lane.layout.network);
@@ -50,8 +58,10 @@ export async function loadLanes(runtime: Runtime, client: Client, compiler: stri
       await failures.repair(client, lane, { profiles: lost, cause: 'crash', from: lane.at });
     scheduler.add(lane);
   }
-  if (!isIntact)
-    await client.query(
-      'DELETE FROM argus_private.intact; INSERT INTO argus_private.intact VALUES (pg_current_xact_id()::xid)',
-    );
+  if (isIntact) return;
+  await db.deleteFrom('argus_private.intact').execute();
+  await db
+    .insertInto('argus_private.intact')
+    .values({ written: sql`pg_current_xact_id()::xid` })
+    .execute();
 }

@@ -1,9 +1,11 @@
+import { sql } from 'kysely';
 import { remember, required, sum } from '../../../common/collections.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Production } from '../../../rete/network/production.js';
 import type { Note } from '../../../rete/plan/compilation.js';
-import { type Client, type Context, rowsOf, timestampSql, valueOf } from '../../database/database.js';
+import type { Client, Context } from '../../database/database.js';
+import { queries } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 
 /** Profiles of many shapes that share one plan. Each has a group of its own, unless its templates equal another's. */
@@ -59,13 +61,13 @@ export class Layout {
   }
 
   static async load(client: Client, lane: number): Promise<Layout> {
-    const rows = await rowsOf<{ kind: string; id: string; body: never }>(
-      client,
-      'SELECT kind, id, body FROM argus_private.parts WHERE lane = $1',
-      [lane],
-    );
+    const rows = await queries(client)
+      .selectFrom('argus_private.parts')
+      .select(({ cast }) => ['kind', cast<string>('id', 'text').as('id'), 'body'])
+      .where('lane', '=', lane)
+      .execute();
     const of = (wanted: string): Map<string, never> =>
-      new Map(rows.filter(({ kind }) => kind === wanted).map(({ id, body }) => [id, body]));
+      new Map(rows.filter(({ kind }) => kind === wanted).map(({ id, body }) => [id, body as never]));
     return new Layout({ group: of('group'), node: of('node'), table: of('table') });
   }
 
@@ -114,25 +116,31 @@ export class Layout {
           .map(([id, body]) => ({ kind, id, body })),
       );
     const [removed, added] = [differences(stored, this), differences(this, stored)];
-    await client.query(
-      `WITH listed AS (UPDATE argus_private.lanes SET sources = $4 WHERE id = $1)
-       DELETE FROM argus_private.parts WHERE lane = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::bigint[]))`,
-      [lane, removed.map(({ kind }) => kind), removed.map(({ id }) => id), this.sources],
-    );
+    const [kinds, ids] = [removed.map(({ kind }) => kind), removed.map(({ id }) => id)];
+    const db = queries(client);
+    await db
+      .updateTable('argus_private.lanes')
+      .set({ sources: [...this.sources] })
+      .where('id', '=', lane)
+      .execute();
+    await db
+      .deleteFrom('argus_private.parts')
+      .where('lane', '=', lane)
+      .where(sql<boolean>`(kind, id) IN (SELECT * FROM unnest(${kinds}::text[], ${ids}::bigint[]))`)
+      .execute();
     while (added.length > 0) {
-      await client.query(
-        'INSERT INTO argus_private.parts SELECT $1, * FROM json_to_recordset($2) AS p (kind text, id bigint, body json)',
-        [lane, JSON.stringify(added.splice(0, PARTS_PER_INSERT))],
-      );
+      const rows = added
+        .splice(0, PARTS_PER_INSERT)
+        .map(({ kind, id, body }) => ({ lane, kind, id, body: JSON.stringify(body) }));
+      await db.insertInto('argus_private.parts').values(rows).execute();
     }
   }
 }
 
 /** Returns the id of a new lane, whose layout is still to be saved. */
-export function insertLane(client: Client, context: Context, { step, clock }: Moment): Promise<number> {
-  return valueOf<number>(
-    client,
-    `INSERT INTO argus_private.lanes (context, step, clock) VALUES ($1, $2, ${timestampSql(clock)}) RETURNING id`,
-    [context, step],
-  );
+export async function insertLane(client: Client, context: Context, { step, clock }: Moment): Promise<number> {
+  const lane = { context: JSON.stringify(context), step, clock: new Date(clock) };
+  return (
+    await queries(client).insertInto('argus_private.lanes').values(lane).returning('id').executeTakeFirstOrThrow()
+  ).id;
 }

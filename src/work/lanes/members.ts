@@ -1,6 +1,8 @@
 // Where each profile of a lane belongs, and its literals.
+import { sql } from 'kysely';
 import type { Compiled } from '../../../rete/compile.js';
-import { type Client, rowsOf } from '../../database/database.js';
+import type { Client } from '../../database/database.js';
+import { anyOf, queries } from '../../database/queries.js';
 import type { LaneMember } from '../matching/dispatchers.js';
 import type { Layout } from './layout.js';
 
@@ -19,23 +21,26 @@ export function enrolmentsOf(group: string, { production, args }: Compiled, plac
 }
 
 export async function enroll(client: Client, lane: number, members: readonly Enrolment[]): Promise<void> {
-  await client.query(
-    `INSERT INTO argus_private.members (profile, lane, part, args)
-     SELECT id, $1, "group", args FROM json_to_recordset($2) AS m (id bigint, "group" bigint, args text[])`,
-    [lane, JSON.stringify(members.map(({ id, group, args }) => ({ id, group, args })))],
-  );
+  const rows = JSON.stringify(members.map(({ id, group, args }) => ({ id, part: group, args })));
+  await queries(client)
+    .insertInto('argus_private.members')
+    .columns(['profile', 'lane', 'part', 'args'])
+    .expression(
+      sql`SELECT id, ${lane}, part, args FROM json_to_recordset(${rows}) AS m (id bigint, part bigint, args text[])`,
+    )
+    .execute();
 }
 
 export async function withdraw(client: Client, ids: readonly number[]): Promise<void> {
-  await client.query('DELETE FROM argus_private.members WHERE profile = ANY ($1)', [ids]);
+  await queries(client).deleteFrom('argus_private.members').where('profile', '=', anyOf(ids)).execute();
 }
 
 export async function loadMembers(client: Client, lane: number, { parts }: Layout): Promise<LaneMember[]> {
-  const rows = await rowsOf<{ id: number; group: string; args: string[] }>(
-    client,
-    'SELECT profile::float8 AS id, part::text AS "group", args FROM argus_private.members WHERE lane = $1',
-    [lane],
-  );
+  const rows = await queries(client)
+    .selectFrom('argus_private.members')
+    .select(({ cast }) => ['profile as id', cast<string>('part', 'text').as('group'), 'args'])
+    .where('lane', '=', lane)
+    .execute();
   return rows.flatMap(({ id, group, args }) => {
     const production = parts.group.get(group)?.production;
     return production ? [{ id, production, args }] : [];
@@ -43,5 +48,5 @@ export async function loadMembers(client: Client, lane: number, { parts }: Layou
 }
 
 export async function moveMembers(client: Client, ids: readonly number[], lane: number): Promise<void> {
-  await client.query('UPDATE argus_private.members SET lane = $1 WHERE profile = ANY ($2)', [lane, ids]);
+  await queries(client).updateTable('argus_private.members').set({ lane }).where('profile', '=', anyOf(ids)).execute();
 }

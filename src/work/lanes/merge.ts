@@ -5,6 +5,7 @@ import { sortBy } from '../../../common/collections.js';
 import { contextKey } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
 import { diagnose } from '../../database/failures.js';
+import { queries } from '../../database/queries.js';
 import { changeMembers } from '../../scheduler/lifecycle.js';
 import type { Lane } from './lane.js';
 import { lanesOf } from './lanes.js';
@@ -85,11 +86,12 @@ async function join(
     await withdraw(client, [...moved]);
     await enroll(client, home.id, movers);
     await moveMembers(client, arriving, home.id);
-    await client.query('UPDATE argus_private.lanes SET step = $2, clock = $3 WHERE id = $1', [
-      home.id,
-      home.at.step,
-      new Date(home.at.clock),
-    ]);
+    const { step, clock } = home.at;
+    await queries(client)
+      .updateTable('argus_private.lanes')
+      .set({ step, clock: new Date(clock) })
+      .where('id', '=', home.id)
+      .execute();
     for (const [i, lane] of held.entries()) await lane.store(client, layouts[i]);
   });
   await runtime.roster.reload(client, [...arriving, ...moved]);

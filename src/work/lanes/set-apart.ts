@@ -1,6 +1,7 @@
 // Takes slow profiles out of a lane, so that the others no longer wait for them. The caller holds the lane.
 import { type Client, transaction } from '../../database/database.js';
 import { TooSlowToShare } from '../../database/failures.js';
+import { anyOf, queries } from '../../database/queries.js';
 import { Dispatchers } from '../matching/dispatchers.js';
 import { Lane } from './lane.js';
 import { insertLane, Layout } from './layout.js';
@@ -18,7 +19,11 @@ export async function setApart(client: Client, lane: Lane, slow: readonly number
     const added = await insertLane(client, context, at);
     await leaving.save(client, added, Layout.EMPTY);
     await moveMembers(client, slow, added);
-    await client.query('UPDATE argus_private.runs SET apart = true WHERE id = ANY ($1)', [slow]);
+    await queries(client)
+      .updateTable('argus_private.runs')
+      .set({ apart: true })
+      .where('id', '=', anyOf(slow))
+      .execute();
     await lane.store(client, staying);
     return added;
   });

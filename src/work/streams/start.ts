@@ -1,11 +1,13 @@
 // Plans a stream, and makes the database ready for it: capture, the output table, and the backfill.
+import { sql } from 'kysely';
 import { identifier } from '../../../common/text.js';
 import { type Aggregate, BadCall } from '../../../mining/core/aggregate.js';
 import { type Client, rowsOf, transaction, valueOf } from '../../database/database.js';
 import { lockTables } from '../../database/locks.js';
+import { call, holds, queries } from '../../database/queries.js';
 import { shapeOf, type StreamPlan } from './core/plan.js';
 import { begin, claim, type Stream } from './core/stream.js';
-import { Waiting } from './plan/callees.js';
+import { learnerOf, Waiting } from './plan/callees.js';
 import { planStream } from './plan/planner.js';
 import { sortBackfill } from './run/input.js';
 
@@ -57,7 +59,7 @@ async function fitOutput(
 async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promise<void> {
   const own = (each: StreamPlan): string =>
     JSON.stringify(each.groups.filter(({ holder }) => holder === stream.id).map(shapeOf));
-  if (stream.plan?.version !== plan.version) await client.query('SELECT argus_private.forget_state($1)', [stream.id]);
+  if (stream.plan?.version !== plan.version) await call(client, 'forget_state', stream.id);
   else if (own(stream.plan) !== own(plan))
     throw new BadCall(
       'what it has learnt no longer fits, since an aggregate or the type of an argument has changed; undo that, or edit its query to start afresh',
@@ -65,15 +67,12 @@ async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promi
 
   const learner = plan.groups.find(({ holder, applies }) => holder !== stream.id && !applies);
   if (!learner) return;
-  await client.query('INSERT INTO argus_private.model_learners VALUES ($1, $2) ON CONFLICT DO NOTHING', [
-    learner.holder,
-    JSON.stringify(learner),
-  ]);
-  if (
-    shapeOf(
-      await valueOf(client, 'SELECT learner FROM argus_private.model_learners WHERE instance = $1', [learner.holder]),
-    ) !== shapeOf(learner)
-  ) {
+  await queries(client)
+    .insertInto('argus_private.model_learners')
+    .values({ instance: learner.holder, learner: JSON.stringify(learner) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  if (shapeOf((await learnerOf(client, learner.holder)) ?? learner) !== shapeOf(learner)) {
     throw new BadCall(
       'the model has learnt with other arguments, options or window; use the same, or make a new model instance',
     );
@@ -84,7 +83,7 @@ async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promi
 export async function startStream(client: Client, stream: Stream, known: readonly Aggregate[]): Promise<boolean> {
   if (
     stream.leads.startsWith('argus_streams.') &&
-    (await valueOf<boolean>(client, 'SELECT to_regclass($1) IS NULL', [stream.leads]))
+    (await holds(client, sql<boolean>`to_regclass(${stream.leads}) IS NULL`))
   ) {
     throw new Waiting(`it waits for ${stream.leads}, whose stream has not started`);
   }
@@ -104,18 +103,25 @@ export async function startStream(client: Client, stream: Stream, known: readonl
     },
     begin(stream, 'REPEATABLE READ'),
   );
-  const source = await valueOf<number>(client, 'SELECT argus_private.capture_in_order($1)', [plan.leading.table]);
+  const source = await call(client, 'capture_in_order', plan.leading.table);
 
   return transaction(
     client,
     async () => {
       await claim(client, stream);
       await fitState(client, stream, plan);
-      await client.query('SELECT argus_private.lead_stream($1, $2)', [stream.id, source]);
-      await client.query(
-        'UPDATE argus_private.stream_runs SET plan = $2, uses = $3, mark = $4, waits = false, error = CASE WHEN NOT waits THEN error END WHERE id = $1',
-        [stream.id, JSON.stringify(plan), uses, mark],
-      );
+      await call(client, 'lead_stream', stream.id, source);
+      await queries(client)
+        .updateTable('argus_private.stream_runs')
+        .set({
+          plan: JSON.stringify(plan),
+          uses: [...uses],
+          mark,
+          waits: false,
+          error: sql`CASE WHEN NOT waits THEN error END`,
+        })
+        .where('id', '=', stream.id)
+        .execute();
       return fitOutput(client, stream, plan);
     },
     begin(stream),
@@ -127,7 +133,7 @@ export async function backfill(client: Client, stream: Stream, plan: StreamPlan)
     client,
     async () => {
       await claim(client, stream);
-      await client.query('SELECT argus_private.fill_backlog($1)', [stream.id]);
+      await call(client, 'fill_backlog', stream.id);
       if (plan.backfillOrder.length > 0) await sortBackfill(client, stream, plan);
     },
     `${begin(stream, 'REPEATABLE READ')} ${lockTables([plan.leading.table])}`,

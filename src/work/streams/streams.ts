@@ -1,13 +1,14 @@
 // Keeps a worker in the scheduler for each team of streams, applies the streams' edits, and expires their outputs.
 import { type Client, valueOf } from '../../database/database.js';
 import { diagnose } from '../../database/failures.js';
+import { call } from '../../database/queries.js';
 import type { Revision } from '../../log/timeline.js';
 import { Chore } from '../../scheduler/chore.js';
 import type { DriftWatcher } from '../../scheduler/drift.js';
 import type { Runtime, Service } from '../../scheduler/runtime.js';
 import type { Demand } from '../../scheduler/worker.js';
 import { ThreadPool } from '../../threads/pool.js';
-import { type Standing, STANDINGS, Team } from './team.js';
+import { standingsOf, Team } from './team.js';
 import { StreamThread, type ThreadSetup } from './thread.js';
 
 const MOST_THREADS = 4;
@@ -40,7 +41,7 @@ export class Streams implements Service {
 
   /** Reads where every team stands. One needs a turn if it has an `edited` stream, or has gained or lost one. */
   async load(client: Client, edited: readonly number[] = []): Promise<void> {
-    const standings = await valueOf<Standing[]>(client, STANDINGS, [null]);
+    const standings = await standingsOf(client);
     const present = new Set(standings.map(({ team }) => team));
     for (const [id, team] of this.#teams) team.isEmpty = !present.has(id) && this.#teams.delete(id);
     for (const standing of standings) {
@@ -98,8 +99,8 @@ export class Streams implements Service {
 
   async #expire(): Promise<number> {
     const { slow, log } = this.runtime.resources;
-    const remains = await valueOf<boolean>(slow.anyConnection, 'SELECT argus_private.expire_outputs()').catch(
-      (error: unknown) => log.warn({ chore: 'retention', err: diagnose(error).error }, 'a chore was put off'),
+    const remains = await call(slow.anyConnection, 'expire_outputs').catch((error: unknown) =>
+      log.warn({ chore: 'retention', err: diagnose(error).error }, 'a chore was put off'),
     );
     return remains ? 0 : EXPIRE_MS;
   }

@@ -1,7 +1,9 @@
 // A team is a stream on its own, or all the streams that share a model instance.
 // It takes its turns on a thread, so that no aggregate delays an alert.
-import { type Client, valueOf } from '../../database/database.js';
+import { sql } from 'kysely';
+import type { Client } from '../../database/database.js';
 import { conflictError } from '../../database/failures.js';
+import { queries } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { Backoff } from '../../scheduler/backoff.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -21,13 +23,26 @@ export interface Standing {
   readonly expires: boolean;
 }
 
-export const STANDINGS = `
-  SELECT coalesce(json_agg(t), '[]') FROM (
-    SELECT r.team, array_agg(id) AS streams, array_remove(array_agg(DISTINCT r.source), NULL) AS sources,
-           min(r.step) AS step, bool_or(s.enabled AND r.error IS NOT NULL) AS "hasFailed",
-           bool_and(r.error IS NOT NULL) AS "isAllFailed", bool_or(s.retention IS NOT NULL) AS expires
-    FROM argus_private.stream_runs r JOIN argus.streams s USING (id)
-    WHERE r.step IS NOT NULL AND ($1::bigint IS NULL OR r.team = $1) GROUP BY r.team) AS t`;
+/** With no team, those of all. */
+export function standingsOf(client: Client, team?: number): Promise<Standing[]> {
+  return queries(client)
+    .selectFrom('argus_private.stream_runs as r')
+    .innerJoin('argus.streams as s', 's.id', 'r.id')
+    .select(({ fn }) => [
+      'r.team',
+      fn.min('r.step').as('step'),
+      sql<number[]>`array_agg(r.id)`.as('streams'),
+      sql<number[]>`array_remove(array_agg(DISTINCT r.source), NULL)`.as('sources'),
+      sql<boolean>`bool_or(s.enabled AND r.error IS NOT NULL)`.as('hasFailed'),
+      sql<boolean>`bool_and(r.error IS NOT NULL)`.as('isAllFailed'),
+      sql<boolean>`bool_or(s.retention IS NOT NULL)`.as('expires'),
+    ])
+    .where('r.step', 'is not', null)
+    .$if(team !== undefined, (query) => query.where('r.team', '=', team ?? 0))
+    .groupBy('r.team')
+    .$narrowType<Pick<Standing, 'team' | 'step'>>()
+    .execute();
+}
 
 /** A sync has a failed stream tried again, if that takes no longer than this. */
 const QUICK_RETRY_MS = 1000;
@@ -118,7 +133,7 @@ export class Team implements Worker {
       this.poke();
       return false;
     }
-    const [standing = this.standing] = await valueOf<Standing[]>(client, STANDINGS, [this.id]);
+    const [standing = this.standing] = await standingsOf(client, this.id);
     // An edit that was applied meanwhile may have brought a stream that is further back.
     this.standing = this.#isPoked ? { ...standing, step: Math.min(standing.step, this.standing.step) } : standing;
     if (outcome.hasFedOthers) this.runtime.feedback++;

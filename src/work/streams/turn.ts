@@ -2,6 +2,7 @@
 import pg from 'pg';
 import { BadCall } from '../../../mining/core/aggregate.js';
 import { allow, diagnose, judge } from '../../database/failures.js';
+import { anyOf, queries } from '../../database/queries.js';
 import type { StreamPlan } from './core/plan.js';
 import { type Stream, streamsOf } from './core/stream.js';
 import { Waiting } from './plan/callees.js';
@@ -51,10 +52,12 @@ export class TeamTurn {
   async #fail({ id, name, version, error }: Stream, message: string, waits = false): Promise<void> {
     this.#failed.add(id);
     if (!waits && message !== error) this.#outcome.failures.push({ stream: name, message });
-    await this.turnContext.client.query(
-      'UPDATE argus_private.stream_runs SET error = $3, waits = $4 WHERE id = $1 AND version = $2',
-      [id, version, message.replaceAll('\0', ''), waits],
-    );
+    await queries(this.turnContext.client)
+      .updateTable('argus_private.stream_runs')
+      .set({ error: message.replaceAll('\0', ''), waits })
+      .where('id', '=', id)
+      .where('version', '=', version)
+      .execute();
   }
 
   /** Whatever goes wrong fails this stream alone, unless it will pass by itself. Returns whether all went well. */
@@ -135,9 +138,11 @@ export class TeamTurn {
       (stream) => stream.error !== null && this.#isRunning(stream) && !due.some((each) => each.stream === stream),
     );
     if (recovered.length > 0)
-      await client.query('UPDATE argus_private.stream_runs SET error = NULL WHERE id = ANY ($1)', [
-        recovered.map(({ id }) => id),
-      ]);
+      await queries(client)
+        .updateTable('argus_private.stream_runs')
+        .set({ error: null })
+        .where('id', '=', anyOf(recovered.map(({ id }) => id)))
+        .execute();
 
     let token = tokenOf(streams);
     const open = (): void => states.open(team, token, streams[0]?.maxMemory ?? 0);

@@ -1,6 +1,8 @@
 // A stream, as a turn of its team finds it.
-import { type Client, type Context, contextSettings, setLocal, valueOf } from '../../../database/database.js';
+import { sql } from 'kysely';
+import { type Client, type Context, contextSettings, setLocal } from '../../../database/database.js';
 import { conflictError } from '../../../database/failures.js';
+import { milliseconds, queries } from '../../../database/queries.js';
 import type { StreamPlan } from './plan.js';
 
 export interface LoggedColumn {
@@ -38,29 +40,65 @@ export interface Stream {
   readonly maxStepMs: number;
 }
 
-/** One whose newest edit has yet to be applied is left out. */
-const STREAMS = `
-  SELECT coalesce(json_agg(m ORDER BY id), '[]') FROM (
-    SELECT r.id, r.team, s.name, s.query, version, s.enabled, s.analysis -> 'context' AS context, r.leads, r.source, w.columns, w.retired, r.step, r.unfilled, r.plan,
-           coalesce(r.mark = argus_private.stream_mark(s.owner, r.uses) AND EXISTS (SELECT FROM pg_class WHERE oid = r.output), false) AS "isPlanned",
-           r.error, r.waits, r.turns, r.last_seq AS "lastSeq", extract(epoch FROM s.shed_after) * 1000 AS "shedMs", t.max_stream_memory AS "maxMemory",
-           least(ceil(extract(epoch FROM t.max_build_time) * 1000), 2147483647) AS "maxMs", ceil(extract(epoch FROM t.max_step_time) * 1000) AS "maxStepMs"
-    FROM argus_private.stream_runs r JOIN argus.streams s USING (id, version) LEFT JOIN argus_private.sources w ON w.id = r.source, argus.settings t
-    WHERE r.team = $1) AS m`;
+const IS_PLANNED = sql<boolean>`coalesce(
+  r.mark = argus_private.stream_mark(s.owner, r.uses) AND EXISTS (SELECT FROM pg_class WHERE oid = r.output), false)`;
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-export function streamsOf(client: Client, team: number): Promise<Stream[]> {
-  return valueOf(client, STREAMS, [team]);
+/** One whose newest edit has yet to be applied is left out. */
+export async function streamsOf(client: Client, team: number): Promise<Stream[]> {
+  const rows = await queries(client)
+    .selectFrom(['argus.settings as t', 'argus_private.stream_runs as r'])
+    .innerJoin('argus.streams as s', (join) => join.onRef('s.id', '=', 'r.id').onRef('s.version', '=', 'r.version'))
+    .leftJoin('argus_private.sources as w', 'w.id', 'r.source')
+    .select([
+      's.name',
+      's.query',
+      's.version',
+      's.enabled',
+      'w.columns',
+      'w.retired',
+      't.max_stream_memory as maxMemory',
+    ])
+    .select([
+      'r.id',
+      'r.team',
+      'r.leads',
+      'r.source',
+      'r.step',
+      'r.unfilled',
+      'r.plan',
+      'r.error',
+      'r.waits',
+      'r.turns',
+    ])
+    .select(({ ref }) => [
+      'r.last_seq as lastSeq',
+      sql<Context>`s.analysis -> 'context'`.as('context'),
+      IS_PLANNED.as('isPlanned'),
+      milliseconds(ref('s.shed_after')).as('shedMs'),
+      milliseconds(ref('t.max_build_time')).as('maxMs'),
+      milliseconds(ref('t.max_step_time')).as('maxStepMs'),
+    ])
+    .where('r.team', '=', team)
+    .orderBy('r.id')
+    .$narrowType<Pick<Stream, 'columns' | 'retired' | 'plan' | 'team' | 'leads' | 'step'>>()
+    .execute();
+  const asTimeout = (ms: number): number => Math.min(Math.ceil(ms), LONGEST_TIMEOUT_MS);
+  return rows.map((row) => ({ ...row, maxMs: asTimeout(row.maxMs), maxStepMs: asTimeout(row.maxStepMs) }));
 }
 
 export function begin({ context, maxMs }: Stream, isolation = 'READ COMMITTED'): string {
-  return `BEGIN ISOLATION LEVEL ${isolation}; ${setLocal([...contextSettings(context), `statement_timeout = ${maxMs}`])}`;
+  const settings = [...contextSettings(context), `statement_timeout = ${maxMs}`];
+  return `BEGIN ISOLATION LEVEL ${isolation}; ${setLocal(settings)}`;
 }
 
 /** Locks the stream for this transaction and counts a turn, unless it has been edited or deleted since it was read. */
 export async function claim(client: Client, { id, turns }: Stream): Promise<void> {
-  const { rowCount } = await client.query(
-    'UPDATE argus_private.stream_runs SET turns = turns + 1 WHERE id = $1 AND turns = $2',
-    [id, turns],
-  );
-  if (rowCount === 0) throw conflictError('the stream has changed');
+  const { numUpdatedRows } = await queries(client)
+    .updateTable('argus_private.stream_runs')
+    .set({ turns: turns + 1 })
+    .where('id', '=', id)
+    .where('turns', '=', turns)
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n) throw conflictError('the stream has changed');
 }

@@ -10,10 +10,21 @@ import {
 } from '../../../../mining/language/model.js';
 import { parseSqlAggregate, type SqlAggregate } from '../../../../mining/language/window-aggregate.js';
 import type { WindowCall } from '../../../../mining/language/window-call.js';
-import { type Client, rowsOf, valueOf } from '../../../database/database.js';
+import { type Client, rowsOf } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import type { CallGroup } from '../core/plan.js';
 import { aggregateOf } from '../core/sql-aggregate.js';
 import type { Stream } from '../core/stream.js';
+
+/** How a model instance learns, once some stream has begun to teach it. */
+export async function learnerOf(client: Client, instance: number): Promise<CallGroup | undefined> {
+  const row = await queries(client)
+    .selectFrom('argus_private.model_learners')
+    .select('learner')
+    .where('instance', '=', instance)
+    .executeTakeFirst();
+  return row?.learner as CallGroup | undefined;
+}
 
 /** The stream is not at fault, and starts once another has. */
 export class Waiting extends BadCall {}
@@ -120,11 +131,7 @@ export class Callees {
         arguments: call.star ? await this.#allColumns(aggregate, undefined) : call.positional,
       };
     }
-    const learner = await valueOf<CallGroup | undefined>(
-      this.client,
-      'SELECT learner FROM argus_private.model_learners WHERE instance = $1',
-      [id],
-    );
+    const learner = await learnerOf(this.client, Number(id));
     if (!learner)
       throw new Waiting(
         `it waits for a task that learns; RUN ${call.qualifier}.${type.tasks.find(({ learns }) => learns)?.name} WITH a table`,

@@ -1,6 +1,8 @@
 // One batch of a stream. Its state, its output and its position commit together.
+import { sql } from 'kysely';
 import type { Harvest } from '../../../../mining/windows/partition.js';
 import { type Client, transaction, valueOf } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import { Owner } from '../core/owner.js';
 import type { StreamPlan } from '../core/plan.js';
 import { begin, claim, type Stream } from '../core/stream.js';
@@ -115,14 +117,20 @@ export async function runBatch(
         harvests.push(await feedGroup(turnContext, new Owner(client, stream), new Machine(turnContext, group), batch));
       const written = await writeOutput(client, stream, plan, batch, harvests);
       await client.query(feed.consume);
-      const isRead = await valueOf<boolean>(
-        client,
-        `
-      UPDATE argus_private.stream_runs r
-      SET last_seq = last_seq + $2, rows_in = rows_in + $3, late_rows = late_rows + $4, shed_rows = shed_rows + $5, sampling = $6, error = NULL
-      WHERE id = $1 RETURNING EXISTS (SELECT FROM argus_private.sources s WHERE s.relation = r.output)`,
-        [stream.id, written, batch.rows, Math.max(0, ...harvests.map(({ late }) => late)), shed, sampling],
-      );
+      const late = Math.max(0, ...harvests.map((harvest) => harvest.late));
+      const { isRead } = await queries(client)
+        .updateTable('argus_private.stream_runs as r')
+        .set((eb) => ({
+          last_seq: eb('last_seq', '+', written),
+          rows_in: eb('rows_in', '+', batch.rows),
+          late_rows: eb('late_rows', '+', late),
+          shed_rows: eb('shed_rows', '+', shed),
+          sampling,
+          error: null,
+        }))
+        .where('id', '=', stream.id)
+        .returning(sql<boolean>`EXISTS (SELECT FROM argus_private.sources s WHERE s.relation = r.output)`.as('isRead'))
+        .executeTakeFirstOrThrow();
       return isRead && written > 0;
     },
     `${begin(stream)} SET LOCAL idle_in_transaction_session_timeout = 0`,

@@ -1,6 +1,7 @@
 // Brings argus.models up to date.
 // That is put off until a sync or a pause, since a model's description is as large as the model.
-import { transaction, valueOf } from '../../../database/database.js';
+import { transaction } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import { Owner } from '../core/owner.js';
 import type { StreamPlan } from '../core/plan.js';
 import { begin, type Stream } from '../core/stream.js';
@@ -54,14 +55,19 @@ export async function describeModels(turnContext: TurnContext, stream: Stream, p
       client,
       async () => {
         // A stream that is being deleted takes its models with it.
-        await client.query('SELECT FROM argus_private.stream_runs WHERE id = $1 FOR KEY SHARE', [stream.id]);
-        const keys = await valueOf<string[]>(
-          client,
-          `
-        WITH taken AS (DELETE FROM argus_private.stale_models WHERE holder = $1 AND starts_with(key, $2 || '[') RETURNING substr(key, length($2) + 1))
-        SELECT ARRAY(TABLE taken)`,
-          [group.holder, group.prefix],
-        );
+        await queries(client)
+          .selectFrom('argus_private.stream_runs')
+          .select('id')
+          .where('id', '=', stream.id)
+          .forKeyShare()
+          .execute();
+        const stale = await queries(client)
+          .deleteFrom('argus_private.stale_models')
+          .where('holder', '=', group.holder)
+          .where('key', '^@', `${group.prefix}[`)
+          .returning('key')
+          .execute();
+        const keys = stale.map(({ key }) => key.slice(group.prefix.length));
         if (keys.length === 0) return;
         const machine = new Machine(turnContext, group);
         await states.visit(client, machine, keys, async (portion) => {

@@ -2,6 +2,7 @@
 import { literal } from '../../../../common/text.js';
 import { logTable } from '../../../../rete/delta/source.js';
 import { type Client, idsSql, rowsOf, valueOf } from '../../../database/database.js';
+import { call } from '../../../database/queries.js';
 import type { Stream } from '../core/stream.js';
 
 /** A statement's place in the order of arrival. */
@@ -50,7 +51,7 @@ export function comparePlaces(a: Place, b: Place): number {
 }
 
 export async function setAside(client: Client, { id }: Stream, upto: number): Promise<void> {
-  await client.query('SELECT argus_private.set_aside($1, $2)', [id, upto]);
+  await call(client, 'set_aside', id, upto);
 }
 
 export async function headOf(

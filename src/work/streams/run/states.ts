@@ -6,6 +6,7 @@ import type { Partition } from '../../../../mining/windows/partition.js';
 import type { Columns } from '../../../../mining/windows/track.js';
 import { type Client, rowsOf } from '../../../database/database.js';
 import { limitError } from '../../../database/failures.js';
+import { anyOf, queries } from '../../../database/queries.js';
 import { upTo } from './input.js';
 import type { Machine } from './machine.js';
 
@@ -208,10 +209,11 @@ export class States {
     let offset = 1;
     const [hashes, starts] = [portion.map(({ hash }) => hash), bodies.map(({ length }) => (offset += length) - length)];
     if (replaced.length > 0)
-      await client.query('DELETE FROM argus_private.stream_states WHERE holder = $1 AND hash = ANY ($2)', [
-        holder,
-        replaced,
-      ]);
+      await queries(client)
+        .deleteFrom('argus_private.stream_states')
+        .where('holder', '=', holder)
+        .where('hash', '=', anyOf(replaced))
+        .execute();
     // One buffer goes as it is, where an array of them would be spelt out in hex.
     await client.query(
       `

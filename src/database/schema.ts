@@ -1,0 +1,207 @@
+// The tables and functions that typed queries use. Do not edit: test/schema-types.test.ts writes it.
+import type { ColumnType, Generated } from 'kysely';
+
+/** It is read parsed, and written as text. */
+type Json<Null = never> = ColumnType<unknown, string | Null, string | Null>;
+/** A bigint that is too large for a number. */
+type Digest = ColumnType<never, string, string>;
+type Interval = ColumnType<object, string, string>;
+
+export interface Tables {
+  'argus.profiles': {
+    analysis: Json;
+    backfill: Generated<boolean>;
+    description: string | null;
+    enabled: Generated<boolean>;
+    every: Interval | null;
+    id: number;
+    key: string[] | null;
+    name: string;
+    owner: string;
+    query: string;
+    severity: string | null;
+    version: Generated<number>;
+  };
+  'argus.settings': {
+    max_alerts_per_step: Generated<number>;
+    max_backlog: Generated<number>;
+    max_build_time: Interval;
+    max_matches: Generated<number>;
+    max_state_rows: Generated<number>;
+    max_step_time: Interval;
+    max_stream_memory: Generated<number>;
+    reconcile_interval: Interval;
+    rerun_interval: Interval;
+    retention: Interval | null;
+    single: Generated<boolean>;
+  };
+  'argus.streams': {
+    analysis: Json;
+    backfill: Generated<boolean>;
+    description: string | null;
+    enabled: Generated<boolean>;
+    id: number;
+    name: string;
+    owner: string;
+    query: string;
+    retention: Interval | null;
+    shed_after: Interval | null;
+    version: Generated<number>;
+  };
+  'argus_private.costs': {
+    spent: number;
+    spent_at: Date;
+    worker: string;
+  };
+  'argus_private.dependencies': {
+    mark: string | null;
+    name: string;
+    role: number;
+  };
+  'argus_private.engine': {
+    compiler: string | null;
+    last_gap: Date | null;
+    single: Generated<boolean>;
+  };
+  'argus_private.feed_members': {
+    feed: number;
+    plan: Json;
+    profile: number;
+  };
+  'argus_private.installation': {
+    definitions: Generated<string>;
+    objects: Generated<string[]>;
+    single: Generated<boolean>;
+  };
+  'argus_private.intact': {
+    written: string;
+  };
+  'argus_private.lanes': {
+    clock: Date;
+    context: Json;
+    id: Generated<number>;
+    sources: Generated<number[]>;
+    step: number;
+  };
+  'argus_private.members': {
+    args: string[];
+    lane: number;
+    part: Digest;
+    profile: number;
+  };
+  'argus_private.model_learners': {
+    instance: number;
+    learner: Json;
+  };
+  'argus_private.parts': {
+    body: Json;
+    id: Digest;
+    kind: string;
+    lane: number;
+  };
+  'argus_private.runs': {
+    apart: Generated<boolean>;
+    backfill: boolean;
+    error: string | null;
+    every: Interval | null;
+    fresh: Generated<boolean>;
+    from_clock: Date | null;
+    from_step: number | null;
+    id: number;
+    key: string[] | null;
+    lagging: number | null;
+    name: string;
+    owner: string;
+    reason: string | null;
+    repair_cause: string | null;
+    repaired_at: Date | null;
+    repairs: Generated<number>;
+    silent_until: number | null;
+    stale: Generated<boolean>;
+    state: Generated<string>;
+    strategy: string | null;
+    unique_key: boolean;
+    version: number;
+  };
+  'argus_private.sources': {
+    attnums: Json<null | undefined>;
+    columns: Json;
+    complete: Generated<boolean>;
+    id: Generated<number>;
+    numbered: Generated<boolean>;
+    omitted: Generated<string[]>;
+    pinned: Generated<boolean>;
+    relation: string;
+    retired: Json<null | undefined>;
+    slots: Generated<number>;
+  };
+  'argus_private.stale_models': {
+    hash: string;
+    holder: number;
+    key: string;
+  };
+  'argus_private.stream_runs': {
+    backlog_bytes: Generated<number>;
+    backlog_rows: Generated<number>;
+    change: Generated<number>;
+    error: string | null;
+    gaps: Generated<number>;
+    id: number;
+    last_seq: Generated<number>;
+    late_rows: Generated<number>;
+    leads: string | null;
+    lost_rows: Generated<number>;
+    mark: string | null;
+    output: string | null;
+    plan: Json<null | undefined>;
+    rows_in: Generated<number>;
+    sampling: number | null;
+    shed_rows: Generated<number>;
+    source: number | null;
+    step: number | null;
+    team: number;
+    turns: Generated<number>;
+    unfilled: Generated<boolean>;
+    uses: string[] | null;
+    version: number | null;
+    waits: Generated<boolean>;
+  };
+  'argus_private.stream_states': {
+    body: Buffer;
+    entry: number;
+    hash: string;
+    holder: number;
+  };
+}
+
+export interface Functions {
+  activate(ids: readonly number[] | null, key: readonly string[] | null, reason: string | null): number[];
+  advance(
+    seen: string | null,
+    fixed_clock: Date | null,
+    known_step: number | null,
+    known_revision: number | null,
+  ): unknown;
+  apply_revisions(revision_ids: readonly number[] | null): void;
+  capture_in_order(target: string | null): number;
+  drift(): unknown;
+  expire_outputs(): boolean;
+  fail(ids: readonly number[] | null, message: string | null): void;
+  fill_backlog(stream_id: number | null): void;
+  follow_objects(after: number | null): void;
+  follow_source(source_id: number | null): void;
+  forget_state(holder_id: number | null): void;
+  has_drifted(ids: readonly number[] | null): boolean;
+  lead_stream(stream_id: number | null, new_source: number | null): void;
+  leaving(ids: readonly number[] | null, step: number | null): number[];
+  send_back(
+    ids: readonly number[] | null,
+    cause: string | null,
+    reached: number | null,
+    step: number | null,
+    clock: Date | null,
+  ): void;
+  set_aside(stream_id: number | null, upto: number | null): void;
+  settle_deferred(ids: readonly number[] | null): void;
+  steps_after(known_step: number | null, known_revision: number | null): unknown;
+}
