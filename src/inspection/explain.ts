@@ -49,7 +49,7 @@ async function describePlan(client: Client, lane: number, { part, args }: Status
   const own = layout.keeping(({ id }) => id === part);
   const sizes = await queries(client)
     .selectFrom('argus_private.members')
-    .select(({ cast, fn }) => [cast<string>('part', 'text').as('part'), fn.countAll<number>().as('size')])
+    .select((eb) => [eb.cast<string>('part', 'text').as('part'), eb.fn.countAll<number>().as('size')])
     .where('lane', '=', lane)
     .groupBy('part')
     .execute();

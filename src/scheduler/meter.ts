@@ -24,7 +24,7 @@ async function storeCosts(client: Client, costs: ReadonlyMap<string, number>): P
     .onConflict((conflict) =>
       conflict
         .column('worker')
-        .doUpdateSet(({ ref }) => ({ spent: ref('excluded.spent'), spent_at: ref('excluded.spent_at') })),
+        .doUpdateSet((eb) => ({ spent: eb.ref('excluded.spent'), spent_at: eb.ref('excluded.spent_at') })),
     )
     .execute();
 }

@@ -46,13 +46,13 @@ async function loadStates(client: Client, ids?: readonly number[]): Promise<Prof
     .leftJoin('argus_private.members as m', 'm.profile', 'r.id')
     .leftJoin('argus_private.feed_members as f', 'f.profile', 'r.id')
     .select(['r.id', 'r.name', 'r.version', 'r.state', 'r.strategy', 'r.fresh', 'r.backfill', 'r.apart'])
-    .select(({ ref, cast }) => [
+    .select((eb) => [
       'm.lane',
       'f.feed',
       'r.from_step as step',
-      milliseconds(ref('r.from_clock')).as('clock'),
-      milliseconds(ref('r.every')).as('everyMs'),
-      cast<string | null>('m.part', 'text').as('group'),
+      milliseconds(eb.ref('r.from_clock')).as('clock'),
+      milliseconds(eb.ref('r.every')).as('everyMs'),
+      eb.cast<string | null>('m.part', 'text').as('group'),
       SOURCES.as('sources'),
     ])
     .$if(ids !== undefined, (query) => query.where('r.id', '=', anyOf(ids ?? [])))

@@ -102,7 +102,7 @@ export class Lane implements Worker, Replay {
   async step(client: Client, turn: Turn): Promise<boolean> {
     const { context, dispatchers, runtime } = this;
     if (dispatchers.unprepared.length > 0)
-      await prepareDispatchers(client, { context, dispatchers, timeLimit: runtime.settings.maxStepMs });
+      await prepareDispatchers(client, { context, dispatchers, timeLimit: runtime.settings.maxBuildMs });
     if (!this.#moves(turn)) this.skip(turn.to);
     else if (!(await this.#run(client, turn.to, turn.hasChanges, false))) return false;
     if (this.#refreshes(turn)) {

@@ -13,7 +13,7 @@ import { loadMembers } from './members.js';
 function storedLanes(client: Client): Promise<(Moment & { id: number; context: Context })[]> {
   return queries(client)
     .selectFrom('argus_private.lanes')
-    .select(({ ref }) => ['id', 'context', 'step', milliseconds(ref('clock')).as('clock')])
+    .select((eb) => ['id', 'context', 'step', milliseconds(eb.ref('clock')).as('clock')])
     .$narrowType<{ context: Context }>()
     .execute();
 }

@@ -63,7 +63,7 @@ export class Layout {
   static async load(client: Client, lane: number): Promise<Layout> {
     const rows = await queries(client)
       .selectFrom('argus_private.parts')
-      .select(({ cast }) => ['kind', cast<string>('id', 'text').as('id'), 'body'])
+      .select((eb) => ['kind', eb.cast<string>('id', 'text').as('id'), 'body'])
       .where('lane', '=', lane)
       .execute();
     const of = (wanted: string): Map<string, never> =>

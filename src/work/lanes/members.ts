@@ -38,7 +38,7 @@ export async function withdraw(client: Client, ids: readonly number[]): Promise<
 export async function loadMembers(client: Client, lane: number, { parts }: Layout): Promise<LaneMember[]> {
   const rows = await queries(client)
     .selectFrom('argus_private.members')
-    .select(({ cast }) => ['profile as id', cast<string>('part', 'text').as('group'), 'args'])
+    .select((eb) => ['profile as id', eb.cast<string>('part', 'text').as('group'), 'args'])
     .where('lane', '=', lane)
     .execute();
   return rows.flatMap(({ id, group, args }) => {

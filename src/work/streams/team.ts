@@ -28,9 +28,9 @@ export function standingsOf(client: Client, team?: number): Promise<Standing[]> 
   return queries(client)
     .selectFrom('argus_private.stream_runs as r')
     .innerJoin('argus.streams as s', 's.id', 'r.id')
-    .select(({ fn }) => [
+    .select((eb) => [
       'r.team',
-      fn.min('r.step').as('step'),
+      eb.fn.min('r.step').as('step'),
       sql<number[]>`array_agg(r.id)`.as('streams'),
       sql<number[]>`array_remove(array_agg(DISTINCT r.source), NULL)`.as('sources'),
       sql<boolean>`bool_or(s.enabled AND r.error IS NOT NULL)`.as('hasFailed'),

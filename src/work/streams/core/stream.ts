@@ -71,13 +71,13 @@ export async function streamsOf(client: Client, team: number): Promise<Stream[]>
       'r.waits',
       'r.turns',
     ])
-    .select(({ ref }) => [
+    .select((eb) => [
       'r.last_seq as lastSeq',
       sql<Context>`s.analysis -> 'context'`.as('context'),
       IS_PLANNED.as('isPlanned'),
-      milliseconds(ref('s.shed_after')).as('shedMs'),
-      milliseconds(ref('t.max_build_time')).as('maxMs'),
-      milliseconds(ref('t.max_step_time')).as('maxStepMs'),
+      milliseconds(eb.ref('s.shed_after')).as('shedMs'),
+      milliseconds(eb.ref('t.max_build_time')).as('maxMs'),
+      milliseconds(eb.ref('t.max_step_time')).as('maxStepMs'),
     ])
     .where('r.team', '=', team)
     .orderBy('r.id')
