@@ -89,7 +89,8 @@ export class DriftWatcher implements Service {
   }
 
   /**
-   * Starts following what some profiles depend on. That must come before they are checked and built, or a change could slip between.
+   * Starts following what some profiles depend on.
+   * That must come before they are checked and built, or a change could slip between.
    * Returns those of their sources that are locked, or whose capture is still to be repaired.
    */
   async track(ids: readonly number[]): Promise<Set<number>> {

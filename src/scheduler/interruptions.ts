@@ -1,5 +1,5 @@
-// An edit waits until nobody is computing its profile. So that deleting or correcting a runaway query takes effect at once,
-// work that an edit has made pointless is cancelled.
+// An edit waits until nobody is computing its profile. So that deleting or correcting a runaway query takes effect at
+// once, work that an edit has made pointless is cancelled.
 import type { Client } from '../database/database.js';
 import type { Runtime, Service } from './runtime.js';
 
@@ -13,7 +13,9 @@ interface Work {
 
 const CHECK_MS = 200;
 
-/** Nobody waits for a retry, so it gives way to any edit. Other work goes on while one of its profiles still needs it. */
+/**
+ * Nobody waits for a retry, so it gives way to any edit. Other work goes on while one of its profiles still needs it.
+ */
 const CANCEL = `
   SELECT pg_cancel_backend($1)
   WHERE $3 OR NOT EXISTS (SELECT FROM argus.profiles p JOIN argus_private.runs r USING (id, version) WHERE id = ANY ($2) AND p.enabled)`;

@@ -9,7 +9,10 @@ export interface Start extends Moment {
   readonly position: number;
 }
 
-/** Profiles that start from the present were checked some time ago, and must not see the rows written after a later edit or a revoked right. */
+/**
+ * Profiles that start from the present were checked some time ago, and must not see the rows written after a later edit
+ * or a revoked right.
+ */
 export async function requireUnchanged(
   client: Client,
   ids: readonly number[],

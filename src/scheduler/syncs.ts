@@ -2,7 +2,9 @@ import { valueOf } from '../database/database.js';
 import type { DriftWatcher } from './drift.js';
 import type { Runtime, Service } from './runtime.js';
 
-/** Alerts and streams' outputs are changes too when something reads them. No chain of such readers is longer than this. */
+/**
+ * Alerts and streams' outputs are changes too when something reads them. No chain of such readers is longer than this.
+ */
 const LONGEST_CHAIN = `
   SELECT count(*)::integer FROM (
     SELECT FROM argus.profiles WHERE analysis -> 'relations' ?| '{argus.alerts, argus.alert_events}'

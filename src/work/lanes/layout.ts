@@ -98,7 +98,10 @@ export class Layout {
     return kept.length === this.parts.group.size ? this : new Layout({ ...this.parts, group: new Map(kept) });
   }
 
-  /** A node that both have takes the newer strategy. A table that both have holds the same rows, so the newer is dropped. */
+  /**
+   * A node that both have takes the newer strategy.
+   * A table that both have holds the same rows, so the newer is dropped.
+   */
   mergedWith(newer: Layout): Layout {
     return new Layout({
       group: new Map([...newer.parts.group, ...this.parts.group]),

@@ -1,6 +1,6 @@
 // Joins a newly built lane to the running lane that it has most in common with, and moves profiles to its plans.
-// Once the lanes are at the same moment, equal nodes hold equal rows. So the copies are dropped, and profiles change plan
-// with no change to their alerts.
+// Once the lanes are at the same moment, equal nodes hold equal rows.
+// So the copies are dropped, and profiles change plan with no change to their alerts.
 import { sortBy } from '../../../common/collections.js';
 import { contextKey } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
@@ -13,7 +13,10 @@ import { Layout } from './layout.js';
 import { enroll, type Enrolment, enrolmentsOf, moveMembers, withdraw } from './members.js';
 import type { GroupPlan } from './plan.js';
 
-/** A step locks its lane's tables and their indexes, and must fit in PostgreSQL's default lock table beside everything else. */
+/**
+ * A step locks its lane's tables and their indexes, and must fit in PostgreSQL's default lock table beside everything
+ * else.
+ */
 const MAX_TABLES = 48;
 const MAX_NODES = 200;
 /** A lane with this much state is worth a connection of its own. So is a family, which reads every row. */
@@ -126,6 +129,8 @@ export async function settleIn(guest: Lane, plans: readonly GroupPlan[]): Promis
     }
   };
   const isSettled = (await scheduler.meet(guest, others, merge)) || others.length === 0;
+  // Its home has itself been merged into another meanwhile.
+  if (!isSettled && home.isEmpty && !guest.isEmpty) return settleIn(guest, plans);
   // A group has no members if they were to move and did not, or are all paused.
   for (const lane of [guest, home]) {
     const hasEmptyGroups = (): boolean => roster.groupsIn(lane.id).size < lane.layout.parts.group.size;
