@@ -129,7 +129,9 @@ export class Planner {
 
   /** New plans for a running group, if today's statistics would have it searched or stored differently. */
   async replan(client: Client, home: Lane, group: string): Promise<GroupPlan[]> {
-    const current = home.layout.parts.group.get(group);
+    // The lane may lose the group while it is compiled again.
+    const { layout } = home;
+    const current = layout.parts.group.get(group);
     if (current?.family) return [];
     const members = await loadDefinitions(client, this.runtime.roster.membersOf(home.id, [group]));
     if (!current || members.length === 0) return [];
@@ -156,7 +158,7 @@ export class Planner {
     return plans.filter(
       ({ compiled: { nodes, production } }) =>
         strategy(new Network(new Map(nodes.map((node) => [node.id, node])), [production])) !==
-        strategy(home.layout.networkOf(current)),
+        strategy(layout.networkOf(current)),
     );
   }
 }
