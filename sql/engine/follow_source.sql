@@ -1,4 +1,4 @@
--- Repairs a source's capture after its mark has changed, and queues a change that has everything on it recomputed.
+-- Repairs a source's capture after its mark has changed, and has everything on it recomputed if need be.
 CREATE OR REPLACE FUNCTION argus_private.follow_source(source_id integer) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -17,7 +17,9 @@ BEGIN
         SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text));
     END;
   END LOOP;
-  IF EXISTS (SELECT FROM argus_private.source_marks m WHERE m.source = source_id AND m.mark <> latest) THEN
+  IF EXISTS (SELECT FROM argus_private.source_marks m
+             WHERE m.source = source_id AND argus_private.needs_recomputing(m.mark, latest))
+  THEN
     PERFORM argus_private.note_drift(source_id);
   END IF;
   INSERT INTO argus_private.source_marks SELECT source_id, latest WHERE latest IS NOT NULL ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
