@@ -6,6 +6,7 @@ DECLARE
   watched argus_private.sources;
   is_new boolean;
   logged_all boolean;
+  only_numbers boolean;
 BEGIN
   PERFORM argus_private.lock_tables(relations);
   FOREACH target IN ARRAY relations LOOP
@@ -22,6 +23,10 @@ BEGIN
     -- A new column, or the new object ids of a restore, do not make the rows already logged invalid.
     logged_all := NOT is_new AND argus_private.is_logging(watched)
       AND argus_private.wanted_columns(watched) @> watched.columns;
+    -- A table's first stream has its rows numbered, which changes nothing for the profiles on it.
+    only_numbers := watched.numbered AND argus_private.wanted_columns(watched) = watched.columns AND NOT EXISTS (
+      SELECT FROM pg_attribute
+      WHERE attrelid = to_regclass(format('argus_private.log_%s', watched.id)) AND attname = 'n');
     watched.retired := argus_private.retire_columns(watched, argus_private.wanted_columns(watched));
     watched.columns := argus_private.wanted_columns(watched);
     PERFORM argus_private.refit_log(watched);
@@ -35,9 +40,9 @@ BEGIN
     WHERE id = watched.id;
     INSERT INTO argus_private.crash_witnesses
     SELECT watched.id FROM argus_private.members(target) WHERE relpersistence = 'u' ON CONFLICT DO NOTHING;
-    IF logged_all THEN
+    IF logged_all AND NOT only_numbers THEN
       PERFORM argus_private.note_drift(watched.id);
-    ELSIF NOT is_new THEN
+    ELSIF NOT logged_all AND NOT is_new THEN
       PERFORM argus_private.log_gap(watched.id);
     END IF;
   END LOOP;

@@ -1,4 +1,4 @@
--- Writes a source's trigger functions and triggers anew. Replacing a trigger locks out writers only,
+-- Writes a source's trigger functions anew, and mends its triggers. Replacing a trigger locks out writers only,
 -- but dropping one locks out readers too, so only what is no longer wanted is dropped. A trigger is
 -- dropped by dropping its function, which works even on a table that the installer does not own.
 CREATE OR REPLACE FUNCTION argus_private.refit_triggers(source argus_private.sources) RETURNS void
@@ -31,6 +31,11 @@ BEGIN
         callee, settings, argus_private.trigger_body(source, target));
       EXECUTE format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', callee);
     END IF;
+    -- Replacing a trigger changes the source's mark, and so has every profile on it recomputed.
+    CONTINUE WHEN EXISTS (
+      SELECT FROM pg_trigger t
+      WHERE t.tgrelid = target AND t.tgname = wanted.name::name AND t.tgenabled = wanted.enabled
+        AND t.tgfoid = callee::regprocedure);
     EXECUTE format('CREATE OR REPLACE TRIGGER %I %s EXECUTE FUNCTION %s', wanted.name, wanted.definition, callee);
     IF wanted.enabled <> 'O' THEN
       EXECUTE format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I', target,
