@@ -4,11 +4,14 @@ LANGUAGE plpgsql AS $$
 DECLARE
   span argus_private.span;
 BEGIN
-  IF to_regclass(format('argus_private.log_%s', source_id)) IS NOT NULL THEN
+  BEGIN
     span := argus_private.span_of(source_id, -1, upto);
     EXECUTE format('DELETE FROM argus_private.log_%s WHERE ctid >= $1 AND ctid <= $2 AND change = ANY ($3)', source_id)
     USING span.first_tid, span.last_tid, span.changes;
-  END IF;
+  EXCEPTION WHEN undefined_table THEN
+    -- The source has been released, perhaps while this waited for its log.
+    span := NULL;
+  END;
   DELETE FROM argus_private.batches WHERE source = source_id AND step <= upto;
   RETURN coalesce(span.rows, 0);
 END

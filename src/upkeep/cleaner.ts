@@ -132,6 +132,10 @@ export class Cleaner implements Service {
     for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
       await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);
     }
+    // The build of a text that has since been edited or deleted still ends in a lane that reads the logs.
+    const { roster, clock } = this.runtime;
+    for (const source of roster.entries(roster.busy).flatMap(({ sources }) => sources))
+      if (!this.#busySources.has(source)) this.#busySources.set(source, clock.now() + SWEEP_RETRY_MS / 2);
     const unused = await valueOf<number[]>(client, UNUSED_SOURCES);
     for (const source of this.#busySources.keys()) if (!unused.includes(source)) this.#busySources.delete(source);
     for (const source of unused) await this.#release(client, source);
