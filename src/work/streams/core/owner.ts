@@ -1,6 +1,6 @@
 // What PostgreSQL does for a stream with its owner's rights.
 import { type Client, rowsOf, valueOf } from '../../../database/database.js';
-import { diagnose, limitError } from '../../../database/failures.js';
+import { conflictError, diagnose, limitError } from '../../../database/failures.js';
 import type { Stream } from './stream.js';
 
 export interface Analysis {
@@ -64,12 +64,14 @@ export class Owner {
     return results;
   }
 
-  analyze(query: string): Promise<Analysis> {
-    return valueOf(
+  async analyze(query: string): Promise<Analysis> {
+    const analysis = await valueOf<Analysis | undefined>(
       this.client,
       `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams WHERE id = $1`,
       [this.stream.id, query],
     );
+    if (!analysis) throw conflictError('the stream has been deleted');
+    return analysis;
   }
 
   async typesOf(query: string, count: number): Promise<Type[]> {
