@@ -11,7 +11,7 @@ interface LogColumn {
 }
 
 describe('capture', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   const value = async <T>(text: string, values?: unknown[]) => Object.values((await db.sql(text, values))[0])[0] as T;
   const capture = (table = 't') => value<number>('SELECT argus_private.capture($1)', [table]);
   const mark = (source = 1) => value<string>('SELECT argus_private.capture_mark($1)', [source]);
@@ -31,7 +31,6 @@ describe('capture', () => {
   }
 
   beforeEach(async () => {
-    await db.install();
     await db.sql('CREATE TABLE t (id int PRIMARY KEY, v int)');
   });
 

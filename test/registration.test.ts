@@ -16,7 +16,7 @@ interface Analysis {
 }
 
 describe('registration', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   let serial = 0;
 
   async function register(query: string, client?: pg.Client): Promise<Analysis & { id: string }> {
@@ -43,7 +43,6 @@ describe('registration', () => {
   const reanalyze = async (id: string) => (await column('SELECT argus_private.reanalyze($1)', [id]))[0] as Analysis;
 
   beforeEach(async () => {
-    await db.install();
     await db.sql('CREATE TABLE t (id int PRIMARY KEY, k int, note text, at timestamptz)');
   });
 

@@ -39,6 +39,7 @@ describe('after downtime', () => {
   });
 
   it('a backlog past max_backlog has stopped growing, and the gap is mended and reported', async () => {
+    db.expects('gap');
     await db.sql('UPDATE argus.settings SET max_backlog = 200000; INSERT INTO t VALUES (0, 0, 20)');
     await stopWith({ totals: TOTALS, first: `${LARGE} AND id = 0` });
     async function growth(firstBatch: number) {

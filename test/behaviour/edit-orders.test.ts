@@ -12,6 +12,7 @@ describe('any order of edits, pauses, migrations and restarts', () => {
 
   for (const seed of [1, 2, 8]) {
     it(`raises each new row once and no old one, if every text matches them all (seed ${seed})`, async () => {
+      db.expects('schema');
       const random = new Random(seed);
       const text = () => random.pick([LARGE, JOINED, RECURSIVE]).replace('> 10', `> ${random.between(0, 50)}`);
       const update = (change: string) =>

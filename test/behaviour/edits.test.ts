@@ -59,6 +59,7 @@ describe('edits that the engine hears of late', () => {
     'a retyped column': 'ALTER TABLE t ALTER k TYPE bigint',
   })) {
     it(`keeps a profile's old rows silent though an earlier one has to be recomputed after ${title}`, async () => {
+      db.expects('schema', 'gap');
       await db.stop();
       await db.add('early', 'SELECT id FROM t WHERE v < 0', {});
       await db.sql(change);
@@ -88,6 +89,7 @@ describe('edits that the engine hears of late', () => {
     deleted: 'DELETE FROM argus.profiles',
   })) {
     it(`shows no row written after a right was revoked, though the profile has been ${title} since`, async () => {
+      db.expects('schema');
       const analyst = await db.createRole(`${db.name}_analyst`);
       await db.sql(`SELECT argus.grant_analyst('${analyst}'); GRANT SELECT ON t, u TO ${analyst}`);
       const client = await db.connect(analyst);

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { useDatabase } from '../support/database.js';
+import { LOST_CONNECTION } from '../support/incidents.js';
 import { cutConnections } from '../tools/connections.js';
 import { EngineProcess } from '../tools/engine-process.js';
 import { expectRecovery, story } from '../tools/expectations.js';
@@ -12,7 +13,7 @@ describe('several engines', () => {
   beforeEach(() => void ([first, second] = [new EngineProcess(), new EngineProcess()]));
   afterEach(() => Promise.all([first.kill(), second.kill()]));
 
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   let written: string[];
 
   async function writeAndExpectOneAlert() {
@@ -25,7 +26,6 @@ describe('several engines', () => {
 
   beforeEach(async () => {
     written = [];
-    await db.install();
     await db.sql(TABLES);
     await db.add('large', LARGE);
     await first.start(db.url);
@@ -55,6 +55,7 @@ describe('several engines', () => {
   });
 
   it('another takes over from one that hangs, which does no harm when it wakes and can take over in turn', async () => {
+    db.expects(LOST_CONNECTION);
     first.freeze();
     await writeAndExpectOneAlert();
     first.thaw();
@@ -68,6 +69,7 @@ describe('an engine whose connections are cut', () => {
   const db = useEngine();
 
   it('reconnects, catches up, and wakes for later writes', async () => {
+    db.expects(LOST_CONNECTION);
     await db.add('large', LARGE);
     await db.sync();
     expect(await cutConnections(db)).to.be.above(1);

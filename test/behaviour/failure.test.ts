@@ -101,10 +101,14 @@ describe('no new error is raised', () => {
     'by a subquery in a branch that is not taken': {
       query: 'SELECT id, CASE WHEN v <> 0 THEN (SELECT max(100 / t.v + u.v) FROM u) END AS r FROM t',
       mayRerun: true,
+      // The plan computes the subquery for every row, so the profile falls back on its query.
+      expects: [/^(profiles will be rebuilt|a plan raised an error).*division by zero/],
       steps: [[`INSERT INTO u VALUES (1, 1, 1); ${ZERO}`, 1]],
     },
     'by a row that never outlived its transaction': {
       query: 'SELECT id FROM t WHERE 100 / v > 1',
+      // A filter reads the log's rows before they are netted, so the step fails and the profile is rebuilt.
+      expects: [/^profiles will be rebuilt.*division by zero/],
       steps: [[`${ZERO}; UPDATE t SET v = 20`, 1]],
     },
     'by an old row and a new row that never existed together': {

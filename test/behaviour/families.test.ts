@@ -88,7 +88,7 @@ class Writer {
 }
 
 describe('a family of rules', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   let writer: Writer;
   const start = () => db.start({ clock: writer.clock.read });
   const events = () => db.sql('SELECT seq, kind FROM argus.alert_events ORDER BY seq');

@@ -11,6 +11,7 @@ describe('one profile or table in trouble', () => {
     eventually(async () => expect(await openRows(db, name)).to.have.length(count), 4000);
 
   it('does not hold up the profiles that share a lane with a reader of a locked table', async () => {
+    db.expects('lock');
     await db.sql('INSERT INTO u SELECT g, g, g FROM generate_series(1, 20000) AS g; ANALYZE u');
     await db.add('p', LARGE);
     await db.add('joined', 'SELECT t.id, u.v FROM t JOIN u ON u.id = t.k');

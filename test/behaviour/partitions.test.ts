@@ -16,28 +16,34 @@ const partitioned = (...steps: Scenario['steps']): Scenario => ({
   steps,
 });
 
+/** The log cannot show the rows that come or go with a member. */
+const repartitioned = (...steps: Scenario['steps']): Scenario => ({
+  ...partitioned(...steps),
+  expects: ['schema', 'gap'],
+});
+
 describe('partitioned and inherited tables', () => {
   playScenarios({
     'a write to a leaf': partitioned(['INSERT INTO p1 VALUES (3, 1, 20)', 3], ['DELETE FROM p2', 2]),
-    'a write to a leaf made later': partitioned(
+    'a write to a leaf made later': repartitioned(
       ['CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3); INSERT INTO p3 VALUES (3, 3, 20)', 3],
       ['INSERT INTO p3 VALUES (4, 3, 20)', 4],
       ['INSERT INTO p VALUES (5, 3, 20)', 5],
     ),
-    'a leaf two levels down': partitioned(
+    'a leaf two levels down': repartitioned(
       ['CREATE TABLE p3 PARTITION OF p DEFAULT PARTITION BY RANGE (id); CREATE TABLE p31 PARTITION OF p3 DEFAULT', 2],
       ['INSERT INTO p3 VALUES (3, 3, 20); INSERT INTO p31 VALUES (4, 4, 20)', 4],
     ),
     'a row that moves': partitioned(['UPDATE p SET k = 2', 2], ['DELETE FROM p2', 0]),
-    'attaching a table whose columns are in another order': partitioned(
+    'attaching a table whose columns are in another order': repartitioned(
       [
         'CREATE TABLE p3 (v int, k int, id int); INSERT INTO p3 VALUES (20, 3, 3); ALTER TABLE p ATTACH PARTITION p3 FOR VALUES IN (3)',
         3,
       ],
       ['INSERT INTO p3 VALUES (20, 3, 4)', 4],
     ),
-    detaching: partitioned(['ALTER TABLE p DETACH PARTITION p1', 1], ['INSERT INTO p1 VALUES (3, 1, 20)', 1]),
-    'dropping a leaf': partitioned(['DROP TABLE p1', 1], ['INSERT INTO p VALUES (3, 2, 20)', 2]),
+    detaching: repartitioned(['ALTER TABLE p DETACH PARTITION p1', 1], ['INSERT INTO p1 VALUES (3, 1, 20)', 1]),
+    'dropping a leaf': repartitioned(['DROP TABLE p1', 1], ['INSERT INTO p VALUES (3, 2, 20)', 2]),
     truncating: partitioned(['TRUNCATE p1', 1], ['TRUNCATE p', 0]),
     'a profile on a leaf, written through the parent': {
       given: PARTITIONED,
@@ -50,6 +56,7 @@ describe('partitioned and inherited tables', () => {
     'a profile on a parent, whose primary key does not hold across children': {
       given: INHERITED,
       query: 'SELECT id, v FROM t',
+      expects: ['schema', 'gap'],
       mayRerun: true,
       steps: [
         ['INSERT INTO child VALUES (1, 1, 30)', 3],

@@ -35,7 +35,7 @@ async function encodeAs(db: Database, encoding: string) {
 }
 
 describe('rules in the predicate index', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
 
   /** The rows are there once as history, and then come again as changes. */
   async function expectMatches(book: Record<string, string>, insert: string) {

@@ -27,6 +27,7 @@ describe('a rebuild', () => {
   });
 
   it('follows a change of a table, or the loss of unlogged state, and says so', async () => {
+    db.expects('schema', 'gap', 'crash');
     await db.add('totals', TOTALS);
     await db.sync();
     await db.sql('ALTER TABLE t ALTER v TYPE bigint');

@@ -52,6 +52,7 @@ describe('moving to another cluster', () => {
 
     const db = await twinOf(old).open(target);
     afterwards(() => db.close());
+    db.expects('crash', 'schema');
     const { stdout } = await run(dump, ['--format=custom', old.url], { encoding: 'buffer', maxBuffer: Infinity });
     const restoring = run(restore, ['--exit-on-error', `--dbname=${db.url}`]);
     restoring.child.stdin!.end(stdout);

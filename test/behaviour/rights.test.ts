@@ -73,6 +73,7 @@ describe('rights', () => {
   });
 
   it('row policies give the same SQL different alerts, and a change of policy is followed', async () => {
+    db.expects('schema');
     const [alice, bob] = [await analyst('alice'), await analyst('bob')];
     await db.sql(`
       ALTER TABLE t ENABLE ROW LEVEL SECURITY;
@@ -88,6 +89,7 @@ describe('rights', () => {
   });
 
   it('row security that is switched on later hides new rows at once', async () => {
+    db.expects('schema');
     const alice = await analyst('alice');
     await alice.add(LARGE);
     await db.sync();
@@ -107,6 +109,7 @@ describe('rights', () => {
 
   for (const privilege of ['SELECT ON t', 'SELECT (id, v) ON t']) {
     it(`revoking ${privilege} fails the profile before it shows another row, and granting it mends it`, async () => {
+      db.expects('schema');
       const alice = await analyst('alice', privilege);
       await alice.add(LARGE);
       await db.add('shared', LARGE);
@@ -167,6 +170,7 @@ describe('rights', () => {
   }
 
   it('SELECT and TRIGGER on a table are enough for the installing role', async () => {
+    db.expects('schema');
     const application = await person('application');
     const table = `${application.role}.orders`;
     await application.sql(`

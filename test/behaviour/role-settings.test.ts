@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { pino } from 'pino';
 import { install } from '../../src/schema/install.js';
 import { verify } from '../../src/inspection/verify.js';
 import { useDatabase } from '../support/database.js';
@@ -34,14 +33,12 @@ describe('limits that are set on the role or the database', () => {
     await db.sql(`${TABLES} INSERT INTO t VALUES (1, 0, 20);
       CREATE FUNCTION slow(v int) RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN PERFORM pg_sleep(0.6); RETURN v; END'`);
     await limit('ROLE');
-    const lines: string[] = [];
-    await db.start({ logger: pino({ level: 'warn' }, { write: (line) => lines.push(line) }) });
+    await db.start();
     await db.add('slow', 'SELECT id, slow(v) FROM t');
     await db.add('broken', 'SELECT v / k AS ratio FROM t');
     await expectOpen(db, 'slow', [{ id: 1, slow: 20 }]);
     await expectFailure(db, 'broken', /division by zero/);
     expect(await verify(db.url, { name: 'slow' })).to.eql([{ name: 'slow', missing: 0, extra: 0 }]);
-    expect(lines.filter((line) => /interrupted|connection/.test(line))).to.eql([]);
   });
 
   it('do not interrupt an installation that waits for another', async () => {

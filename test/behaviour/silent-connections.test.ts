@@ -1,12 +1,12 @@
 import { expect } from 'chai';
 import Cursor from 'pg-cursor';
-import { pino } from 'pino';
 import { addDestination, subscribe } from '../../src/delivery/index.js';
 import { openClient, transaction, valueOf } from '../../src/database/database.js';
 import { Listener } from '../../src/database/listener.js';
 import { Pool } from '../../src/database/pool.js';
 import { Receiver } from '../delivery/receiver.js';
 import { createDatabase, type Database } from '../support/database.js';
+import { LOST_CONNECTION } from '../support/incidents.js';
 import { refusal } from '../support/refusal.js';
 import { useCleanup } from '../tools/cleanup.js';
 import { LARGE, TABLES } from '../tools/fixtures.js';
@@ -42,11 +42,10 @@ describe('connections that stop passing packets', () => {
     return client;
   }
 
-  async function startLogging(databaseUrl: string): Promise<string[]> {
-    // Mocha loads a test's own imports as CommonJS, from which the engine cannot start a thread.
-    const { startEngine } = await import('../../src/service/engine.js');
+  async function startLogging(db: Database, databaseUrl: string): Promise<string[]> {
+    db.expects(LOST_CONNECTION);
     const lines: string[] = [];
-    const engine = await startEngine({ databaseUrl, logger: pino({}, { write: (line) => lines.push(line) }) });
+    const engine = await db.startAnother({ databaseUrl, logger: db.logger(lines) });
     afterwards(() => engine.stop());
     return lines;
   }
@@ -57,7 +56,7 @@ describe('connections that stop passing packets', () => {
     const receiver = await new Receiver().start();
     afterwards(() => receiver.stop());
     await db.sql(TABLES);
-    const logs = [await startLogging(url), await startLogging(url)];
+    const logs = [await startLogging(db, url), await startLogging(db, url)];
     await db.add('large', LARGE);
     await db.sql(`INSERT INTO argus.streams (name, query) VALUES ('counts', 'SELECT count(*) OVER () AS n FROM t')`);
     await addDestination(db.url, { name: 'hook', url: receiver.url });
@@ -93,7 +92,7 @@ describe('connections that stop passing packets', () => {
     const db = await newDatabase();
     const { proxy, url } = await proxyFor(db.url);
     await db.sql(`${TABLES} CREATE SEQUENCE calls`);
-    const lines = await startLogging(url);
+    const lines = await startLogging(db, url);
     await db.sql(`UPDATE argus.settings SET max_step_time = '5 min'`);
     await db.sql(`INSERT INTO argus.streams (name, query) VALUES ('counts', 'SELECT count(*) OVER () AS n FROM t')`);
     await db.sync();

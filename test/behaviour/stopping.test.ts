@@ -1,14 +1,12 @@
 import { spawn } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { addDestination } from '../../src/delivery/index.js';
 import { Receiver } from '../delivery/receiver.js';
+import { programAt } from '../support/compiled.js';
 import { createDatabase, type Database, type PrivateServer, startServer } from '../support/database.js';
 import { useCleanup } from '../tools/cleanup.js';
 import { Proxy } from '../tools/proxy.js';
 import { eventually } from '../tools/wait.js';
-
-const HOST = fileURLToPath(new URL('../tools/host-main.ts', import.meta.url));
 
 describe('a process that stops its engine', () => {
   const afterwards = useCleanup();
@@ -34,7 +32,10 @@ describe('a process that stops its engine', () => {
     await db.install();
     await addDestination(db.url, { name: 'hook', url: receiver.url });
     const env = { ...process.env, DATABASE_URL: proxy.urlFor(db.url) };
-    const host = spawn(process.execPath, ['--import', 'tsx', HOST], { env, stdio: ['pipe', 'ignore', 'inherit'] });
+    const host = spawn(process.execPath, programAt('test/tools/host-main.ts'), {
+      env,
+      stdio: ['pipe', 'ignore', 'inherit'],
+    });
     afterwards(() => host.kill('SIGKILL'));
     await bothListen();
     await fault(proxy);

@@ -102,6 +102,7 @@ describe('writers', () => {
   const expectTheRow = () => expectOpen(db, 'large', [{ id: 1, v: 20 }]);
 
   it('COPY after a dropped column', async function () {
+    db.expects('schema', 'gap');
     const psql = postgresProgram(this, 'psql');
     await db.sql('ALTER TABLE t DROP k');
     execFileSync(psql, ['--no-psqlrc', '--command=COPY t FROM STDIN', db.url], { input: '1\t20\n2\t5\n' });

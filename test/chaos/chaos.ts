@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { createDatabase, type Database, type PrivateServer, startServer } from '../support/database.js';
+import { LOST_CONNECTION } from '../support/incidents.js';
 import { cutConnections } from '../tools/connections.js';
 import { Consumer } from '../tools/consumer.js';
 import { EngineProcess } from '../tools/engine-process.js';
@@ -30,6 +31,7 @@ export async function runChaos(seed: number, faults: number, log: (line: string)
   const proxy = await Proxy.start(server.url);
   try {
     const db = await createDatabase(server);
+    db.expects('crash', LOST_CONNECTION);
     await setUp(db);
     await new Chaos(server, proxy, db, new Random(seed)).run(faults, log);
   } finally {
@@ -144,6 +146,7 @@ class Chaos {
     expect(await db.events('unbalanced'), 'halves of transactions').to.eql([]);
     expect(await brokenHistories(db), 'broken histories').to.eql([]);
     await this.#outputs.check();
+    expect(await db.takeIncidents(), 'incidents').to.eql([]);
     // The sliding profile may still be adding events. A real discrepancy never goes away.
     await eventually(
       async () => expect(await this.#consumer.discrepancies()).to.eql({ missed: 0, vanished: 0 }),

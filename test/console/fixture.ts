@@ -44,8 +44,6 @@ export function useConsole() {
     await visit(db.owner);
   });
   after(async () => {
-    // Mocha runs this even when an earlier hook skipped the block before the database was opened.
-    if (!db.name) return;
     await Promise.all(visitors.map(({ server }) => server.stop()));
     await db.close();
   });

@@ -45,6 +45,7 @@ describe('Alertmanager', () => {
   }
 
   it('is kept in line with the open alerts, through its own timeouts and a restart', async function () {
+    db.expects(/^a delivery failed.*destination: am.*ECONN/);
     const program = systemProgram(this, 'prometheus-alertmanager');
     const server = await startAlertmanager(program);
     await stage.putMany(1, 600);

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { pino } from 'pino';
 import { Webhook } from 'standardwebhooks';
 import {
   addDestination,
@@ -10,6 +9,7 @@ import {
   testDestination,
   updateDestination,
 } from '../../src/delivery/index.js';
+import { LOST_CONNECTION } from '../support/incidents.js';
 import { refusal } from '../support/refusal.js';
 import { EngineProcess } from '../tools/engine-process.js';
 import { eventually } from '../tools/wait.js';
@@ -19,6 +19,8 @@ import { Stage } from './stage.js';
 describe('webhooks', () => {
   const stage = new Stage();
   const { db } = stage;
+  // The stage stops these receivers in the middle of a request, and the engine may say so during the next test.
+  before(() => db.expects(/destination: hanging.*ECONNRESET/));
   const status = async () => (await listDestinations(db.url)).find(({ name }) => name === 'hook')!;
 
   it('are signed, follow an alert from raised to resolved, and keep numbers exact', async () => {
@@ -94,6 +96,7 @@ describe('webhooks', () => {
   });
 
   it('are not sent again when the connection that would record them is cut', async () => {
+    db.expects(LOST_CONNECTION);
     const [hook, editor] = [await stage.destination(), await db.connect()];
     hook.respond = (response, request) =>
       editor
@@ -113,6 +116,7 @@ describe('webhooks', () => {
   });
 
   it('retry a refused message under one id, and hold back only the later ones of its alert', async () => {
+    db.expects(/HTTP 500/);
     const hook = await stage.destination();
     hook.respond = (response, { body }) => response.writeHead(JSON.parse(body).data.data.id === 1 ? 500 : 200).end();
     await stage.put(1);
@@ -140,6 +144,7 @@ describe('webhooks', () => {
   });
 
   it('go on with an alert when its refused message is deleted', async () => {
+    db.expects(/HTTP 400/);
     const hook = await stage.destination();
     hook.respond = (response, { body }) => response.writeHead(body.includes('alert.raised') ? 400 : 200).end();
     await stage.put(1);
@@ -154,6 +159,7 @@ describe('webhooks', () => {
     ['a date', () => new Date(Date.now() + 3_600_000).toUTCString()],
   ] as const) {
     it(`leave a destination alone for a Retry-After in ${form}`, async () => {
+      db.expects(/HTTP 429/);
       const hook = await stage.destination();
       hook.respond = (response) => response.writeHead(429, { 'retry-after': value() }).end();
       await stage.put(1);
@@ -170,6 +176,7 @@ describe('webhooks', () => {
   }
 
   it('disable a destination that is gone, and lose nothing by it', async () => {
+    db.expects(/HTTP 410/);
     const hook = await stage.destination();
     hook.respond = (response) => response.writeHead(410).end();
     await stage.put(1);
@@ -208,9 +215,10 @@ describe('webhooks', () => {
   });
 
   it('wait out a dead receiver, and show its address to nobody', async () => {
+    db.expects(/ECONNREFUSED/);
     const lines: string[] = [];
     await db.stop();
-    await db.start({ logger: pino({ level: 'trace' }, { write: (line) => lines.push(line) }) });
+    await db.start({ logger: db.logger(lines) });
     const [hook, ann] = [await stage.destination({ profiles: ['ann', stage.profile] }), await stage.analyst('ann')];
     hook.stop();
     await stage.putMany(1, 50);

@@ -39,7 +39,7 @@ function life(first: number, count: number) {
 }
 
 describe('the work on some alerts', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   let keys = 0;
 
   async function live(times: number) {
@@ -61,7 +61,6 @@ describe('the work on some alerts', () => {
   }
 
   it('does not grow with the others, though its plans were made when every table was empty', async () => {
-    await db.install();
     await db.sql(`${SESSION}; UPDATE argus.settings SET retention = '0';
       INSERT INTO argus_private.runs (id, name, owner, version, backfill, unique_key) SELECT id, 'p' || id, current_user::regrole, 1, true, true FROM generate_series(1, 2) AS id;
       INSERT INTO argus.destinations (name, url, cooldown, storm) VALUES ('hook', 'http://127.0.0.1', '1 hour', 1000000)`);

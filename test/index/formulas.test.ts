@@ -10,7 +10,7 @@ import { useDatabase } from '../support/database.js';
 const featureOf = (sql: string) => ({ sql, columns: [], isCostly: false });
 
 describe('formulas', () => {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
 
   it('are made for the other rules of a shape when the operand of one fails or is huge', async () => {
     const operand = [`repeat('a', 10000000 / `, 0, ')'];

@@ -63,6 +63,7 @@ describe("a pattern's life", () => {
   });
 
   it('follows DDL and TRUNCATE, and fails alone when a column that only it reads is dropped', async () => {
+    db.expects('schema', 'gap');
     await db.sql('ALTER TABLE t ADD w int DEFAULT 1');
     await together({ wide: AB.replace('v = 1', 'v = w'), narrow: AB });
     await append(db, 'ab');
@@ -77,10 +78,12 @@ describe("a pattern's life", () => {
     await db.sql('TRUNCATE t; INSERT INTO t VALUES (7, 1, 1), (8, 1, 2)');
     for (const name of ['wide', 'narrow']) expect(await spans(db, name)).to.equal('7-8');
     await db.sql('ALTER TABLE t RENAME TO gone');
+    db.expectsFailure('wide', /"t" does not exist/);
     await expectFailure(db, 'narrow', /does not exist/);
   });
 
   it('follows an enum whose label is renamed', async () => {
+    db.expects('schema');
     await db.sql(`CREATE TYPE mood AS ENUM ('calm', 'cross'); ALTER TABLE t ADD m mood DEFAULT 'calm'`);
     await append(db, 'ab');
     const name = await register(db, AB.replace('PARTITION BY k', 'PARTITION BY m'));

@@ -128,6 +128,7 @@ describe('patterns as people write them', () => {
   });
 
   it('checks the rights on what a subquery in a pattern reads', async () => {
+    db.expects('schema');
     const role = await db.createRole(`${db.name}_analyst`);
     await db.sql(`CREATE TABLE pay (who int, pay int); INSERT INTO pay VALUES (1, 2); CREATE VIEW pays AS TABLE pay;
       SELECT argus.grant_analyst('${role}'); GRANT SELECT ON quotes TO ${role}; GRANT SELECT (who) ON pay TO ${role}`);

@@ -121,6 +121,7 @@ describe('a pattern as a profile', () => {
     }
 
     it('needs only the columns that it names, and fails while they are revoked', async () => {
+      db.expects('schema');
       await db.sql('ALTER TABLE t ADD secret text');
       const { role, add } = await analyst('GRANT SELECT (id, k, v) ON t TO %');
       await add(AB);

@@ -65,6 +65,7 @@ describe('what other pattern engines got wrong', () => {
   });
 
   it('a search too large to finish fails visibly, or finds its match', async () => {
+    db.expects(/^a profile failed.*the search needs more than/);
     // Each subset of the 30 powers of two has its own sum, so no two attempts are alike.
     await db.sql(
       'INSERT INTO t SELECT n, 1, 1 << (n - 1) FROM generate_series(1, 30) AS n; INSERT INTO t VALUES (31, 1, -1)',

@@ -49,7 +49,6 @@ class Trial {
   async run() {
     const { db, history, random, options } = this;
     await db.sql(`CREATE TABLE t ${COLUMNS}`);
-    await db.install();
     await this.start();
     await commit(db, 't', [history.appends(10, 20)]);
     const later = Math.floor(options.width / 4);
@@ -126,7 +125,7 @@ class Trial {
 }
 
 export async function runTrial(options: TrialOptions, report: Report) {
-  const db = await createDatabase();
+  const db = await createDatabase(undefined, { installed: true });
   const trial = new Trial(db, options, report);
   try {
     await trial.run();

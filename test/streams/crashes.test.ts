@@ -64,6 +64,7 @@ describe('streams through crashes', () => {
   });
 
   it('leaves the same output for every built-in aggregate, whether or not the engine is killed', async function () {
+    db.expects(/^a stream failed \(stream: calm_.*(window|slide|over)/i);
     this.timeout(600_000);
     const restart = async () => {
       await engines.at(-1)?.kill();

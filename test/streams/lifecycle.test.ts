@@ -135,6 +135,7 @@ describe('streams', () => {
   });
 
   it('loses no row or value when columns are dropped and retyped with no engine running', async () => {
+    db.expects('schema', 'gap');
     await db.sql(`
       CREATE TABLE changing (v int, day date, junk text); CREATE TABLE whole (LIKE changing) PARTITION BY LIST (day); CREATE TABLE part PARTITION OF whole DEFAULT`);
     // A partition is captured by row, and a plain table by statement.
@@ -160,6 +161,7 @@ describe('streams', () => {
   });
 
   it('keeps the values of waiting rows when their column is renamed', async () => {
+    db.expects('gap');
     await db.stream('sums', SUMS, { enabled: false });
     await add(1);
     await db.sync();
@@ -280,6 +282,7 @@ describe('streams', () => {
   });
 
   it('names the cause of a bad query, and where it is', async () => {
+    db.expects(/^a stream failed \(stream: bad\d+,/);
     const atOnce = {
       'SELECT v FROM missing': 'does not exist',
       'DELETE FROM t': 'one SELECT',

@@ -1,8 +1,9 @@
 import { expect } from 'chai';
 import pg from 'pg';
+import { moduleAt } from '../support/compiled.js';
 import { Database, type Row } from '../support/database.js';
 
-export const TEST_AGGREGATES = new URL('./aggregates.ts', import.meta.url);
+export const TEST_AGGREGATES = moduleAt('test/streams/aggregates.ts');
 
 export class StreamDatabase extends Database {
   async stream(name: string, query: string, columns: Row = {}, client?: pg.Client) {
@@ -47,7 +48,9 @@ export class StreamDatabase extends Database {
     return (await this.output(name, column)).map(([value]) => value);
   }
 
+  /** Declares that the stream fails, and returns why it has. */
   async failure(name: string) {
+    this.expects(new RegExp(`^a stream failed \\(stream: ${name},`));
     await this.sync();
     const { state, error } = await this.streamStatus(name);
     expect(state, name).to.equal('failed');

@@ -1,10 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { LOADER, programAt } from './compiled.js';
+import { Incidents, type LogLine } from './incidents.js';
 
-const LOADER = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
-const MAIN = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
+const WARNING = /^\{"level":"(warn|error|fatal)".*\}$/gm;
 
 export interface CommandOptions {
   /** Added to an environment that names no database. */
@@ -21,22 +20,27 @@ export interface Outcome {
   stderr: string;
 }
 
-/** The `argus` command, run from source in a process of its own. */
+/** The `argus` command, run in a process of its own. */
 export class Command {
   readonly finished: Promise<Outcome>;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly output = { stdout: '', stderr: '' };
 
-  constructor(args: string[], { env, cwd, input, script = MAIN }: CommandOptions = {}) {
+  constructor(args: string[], { env, cwd, input, script }: CommandOptions = {}) {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL|PG[A-Z]+)$/.test(name));
-    this.child = spawn(process.execPath, ['--import', LOADER, script, ...args], {
+    const program = script ? [...LOADER, script] : programAt('src/cli/main.ts');
+    this.child = spawn(process.execPath, [...program, ...args], {
       cwd,
       env: { ...Object.fromEntries(inherited), ...env },
     });
     this.child.stdin.end(input);
     for (const stream of ['stdout', 'stderr'] as const)
       this.child[stream].on('data', (chunk: Buffer) => (this.output[stream] += chunk.toString()));
-    this.finished = once(this.child, 'close').then(([status]) => ({ status: status as number | null, ...this.output }));
+    const incidents = Incidents.of([...args, env?.DATABASE_URL].join(' '));
+    this.finished = once(this.child, 'close').then(([status]) => {
+      for (const line of this.output.stderr.match(WARNING) ?? []) incidents?.note(JSON.parse(line) as LogLine);
+      return { status: status as number | null, ...this.output };
+    });
   }
 
   /** Waits until the command has printed something that matches, and returns that. */

@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import { pino } from 'pino';
+import { levels, type Logger, pino } from 'pino';
+import type * as Service from '../../src/service/engine.js';
 import type { Engine, EngineOptions } from '../../src/service/engine.js';
+import { moduleAt } from './compiled.js';
 import { difference } from './difference.js';
-import { type Server, sharedServer } from './server.js';
+import { type Expected, failureOf, Incidents, type LogLine } from './incidents.js';
+import { administer, type Server, sharedServer } from './server.js';
+import { install, prepareTemplate, TEMPLATE } from './template.js';
 
 export { type PrivateServer, type Server, startServer } from './server.js';
 
@@ -41,7 +45,10 @@ export interface AlertEvent {
 /** Shared by every role that a test creates. */
 const PASSWORD = randomBytes(12).toString('hex');
 /** `ARGUS_TEST_LOG=info` shows what the engines say. */
-const logger = pino({ level: process.env.ARGUS_TEST_LOG ?? 'silent', base: null });
+const SHOWN_LEVEL = levels.values[process.env.ARGUS_TEST_LOG ?? ''] ?? Infinity;
+/** What `argus.health` shows as `repairs_by_cause`, without the cost of its other columns. */
+const REPAIRS = 'SELECT cause, sum(profiles)::int AS total FROM argus_private.repairs GROUP BY cause';
+const UNDEFINED_TABLE = '42P01';
 const quote = pg.escapeIdentifier;
 
 /** A database of one test's own, owned by an ordinary role, which also installs Argus and runs the engine. */
@@ -53,6 +60,9 @@ export class Database {
   private client: Promise<pg.Client> | undefined;
   private clients: pg.Client[] = [];
   private roles: string[] = [];
+  /** Set while the database is open. */
+  private log: Incidents | undefined;
+  private inspector: pg.Client | undefined;
 
   get owner(): string {
     return this.name;
@@ -74,24 +84,73 @@ export class Database {
       : Object.assign(new URL(this.adminUrl), { username: role, password: PASSWORD }).href;
   }
 
-  async open(server?: Server): Promise<this> {
+  /** `installed` has Argus there from the start, which is quicker than installing it afterwards. */
+  async open(server?: Server, { installed = false } = {}): Promise<this> {
     this.serverUrl = (server ?? (await sharedServer())).url;
     this.name = `argus_test_${randomBytes(4).toString('hex')}`;
+    // A server that was given outlives the run, and a template would be left on it.
+    const isCopy = installed && !server && !process.env.ARGUS_TEST_DATABASE_URL;
+    if (isCopy) await prepareTemplate(this.serverUrl);
     await this.createRole(this.owner);
-    await this.administer(`CREATE DATABASE ${this.name} OWNER ${this.owner}`);
+    this.log = new Incidents(this.name, () => this.readRepairs());
+    await administer(
+      this.serverUrl,
+      `CREATE DATABASE ${this.name} OWNER ${this.owner} ${isCopy ? `TEMPLATE ${TEMPLATE}` : ''}`,
+    );
+    if (isCopy) await administer(this.adminUrl, `REASSIGN OWNED BY ${TEMPLATE} TO ${this.owner}`);
+    else if (installed) await this.install();
     return this;
   }
 
-  /** Stops the engine, closes every connection, and drops the database and its roles. */
+  /** Stops the engine, closes every connection, and drops the database and its roles. Does nothing if none is open. */
   async close(): Promise<void> {
-    // Clients go first: one left inside a transaction could hold up the engine's last step.
-    await Promise.allSettled(this.clients.splice(0).map((client) => client.end()));
-    this.client = undefined;
-    await this.stop();
-    await this.administer(
-      `DROP DATABASE IF EXISTS ${this.name} WITH (FORCE)`,
-      ...this.roles.splice(0).map((role) => `DROP ROLE IF EXISTS ${quote(role)}`),
-    );
+    const { log } = this;
+    await log?.close(async () => {
+      // Clients go first: one left inside a transaction could hold up the engine's last step.
+      await Promise.allSettled(this.clients.splice(0).map((client) => client.end()));
+      this.client = undefined;
+      await this.stop();
+      await log.countRepairs();
+      await this.inspector?.end();
+      this.log = this.inspector = undefined;
+      await administer(
+        this.serverUrl,
+        `DROP DATABASE IF EXISTS ${this.name} WITH (FORCE)`,
+        ...this.roles.splice(0).map((role) => `DROP ROLE IF EXISTS ${quote(role)}`),
+      );
+    });
+  }
+
+  /**
+   * Declares repairs, by cause, and warnings, by pattern, that the test means to bring about; any other fails it.
+   * It holds for the whole of the running test, or from a `before` hook until the database closes.
+   */
+  expects(...expected: Expected[]): void {
+    this.incidents.expect(expected);
+  }
+
+  /** Declares that a profile fails for a cause, along with the rebuild and the fallback that may come first. */
+  expectsFailure(name: string, cause: RegExp): void {
+    this.expects(failureOf(name, cause));
+  }
+
+  /** For trials, which report incidents as they go. Those that it returns no longer fail the test. */
+  async takeIncidents(): Promise<string[]> {
+    await this.incidents.countRepairs();
+    return this.incidents.takeUnexpected();
+  }
+
+  /** A logger for an engine on this database. `lines` receives all that it logs, at any level. */
+  logger(lines?: string[]): Logger {
+    const { incidents } = this;
+    const write = (text: string): void => {
+      const line = JSON.parse(text) as LogLine & { level: number };
+      lines?.push(text);
+      if (line.level >= SHOWN_LEVEL) process.stdout.write(text);
+      if (line.level >= levels.values.warn) incidents.note(line);
+    };
+    const level = lines ? 'trace' : levels.labels[Math.min(SHOWN_LEVEL, levels.values.warn)];
+    return pino({ level, base: null }, { write });
   }
 
   /** A new connection, as the owner unless a role is named. */
@@ -105,7 +164,7 @@ export class Database {
 
   /** Creates an ordinary role that can log in and lasts as long as this database, and returns its name. */
   async createRole(name: string): Promise<string> {
-    await this.administer(`CREATE ROLE ${quote(name)} LOGIN PASSWORD '${PASSWORD}'`);
+    await administer(this.serverUrl, `CREATE ROLE ${quote(name)} LOGIN PASSWORD '${PASSWORD}'`);
     this.roles.push(name);
     return name;
   }
@@ -117,16 +176,21 @@ export class Database {
   }
 
   async install(): Promise<void> {
-    const { install } = await import('../../src/schema/install.js');
     await install(this.url);
   }
 
   /** Starts an engine in this process, installing Argus if need be. */
   async start(options: Partial<EngineOptions> = {}): Promise<Engine> {
     if (this.engine)
-      throw new Error('This database already has an engine: stop it first, or call startEngine for a second one.');
-    const { startEngine } = await import('../../src/service/engine.js');
-    return (this.engine = await startEngine({ databaseUrl: this.url, logger, ...options }));
+      throw new Error('This database already has an engine: stop it first, or call startAnother for a second one.');
+    return (this.engine = await this.startAnother(options));
+  }
+
+  /** Starts an engine that the caller must stop. */
+  async startAnother(options: Partial<EngineOptions> = {}): Promise<Engine> {
+    // Mocha loads a test's own imports as CommonJS, from which the engine cannot start a thread.
+    const { startEngine } = (await import(moduleAt('src/service/engine.ts').href)) as typeof Service;
+    return startEngine({ databaseUrl: this.url, logger: this.logger(), ...options });
   }
 
   async stop(): Promise<void> {
@@ -177,26 +241,41 @@ export class Database {
     return opening;
   }
 
-  private async administer(...statements: string[]): Promise<void> {
-    const client = new pg.Client(this.serverUrl);
-    await client.connect();
+  private get incidents(): Incidents {
+    if (!this.log) throw new Error('The database is not open: call this in a test, or in a hook that follows its own.');
+    return this.log;
+  }
+
+  /** It has a connection of its own, since a test may leave the others in any state. */
+  private async readRepairs(): Promise<Record<string, number> | undefined> {
+    const isNew = !this.inspector;
+    const client = (this.inspector ??= new pg.Client(this.adminUrl).on('error', () => undefined));
     try {
-      for (const statement of statements) await client.query(statement);
-    } finally {
+      if (isNew) await client.connect();
+      const { rows } = await client.query<{ cause: string; total: number }>(REPAIRS);
+      return Object.fromEntries(rows.map(({ cause, total }) => [cause, total]));
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && error.severity === 'ERROR') {
+        if (error.code === UNDEFINED_TABLE) return {};
+        throw error;
+      }
+      // The test has cut the connection, or ended the server.
+      this.inspector = undefined;
       await client.end();
+      return isNew ? undefined : this.readRepairs();
     }
   }
 }
 
 /** A new database, on the run's shared server unless one is given. The caller ends it with `close`. */
-export function createDatabase(server?: Server): Promise<Database> {
-  return new Database().open(server);
+export function createDatabase(server?: Server, options?: { installed?: boolean }): Promise<Database> {
+  return new Database().open(server, options);
 }
 
 /** Call in a `describe` block: the object returned stands for a new database in each of its tests. */
-export function useDatabase(): Database {
+export function useDatabase(options?: { installed?: boolean }): Database {
   const db = new Database();
-  beforeEach('create a database', () => db.open());
+  beforeEach('create a database', () => db.open(undefined, options));
   afterEach('drop the database', () => db.close());
   return db;
 }

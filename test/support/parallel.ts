@@ -1,4 +1,5 @@
 // Mocha's workers end their servers after each file. So the servers that files share are started here, one for each worker.
+import { compile } from './compiled.js';
 import { buildPage } from './page.js';
 import { chooseServer, stopServers } from './server.js';
 
@@ -6,7 +7,7 @@ import { chooseServer, stopServers } from './server.js';
 const JOBS = 3;
 
 export async function mochaGlobalSetup() {
-  await buildPage();
+  await Promise.all([buildPage(), compile()]);
   const servers = await Promise.all(Array.from({ length: JOBS }, chooseServer));
   process.env.ARGUS_TEST_SERVERS = servers.map(({ url }) => url).join(' ');
 }

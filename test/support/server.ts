@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import pg from 'pg';
 import type { Settings } from '../../src/embedded/cluster.js';
 import { startTemporary } from '../../src/embedded/temporary.js';
 
@@ -74,12 +75,23 @@ export async function chooseServer(): Promise<Server> {
   } = process.env;
   const url = urls?.split(' ').at(Number(worker)) ?? given;
   if (url) return { url, destroy: () => Promise.resolve() };
-  return (bindir ? undefined : await startContainer()) ?? startServer();
+  return (bindir ? undefined : await startContainer()) ?? startServer({ full_page_writes: 'off' });
 }
 
 /** The run's one server, started on first use so that tests which need none stay quick. */
 export function sharedServer(): Promise<Server> {
   return (servers.shared ??= chooseServer());
+}
+
+/** Runs statements one by one, on a connection that lasts no longer than they do. */
+export async function administer(url: string, ...statements: string[]): Promise<void> {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    for (const statement of statements) await client.query(statement);
+  } finally {
+    await client.end();
+  }
 }
 
 export async function stopServers(): Promise<void> {

@@ -1,10 +1,11 @@
-import { fork } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { programAt } from '../support/compiled.js';
+import { Incidents, type LogLine } from '../support/incidents.js';
 
 /** An engine in a process of its own, which can be killed or frozen. It loads at once and works from `start` on. */
 export class EngineProcess {
-  readonly #child = fork(new URL('./engine-main.ts', import.meta.url), {
-    execArgv: ['--import', 'tsx'],
+  readonly #child = spawn(process.execPath, programAt('test/tools/engine-main.ts'), {
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   readonly #loaded = once(this.#child, 'message');
@@ -18,6 +19,8 @@ export class EngineProcess {
   async start(databaseUrl: string) {
     await Promise.race([this.#loaded, this.#ended]);
     this.assertAlive();
+    const incidents = Incidents.of(databaseUrl);
+    this.#child.on('message', (line: string) => incidents?.note(JSON.parse(line) as LogLine));
     this.#child.send(databaseUrl);
     return this;
   }

@@ -33,8 +33,9 @@ export async function expectActive(db: Database, name: string) {
   expect(state, `${name}: ${error ?? 'state'}`).to.equal('active');
 }
 
-/** Polls, since a profile that is being retried need not show as failed at every instant. */
+/** Declares the failure. It polls, since a profile that is being retried need not show as failed at every instant. */
 export function expectFailure(db: Database, name: string, cause: RegExp) {
+  db.expectsFailure(name, cause);
   return eventually(async () => {
     await db.sync();
     const { state, error } = await db.status(name);

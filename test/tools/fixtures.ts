@@ -15,7 +15,7 @@ export const RECURSIVE = `
 
 /** For each test, a new database with the tables `t` and `u` and a running engine. */
 export function useEngine(options: () => Parameters<Database['start']>[0] = () => ({})) {
-  const db = useDatabase();
+  const db = useDatabase({ installed: true });
   beforeEach('start an engine', () => prepare(db, options()));
   return db;
 }
@@ -33,7 +33,7 @@ export async function prepare(db: Database, options?: Parameters<Database['start
 export function useSharedEngine() {
   const db = new Database();
   let schemas = 0;
-  before('create a database', () => db.open());
+  before('create a database', () => db.open(undefined, { installed: true }));
   beforeEach('create a schema', async () => {
     const schema = `case_${++schemas}`;
     await db.sql(`CREATE SCHEMA ${schema}; SET search_path = ${schema}; ${TABLES}`);

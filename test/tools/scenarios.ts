@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import type { Expected } from '../support/incidents.js';
 import { expectAgreement, openRows } from './expectations.js';
 import { serverVersion, skip, useSharedEngine } from './fixtures.js';
 
@@ -12,15 +13,18 @@ export interface Scenario {
   mayRerun?: boolean;
   /** The first major version of PostgreSQL with this syntax. */
   since?: number;
+  /** The repairs and warnings that it brings about. */
+  expects?: Expected[];
 }
 
 /** A test for each scenario, which compares its profile with PostgreSQL at the start and after every step. */
 export function playScenarios(scenarios: Record<string, Scenario>) {
   const db = useSharedEngine();
 
-  for (const [name, { given, query, steps, mayRerun, since }] of Object.entries(scenarios)) {
+  for (const [name, { given, query, steps, mayRerun, since, expects = [] }] of Object.entries(scenarios)) {
     it(name, async function () {
       if (since && (await serverVersion(db)) < since) skip(this, `needs PostgreSQL ${since}`);
+      db.expects(...expects);
       if (given) await db.sql(given);
       await db.add(name, query);
       await expectAgreement(db, name);
