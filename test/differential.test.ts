@@ -24,6 +24,7 @@ describe('random profiles agree with PostgreSQL', function () {
       await runTrial(options, report);
       if (report.failures.length > 0) expect.fail(report.failures.map(describeFailure).join('\n'));
       expect(report.comparisonsWithRows).to.be.above(report.comparisons / 2);
+      expect(report.comparisonsWithSilentRows).to.be.above(0);
     });
   }
 });

@@ -25,6 +25,7 @@ describe('random rule books agree with PostgreSQL', function () {
       await runTrial({ ...options, rulebook: true }, report);
       if (report.failures.length > 0) expect.fail(report.failures.map(describeFailure).join('\n'));
       expect(report.profilesWithRows).to.be.above(report.profiles * 0.6);
+      expect(report.comparisonsWithSilentRows).to.be.above(0);
     });
   }
 });

@@ -8,7 +8,6 @@ import type { Stage, Workload } from './workload.js';
 /** Deeply nested queries of every kind, over tables of about ten rows. */
 export class AnyQuery implements Workload {
   readonly ticks = SPANS;
-  readonly forbidsWarnings = false;
   /** Apart from the rest, so that the tables go through the same states whichever profiles fail. */
   readonly #fates: Random;
   readonly #changes: Changes;

@@ -1,17 +1,27 @@
 import pg from 'pg';
 import type { Database } from '../support/database.js';
+import type { Random } from '../tools/random.js';
+import type { Oracle } from './oracle.js';
 import type { Profile } from './population.js';
 import type { Report } from './report.js';
+import { Silence } from './silence.js';
 
 const literal = pg.escapeLiteral;
+const SHARE_WITHOUT_BACKFILL = 0.35;
+const SHARE_BACKFILLED_LATER = 0.05;
 
 /** Edits `argus.profiles` and remembers what it should hold. Each call is one transaction. */
 export class Registry {
   readonly #live = new Map<string, Profile>();
   readonly #paused = new Set<string>();
+  /** Of the profiles without backfill. */
+  readonly #silences = new Map<string, Silence>();
 
   constructor(
     private readonly db: Database,
+    private readonly oracle: Oracle,
+    /** Decides which profiles have backfill. */
+    private readonly random: Random,
     private readonly report: Report,
     private readonly onRefusal: (error: Error, profile: Profile) => void,
   ) {}
@@ -28,10 +38,29 @@ export class Registry {
     return this.#paused.has(name);
   }
 
+  silenceOf({ name }: Profile) {
+    return this.#silences.get(name);
+  }
+
+  /** Call after each transaction, and before the clock moves. */
+  async followSilences() {
+    for (const [name, silence] of this.#silences) silence.follow(await this.oracle.answers(this.#live.get(name)!));
+  }
+
+  /** Sets backfill on a few profiles, which must then raise their silent rows. */
+  async backfillSome() {
+    const names = [...this.#silences.keys()].filter(() => this.random.chance(SHARE_BACKFILLED_LATER));
+    for (const name of names) this.#silences.delete(name);
+    if (names.length > 0) await this.db.sql('UPDATE argus.profiles SET backfill = true WHERE name = ANY ($1)', [names]);
+  }
+
   add(profiles: Profile[]) {
+    const silent = profiles.filter(() => this.random.chance(SHARE_WITHOUT_BACKFILL)).map(({ name }) => name);
+    const backfill = `name <> ALL (${literal(`{${silent.join()}}`)})`;
     return this.#register(
       profiles,
-      (rows) => `INSERT INTO argus.profiles (name, query, backfill) SELECT *, true FROM ${rows}`,
+      silent,
+      (rows) => `INSERT INTO argus.profiles (name, query, backfill) SELECT *, ${backfill} FROM ${rows}`,
     );
   }
 
@@ -39,6 +68,7 @@ export class Registry {
   replace(edits: [old: Profile, replacement: Profile][]) {
     return this.#register(
       edits.map(([{ name, zone }, replacement]) => ({ ...replacement, name, zone })),
+      [...this.#silences.keys()],
       (rows) => `UPDATE argus.profiles p SET query = given.query FROM ${rows} WHERE p.name = given.name`,
     );
   }
@@ -46,16 +76,18 @@ export class Registry {
   async toggle(profiles: Profile[]) {
     const names = profiles.map(({ name }) => name);
     for (const name of names) if (!this.#paused.delete(name)) this.#paused.add(name);
+    for (const name of names) this.#silences.get(name)?.notePause();
     await this.db.sql('UPDATE argus.profiles SET enabled = NOT enabled WHERE name = ANY ($1)', [names]);
   }
 
   async remove(profiles: Profile[]) {
     const names = profiles.map(({ name }) => name);
     for (const name of names) this.#live.delete(name);
+    for (const name of names) this.#silences.delete(name);
     await this.db.sql('DELETE FROM argus.profiles WHERE name = ANY ($1)', [names]);
   }
 
-  async #register(profiles: Profile[], statement: (rows: string) => string) {
+  async #register(profiles: Profile[], silent: string[], statement: (rows: string) => string) {
     if (profiles.length === 0) return;
     for (const profile of profiles) this.report.registered(profile);
     const statements = [...new Set(profiles.map(({ zone }) => zone))].map((zone) => {
@@ -64,9 +96,17 @@ export class Registry {
     });
     try {
       await this.db.sql(statements.join(';\n'));
-      for (const profile of profiles) this.#live.set(profile.name, profile);
     } catch (error) {
-      this.onRefusal(error as Error, profiles[0]);
+      return this.onRefusal(error as Error, profiles[0]);
+    }
+    for (const profile of profiles) {
+      const { name, sql } = profile;
+      const isNewText = this.#live.get(name)?.sql !== sql;
+      this.#live.set(name, profile);
+      if (!isNewText || !silent.includes(name)) continue;
+      const silence = new Silence(await this.oracle.answers(profile), this.#silences.get(name));
+      if (this.#paused.has(name)) silence.notePause();
+      this.#silences.set(name, silence);
     }
   }
 }

@@ -34,6 +34,9 @@ export class Report {
   profilesWithRows = 0;
   comparisons = 0;
   comparisonsWithRows = 0;
+  comparisonsWithSilentRows = 0;
+  /** Those with both silent rows and alerts. */
+  mixedComparisons = 0;
   readonly #constructs: string[] = [];
   readonly #matched = new WeakSet<Profile>();
 
@@ -44,8 +47,10 @@ export class Report {
     this.#constructs.push(...constructs);
   }
 
-  compared(profile: Profile, rows: number) {
+  compared(profile: Profile, rows: number, silent = 0) {
     this.comparisons++;
+    if (silent > 0) this.comparisonsWithSilentRows++;
+    if (silent > 0 && silent < rows) this.mixedComparisons++;
     if (rows === 0) return;
     this.comparisonsWithRows++;
     if (!this.#matched.has(profile)) this.profilesWithRows++;
@@ -66,6 +71,7 @@ export class Report {
       ...tally(this.#constructs),
       `${this.profiles} profiles, ${this.profilesWithRows} of them with rows at some time`,
       `${this.comparisons} comparisons, ${this.comparisonsWithRows} of them with rows`,
+      `${this.comparisonsWithSilentRows} with silent rows, ${this.mixedComparisons} of those with alerts too`,
       `${reasons.length} rerun`,
       ...tally(reasons),
       `${this.failures.length} failures`,

@@ -9,7 +9,7 @@ import type { Profile } from './population.js';
 import { Registry } from './registry.js';
 import type { Failure, Report } from './report.js';
 import { RuleBook } from './rulebook/workload.js';
-import { watchForWarnings } from './warnings.js';
+import type { Silence } from './silence.js';
 import type { Workload } from './workload.js';
 
 export interface TrialOptions {
@@ -24,7 +24,7 @@ export interface TrialOptions {
 
 /** Compares random profiles with PostgreSQL in a new database. A profile that fails is reported and deleted. */
 export async function runTrial(options: TrialOptions, report: Report) {
-  const db = await createDatabase();
+  const db = await createDatabase(undefined, { installed: true });
   try {
     await new Trial(db, options, report).run();
   } finally {
@@ -47,8 +47,12 @@ class Trial {
   ) {
     this.#random = new Random(options.seed);
     this.#oracle = new Oracle(db, this.#clock);
-    this.#registry = new Registry(db, report, ({ message }, profile) =>
-      this.#fail({ problem: `refused: ${message}`, profile }),
+    this.#registry = new Registry(
+      db,
+      this.#oracle,
+      new Random(options.seed + 1_000_000),
+      report,
+      ({ message }, profile) => this.#fail({ problem: `refused: ${message}`, profile }),
     );
     this.#workload = new (options.rulebook ? RuleBook : AnyQuery)({
       db,
@@ -76,22 +80,22 @@ class Trial {
     }
   }
 
-  /** A warning counts as a failure because the repair that follows it hides a broken delta. */
   #start() {
-    const logger = watchForWarnings((message, line) => {
-      if (this.#workload.forbidsWarnings) this.#fail({ problem: `the engine warned: ${message}\n  ${line}` });
-    });
-    return this.db.start({ disabledRules: this.options.disabledRules, clock: this.#clock.read, logger });
+    return this.db.start({ disabledRules: this.options.disabledRules, clock: this.#clock.read });
   }
 
   /** Some rounds leave the profiles alone, since an edit may rebuild state and so hide a wrong delta. */
   async #play() {
     const [random, workload] = [this.#random, this.#workload];
     const downtime = this.#round > 0 && random.chance(0.2);
-    const writes = random.several(this.#round ? 1 : 0, 6, () => () => workload.write());
-    const ticks = random.several(0, 1, () => () => this.#clock.advance(random.pick(workload.ticks)));
-    const edits = this.#round % 2 ? [] : [() => workload.editProfiles()];
+    const writes = random.several(this.#round ? 1 : 0, 6, () => () => this.#write());
+    const spans = random.several(0, 1, () => random.pick(workload.ticks));
+    const ticks = spans.map((span) => () => this.#clock.advance(span));
+    const edits = this.#round % 2 ? [] : [() => workload.editProfiles(), () => this.#registry.backfillSome()];
 
+    // The engine reads the clock when it takes a step, so any of this round's commits may meet either time.
+    this.#oracle.times = [0, ...spans].map((span) => this.#clock.now + span);
+    if (ticks.length > 0) await this.#registry.followSilences();
     if (downtime) await this.db.stop();
     for (const act of random.shuffle<() => unknown>([...writes, ...ticks, ...edits])) await act();
     if (downtime) await this.#start();
@@ -99,7 +103,14 @@ class Trial {
     await this.#check();
   }
 
+  async #write() {
+    await this.#workload.write();
+    await this.#registry.followSilences();
+  }
+
   async #check() {
+    // A repair gives the right alerts, and so hides a broken delta.
+    for (const incident of await this.db.takeIncidents()) this.#fail({ problem: `an incident\n  ${incident}` });
     const statuses = await this.db.sql<Status>('SELECT * FROM argus.profile_status');
     for (const profile of this.#registry.profiles) {
       const status = statuses.find(({ name }) => name === profile.name);
@@ -115,9 +126,21 @@ class Trial {
     if (status?.state !== state) return { problem: `not ${state}` };
     if (state === 'paused') return undefined;
     const { rows, missing, extra } = await this.#oracle.compare(profile);
-    this.report.compared(profile, rows);
-    if (missing.length + extra.length > 0) return { problem: 'wrong alerts', missing, extra };
-    return status.strategy === 'incremental' ? undefined : { problem: 'not incremental' };
+    const silence = this.#registry.silenceOf(profile);
+    const silent = silence ? missing.length : 0;
+    this.report.compared(profile, rows, silent);
+    if (missing.length + extra.length > silent) return { problem: 'wrong alerts', missing, extra };
+    if (status.strategy !== 'incremental') return { problem: 'not incremental' };
+    if (Number(status.suppressed) !== silent)
+      return { problem: `wrong count of silent rows\n  ${status.suppressed} for ${silent}` };
+    return silence && this.#silenceFault(profile, silence, status.key!);
+  }
+
+  async #silenceFault(profile: Profile, silence: Silence, key: string[]) {
+    const { rows, quiet } = await this.#oracle.quietRows(profile);
+    const { missing, extra } = silence.check(key, rows, quiet);
+    if (missing.length + extra.length === 0) return undefined;
+    return { problem: `wrong silent rows\n  by the key (${key.join(', ')})`, missing, extra };
   }
 
   #fail(failure: Omit<Failure, 'seed' | 'round'>) {

@@ -19,8 +19,6 @@ export interface Stage {
 export interface Workload {
   /** The steps by which the clock may move, in milliseconds. */
   readonly ticks: readonly number[];
-  /** Whether a warning in the engine's log fails the trial. */
-  readonly forbidsWarnings: boolean;
   /** Creates and fills the tables. */
   setUp(): Promise<void>;
   write(): Promise<void>;

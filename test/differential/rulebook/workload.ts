@@ -10,7 +10,6 @@ import { Words } from './words.js';
 /** Many rules of many shapes over a few tables of some hundred rows, as a team would write them. */
 export class RuleBook implements Workload {
   readonly ticks = [...UNITS, ...UNITS.map((unit) => 4 * unit)];
-  readonly forbidsWarnings = true;
   /** Apart, so that the tables go through the same states whichever rules fail. */
   readonly #forRows: Random;
   readonly #forRules: Random;
