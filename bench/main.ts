@@ -24,7 +24,10 @@ function parseScale(text: string): number {
 
 async function describeConditions(bench: Bench): Promise<string> {
   const hardware = `${availableParallelism()} cores of ${cpus()[0].model.trim()}`;
-  return `PostgreSQL ${await bench.serverVersion()} and Node ${process.versions.node} on ${hardware}, seed ${bench.seed}`;
+  return (
+    `PostgreSQL ${await bench.serverVersion()} and Node ${process.versions.node} on ${hardware}, ` +
+    `seed ${bench.seed}`
+  );
 }
 
 /** A scenario that fails is reported and saves nothing; the rest still run. */

@@ -127,8 +127,10 @@ export const againstRiver: Scenario = {
   title: 'Clustering in memory, beside River',
   method:
     'Each model learns a row and then gives its cluster. Speeds are rows per CPU second. ' +
-    'There are 20,000 rows around five planted centres in 8 dimensions, and 20,000 real flights (hour, delay and distance, standardised). ' +
-    "River's CluStream and DenStream get the first 1,000. Quality is judged on the later half of the rows that both were given.",
+    'There are 20,000 rows around five planted centres in 8 dimensions, and 20,000 real flights (hour, ' +
+    'delay and distance, standardised). ' +
+    "River's CluStream and DenStream get the first 1,000. " +
+    'Quality is judged on the later half of the rows that both were given.',
   async run(bench) {
     const figures: Figure[] = [];
     for (const data of [planted(bench.scaled(20_000), bench.seed), flights(bench.scaled(20_000))]) {

@@ -31,7 +31,8 @@ export async function crowdedLab(bench: Bench): Promise<{ lab: Lab; analystUrl: 
     await admin.query(`CREATE ROLE ${analyst} LOGIN PASSWORD '${password}'`);
     await lab.sql(`SELECT argus.grant_analyst('${analyst}'); GRANT SELECT ON transfers TO ${analyst}`);
     await admin.query(`SET ROLE ${analyst};
-      INSERT INTO argus.profiles (name, query) SELECT 'own_' || name, query FROM make_profiles(${ANALYSTS_PROFILES}, ${bench.seed + 1})`);
+      INSERT INTO argus.profiles (name, query) SELECT 'own_' || name, query
+      FROM make_profiles(${ANALYSTS_PROFILES}, ${bench.seed + 1})`);
   } finally {
     await admin.end();
   }
@@ -39,7 +40,8 @@ export async function crowdedLab(bench: Bench): Promise<{ lab: Lab; analystUrl: 
   await lab.sql('TRUNCATE argus.alerts');
   await lab.sql(FILL, [bench.scaled(ALERTS), analyst]);
   await lab.sql(
-    `INSERT INTO argus_private.matches SELECT profile_id, id, jsonb_build_array(-id), id, data FROM argus.alerts WHERE resolved_at IS NULL`,
+    `INSERT INTO argus_private.matches SELECT profile_id, id, jsonb_build_array(-id), id, data FROM argus.alerts
+     WHERE resolved_at IS NULL`,
   );
   await lab.sql(`SELECT argus.acknowledge(id) FROM argus.alerts WHERE id % 1000 = 0`);
   await lab.sql('VACUUM ANALYZE argus.alerts, argus.triage, argus_private.matches');

@@ -66,7 +66,8 @@ async function measure(who: string, databaseUrl: string, profile: string, middle
 export const views: Scenario = {
   title: 'The console with 10,000 profiles and 1,000,000 alerts',
   method:
-    `Over HTTP, without the browser. The analyst has 200 profiles and 1% of the alerts. A figure with a target is the median of ${TURNS}; ` +
+    `Over HTTP, without the browser. The analyst has 200 profiles and 1% of the alerts. ` +
+    `A figure with a target is the median of ${TURNS}; ` +
     'the rest are timed once, to their end, though the page shows them as they come.',
   async run(bench) {
     const { lab, analystUrl, busiest } = await crowdedLab(bench);

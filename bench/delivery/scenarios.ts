@@ -30,7 +30,9 @@ async function withReceivers<T>(count: number, work: (receivers: Receiver[]) => 
 
 export const deliveryLatency: Scenario = {
   title: 'One row, from INSERT to its receiver',
-  method: `Each run is the median of ${ROWS_PER_TURN} rows, inserted and awaited one at a time. The receivers are on loopback.`,
+  method:
+    `Each run is the median of ${ROWS_PER_TURN} rows, inserted and awaited one at a time. ` +
+    `The receivers are on loopback.`,
   run: (bench) =>
     withReceivers(3, async ([alone, crowded, hanging]) => {
       hanging.respond = () => undefined;
@@ -73,7 +75,8 @@ export const deliveryLatency: Scenario = {
 export const deliveryThroughput: Scenario = {
   title: `A burst of ${BURST.toLocaleString('en')} alerts`,
   method:
-    'One INSERT, timed until every message is recorded as delivered, after one row to warm up. The receivers are on loopback and share the cores.',
+    'One INSERT, timed until every message is recorded as delivered, after one row to warm up. ' +
+    'The receivers are on loopback and share the cores.',
   run: (bench) =>
     withReceivers(1, async ([receiver]) => {
       const rows = bench.scaled(BURST);

@@ -13,7 +13,8 @@ const TOKENS_EACH = 14;
 export const loading: Scenario = {
   title: 'Loading documents',
   method:
-    'The same 20,000 records as XML and as JSON, each into an empty token table, against a COPY of the finished tokens.',
+    'The same 20,000 records as XML and as JSON, each into an empty token table, ' +
+    'against a COPY of the finished tokens.',
   async run(bench) {
     const lab = await bench.lab();
     const records = Array.from({ length: bench.scaled(RECORDS) }, (_, i) => ({

@@ -71,7 +71,8 @@ export class Lab {
   /** Registers profiles with backfill in one INSERT, without waiting for them. */
   async submit(profiles: Profile[]): Promise<void> {
     await this.sql(
-      'INSERT INTO argus.profiles (name, query, backfill) SELECT name, query, true FROM json_to_recordset($1) AS p (name text, query text)',
+      'INSERT INTO argus.profiles (name, query, backfill) SELECT name, query, true ' +
+        'FROM json_to_recordset($1) AS p (name text, query text)',
       [JSON.stringify(profiles)],
     );
   }

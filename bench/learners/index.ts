@@ -42,9 +42,12 @@ async function againstRiver(dataset: Dataset): Promise<Figure[]> {
 const classifiers: Scenario = {
   title: 'Classifiers beside River, in memory',
   method:
-    'Each row is predicted and then learnt, with default options on both sides. Nearest neighbours sees at most the first 4,200 rows. ' +
-    'Speed is rows per CPU second of that loop: for Argus the median of five runs after a warm-up, and for River one run. ' +
-    'RIVER_PYTHON names a Python that has River. ARGUS_BENCH_DATA may name a directory with electricity.csv, iris.csv and heart_cleveland.csv.',
+    'Each row is predicted and then learnt, with default options on both sides. ' +
+    'Nearest neighbours sees at most the first 4,200 rows. ' +
+    'Speed is rows per CPU second of that loop: for Argus the median of five runs after a warm-up, ' +
+    'and for River one run. ' +
+    'RIVER_PYTHON names a Python that has River. ARGUS_BENCH_DATA may name a directory with electricity.csv, ' +
+    'iris.csv and heart_cleveland.csv.',
   async run(bench) {
     const real = publicDatasets().flatMap((dataset) =>
       dataset.rows.length < LEAST_TIMED_ROWS ? [dataset, shuffled(dataset, bench.seed)] : [dataset],
@@ -59,7 +62,8 @@ const classifiers: Scenario = {
 const conceptDrift: Scenario = {
   title: 'Classifiers after a change of concept',
   method:
-    'The rule behind the labels changes after 40,000 generated rows. Accuracy is over the 5,000 rows that start 5,000 rows later; noise limits it to about 95%.',
+    'The rule behind the labels changes after 40,000 generated rows. ' +
+    'Accuracy is over the 5,000 rows that start 5,000 rows later; noise limits it to about 95%.',
   run(bench) {
     const [change, span] = [bench.scaled(40_000), bench.scaled(5000)];
     const { rows } = generated(change + 2 * span, bench.seed, change);

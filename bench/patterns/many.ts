@@ -20,7 +20,8 @@ function variation(i: number): Profile {
 export const manyPatterns: Scenario = {
   title: '1,000 row patterns on one table, one batch of 100,000 ticks',
   method:
-    'Variations of deep_v: half start at one symbol, and half in a narrow band of prices. So each row may start about two of them.',
+    'Variations of deep_v: half start at one symbol, and half in a narrow band of prices. ' +
+    'So each row may start about two of them.',
   async run(bench) {
     const [bare, ten, many] = [await labWithTicks(bench), await labWithTicks(bench), await labWithTicks(bench)];
     await ten.watch(Array.from({ length: 10 }, (_, i) => variation(i)));

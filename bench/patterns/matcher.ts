@@ -19,7 +19,8 @@ const save: PartitionStore['save'] = (partitions) =>
 export const matcher: Scenario = {
   title: 'The matcher alone, on the same ticks',
   method:
-    'CPU time in memory, in batches of 100,000. It includes sorting rows into partitions, checkpoints, measures and garbage collection. Old rows are let go of as in the engine, but not written.',
+    'CPU time in memory, in batches of 100,000. It includes sorting rows into partitions, checkpoints, ' +
+    'measures and garbage collection. Old rows are let go of as in the engine, but not written.',
   async run(bench) {
     const { Feed } = await built<typeof import('../../patterns/feed/feed.js')>('feed.js');
     const { memoryStore } = await built<typeof import('../../patterns/feed/partition-store.js')>('partition-store.js');

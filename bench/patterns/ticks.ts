@@ -6,7 +6,8 @@ import { BATCH, batches, checkIncremental, checkMatches, labWithTicks, named, TI
 export const ticks: Scenario = {
   title: 'One row pattern, 2,000,000 ticks in batches of 100,000',
   method:
-    'The totals of all 20 batches, which the three databases take in turn. The matches are checked against the known 1,978. Then single changes, with all the rows in place.',
+    'The totals of all 20 batches, which the three databases take in turn. ' +
+    'The matches are checked against the known 1,978. Then single changes, with all the rows in place.',
   async run(bench) {
     const [bare, deep, never] = [await labWithTicks(bench), await labWithTicks(bench), await labWithTicks(bench)];
     await deep.watch(await named(deep, 'deep_v'));

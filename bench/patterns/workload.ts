@@ -31,7 +31,8 @@ export function batches(lab: Lab, rows: number): () => Promise<Timing> {
   return async () => {
     const last = await lab.value<string>('SELECT coalesce(max(seq), 0) FROM ticks');
     await lab.sql(
-      `DROP TABLE IF EXISTS next; CREATE UNLOGGED TABLE next AS SELECT * FROM staged WHERE seq > ${last} AND seq <= ${last} + ${rows} ORDER BY seq; SELECT count(*) FROM next`,
+      `DROP TABLE IF EXISTS next; CREATE UNLOGGED TABLE next AS SELECT * FROM staged WHERE seq > ${last}
+       AND seq <= ${last} + ${rows} ORDER BY seq; SELECT count(*) FROM next`,
     );
     return lab.time('INSERT INTO ticks SELECT * FROM next');
   };
@@ -44,7 +45,8 @@ export function checkMatches(bench: Bench, found: number): void {
 
 export async function checkIncremental(lab: Lab): Promise<void> {
   const others = await lab.sql(
-    `SELECT name, state, strategy, error FROM argus.profile_status WHERE (state, strategy) IS DISTINCT FROM ('active', 'incremental') LIMIT 3`,
+    `SELECT name, state, strategy, error FROM argus.profile_status
+     WHERE (state, strategy) IS DISTINCT FROM ('active', 'incremental') LIMIT 3`,
   );
   if (others.length > 0) throw new Error(`Not every pattern is active and incremental: ${JSON.stringify(others)}`);
 }

@@ -10,7 +10,8 @@ import { elapsed } from '../harness/timing.js';
 export const apply: Scenario = {
   title: 'Applying 10,000 files',
   method:
-    'From reading the folder to the commit, with no engine running, against one INSERT of the same profiles. Timed once.',
+    'From reading the folder to the commit, with no engine running, against one INSERT of the same profiles. ' +
+    'Timed once.',
   async run(bench) {
     const profiles = Array.from({ length: bench.scaled(10_000) }, (_, i) => ({
       name: `p${i}`,

@@ -13,7 +13,9 @@ const QUERIES = {
 
 export const replay: Scenario = {
   title: 'Backtesting a year of history',
-  method: `300,000 rows over ${DAYS} days, with an index on the time. The first two queries are replayed in one pass, and the third once a day.`,
+  method:
+    `300,000 rows over ${DAYS} days, with an index on the time. ` +
+    `The first two queries are replayed in one pass, and the third once a day.`,
   async run(bench) {
     const lab = await bench.lab();
     const rows = bench.scaled(300_000);

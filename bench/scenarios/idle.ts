@@ -10,7 +10,8 @@ const WINDOW_MS = 8000;
 
 async function counters(lab: Lab) {
   const backends = await lab.sql<{ pid: number }>(
-    `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`,
+    `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'
+     AND pid <> pg_backend_pid()`,
   );
   return {
     engine: cpuMilliseconds(lab.engine?.pid ?? NaN),
@@ -22,7 +23,9 @@ async function counters(lab: Lab) {
 
 export const idle: Scenario = {
   title: 'An idle engine with 10,000 profiles',
-  method: `One window of ${WINDOW_MS / 1000} seconds. Writes are counted for the whole server, which logs a few bytes of its own.`,
+  method:
+    `One window of ${WINDOW_MS / 1000} seconds. Writes are counted for the whole server, ` +
+    `which logs a few bytes of its own.`,
   async run(bench) {
     const lab = await labWithMany(bench);
     await sleep(SETTLE_MS);

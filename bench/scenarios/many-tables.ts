@@ -11,7 +11,8 @@ export const manyTables: Scenario = {
     const [unwatched, watched] = [await bench.lab(), await bench.lab()];
     for (const lab of [unwatched, watched]) {
       await lab.sql(
-        `CREATE TABLE staged AS SELECT n, abs(hashint4(n + ${bench.seed}) % 1000) AS amount FROM generate_series(1, 100) AS n`,
+        `CREATE TABLE staged AS SELECT n, abs(hashint4(n + ${bench.seed}) % 1000) AS amount
+         FROM generate_series(1, 100) AS n`,
       );
       await lab.sql(
         tables

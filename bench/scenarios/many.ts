@@ -14,7 +14,9 @@ const POLLED = 200;
 
 export const many: Scenario = {
   title: '10,000 profiles, one batch of 20,000 rows',
-  method: `Polling has six indexes and one connection. Its time is that of ${POLLED} profiles with the same mix, scaled up to all of them.`,
+  method:
+    `Polling has six indexes and one connection. Its time is that of ${POLLED} profiles with the same mix, ` +
+    `scaled up to all of them.`,
   async run(bench) {
     const indexed = await labWithHistory(bench);
     await indexed.sql(POLLING_INDEXES);

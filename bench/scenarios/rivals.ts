@@ -54,7 +54,8 @@ async function pgIvm(bench: Bench, query: string): Promise<Record<string, () => 
   await admin.connect();
   await admin.query('CREATE EXTENSION pg_ivm').finally(() => admin.end());
   // The function moved from pg_catalog to a schema of its own in version 1.10.
-  const setUp = `${POLLING_INDEXES} SET search_path = public, pgivm; SELECT create_immv('result', ${pg.escapeLiteral(query)})`;
+  const setUp = `${POLLING_INDEXES}
+    SET search_path = public, pgivm; SELECT create_immv('result', ${pg.escapeLiteral(query)})`;
   return { 'pg_ivm, indexed': await keeper(bench, lab, query, setUp) };
 }
 

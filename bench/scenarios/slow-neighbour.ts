@@ -56,7 +56,8 @@ async function sample(
 export const slowNeighbour: Scenario = {
   title: 'Alerts beside slow work',
   method:
-    'From one insert until its alert can be read, on 3,000,000 rows of history. The build is of q5; the rerun profile takes about a second.',
+    'From one insert until its alert can be read, on 3,000,000 rows of history. The build is of q5; ' +
+    'the rerun profile takes about a second.',
   async run(bench) {
     const lab = await (await labWithHistory(bench, LONG_HISTORY)).watch([LIVE]);
     const alone = await sample(bench, lab, 'alone', (taken) => taken < SAMPLES);

@@ -37,7 +37,8 @@ async function pgbench(bench: Bench, lab: Lab): Promise<number> {
 export const writers: Scenario = {
   title: '16 clients inserting single rows',
   method:
-    'pgbench, for a second a run, under the seven profiles. With capture alone, the engine is started after each run to check it.',
+    'pgbench, for a second a run, under the seven profiles. With capture alone, ' +
+    'the engine is started after each run to check it.',
   async run(bench) {
     const labs = [await labWithHistory(bench), await labWithHistory(bench), await labWithHistory(bench)];
     for (const lab of labs) await lab.sql('CREATE SEQUENCE transfer_id START 10000000');

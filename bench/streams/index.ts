@@ -26,7 +26,8 @@ async function expectRows(lab: Lab, name: string, rows: number): Promise<void> {
 async function cpuSeconds(lab: Lab, work: () => Promise<unknown>): Promise<number> {
   const read = async (): Promise<Map<number, number>> => {
     const backends = await lab.value<number[]>(
-      `SELECT array_agg(pid) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`,
+      `SELECT array_agg(pid) FROM pg_stat_activity WHERE datname = current_database()
+       AND backend_type = 'client backend'`,
     );
     return new Map([...backends, lab.engine?.pid ?? NaN].map((pid) => [pid, cpuMilliseconds(pid)]));
   };
@@ -43,7 +44,8 @@ async function stage(lab: Lab, rows: readonly Row[]): Promise<string> {
     CREATE TABLE staged (id integer, class text, ${features.map((name) => `${name} float8`).join(', ')})`);
   await lab.sql(
     `
-    INSERT INTO staged SELECT id, r ->> 0, ${features.map((_, i) => `(r ->> ${i + 1})::float8`).join(', ')} FROM json_array_elements($1) WITH ORDINALITY AS e (r, id)`,
+    INSERT INTO staged SELECT id, r ->> 0, ${features.map((_, i) => `(r ->> ${i + 1})::float8`).join(', ')}
+    FROM json_array_elements($1) WITH ORDINALITY AS e (r, id)`,
     [JSON.stringify(rows)],
   );
   return features.join(', ');
@@ -75,8 +77,10 @@ async function againstRiver(lab: Lab, { name, rows }: Dataset, set: number): Pro
 const endToEnd: Scenario = {
   title: 'A Hoeffding tree from INSERT to output, beside River',
   method:
-    "One INSERT feeds a new stream, which predicts each row, learns it and writes it out. CPU time is that of the writer's backend, the engine and its backends, " +
-    "until the log has been trimmed; River's is that of its loop alone. RIVER_PYTHON and ARGUS_BENCH_DATA are as for the classifiers in memory.",
+    'One INSERT feeds a new stream, which predicts each row, learns it and writes it out. ' +
+    "CPU time is that of the writer's backend, the engine and its backends, " +
+    "until the log has been trimmed; River's is that of its loop alone. " +
+    'RIVER_PYTHON and ARGUS_BENCH_DATA are as for the classifiers in memory.',
   async run(bench) {
     const lab = await (await bench.lab()).start();
     const figures: Figure[] = [];
@@ -92,7 +96,8 @@ const endToEnd: Scenario = {
 const partitions: Scenario = {
   title: 'A stream with many partitions',
   method:
-    'A moving average over the last 10 rows of each of 100,000 accounts. Each large batch has one row for every account.',
+    'A moving average over the last 10 rows of each of 100,000 accounts. ' +
+    'Each large batch has one row for every account.',
   async run(bench) {
     const [lab, accounts] = [await (await bench.lab()).start(), bench.scaled(100_000)];
     await lab.sql('CREATE TABLE payments (account integer, amount float8)');

@@ -42,8 +42,10 @@ function run(
 export const sketches: Scenario = {
   title: 'Synopses beside Apache DataSketches, in memory',
   method:
-    "A million values, given one at a time: texts whose frequencies follow Zipf's law, or fractions. Argus has its default options, and DataSketches a sketch of like size or error. " +
-    "Speed is rows per CPU second, the median of five runs. Errors are of the distinct count, the commonest item's count, and the median's rank. " +
+    "A million values, given one at a time: texts whose frequencies follow Zipf's law, or fractions. " +
+    'Argus has its default options, and DataSketches a sketch of like size or error. ' +
+    'Speed is rows per CPU second, the median of five runs. Errors are of the distinct count, ' +
+    "the commonest item's count, and the median's rank. " +
     'DATASKETCHES_PYTHON names a Python that has DataSketches.',
   async run(bench) {
     const random = createRandom(bench.seed);

@@ -20,7 +20,8 @@ const CONTESTS = [
   ['reservoir_sample(id)', 'SELECT id FROM c ORDER BY random() LIMIT 100'],
   [
     `stream_cube(at, seconds, region, floor(seconds / 60), frame => '60 minutes, 24 hours')`,
-    `SELECT date_trunc('minute', at), region, floor(seconds / 60), count(*), sum(seconds), min(seconds), max(seconds) FROM c GROUP BY 1, ROLLUP (2, 3)`,
+    `SELECT date_trunc('minute', at), region, floor(seconds / 60), count(*), sum(seconds), min(seconds), max(seconds)
+     FROM c GROUP BY 1, ROLLUP (2, 3)`,
   ],
 ];
 
@@ -28,7 +29,8 @@ export const synopses: Scenario = {
   title: 'Synopses and the cube beside the exact SQL',
   method:
     "A window of 200,000 rows slides by 20,000. For Argus the time is from the commit of one slide's rows until its result can be read, and for SQL that of the exact query over the window. " +
-    'The cube has no window, and is compared with a ROLLUP of the same rows. Each is the median of three slides, once the window is full.',
+    'The cube has no window, and is compared with a ROLLUP of the same rows. Each is the median of three slides, ' +
+    'once the window is full.',
   async run(bench) {
     const slide = bench.scaled(20_000);
     const size = SLIDES * slide;

@@ -112,7 +112,8 @@ function learn(model: Model, point: Float64Array, time: number, settings: Settin
     if (place < 0) {
       if (outliers.count + potential.groups.count === MOST_MICRO_CLUSTERS)
         throw new BadCall(
-          `denstream needs more than ${MOST_MICRO_CLUSTERS} micro-clusters, which is the limit; raise epsilon or shorten half_life`,
+          `denstream needs more than ${MOST_MICRO_CLUSTERS} micro-clusters, which is the limit; ` +
+            `raise epsilon or shorten half_life`,
         );
       absorb(outliers, extend(outliers), point, 0, weight, 0);
       born.push(model.now);
@@ -157,7 +158,8 @@ export const denstream: Clusterer<Model, Options> = {
     const { beta, mu, half_life } = options;
     if (beta * mu <= 1)
       throw new BadCall(
-        `beta times mu is ${beta * mu} for denstream, but must be above 1, or a single row would be a micro-cluster; raise either`,
+        `beta times mu is ${beta * mu} for denstream, but must be above 1, or a single row would be a micro-cluster; ` +
+          `raise either`,
       );
     const halfLife =
       half_life === null && window.size !== Infinity

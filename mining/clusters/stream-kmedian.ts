@@ -52,7 +52,8 @@ export const streamKmedian: Clusterer<Model, Options> = {
       );
     if (size !== Infinity && slide === null)
       throw new BadCall(
-        'stream_kmedian cannot forget a row, so it would cluster the whole window again for each one; add a SLIDE, use OVER (), or use kmeans',
+        'stream_kmedian cannot forget a row, so it would cluster the whole window again for each one; add a SLIDE, ' +
+          'use OVER (), or use kmeans',
       );
     return {
       ...BY_CENTRES,

@@ -28,7 +28,8 @@ function checkOptions(
   const unknown = Object.keys(given).find((option) => !names.includes(option));
   if (unknown !== undefined)
     throw new BadCall(
-      `${name} has no option "${unknown}"; ${names.length > 0 ? `its options are ${names.join(', ')}` : 'it takes none'}`,
+      `${name} has no option "${unknown}"; ` +
+        `${names.length > 0 ? `its options are ${names.join(', ')}` : 'it takes none'}`,
     );
   return Object.fromEntries(
     Object.entries(declared).map(([option, rule]) => {

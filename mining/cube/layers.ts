@@ -33,7 +33,8 @@ export function layersOf(args: Call['arguments'], observation: string, taken: re
         dimensions.find(({ name }) => name === wanted) ?? dimensions.find(({ name }) => name === wanted.toLowerCase());
       if (found) return found;
       throw new BadCall(
-        `the observation layer of stream_cube names "${wanted}", which is not a dimension; choose from ${dimensions.map(({ name }) => name).join(', ')}`,
+        `the observation layer of stream_cube names "${wanted}", which is not a dimension; ` +
+          `choose from ${dimensions.map(({ name }) => name).join(', ')}`,
       );
     }),
   );

@@ -149,12 +149,14 @@ function frequentNow(state: State, settings: Settings): Counted[] {
 function settle(options: Options, { size, slide }: Window): Settings {
   if (slide === null || size === Infinity)
     throw new BadCall(
-      'swim needs a bounded window with a SLIDE, such as OVER (ROWS 9999 PRECEDING SLIDE 1000); frequent_itemsets takes any window',
+      'swim needs a bounded window with a SLIDE, such as OVER (ROWS 9999 PRECEDING SLIDE 1000); ' +
+        'frequent_itemsets takes any window',
     );
   const slides = Math.ceil(size / slide);
   if (options.delay >= slides)
     throw new BadCall(
-      `the option "delay" of swim is ${options.delay}, but must be below the window's number of slides, which is ${slides}`,
+      `the option "delay" of swim is ${options.delay}, but must be below the window's number of slides, ` +
+        `which is ${slides}`,
     );
   return { ...options, size, slide };
 }

@@ -34,7 +34,8 @@ function descend(select: SelectStmt, calls: string[]): RangeVar {
     select.op !== 'SETOP_NONE'
   ) {
     throw new BadCall(
-      'a subquery around the leading table can only filter, join and compute, one row at a time; put windows in a stream of their own, and read its output',
+      'a subquery around the leading table can only filter, join and compute, one row at a time; ' +
+        'put windows in a stream of their own, and read its output',
     );
   }
   calls.push(...plainCalls(select.targetList).map(({ name }) => name));

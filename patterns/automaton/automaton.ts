@@ -17,7 +17,8 @@ const NO_SITES: readonly Site[] = [];
 
 export function unbounded(profile: number, what: string): PatternError {
   return new PatternError(
-    `the search needs more than ${what} in one partition; bound it with WITHIN, counted quantifiers or narrower conditions`,
+    `the search needs more than ${what} in one partition; bound it with WITHIN, ` +
+      `counted quantifiers or narrower conditions`,
     profile,
   );
 }

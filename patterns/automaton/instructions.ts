@@ -136,7 +136,8 @@ class Assembler {
   #spend(effort: number): void {
     if ((this.#effort += effort) > MAX_INSTRUCTIONS)
       throw new PatternError(
-        `the pattern has more than ${MAX_INSTRUCTIONS} parts once its counts and PERMUTEs are written out; use smaller ones, or * with a COUNT`,
+        `the pattern has more than ${MAX_INSTRUCTIONS} parts once its counts and PERMUTEs are written out; ` +
+          `use smaller ones, or * with a COUNT`,
       );
   }
 

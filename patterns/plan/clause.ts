@@ -45,7 +45,8 @@ export function planClause(
     : (value) => {
         if (value.op !== 'field' || partition.includes(value.name ?? '')) return value;
         throw new PatternError(
-          `the column ${value.name} needs a pattern variable before it, as in A.${value.name}, since it is not in PARTITION BY`,
+          `the column ${value.name} needs a pattern variable before it, as in A.${value.name}, ` +
+            `since it is not in PARTITION BY`,
         );
       };
 

@@ -26,7 +26,8 @@ const HOLE = `'argus ${MARK} `;
 export function hole(clause: number, columns: readonly { name: string; type: SqlType }[]): SelectStmt {
   const list = columns.map(({ name, type }, i) => `${received(`_m.r -> 1 ->> ${i}`, type)} AS ${identifier(name)}`);
   return parseSelect(
-    `SELECT ${list.join(', ')} FROM pg_catalog.jsonb_array_elements(CAST('argus ${MARK} ${clause}' AS pg_catalog.jsonb)) AS _m (r)`,
+    `SELECT ${list.join(', ')} ` +
+      `FROM pg_catalog.jsonb_array_elements(CAST('argus ${MARK} ${clause}' AS pg_catalog.jsonb)) AS _m (r)`,
   );
 }
 

@@ -55,7 +55,8 @@ function conditionMark(conjunct: Cursor, outline: Outline, paths: readonly Path[
   const spots = spotsOf(anchor);
   if (spots.length > 1 || spots[0].repeats) {
     throw conjunct.fault(
-      `this is tested at each ${spots[0].name}, but names ${later.hops.at(-1)?.name}, which comes later; use FIRST, LAST or an aggregate of ${spots[0].name}`,
+      `this is tested at each ${spots[0].name}, but names ${later.hops.at(-1)?.name}, which comes later; use FIRST, ` +
+        `LAST or an aggregate of ${spots[0].name}`,
     );
   }
   return { kind: 'condition', anchor: null, optional: anchor.map(({ name }) => newest([name])) };

@@ -102,7 +102,8 @@ export class Paths {
     const rows = this.outline.shape(whole.name, this.elements);
     if (!rows)
       throw cursor.fault(
-        `${purpose} needs ${whole.name} to be one row, or a label of unquantified one-row variables; for an earlier occurrence, use LAST(${whole.name}, 1)`,
+        `${purpose} needs ${whole.name} to be one row, or a label of unquantified one-row variables; ` +
+          `for an earlier occurrence, use LAST(${whole.name}, 1)`,
         whole.offset,
       );
     const { name, how, count, offset } = rest.at(-1) ?? { ...whole, how: 'plain', count: 0 };

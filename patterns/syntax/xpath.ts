@@ -45,7 +45,8 @@ class Parser {
     const found = this.#match(form);
     if (!found)
       throw this.#fault(
-        `expected ${wanted} in the path, but ${this.#at < this.text.length ? `found "${this.text.slice(this.#at, this.#at + 20)}"` : 'it ends'}`,
+        `expected ${wanted} in the path, ` +
+          `but ${this.#at < this.text.length ? `found "${this.text.slice(this.#at, this.#at + 20)}"` : 'it ends'}`,
       );
     return found;
   }

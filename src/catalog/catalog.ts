@@ -55,7 +55,8 @@ export class Catalog {
     const [{ under, isScalar, ...found }] = await rowsOf<Omit<Base, 'hashable'> & { under: number; isScalar: boolean }>(
       client,
       `
-      SELECT format_type(oid, -1) AS name, typbasetype AS under, typcollation <> 0 AS collatable, typtype = 'b' AND typcategory <> 'A' AS "isScalar",
+      SELECT format_type(oid, -1) AS name, typbasetype AS under, typcollation <> 0 AS collatable, typtype = 'b'
+        AND typcategory <> 'A' AS "isScalar",
              CASE WHEN typtype = 'p' THEN 'pseudo' WHEN typtype = 'e' THEN 'enum' WHEN oid < 12000 THEN 'built-in' ELSE 'user' END AS origin
       FROM pg_type WHERE oid = $1`,
       [oid],
@@ -85,7 +86,8 @@ export class Catalog {
         `
       SELECT n.nspname AS schema, o.oprname AS name
       FROM pg_opclass c JOIN pg_am m ON m.oid = c.opcmethod AND m.amname = 'btree'
-        JOIN pg_amop a ON a.amopfamily = c.opcfamily AND a.amoplefttype = $1 AND a.amoprighttype = $1 AND a.amopstrategy = ${BTREE_EQUAL}
+        JOIN pg_amop a ON a.amopfamily = c.opcfamily AND a.amoplefttype = $1 AND a.amoprighttype = $1
+          AND a.amopstrategy = ${BTREE_EQUAL}
         JOIN pg_operator o ON o.oid = a.amopopr JOIN pg_namespace n ON n.oid = o.oprnamespace
       WHERE c.opcdefault AND c.opcintype = $1`,
         [type],

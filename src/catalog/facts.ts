@@ -63,7 +63,9 @@ export class KnownFacts implements Facts {
   }
 
   #evaluate<T>(client: Client, text: string): Promise<T | undefined> {
-    const begin = `BEGIN READ ONLY; SET LOCAL statement_timeout = '${QUESTION_TIME_LIMIT}'; SET LOCAL TimeZone = ${literal(this.context.TimeZone)}`;
+    const begin =
+      `BEGIN READ ONLY; SET LOCAL statement_timeout = '${QUESTION_TIME_LIMIT}'; ` +
+      `SET LOCAL TimeZone = ${literal(this.context.TimeZone)}`;
     return transaction(client, () => valueOf<T | null>(client, text), begin).then(
       (value) => value ?? undefined,
       (error: unknown) => (diagnose(error).kind === 'passing' ? Promise.reject(error as Error) : undefined),

@@ -15,7 +15,8 @@ export interface Consumer {
 export function listConsumers(database: Database): Promise<Consumer[]> {
   return ask(
     database,
-    'SELECT c FROM (SELECT *, greatest(argus.last_seq() - position, 0) AS unread FROM argus.consumers) AS c ORDER BY name',
+    'SELECT c FROM (SELECT *, greatest(argus.last_seq() - position, 0) AS unread FROM argus.consumers) AS c ' +
+      'ORDER BY name',
   );
 }
 

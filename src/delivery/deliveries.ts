@@ -91,7 +91,8 @@ export function awaitDeliveries(
     for (let polls = 1; await valueOf<boolean>(client, 'SELECT argus_private.is_delivering($1, $2)', start); polls++) {
       if (Date.now() > deadline)
         throw new Error(
-          `Some messages are still due after ${timeoutMs / 1000} s. They are kept for the next run; "argus destination list" shows which destination is slow.`,
+          `Some messages are still due after ${timeoutMs / 1000} s. They are kept for the next run; ` +
+            `"argus destination list" shows which destination is slow.`,
         );
       if (polls % POLLS_PER_CHECK === 0 && !(await valueOf<boolean>(client, 'SELECT running FROM argus.health'))) {
         throw new Error('Messages are due, but no engine is running to deliver them. Start one with "argus run".');

@@ -61,7 +61,8 @@ export async function addDestination(
   const { names, places, values } = columnsOf(destination);
   const [added] = await ask<{ name: string; secret: string | null }>(
     database,
-    `INSERT INTO argus.destinations (${names}) VALUES (${places}) RETURNING jsonb_build_object('name', name, 'secret', secret)`,
+    `INSERT INTO argus.destinations (${names}) VALUES (${places})
+     RETURNING jsonb_build_object('name', name, 'secret', secret)`,
     values,
   );
   return added;
@@ -117,7 +118,8 @@ export function unmetFilters(database: Database, name: string): Promise<string[]
   return ask(
     database,
     `
-    SELECT format('the name "%s"', pattern) FROM argus.destinations d, unnest(d.profiles) AS pattern, argus_private.names_of(ARRAY[pattern]) AS names
+    SELECT format('the name "%s"', pattern)
+    FROM argus.destinations d, unnest(d.profiles) AS pattern, argus_private.names_of(ARRAY[pattern]) AS names
     WHERE d.name = $1 AND NOT EXISTS (SELECT FROM argus.profiles p WHERE p.name = ANY (names) OR argus_private.fits(p.name, pattern))
     UNION ALL
     SELECT format('the severity "%s"', wanted) FROM argus.destinations d, unnest(d.severities) AS wanted
@@ -139,7 +141,8 @@ export async function removeDestination(
   const { pending, waiting } = await showDestination(database, name);
   if (pending + waiting > 0 && !force)
     throw new Error(
-      `"${name}" has messages yet to be delivered: ${pending + waiting}. Correct it with "argus destination set", or drop them with --force.`,
+      `"${name}" has messages yet to be delivered: ${pending + waiting}. Correct it with "argus destination set", ` +
+        `or drop them with --force.`,
     );
   only(await ask(database, 'DELETE FROM argus.destinations WHERE name = $1 RETURNING name', [name]), name);
 }

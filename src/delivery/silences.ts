@@ -47,7 +47,8 @@ export async function endSilence(database: Database, id: number): Promise<Silenc
   const ended = await ask<Silence>(
     database,
     `
-    UPDATE argus.silences s SET starts_at = least(starts_at, now()), ends_at = least(ends_at, now()) WHERE id = $1 RETURNING s`,
+    UPDATE argus.silences s SET starts_at = least(starts_at, now()), ends_at = least(ends_at, now()) WHERE id = $1
+    RETURNING s`,
     [id],
   );
   if (ended.length === 0) throw new NotFoundError(`you have no silence ${id}`, 'See "argus silence list".');

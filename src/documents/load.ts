@@ -43,7 +43,8 @@ function decode(decoder: TextDecoder, bytes?: Uint8Array): string {
     return decoder.decode(bytes, { stream: bytes !== undefined });
   } catch {
     throw new Fault(
-      `What follows is not valid ${decoder.encoding}. Save the document as UTF-8, or name its encoding, as in --encoding latin1 or --encoding utf-16.`,
+      `What follows is not valid ${decoder.encoding}. Save the document as UTF-8, or name its encoding, ` +
+        `as in --encoding latin1 or --encoding utf-16.`,
     );
   }
 }

@@ -50,7 +50,8 @@ export async function claimTable(client: pg.Client, name: string): Promise<Token
     );
   else if (missing)
     throw new Error(
-      `${table} is not a token table: it has no column "${missing}". Name a new table, or one with the columns ${COLUMNS.join(', ')}.`,
+      `${table} is not a token table: it has no column "${missing}". Name a new table, ` +
+        `or one with the columns ${COLUMNS.join(', ')}.`,
     );
 
   const last = await client.query<{ idx: string }>(`SELECT coalesce(max(idx), 0)::text AS idx FROM ${table}`);

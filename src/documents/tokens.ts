@@ -37,7 +37,8 @@ export interface DocumentParser {
 export function checkLength(length: number): void {
   if (length > MAX_TOKEN_LENGTH) {
     throw new Fault(
-      `One text, tag or comment is longer than the limit of ${MAX_TOKEN_LENGTH.toLocaleString('en-US')} characters. Shorten it, or close what was left open before it.`,
+      `One text, tag or comment is longer than the limit of ${MAX_TOKEN_LENGTH.toLocaleString('en-US')} characters. ` +
+        `Shorten it, or close what was left open before it.`,
     );
   }
 }

@@ -33,7 +33,8 @@ export class XmlParser implements DocumentParser {
     parser.on('error', ({ message }) => {
       const problem = message.replace(/^\d+:\d+: |\.$/g, '');
       throw new Fault(
-        `This is not well-formed XML: ${problem}. ${problem === 'undefined entity' ? ENTITY_REMEDY : 'Correct it, and load it again.'}`,
+        `This is not well-formed XML: ${problem}. ` +
+          `${problem === 'undefined entity' ? ENTITY_REMEDY : 'Correct it, and load it again.'}`,
       );
     });
   }

@@ -62,7 +62,8 @@ export function findBinaries(account: Account | undefined, required?: number): s
   if (chosen) {
     if (suits(chosen)) return chosen;
     throw new Error(
-      `${wanted} cannot be run from PG_BINDIR (${chosen}). Point it at a folder with initdb, pg_ctl and postgres, or unset it.`,
+      `${wanted} cannot be run from PG_BINDIR (${chosen}). Point it at a folder with initdb, pg_ctl and postgres, ` +
+        `or unset it.`,
     );
   }
   const installed = installedFolders().find(suits);

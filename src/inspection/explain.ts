@@ -102,7 +102,8 @@ export function explain(databaseUrl: string, name: string, { sql = true }: Expla
             client,
             `
       SELECT s.state, s.strategy, s.reason, s.error, s.key, m.lane, m.part, m.args
-      FROM argus.profile_status s JOIN argus.profiles p USING (name) LEFT JOIN argus_private.members m ON m.profile = p.id WHERE name = $1`,
+      FROM argus.profile_status s JOIN argus.profiles p USING (name)
+      LEFT JOIN argus_private.members m ON m.profile = p.id WHERE name = $1`,
             [name],
           )
         ).at(0);

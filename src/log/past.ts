@@ -34,7 +34,8 @@ export async function laterChanges(
   );
   return new Map(
     spans.map(({ source, first_tid: first, last_tid: last, alone }) => {
-      const changes = `SELECT unnest(_s.changes) FROM argus_private.span_of(${source}, ${step}, ${upto ?? 'NULL'}) AS _s`;
+      const changes = `SELECT unnest(_s.changes)
+        FROM argus_private.span_of(${source}, ${step}, ${upto ?? 'NULL'}) AS _s`;
       const among = alone ? '' : ` AND (_l.change IN (${changes})) IS TRUE`;
       return [source, `_l.ctid >= '${first}' AND _l.ctid <= '${last}'${among}`];
     }),

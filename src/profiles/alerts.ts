@@ -50,8 +50,10 @@ export async function listAlerts(
     SELECT a.id, a.profile, a.version, (SELECT severity FROM argus.profiles p WHERE p.id = a.profile_id), a.data::text,
            to_json(a.raised_at) AS "raisedAt", to_json(a.resolved_at) AS "resolvedAt", coalesce(t.state, 'new') AS state, t.assignee, t.reason, coalesce(t.notes, 0) AS notes
     FROM argus.alerts a LEFT JOIN argus.triage t ON t.alert_id = a.id
-    WHERE ($1::text IS NULL OR a.profile = $1) AND ($2::text IS NULL OR a.profile IN (SELECT name FROM argus.profiles WHERE lower(severity) = lower($2)))
-      AND ($3::text IS NULL OR t.state = $3 OR ($3 = 'new' AND t.state IS NULL)) AND ($4::text IS NULL OR t.assignee = $4)
+    WHERE ($1::text IS NULL OR a.profile = $1)
+      AND ($2::text IS NULL OR a.profile IN (SELECT name FROM argus.profiles WHERE lower(severity) = lower($2)))
+      AND ($3::text IS NULL OR t.state = $3 OR ($3 = 'new' AND t.state IS NULL))
+        AND ($4::text IS NULL OR t.assignee = $4)
       AND ($5::bigint IS NULL OR a.id < $5) AND ($6::bigint[] IS NULL OR a.id = ANY ($6))
       AND ($7 OR (a.resolved_at IS NULL AND ($3 IS NOT NULL OR t.state IS DISTINCT FROM 'closed')))
     ORDER BY a.id DESC LIMIT $8`,

@@ -32,8 +32,10 @@ const FIELDS = ['query', ...SETTINGS] as const;
 const MAY_BE_PATTERN = /\b(match_recognize|pattern|path)\s*([('$]|--|\/\*|e')/i;
 const GIVEN =
   'json_to_recordset($1) AS g (name text, query text, severity text, key text[], every interval, backfill boolean, enabled boolean, description text)';
-const INSERT = `INSERT INTO argus.profiles (name, ${FIELDS.join()}) SELECT name, ${FIELDS.join()} FROM ${GIVEN} ON CONFLICT (name) DO NOTHING RETURNING name, version`;
-const UPDATE = `UPDATE argus.profiles p SET (${FIELDS.join()}) = (${FIELDS.map((field) => `g.${field}`).join()}) FROM ${GIVEN} WHERE p.name = g.name RETURNING p.name, p.version`;
+const INSERT = `INSERT INTO argus.profiles (name, ${FIELDS.join()}) SELECT name, ${FIELDS.join()}
+  FROM ${GIVEN} ON CONFLICT (name) DO NOTHING RETURNING name, version`;
+const UPDATE = `UPDATE argus.profiles p SET (${FIELDS.join()}) = (${FIELDS.map((field) => `g.${field}`).join()})
+  FROM ${GIVEN} WHERE p.name = g.name RETURNING p.name, p.version`;
 
 export async function readStored(
   client: Client,
@@ -43,7 +45,8 @@ export async function readStored(
   const rows = await rowsOf<Versioned>(
     client,
     `
-    SELECT name, version, query, severity, key, every::text, backfill, enabled, description FROM argus.profiles WHERE ${condition} ORDER BY name`,
+    SELECT name, version, query, severity, key, every::text, backfill, enabled, description FROM argus.profiles
+    WHERE ${condition} ORDER BY name`,
     values,
   );
   return new Map(rows.map((row) => [row.name, row]));

@@ -31,9 +31,11 @@ export async function findDependents(client: pg.Client, schemas: string[]): Prom
        WHERE classid = 'pg_trigger'::regclass AND objid IN (SELECT oid FROM triggers WHERE NOT calls_ours)
        UNION
        SELECT classid, objid FROM members
-       WHERE refobjid = to_regnamespace('argus') AND classid NOT IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_default_acl'::regclass))
+       WHERE refobjid = to_regnamespace('argus')
+         AND classid NOT IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_default_acl'::regclass))
      SELECT DISTINCT coalesce(pg_describe_object('pg_class'::regclass, r.ev_class, 0), pg_describe_object(classid, objid, 0)) AS name
-     FROM theirs LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid AND r.rulename = '_RETURN'`,
+     FROM theirs LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid
+       AND r.rulename = '_RETURN'`,
     [schemas],
   );
   return [

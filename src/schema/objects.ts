@@ -15,7 +15,8 @@ export async function listObjects(client: pg.Client): Promise<SchemaObject[]> {
       SELECT 'SCHEMA ' || oid::regnamespace, nspowner, nspacl FROM schemas
       UNION ALL
       SELECT CASE relkind WHEN 'S' THEN 'SEQUENCE ' ELSE 'TABLE ' END || oid::regclass, relowner, relacl
-      FROM pg_class WHERE relnamespace IN (SELECT oid FROM schemas WHERE nspname <> 'argus_streams') AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
+      FROM pg_class WHERE relnamespace IN (SELECT oid FROM schemas WHERE nspname <> 'argus_streams')
+        AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
       UNION ALL
       SELECT 'ROUTINE ' || oid::regprocedure, proowner, coalesce(proacl, acldefault('f', proowner))
       FROM pg_proc WHERE pronamespace IN (SELECT oid FROM schemas))

@@ -75,6 +75,7 @@ export function prepareBase(call: Call<BaseOptions>): Base {
   };
   if (runner.apply && classifies(base, call.arguments)) return base;
   throw new BadCall(
-    `the base of an ensemble must be a classifier that has "apply", such as naive_bayes or hoeffding_tree, and ${name} is not`,
+    `the base of an ensemble must be a classifier that has "apply", such as naive_bayes or hoeffding_tree, ` +
+      `and ${name} is not`,
   );
 }

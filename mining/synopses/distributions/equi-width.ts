@@ -52,7 +52,8 @@ export const equiWidthHistogram = defineAggregate<
     }
     if (from === null || to === null || from >= to || !Number.isFinite((to - from) * size)) {
       throw new BadCall(
-        'equi_width_histogram needs a from_value below its to_value, a finite distance away; give both, or neither to follow the values',
+        'equi_width_histogram needs a from_value below its to_value, a finite distance away; give both, ' +
+          'or neither to follow the values',
       );
     }
     return runFixed(window, size, from, to);

@@ -129,7 +129,8 @@ export function defineFrequent<State extends Counted, More = unknown>(
         More;
       if (options.error >= options.support)
         throw new BadCall(
-          `the error of ${name} is ${options.error}, but must be below its support, ${options.support}; leave it out to get a tenth of the support`,
+          `the error of ${name} is ${options.error}, but must be below its support, ${options.support}; ` +
+            `leave it out to get a tenth of the support`,
         );
       return holdsRows(call.window) ? runTally(options) : runCounting(create(options, call.window), options);
     },

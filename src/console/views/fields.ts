@@ -9,6 +9,7 @@ export function fieldsSql(
 ): string {
   return `array_to_json(ARRAY(
     SELECT json_build_array(f.key, CASE WHEN length(f.value) > ${characters} THEN left(f.value, ${characters}) || '…' ELSE f.value END)
-    FROM jsonb_each_text(${object}) AS f LEFT JOIN jsonb_array_elements_text(${order}) WITH ORDINALITY AS c (name, place) ON c.name = f.key
+    FROM jsonb_each_text(${object}) AS f
+    LEFT JOIN jsonb_array_elements_text(${order}) WITH ORDINALITY AS c (name, place) ON c.name = f.key
     ORDER BY c.place, f.key LIMIT ${fields}))`;
 }

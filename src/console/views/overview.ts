@@ -11,7 +11,8 @@ export async function checkAccess(client: Client): Promise<void> {
       client,
       `
     SELECT quote_literal(quote_ident(current_user)) AS role, has_table_privilege(c.oid, 'SELECT') AS "isAllowed"
-    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = 'argus' AND c.relname = 'profile_load'`,
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = 'argus'
+      AND c.relname = 'profile_load'`,
     )
   ).at(0);
   if (!found) throw new Error('Argus is not installed in this database, or is out of date. Run "argus install" first.');
@@ -44,7 +45,8 @@ export function readTables(client: Client): Promise<Record<string, string[]>> {
     SELECT coalesce(json_object_agg(name, columns), '{}') FROM (
       SELECT c.oid::regclass::text AS name, ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$|argus_private$)'
+      WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+        AND n.nspname !~ '^(pg_|information_schema$|argus_private$)'
         AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
       ORDER BY NOT pg_table_is_visible(c.oid), c.relname LIMIT ${MAX_TABLES}) AS tables`,
   );

@@ -14,7 +14,9 @@ const SPARKLINE_ALERTS = 1000;
 const HOURS = 24;
 const MAX_SILENCES = 20;
 
-const LOAD = `date_part('epoch', lag) * 1000 AS lag, date_part('epoch', cost) * 1000 AS cost, open_alerts::float8 AS "openAlerts"`;
+const LOAD =
+  `date_part('epoch', lag) * 1000 AS lag, date_part('epoch', cost) * 1000 AS cost, ` +
+  `open_alerts::float8 AS "openAlerts"`;
 
 const HOURLY = `
   WITH latest AS (
@@ -34,8 +36,10 @@ export async function pageOfProfiles(
   const page = await rowsOf<{ name: string; total: number }>(
     client,
     `
-    SELECT name, count(*) OVER ()::integer AS total FROM argus.profile_status ${order === 'name' ? '' : 'JOIN argus.profile_load USING (name)'}
-    WHERE ($1::text IS NULL OR strpos(lower(name), lower($1)) > 0) AND ($2::text IS NULL OR state = $2) ORDER BY ${ORDERS[order]} LIMIT $3 OFFSET $4`,
+    SELECT name, count(*) OVER ()::integer AS total
+    FROM argus.profile_status ${order === 'name' ? '' : 'JOIN argus.profile_load USING (name)'}
+    WHERE ($1::text IS NULL OR strpos(lower(name), lower($1)) > 0) AND ($2::text IS NULL OR state = $2)
+    ORDER BY ${ORDERS[order]} LIMIT $3 OFFSET $4`,
     [search, state, limit, offset],
   );
   const profiles = await rowsOf<ProfileRow>(

@@ -21,7 +21,8 @@ async function listing<Row>(client: Client, select: string, order: string, searc
   const rows = await rowsOf<Row & { total: number }>(
     client,
     `
-    SELECT *, count(*) OVER ()::integer AS total FROM (${select}) AS found WHERE strpos(lower(concat_ws(' ', ${order})), lower($1)) > 0 ORDER BY ${order} LIMIT ${LISTED}`,
+    SELECT *, count(*) OVER ()::integer AS total FROM (${select}) AS found
+    WHERE strpos(lower(concat_ws(' ', ${order})), lower($1)) > 0 ORDER BY ${order} LIMIT ${LISTED}`,
     [search],
   );
   return { total: rows.at(0)?.total ?? 0, rows };
@@ -66,7 +67,8 @@ export async function showModel(client: Client, id: string): Promise<ModelDetail
       client,
       `
     SELECT ${MODEL}, json_build_object('count', coalesce(jsonb_array_length(content), 0), 'rows', ARRAY(
-      SELECT ${fieldsSql('part', FIRST_COLUMNS, IN_A_GRID)} FROM jsonb_array_elements(content) AS part LIMIT ${CONTENT_ROWS})) AS content
+      SELECT ${fieldsSql('part', FIRST_COLUMNS, IN_A_GRID)}
+      FROM jsonb_array_elements(content) AS part LIMIT ${CONTENT_ROWS})) AS content
     FROM argus.models WHERE ${MODEL_ID} = $1`,
       [id],
     )

@@ -53,7 +53,8 @@ export async function* stepByStep(
     const [{ raised, resolved }] = await rowsOf<Record<keyof Change, number[]>>(
       client,
       `
-      SELECT ${sums('')} AS raised, ${sums('-')} AS resolved FROM (SELECT ${rises.join(', ')} FROM (${runs.join(' UNION ALL ')}) AS _all GROUP BY key) AS _keys`,
+      SELECT ${sums('')} AS raised, ${sums('-')} AS resolved
+      FROM (SELECT ${rises.join(', ')} FROM (${runs.join(' UNION ALL ')}) AS _all GROUP BY key) AS _keys`,
     );
     next += batch.length;
     size = Math.max(

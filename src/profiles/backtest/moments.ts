@@ -62,7 +62,8 @@ export async function listMoments(
   if (days < 1) throw new Error(`The first day, ${first}, is after the last, ${last}. Change "from" or "to".`);
   if (days * Math.ceil(86_400 / seconds) > MAX_MOMENTS) {
     throw new Error(
-      `From ${first} to ${last} is more than ${MAX_MOMENTS} steps of ${step}. Narrow it with "from" and "to", or take longer steps.`,
+      `From ${first} to ${last} is more than ${MAX_MOMENTS} steps of ${step}. Narrow it with "from" and "to", ` +
+        `or take longer steps.`,
     );
   }
   return rowsOf(

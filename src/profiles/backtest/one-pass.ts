@@ -71,7 +71,10 @@ function forRows(statement: SelectStmt, moment: Node): string {
   const firsts = statement.distinctClause
     ? `SELECT min(moment) AS moment FROM (${rows}) AS _r GROUP BY ${columns.map((_, i) => `c${i}`).join(', ')}`
     : rows;
-  return `SELECT moment, count(*) AS raised, 0 AS resolved FROM (${firsts}) AS _f WHERE moment IS NOT NULL GROUP BY moment`;
+  return (
+    `SELECT moment, count(*) AS raised, 0 AS resolved FROM (${firsts}) AS _f WHERE moment IS NOT NULL ` +
+    `GROUP BY moment`
+  );
 }
 
 /**

@@ -27,7 +27,8 @@ export function describeRelations(client: Client, names: readonly string[]): Pro
     client,
     `
     SELECT given AS name, n.nspname AS schema, c.relname AS table, c.relkind = 'v' AND c.oid >= 16384 AS "isView",
-           has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AND NOT row_security_active(c.oid) AS "isOpen",
+           has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+             AND NOT row_security_active(c.oid) AS "isOpen",
            coalesce(nullif(c.reltuples, -1), pg_relation_size(c.oid) / 100)::float8 AS rows,
            (SELECT coalesce(json_agg(json_build_object(
                      'name', attname, 'quoted', quote_ident(attname), 'isOpen', has_column_privilege(c.oid, attnum, 'SELECT') IS TRUE,
@@ -35,7 +36,8 @@ export function describeRelations(client: Client, names: readonly string[]): Pro
                      'leadsIndex', EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum AND indisvalid AND indpred IS NULL)) ORDER BY attnum), '[]')
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid AND attnum > 0) AS columns
     FROM unnest($1::text[]) AS given, parse_ident(given) AS parts
-      JOIN pg_namespace n ON n.nspname = parts[1]::name JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = parts[2]::name`,
+      JOIN pg_namespace n ON n.nspname = parts[1]::name JOIN pg_class c ON c.relnamespace = n.oid
+        AND c.relname = parts[2]::name`,
     [names],
   );
 }

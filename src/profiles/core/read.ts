@@ -64,7 +64,8 @@ export function listProfiles(
     client,
     `
     SELECT ${SUMMARY} FROM argus.profiles p JOIN argus.profile_status s USING (name)
-    WHERE ($1::text IS NULL OR strpos(lower(p.name), lower($1)) > 0) AND ($2::text IS NULL OR s.state = $2) ORDER BY p.name LIMIT $3 OFFSET $4`,
+    WHERE ($1::text IS NULL OR strpos(lower(p.name), lower($1)) > 0) AND ($2::text IS NULL OR s.state = $2)
+    ORDER BY p.name LIMIT $3 OFFSET $4`,
     [search, state, limit, offset],
   );
 }
@@ -73,7 +74,8 @@ export async function showProfile(client: Client, name: string): Promise<Profile
   const found = await rowsOf<Omit<Profile, 'versions' | 'changes'> & { id: string }>(
     client,
     `
-    SELECT p.id, ${SUMMARY}, p.query, s.key AS "keyInUse", s.suppressed::float8 FROM argus.profiles p JOIN argus.profile_status s USING (name) WHERE name = $1`,
+    SELECT p.id, ${SUMMARY}, p.query, s.key AS "keyInUse", s.suppressed::float8 FROM argus.profiles p
+    JOIN argus.profile_status s USING (name) WHERE name = $1`,
     [name],
   );
   if (found.length === 0) throw noSuchProfiles([name]);

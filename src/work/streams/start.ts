@@ -13,7 +13,8 @@ import { sortBackfill } from './run/input.js';
 
 /** The streams that read a new table start at its first row. Those that waited for a model try again. */
 const WAKE_FOLLOWERS = `
-  SELECT argus_private.capture_in_order(r.output), argus_private.note_stream(s.id, NULL) FROM argus_private.stream_runs r, argus.streams s
+  SELECT argus_private.capture_in_order(r.output), argus_private.note_stream(s.id, NULL)
+  FROM argus_private.stream_runs r, argus.streams s
   WHERE r.id = $1 AND s.analysis ->> 'leads' = r.output::text`;
 
 /**
@@ -62,7 +63,8 @@ async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promi
   if (stream.plan?.version !== plan.version) await call(client, 'forget_state', stream.id);
   else if (own(stream.plan) !== own(plan))
     throw new BadCall(
-      'what it has learnt no longer fits, since an aggregate or the type of an argument has changed; undo that, or edit its query to start afresh',
+      'what it has learnt no longer fits, since an aggregate or the type of an argument has changed; undo that, ' +
+        'or edit its query to start afresh',
     );
 
   const learner = plan.groups.find(({ holder, applies }) => holder !== stream.id && !applies);

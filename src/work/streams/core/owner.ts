@@ -67,7 +67,8 @@ export class Owner {
   async analyze(query: string): Promise<Analysis> {
     const analysis = await valueOf<Analysis | undefined>(
       this.client,
-      `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams WHERE id = $1`,
+      `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams
+       WHERE id = $1`,
       [this.stream.id, query],
     );
     if (!analysis) throw conflictError('the stream has been deleted');
@@ -80,13 +81,15 @@ export class Owner {
     const facts = (name: string): string => `ARRAY[CAST(pg_typeof(_q.${name}) AS oid),
       CASE WHEN (SELECT typcollation <> 0 FROM pg_type WHERE oid = pg_typeof(_q.${name})) THEN CAST(to_regcollation(pg_collation_for(_q.${name})) AS oid) END]`;
     const [ids] = await this.select<(string | null)[][]>(`
-      SELECT to_jsonb(ARRAY[${names.map(facts).join(', ')}]) FROM (SELECT) AS _one LEFT JOIN (${query}) AS _q (${names.join(', ')}) ON false`);
+      SELECT to_jsonb(ARRAY[${names.map(facts).join(', ')}]) FROM (SELECT) AS _one
+      LEFT JOIN (${query}) AS _q (${names.join(', ')}) ON false`);
     return rowsOf(
       this.client,
       `
       SELECT format_type(t.oid, -1) AS name, format_type(argus_private.stored_type(t.oid), -1) AS stored, t.typcategory = 'A' AS "isArray",
              coalesce(' COLLATE ' || nullif(u.sorting, 'pg_catalog.default'::regcollation)::regcollation, '') AS collate
-      FROM unnest($1::oid[], $2::oid[]) WITH ORDINALITY AS u (id, sorting, n) JOIN pg_type t ON t.oid = u.id ORDER BY n`,
+      FROM unnest($1::oid[], $2::oid[]) WITH ORDINALITY AS u (id, sorting, n) JOIN pg_type t ON t.oid = u.id
+      ORDER BY n`,
       [ids.map(([id]) => id), ids.map(([, sorting]) => sorting)],
     );
   }

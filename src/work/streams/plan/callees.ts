@@ -61,7 +61,8 @@ export class Callees {
       this.client,
       `
       SELECT d.id, d.statement FROM argus.definitions d, argus.streams s
-      WHERE s.id = $1 AND (d.kind, d.name) = ($2, $3) AND (d.owner = s.owner OR d.kind <> 'model instance' AND argus_private.has_installers_rights(d.owner))`,
+      WHERE s.id = $1 AND (d.kind, d.name) = ($2, $3)
+        AND (d.owner = s.owner OR d.kind <> 'model instance' AND argus_private.has_installers_rights(d.owner))`,
       [this.stream.id, kind, name],
     );
     try {
@@ -109,14 +110,16 @@ export class Callees {
   async #task(call: WindowCall, id: number, instance: ReturnType<typeof parseModelInstance>): Promise<Callee> {
     if (id !== this.stream.team)
       throw new BadCall(
-        'a stream can use only one model instance, which must exist when its query is written; change the query, or register it again',
+        'a stream can use only one model instance, which must exist when its query is written; change the query, ' +
+          'or register it again',
       );
     const type: ModelType =
       (await this.#definition('model type', instance.type, parseModelType))?.parsed ?? typeOfAggregate(instance.type);
     const task = type.tasks.find(({ name }) => name === call.name);
     if (!task)
       throw new BadCall(
-        `the model "${call.qualifier}" has no task "${call.name}"; its tasks are ${type.tasks.map(({ name }) => name).join(', ')}`,
+        `the model "${call.qualifier}" has no task "${call.name}"; ` +
+          `its tasks are ${type.tasks.map(({ name }) => name).join(', ')}`,
       );
     if (call.over.frame && !task.takesWindow)
       throw new BadCall(`the task "${task.name}" is declared with WINDOW FALSE; leave out its ROWS or RANGE`);
@@ -134,7 +137,8 @@ export class Callees {
     const learner = await learnerOf(this.client, Number(id));
     if (!learner)
       throw new Waiting(
-        `it waits for a task that learns; RUN ${call.qualifier}.${type.tasks.find(({ learns }) => learns)?.name} WITH a table`,
+        `it waits for a task that learns; ` +
+          `RUN ${call.qualifier}.${type.tasks.find(({ learns }) => learns)?.name} WITH a table`,
       );
     const [learns] = learner.steps;
     if (sql ? !learns.sql : learns.aggregate !== aggregate.name)

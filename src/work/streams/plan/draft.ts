@@ -93,7 +93,8 @@ export class Draft {
     if (steps.every(({ window }) => window.slide === null)) return undefined;
     if (this.groups.length > 1 || new Set(steps.map(({ window, reads }) => `${window.slide} ${reads.time}`)).size > 1) {
       throw new BadCall(
-        'where one window has SLIDE, all must have the same SLIDE, PARTITION BY and unit; put the others in a stream of their own',
+        'where one window has SLIDE, all must have the same SLIDE, PARTITION BY and unit; ' +
+          'put the others in a stream of their own',
       );
     }
     this.groups[0].carried.push(...this.carried.map((input) => place(this.groups[0].inputs, input)));

@@ -45,7 +45,8 @@ function inputFor({ name }: Aggregate, parameter: Parameter, value: Value, writt
   const input = inputOf(value, parameter.kind);
   if (input) return input;
   throw new BadCall(
-    `${name} needs ${WANTED[parameter.kind]} as its "${parameter.name}", but ${written} is of type ${value.type.name}; cast it`,
+    `${name} needs ${WANTED[parameter.kind]} as its "${parameter.name}", ` +
+      `but ${written} is of type ${value.type.name}; cast it`,
   );
 }
 

@@ -147,7 +147,8 @@ export async function planStream(
   const [grouping] = await aggregates(leading.calls);
   if (grouping)
     throw new BadCall(
-      `${grouping} needs a window, and cannot be used around the leading table; put it in the stream's own select list, with OVER`,
+      `${grouping} needs a window, and cannot be used around the leading table; ` +
+        `put it in the stream's own select list, with OVER`,
     );
 
   const draft = new Draft(stream.id, probe);

@@ -137,11 +137,13 @@ export async function lowerStandard(
   const written = qualifier === null ? name : `${qualifier}.${name}`;
   if (kinds.includes('w'))
     throw new BadCall(
-      `${name} cannot be used in a stream; of PostgreSQL's window functions, it has row_number, lag, first_value and last_value`,
+      `${name} cannot be used in a stream; of PostgreSQL's window functions, it has row_number, lag, ` +
+        `first_value and last_value`,
     );
   if (!kinds.includes('a'))
     throw new BadCall(
-      `there is no ${qualifier === null ? 'aggregate' : 'model task or aggregate'} named "${written}"; docs/streams.md lists the built-in ones`,
+      `there is no ${qualifier === null ? 'aggregate' : 'model task or aggregate'} named "${written}"; ` +
+        `docs/streams.md lists the built-in ones`,
     );
   if (Object.keys(call.named).length > 0) throw new BadCall(`${name} has no options`);
   if (window.size === null) {
@@ -152,5 +154,8 @@ export async function lowerStandard(
   }
   const args = values.map(({ type }, i) => `CAST(_e.item ->> ${i} AS ${type.name})${type.collate}`).join(', ') || '*';
   const callee = [qualifier ?? [], name].flat().map(identifier).join('.');
-  return `SELECT ${callee}(${distinct ? 'DISTINCT ' : ''}${args}) FROM jsonb_array_elements(${add('rows', values.map(text), 'jsonb')}) AS _e (item)`;
+  return (
+    `SELECT ${callee}(${distinct ? 'DISTINCT ' : ''}${args}) ` +
+    `FROM jsonb_array_elements(${add('rows', values.map(text), 'jsonb')}) AS _e (item)`
+  );
 }

@@ -83,7 +83,8 @@ async function handOver(
   );
   const found = await rowsOf<{ n: string; vetted: boolean; cells: Record<string, unknown> }>(
     client,
-    `SELECT _l.n, ${feed.firstChange !== null ? `false AS vetted, ${cells} AS cells` : '_l.vetted, _l.cells'} FROM ${feed.from} WHERE ${feed.where} ORDER BY ${feed.order}`,
+    `SELECT _l.n, ${feed.firstChange !== null ? `false AS vetted, ${cells} AS cells` : '_l.vetted, _l.cells'}
+     FROM ${feed.from} WHERE ${feed.where} ORDER BY ${feed.order}`,
   );
   let rows = found.map((row, place) => ({ ...row, place }));
   if (filter !== null) {
@@ -183,7 +184,8 @@ export async function sortBackfill(client: Client, stream: Stream, plan: StreamP
   await client.query(
     `
     UPDATE argus_private.stream_backlog b SET n = o.place - (1::bigint << 62)
-    FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o WHERE b.stream = $1 AND b.n = o.n`,
+    FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o
+    WHERE b.stream = $1 AND b.n = o.n`,
     [stream.id, columns?.[0]],
   );
 }

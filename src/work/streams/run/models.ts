@@ -74,7 +74,8 @@ export async function describeModels(turnContext: TurnContext, stream: Stream, p
           await client.query(
             `
           INSERT INTO argus_private.stream_models
-          SELECT $1, hash, call, label, aggregate, partition, rows, tested, correct, repeated, content FROM json_populate_recordset(NULL::argus_private.stream_models, $2)
+          SELECT $1, hash, call, label, aggregate, partition, rows, tested, correct, repeated, content
+          FROM json_populate_recordset(NULL::argus_private.stream_models, $2)
           ON CONFLICT (holder, hash, call) DO UPDATE
           SET (rows, tested, correct, repeated, content) = (excluded.rows, excluded.tested, excluded.correct, excluded.repeated, excluded.content)`,
             [group.holder, toJson(await describe(new Owner(client, stream), machine, portion))],

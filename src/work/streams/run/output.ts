@@ -108,7 +108,8 @@ async function insert(
   seqs: readonly number[],
   values: readonly Values[],
 ): Promise<void> {
-  const target = `argus_streams.${identifier(stream.name)} (seq, ${columns.map(({ name }) => identifier(name)).join(', ')})`;
+  const target =
+    `argus_streams.${identifier(stream.name)} (seq, ` + `${columns.map(({ name }) => identifier(name)).join(', ')})`;
   if (plain)
     return linesOf(
       [seqs, ...plain.map((slot) => values[slot])],

@@ -38,9 +38,11 @@ const MOST_ROWS_BEHIND = 1_000_000;
 const HEAD = `
   SELECT coalesce(
     (SELECT json_build_object('step', step, 'change', change, 'age', extract(epoch FROM now() - at) * 1000, 'inLog', '[]'::json)
-     FROM argus_private.stream_backlog WHERE stream = r.id AND r.backlog_rows > 0 ORDER BY stream, step, change, n LIMIT 1),
+     FROM argus_private.stream_backlog WHERE stream = r.id AND r.backlog_rows > 0
+     ORDER BY stream, step, change, n LIMIT 1),
     (SELECT json_build_object('inLog', json_agg(p), 'age', (SELECT extract(epoch FROM now() - first_at) * 1000 FROM argus_private.steps WHERE step = min(p.step)))
-     FROM (SELECT * FROM argus_private.pending_inserts(r, $2) ORDER BY step, change LIMIT ${MOST_CHANGES}) AS p HAVING count(*) > 0)) AS head,
+     FROM (SELECT * FROM argus_private.pending_inserts(r, $2) ORDER BY step, change LIMIT ${MOST_CHANGES}) AS p
+     HAVING count(*) > 0)) AS head,
     (SELECT sum(rows)::float8 FROM argus_private.batches b WHERE b.source = r.source AND b.step > r.step AND b.step <= $2) AS behind,
     EXISTS (SELECT FROM argus_private.batches b WHERE b.source = r.source AND b.step > r.step AND b.gap = 'g')
       OR EXISTS (SELECT FROM argus_private.changes c WHERE c.xid >= '0' AND c.source = r.source AND c.kind = 'g') AS "hasGap"

@@ -198,7 +198,8 @@ export class States {
       const snapshot = serialize(partitioning.convert(held.partition, 'save'));
       if (snapshot.length > this.#limit) {
         throw limitError(
-          `the state of one partition has ${snapshot.length} bytes; shorten its window, or raise max_stream_memory in argus.settings`,
+          `the state of one partition has ${snapshot.length} bytes; shorten its window, ` +
+            `or raise max_stream_memory in argus.settings`,
         );
       }
       if (held.entries > 0) replaced.push(held.hash);
@@ -230,7 +231,8 @@ export class States {
     );
     if (machine.hasModels) {
       await client.query(
-        'INSERT INTO argus_private.stale_models SELECT $1, * FROM unnest($2::uuid[], $3::text[]) ON CONFLICT DO NOTHING',
+        'INSERT INTO argus_private.stale_models SELECT $1, * ' +
+          'FROM unnest($2::uuid[], $3::text[]) ON CONFLICT DO NOTHING',
         [holder, hashes, portion.map(({ key }) => prefix + key)],
       );
     }
