@@ -8,6 +8,7 @@ import * as streamTables from './006_streams.js';
 import * as consoleTables from './007_console.js';
 import * as members from './008_members.js';
 import * as runtime from './009_runtime.js';
+import * as builds from './010_builds.js';
 
 /** Listed here rather than read from the folder, so that a bundler finds them too. */
 export const migrations: Record<string, Migration> = {
@@ -20,4 +21,5 @@ export const migrations: Record<string, Migration> = {
   '007_console': consoleTables,
   '008_members': members,
   '009_runtime': runtime,
+  '010_builds': builds,
 };

@@ -42,6 +42,7 @@ BEGIN
     'seen', pg_current_snapshot(),
     'clock', ceil(extract(epoch FROM coalesce(fixed_clock, now())) * 1000),
     'asked', pg_sequence_last_value('argus_private.sync_asked'),
+    'hasQueues', EXISTS (SELECT FROM argus_private.queued),
     'news', CASE WHEN busy THEN argus_private.steps_after(known_step, known_revision) END);
 END
 $$;

@@ -19,8 +19,14 @@ BEGIN
           LATERAL (SELECT taken.version > coalesce(r.version, 0) AS redefines) AS kind
         GROUP BY profile_id) AS merged;
 
+  PERFORM argus_private.lock_queues(ids);
+  UPDATE argus_private.queued q SET name = p.name, owner = p.owner, silent = q.silent AND NOT p.backfill
+  FROM argus.profiles p
+  WHERE q.profile = ANY (ids) AND p.id = q.profile
+    AND ((q.name, q.owner) <> (p.name, p.owner) OR (q.silent AND p.backfill));
+
   gone := ARRAY(SELECT id FROM unnest(ids) AS id WHERE NOT EXISTS (SELECT FROM argus.profiles p WHERE p.id = id.id));
-  PERFORM argus_private.replace_matches(gone, '{}', NULL);
+  PERFORM argus_private.resolve_all(gone);
   DELETE FROM argus_private.runs WHERE id = ANY (gone);
   DELETE FROM argus_private.unseen WHERE profile = ANY (gone);
   DELETE FROM argus_private.translations WHERE profile = ANY (gone);

@@ -38,6 +38,7 @@ interface Advance {
   readonly seen: string;
   readonly clock: number;
   readonly asked: number;
+  readonly hasQueues: boolean;
   readonly news: News | null;
 }
 
@@ -50,6 +51,8 @@ export class Timeline {
   horizon: Moment = { step: 0, clock: 0 };
   /** The newest ticket that `argus.sync` has drawn. */
   asked = 0;
+  /** Whether any profile has changes that wait to become alerts. */
+  hasQueues = false;
   revisions: readonly Revision[] = [];
   streamRevisions: readonly Revision[] = [];
   steps: readonly Step[] = [];
@@ -86,6 +89,7 @@ export class Timeline {
       const advance = await this.#ask();
       this.#seen = advance.seen;
       this.asked = advance.asked;
+      this.hasQueues = advance.hasQueues;
       this.#take(advance.news ?? { steps: [], revisions: [] }, advance.clock);
       return advance.news?.steps;
     });

@@ -39,6 +39,7 @@ export class Scheduler implements Service {
       lane: new Slots(clock, resources.connections, resources.connections + SLOW_LANES),
       feed: new Slots(clock, 2, 4),
       rerun: new Slots(clock, 3, 5),
+      drain: new Slots(clock, 1, 3),
       // A team waits for a thread instead.
       team: new Slots(clock, Number.MAX_SAFE_INTEGER, Infinity),
     };
@@ -67,9 +68,11 @@ export class Scheduler implements Service {
     return remember(this.#places, worker, make);
   }
 
-  /** A rerun reads no log. */
+  /** Reruns and drains read no log. */
   get stepsInUse(): number[] {
-    return [...this.#workers].filter(({ kind, isEmpty }) => kind !== 'rerun' && !isEmpty).map(({ at }) => at.step);
+    return [...this.#workers]
+      .filter(({ kind, isEmpty }) => kind !== 'rerun' && kind !== 'drain' && !isEmpty)
+      .map(({ at }) => at.step);
   }
 
   hasReached({ number }: Demand): boolean {

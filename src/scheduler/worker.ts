@@ -3,7 +3,7 @@ import type { Client } from '../database/database.js';
 import type { Failure } from '../database/failures.js';
 import type { Moment } from '../log/timeline.js';
 
-export type Kind = 'lane' | 'feed' | 'rerun' | 'team';
+export type Kind = 'lane' | 'feed' | 'rerun' | 'team' | 'drain';
 
 /** What `argus.sync` is waiting for. Later demands have higher numbers. */
 export interface Demand extends Moment {

@@ -19,6 +19,7 @@ import { Cleaner } from '../upkeep/cleaner.js';
 import { loadFeeds } from '../work/feeds/feeds.js';
 import { FeedMerger } from '../work/feeds/merger.js';
 import { loadLanes } from '../work/lanes/lanes.js';
+import { Floods } from '../work/matching/floods.js';
 import { Reruns } from '../work/reruns/reruns.js';
 import { Streams } from '../work/streams/streams.js';
 
@@ -94,6 +95,7 @@ export async function lead(
       reruns,
       streams,
       runtime.scheduler,
+      new Floods(runtime),
       new FeedMerger(runtime),
       runtime.interruptions,
       driftWatcher,

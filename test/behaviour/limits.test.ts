@@ -3,7 +3,6 @@ import { useEngine } from '../tools/fixtures.js';
 
 // Each query is harmless on an empty table and passes its limit on 3,000 rows.
 const LIMITS = {
-  'alerts in a step': { setting: 'max_alerts_per_step = 100', query: 'SELECT id FROM t', cause: /max_alerts_per_step/ },
   matches: { setting: 'max_matches = 100', query: 'SELECT id FROM t', cause: /max_matches/ },
   state: {
     setting: 'max_state_rows = 100',
