@@ -1,17 +1,17 @@
 // Schedules the work on pending profiles, and on failed ones that are due for a retry.
 import type { Context } from '../database/database.js';
-import type { Moment } from '../log/timeline.js';
+import type { Moment, Pin } from '../log/timeline.js';
 import type { DriftWatcher } from '../scheduler/drift.js';
 import type { ProfileState } from '../scheduler/roster.js';
 import type { Runtime, Service } from '../scheduler/runtime.js';
 import { Slots } from '../scheduler/slots.js';
-import type { Start } from '../scheduler/start.js';
 import type { Demand } from '../scheduler/worker.js';
 import type { Lane } from '../work/lanes/lane.js';
 import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 import type { Reruns } from '../work/reruns/reruns.js';
 import { nextIntake } from './intake.js';
+import { Readings } from './readings.js';
 import { type AdmissionParts, type Job, Round } from './round.js';
 
 interface Queue {
@@ -31,7 +31,8 @@ export class Admissions implements Service {
     reruns: Reruns,
     driftWatcher: DriftWatcher,
   ) {
-    const shared = { starts: new Set<Start>(), fallen: new Set<number>(), unsettled: new Set<Lane>() };
+    const readings = new Readings(runtime.resources.timeline);
+    const shared = { readings, fallen: new Set<number>(), unsettled: new Set<Lane>() };
     this.#parts = { runtime, reruns, driftWatcher, ...shared, building: new Map() };
     this.#pending = { jobs: [], slots: new Slots(runtime.clock, 3, 6) };
     this.#retries = { jobs: [], slots: new Slots(runtime.clock, 1, 2) };
@@ -46,9 +47,18 @@ export class Admissions implements Service {
   /** The steps from which a build is reading the logs, or is about to. */
   get stepsInUse(): number[] {
     return [
-      ...[...this.#parts.starts].map(({ step }) => step),
+      ...this.#parts.readings.stepsInUse,
       ...this.runtime.roster.entries(this.runtime.roster.pending).flatMap(({ from }) => from?.step ?? []),
     ];
+  }
+
+  /** A failed profile that keeps its start has yet to learn which rows are old. */
+  get pins(): Pin[] {
+    const { roster } = this.runtime;
+    const failed = roster
+      .entries(roster.failed)
+      .flatMap(({ from, sources }) => (from ? { step: from.step, sources } : []));
+    return [...this.#parts.readings.pins, ...failed];
   }
 
   /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */

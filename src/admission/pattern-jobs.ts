@@ -3,35 +3,43 @@ import { groupBy } from '../../common/collections.js';
 import type { Definition } from '../catalog/definitions.js';
 import type { Client } from '../database/database.js';
 import { judge } from '../database/failures.js';
+import type { Start } from '../scheduler/start.js';
 import { buildFeed } from '../work/feeds/feeds.js';
 import { feedKey, type FeedMember } from '../work/feeds/member.js';
 import { planPattern } from '../work/feeds/whole.js';
 import { divide, idsOf } from './divide.js';
+import { planB } from './plan-b.js';
 import type { Job, Round } from './round.js';
 
 function buildJob(round: Round, members: readonly FeedMember[]): Job {
-  const { runtime, starts } = round.parts;
-  const ids = idsOf(members);
-  const run = (): Promise<Job[]> =>
-    runtime.resources.slow.use(async (client) => {
-      const [start, allowance] = [round.startOf(members.flatMap(({ sources }) => sources)), round.allowance(ids)];
-      const started = runtime.clock.now();
-      starts.add(start);
-      try {
-        await runtime.interruptions.allow(client, ids, round.isRetry, () =>
-          buildFeed(runtime, client, members, start, allowance),
-        );
-        runtime.failures.succeeded(ids);
-      } catch (error) {
-        const failure = await judge(client, error, allowance);
-        if (failure.kind !== 'passing' && members.length > 1)
-          return divide(members, failure.profiles).map((some) => buildJob(round, some));
-        await runtime.failures.afterComputing(client, ids, failure, started);
-      } finally {
-        starts.delete(start);
-      }
-      return [];
-    });
+  const { runtime, readings } = round.parts;
+  const [ids, sources] = [idsOf(members), members.flatMap((member) => member.sources)];
+  const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Job[]> => {
+    const [allowance, started, { settings }] = [round.allowance(ids), runtime.clock.now(), runtime];
+    try {
+      const worker = await runtime.interruptions.allow(client, ids, round.isRetry, () =>
+        buildFeed(runtime, client, members, start, allowance),
+      );
+      await beforeRunning();
+      await runtime.roster.reload(client, ids);
+      runtime.scheduler.add(worker);
+      runtime.failures.succeeded(ids);
+    } catch (error) {
+      const failure = await judge(client, error, allowance);
+      if (failure.kind !== 'passing' && members.length > 1)
+        return divide(members, failure.profiles).map((some) => buildJob(round, some));
+      if (failure.kind !== 'passing' && planB(runtime, { id: ids[0], start, sources }, failure))
+        return [round.unlessLimitsChange(settings, buildJob(round.inThePresent, members))];
+      await runtime.failures.afterComputing(client, ids, failure, started);
+    }
+    return [];
+  };
+  const run = (): Promise<Job[]> => {
+    const start = round.startOf(sources);
+    return readings.during({ step: start.step, sources }, round.isRetryOf(start), (beforeRunning) =>
+      runtime.resources.slow.use((client) => attempt(client, start, beforeRunning)),
+    );
+  };
   return { round, ids, run };
 }
 

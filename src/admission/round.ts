@@ -1,11 +1,12 @@
 // Takes some profiles through screening, planning and building, as a series of jobs.
+import { isDeepStrictEqual } from 'node:util';
 import { groupBy, split } from '../../common/collections.js';
 import { contextKey, type Definition } from '../catalog/definitions.js';
 import type { Client, Context } from '../database/database.js';
 import { type Allowance, type Failure, judge } from '../database/failures.js';
 import type { Moment } from '../log/timeline.js';
 import type { DriftWatcher } from '../scheduler/drift.js';
-import type { Runtime } from '../scheduler/runtime.js';
+import type { Runtime, Settings } from '../scheduler/runtime.js';
 import type { Start } from '../scheduler/start.js';
 import { blamedInBuild, build } from '../work/lanes/build.js';
 import type { Lane } from '../work/lanes/lane.js';
@@ -15,7 +16,9 @@ import type { Reruns } from '../work/reruns/reruns.js';
 import { divide, idsOf } from './divide.js';
 import { Families } from './families.js';
 import { planPatterns } from './pattern-jobs.js';
+import { planB } from './plan-b.js';
 import { isPlainFilter, Planner, type Refusal } from './planner.js';
+import type { Readings } from './readings.js';
 import { screen } from './screening.js';
 import { translateAll } from './translations.js';
 import { noteUnseen } from './unseen.js';
@@ -32,8 +35,7 @@ export interface AdmissionParts {
   readonly runtime: Runtime;
   readonly reruns: Reruns;
   readonly driftWatcher: DriftWatcher;
-  /** Where the builds in progress read the logs from. */
-  readonly starts: Set<Start>;
+  readonly readings: Readings;
   /** Profiles that are rerun only because their plan raised an error. They get another chance. */
   readonly fallen: Set<number>;
   /** New lanes that could not be merged into a running one yet. */
@@ -222,33 +224,62 @@ export class Round {
       : full;
   }
 
-  build(plans: readonly GroupPlan[], context: Context): Job {
+  /** The same work from the present. */
+  get inThePresent(): Round {
+    return new Round(this.parts, null, this.isRetry);
+  }
+
+  /** If a limit has been changed since an attempt failed, that attempt is worth more than any other. */
+  unlessLimitsChange(before: Settings, job: Job): Job {
+    const run = (): Promise<Job[]> =>
+      isDeepStrictEqual(before, this.#runtime.settings) ? job.run() : Promise.resolve([]);
+    return { ...job, run };
+  }
+
+  build(plans: readonly GroupPlan[], context: Context, survivorsOnly = false): Job {
     const runtime = this.#runtime;
-    const { starts, building, unsettled } = this.parts;
+    const { readings, building, unsettled } = this.parts;
     const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
+    const nodes = plans.flatMap(({ compiled }) => compiled.nodes);
+    const sources = nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []));
+    const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Lane | Job[]> => {
+      const [allowance, started, { settings }] = [this.allowance(ids), runtime.clock.now(), runtime];
+      const recover = async (error: unknown): Promise<Job[]> => {
+        const failure = await judge(client, error, allowance);
+        const next =
+          failure.kind !== 'passing' &&
+          ids.length === 1 &&
+          planB(runtime, { id: ids[0], start, sources, nodes }, failure);
+        if (!next) return this.#recover(client, plans, failure, started);
+        const job = next === 'present' ? this.inThePresent.build(plans, context) : this.build(plans, context, true);
+        return [this.unlessLimitsChange(settings, job)];
+      };
+      const built = await runtime.interruptions
+        .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance.milliseconds))
+        .catch(recover);
+      if (Array.isArray(built)) return built;
+      await beforeRunning();
+      await runtime.roster.reload(client, ids);
+      if (built) runtime.scheduler.add(built);
+      runtime.failures.succeeded(ids);
+      return built ?? [];
+    };
     const run = async (): Promise<Job[]> => {
-      const start = this.startOf(
-        plans.flatMap(({ compiled }) => compiled.nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []))),
+      const start = this.startOf(sources);
+      const outcome = await readings.during({ step: start.step, sources }, this.isRetryOf(start), (beforeRunning) =>
+        runtime.resources.slow.use((client) =>
+          attempt(client, { ...start, survivorsOnly: survivorsOnly && start.position === start.step }, beforeRunning),
+        ),
       );
-      starts.add(start);
-      const outcome = await runtime.resources.slow.use(async (client) => {
-        const [allowance, started] = [this.allowance(ids), runtime.clock.now()];
-        const built = await runtime.interruptions
-          .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance.milliseconds))
-          .catch(async (error: unknown) =>
-            this.#recover(client, plans, await judge(client, error, allowance), started),
-          );
-        if (Array.isArray(built)) return built;
-        await runtime.roster.reload(client, ids);
-        runtime.scheduler.add(built);
-        runtime.failures.succeeded(ids);
-        return built;
-      });
-      starts.delete(start);
       if (Array.isArray(outcome)) return outcome;
       if (!(await settleIn(outcome, plans))) unsettled.add(outcome);
       return [];
     };
     return { round: this, ids, run: () => run().finally(() => plans.forEach(({ shape }) => building.delete(shape))) };
+  }
+
+  /** Whether it goes back to the start of profiles that have failed. */
+  isRetryOf({ position, step }: Start): boolean {
+    return this.isRetry && position === step;
   }
 }

@@ -42,6 +42,18 @@ export async function laterChanges(
   );
 }
 
+/** As `laterChanges`, but without them a table holds only the rows that it had at the step and still has. */
+export async function laterAdditions(
+  client: Client,
+  sources: readonly number[],
+  step: number,
+): Promise<Map<number, string>> {
+  const later = [...(await laterChanges(client, sources, step))];
+  const isAdded = (source: number): string =>
+    `(_l.ctid IN (SELECT argus_private.added_rows(${source}, ${step}))) IS TRUE`;
+  return new Map(later.map(([source, condition]) => [source, `${condition} AND ${isAdded(source)}`]));
+}
+
 export async function tablesOf(client: Client, sources: readonly number[]): Promise<string[]> {
   const rows = await queries(client)
     .selectFrom('argus_private.sources')

@@ -20,6 +20,12 @@ export interface Step extends Moment {
   readonly batches: readonly SourceChanges[];
 }
 
+/** A step as of which some sources must stay readable. The steps after it may be folded into one. */
+export interface Pin {
+  readonly step: number;
+  readonly sources: readonly number[];
+}
+
 /** An edit, and the step after which it takes effect. */
 export interface Revision {
   readonly id: number;
@@ -57,6 +63,8 @@ export class Timeline {
   streamRevisions: readonly Revision[] = [];
   steps: readonly Step[] = [];
   readonly lastChanged = new Map<number, number>();
+  /** Settles when no steps are being folded. A reader that starts at a pin must wait for that. */
+  folding: Promise<void> = Promise.resolve();
   #seen = NOTHING_SEEN;
   #lastRevision = 0;
   #turn: Promise<unknown> = Promise.resolve();
@@ -135,7 +143,8 @@ export class Timeline {
     this.streamRevisions = this.streamRevisions.filter((revision) => !done.has(revision));
   }
 
-  forget(upto: number): void {
-    this.steps = this.between(upto, Infinity);
+  /** Puts what is left of the steps up to one in their place. */
+  replace(upto: number, folded: readonly Step[]): void {
+    this.steps = [...folded, ...this.between(upto, Infinity)];
   }
 }

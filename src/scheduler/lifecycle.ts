@@ -33,6 +33,10 @@ export function activate(
   return call(client, 'activate', ids, key, reason);
 }
 
+export async function passStart(client: Client, ids: readonly number[]): Promise<void> {
+  await client.query('SELECT argus_private.pass_start($1)', [ids]);
+}
+
 export async function fail(client: Client, ids: readonly number[], error: string): Promise<void> {
   await call(client, 'fail', ids, error);
 }

@@ -4,7 +4,7 @@ import type { RuleName } from '../../rete/core/rules.js';
 import type { Client } from '../database/database.js';
 import { allow, type Allowance } from '../database/failures.js';
 import type { Pool } from '../database/pool.js';
-import type { Timeline } from '../log/timeline.js';
+import type { Pin, Timeline } from '../log/timeline.js';
 import type { Clock } from './clock.js';
 import { FailurePolicy } from './failure-policy.js';
 import { Interruptions } from './interruptions.js';
@@ -42,6 +42,7 @@ export interface Service {
   hasReached?(demand: Demand): boolean;
   /** The steps after which it has yet to read the logs. */
   readonly stepsInUse?: readonly number[];
+  readonly pins?: readonly Pin[];
 }
 
 /**

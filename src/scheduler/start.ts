@@ -7,6 +7,8 @@ import type { Moment } from '../log/timeline.js';
 export interface Start extends Moment {
   /** The step, or for the present a point just after it, at which nothing is silent any more. */
   readonly position: number;
+  /** Only the rows that were there at the step and still are count. No worker can go on from that. */
+  readonly survivorsOnly?: boolean;
 }
 
 /**

@@ -1,17 +1,14 @@
 // Frees what nobody needs any more: log rows that every reader has passed, tables and triggers that no profile uses, and old history.
-import { groupBy } from '../../common/collections.js';
-import { logTable } from '../../rete/delta/source.js';
-import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from '../database/database.js';
+import { type Client, transaction, valueOf } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
 import { Chore } from '../scheduler/chore.js';
 import type { Runtime, Service } from '../scheduler/runtime.js';
 import type { Demand } from '../scheduler/worker.js';
+import { Trimmer } from './trimmer.js';
 
 const TRIM_MS = 500;
 const HISTORY_MS = 10_000;
 const SWEEP_RETRY_MS = 5000;
-const STEPS_PER_TRIM = 2000;
-const ROWS_PER_VACUUM = 200_000;
 const DROPS_PER_TRANSACTION = 20;
 
 const BRIEFLY = `BEGIN; SET LOCAL lock_timeout = '100ms'`;
@@ -42,7 +39,7 @@ const FOLD_REPAIRS = `
   INSERT INTO argus_private.repairs SELECT cause, sum(profiles) FROM taken GROUP BY cause`;
 
 export class Cleaner implements Service {
-  readonly #deleted = new Map<number, number>();
+  readonly #trimmer: Trimmer;
   readonly #chores: Readonly<Record<'trim' | 'sweep' | 'history', Chore>>;
   /** When to sweep again, though nothing new is left over. */
   #resweepAt = Infinity;
@@ -53,6 +50,7 @@ export class Cleaner implements Service {
   #profilesSeen = Infinity;
 
   constructor(readonly runtime: Runtime) {
+    this.#trimmer = new Trimmer(runtime);
     this.#chores = { trim: new Chore(runtime), sweep: new Chore(runtime), history: new Chore(runtime) };
   }
 
@@ -70,7 +68,8 @@ export class Cleaner implements Service {
 
   pump(): void {
     const { runtime } = this;
-    if (runtime.resources.timeline.steps.length > 0) this.#start('trim', TRIM_MS, (client) => this.#trim(client));
+    if (runtime.resources.timeline.steps.length > 0)
+      this.#start('trim', TRIM_MS, (client) => this.#trimmer.trim(client));
     if (runtime.hasLeftovers || runtime.clock.now() >= this.#resweepAt)
       this.#start('sweep', 0, (client) => this.#sweep(client).finally(() => this.#sweeps.ended++));
     this.#start('history', HISTORY_MS, async (client) => {
@@ -85,43 +84,6 @@ export class Cleaner implements Service {
     if (this.#awaited.demand !== number)
       this.#awaited = { demand: number, sweep: this.#sweeps.started + (this.runtime.hasLeftovers ? 1 : 0) };
     return this.#sweeps.ended >= this.#awaited.sweep;
-  }
-
-  async #trim(client: Client): Promise<void> {
-    const { timeline, log } = this.runtime.resources;
-    const inUse = this.runtime.services.flatMap(({ stepsInUse }) => stepsInUse ?? []);
-    const passed = timeline
-      .between(
-        -1,
-        inUse.reduce((a, b) => Math.min(a, b), timeline.horizon.step),
-      )
-      .slice(0, STEPS_PER_TRIM);
-    const upto = passed.at(-1)?.step;
-    if (upto === undefined) return;
-    const gaps = passed.flatMap(({ batches, clock }) =>
-      batches.filter(({ gap }) => gap === 'g').map(({ source }) => ({ source, clock })),
-    );
-    for (const source of groupBy(
-      passed.flatMap(({ batches }) => batches),
-      (batch) => batch.source,
-    ).keys()) {
-      const rows = await transaction(
-        client,
-        () => valueOf<string>(client, 'SELECT argus_private.trim_log($1, $2)', [source, upto]),
-        `BEGIN; ${setLocal(FIXED_PLANS)}`,
-      );
-      const deleted = (this.#deleted.get(source) ?? 0) + Number(rows);
-      this.#deleted.set(source, deleted % ROWS_PER_VACUUM);
-      if (deleted >= ROWS_PER_VACUUM)
-        await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
-    }
-    if (gaps.length > 0)
-      log.warn(
-        { sources: [...new Set(gaps.map(({ source }) => source))] },
-        'some changes were not captured; the profiles on those tables were recomputed',
-      );
-    await client.query('DELETE FROM argus_private.steps WHERE step <= $1', [upto]);
-    timeline.forget(upto);
   }
 
   async #sweep(client: Client): Promise<void> {

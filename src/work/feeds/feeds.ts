@@ -61,7 +61,7 @@ export async function buildFeed(
   members: readonly FeedMember[],
   start: Start,
   allowance: Allowance,
-): Promise<void> {
+): Promise<FeedWorker> {
   const [stepper, ids] = [stepperFor(runtime, members), members.map(({ id }) => id)];
   const isPointless = (): boolean => {
     const revised = runtime.revised();
@@ -81,6 +81,5 @@ export async function buildFeed(
     if (stepper.members.size === 0) await client.query('SELECT argus_private.drop_feeds($1)', [[stepper.id]]);
   };
   await transaction(client, build, await stepper.begin(client, allowance.milliseconds, true));
-  await runtime.roster.reload(client, ids);
-  runtime.scheduler.add(new FeedWorker(runtime, stepper, { step: start.step, clock: start.clock }));
+  return new FeedWorker(runtime, stepper, { step: start.step, clock: start.clock });
 }

@@ -7,8 +7,8 @@ import type { Note } from '../../../rete/plan/compilation.js';
 import { type Client, type Context, FIXED_PLANS, idsSql, timestampSql, transaction } from '../../database/database.js';
 import { type Fault, limitError } from '../../database/failures.js';
 import { Statements } from '../../database/statements.js';
-import { beginReading, laterChanges } from '../../log/past.js';
-import { activate } from '../../scheduler/lifecycle.js';
+import { beginReading, laterAdditions, laterChanges } from '../../log/past.js';
+import { activate, passStart } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { requireUnchanged, type Start } from '../../scheduler/start.js';
 import { Dispatchers } from '../matching/dispatchers.js';
@@ -102,6 +102,7 @@ function groupsOf(plans: readonly GroupPlan[], rows: number): Map<string, Group>
   );
 }
 
+/** Gives no lane for a start that counts only the surviving rows. */
 export async function build(
   runtime: Runtime,
   client: Client,
@@ -109,7 +110,7 @@ export async function build(
   context: Context,
   start: Start,
   timeLimit: number,
-): Promise<Lane> {
+): Promise<Lane | undefined> {
   const { step, clock, position } = start;
   const { maxStateRows, maxMatches } = runtime.settings;
   const statements = new Statements(client, timeLimit);
@@ -124,11 +125,11 @@ export async function build(
   dispatchers.takeFilters(network);
   for (const member of members) dispatchers.add(member);
 
-  const work = async (): Promise<Lane> => {
+  const work = async (): Promise<Lane | undefined> => {
     await requireUnchanged(client, ids, start);
     const lane = await insertLane(client, context, start);
     const sources = network.sources.map(({ source }) => source);
-    const later = await laterChanges(client, sources, step);
+    const later = await (start.survivorsOnly ? laterAdditions : laterChanges)(client, sources, step);
     const matchIds = network.matches.map(({ id }) => id);
     const tables = new Map([...network.states, ...matchIds].map((id, i) => [id, `state_${lane}_${i}`]));
     const options = { clock: timestampSql(clock), table: (id: string) => `argus_private.${tables.get(id)}` };
@@ -138,6 +139,12 @@ export async function build(
     if (ids.length > 0) {
       const matches = await gatherMatches(site, maxMatches);
       await statements.run(`SELECT argus_private.replace_matches(${idsSql(ids)}, ${matches.sql}, ${position})`);
+    }
+    if (start.survivorsOnly) {
+      await passStart(client, ids);
+      await client.query('DELETE FROM argus_private.lanes WHERE id = $1', [lane]);
+      runtime.hasLeftovers = true;
+      return undefined;
     }
     if (matchIds.length > 0) await statements.run(`DROP TABLE ${matchIds.map(options.table).join(', ')}`);
     await client.query(`SET LOCAL statement_timeout = ${timeLimit}`);

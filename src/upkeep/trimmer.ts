@@ -1,0 +1,75 @@
+// Deletes the log rows that every reader has passed. Where a pin needs them, it keeps their net effect instead.
+import { logTable } from '../../rete/delta/source.js';
+import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from '../database/database.js';
+import type { Pin, Step } from '../log/timeline.js';
+import type { Runtime } from '../scheduler/runtime.js';
+
+const STEPS_PER_TRIM = 2000;
+const ROWS_PER_VACUUM = 200_000;
+const BEGIN = `BEGIN; ${setLocal(FIXED_PLANS)}`;
+
+/** The earliest step at which each source is pinned. */
+function earliestPins(pins: readonly Pin[]): Map<number, number> {
+  const earliest = new Map<number, number>();
+  for (const { step, sources } of pins)
+    for (const source of sources) earliest.set(source, Math.min(step, earliest.get(source) ?? step));
+  return earliest;
+}
+
+export class Trimmer {
+  /** For each source, the rows deleted since its log was last vacuumed. */
+  readonly #deleted = new Map<number, number>();
+
+  constructor(readonly runtime: Runtime) {}
+
+  async trim(client: Client): Promise<void> {
+    const { services, resources } = this.runtime;
+    const { timeline, log } = resources;
+    const inUse = services.flatMap(({ stepsInUse }) => stepsInUse ?? []);
+    const least = inUse.reduce((a, b) => Math.min(a, b), timeline.horizon.step);
+    const pins = services.flatMap((service) => service.pins ?? []).filter(({ step }) => step < least);
+    const pinned = new Set(pins.map(({ step }) => step));
+    const passed = timeline
+      .between(-1, least)
+      .filter(({ step }) => !pinned.has(step - 1))
+      .slice(0, STEPS_PER_TRIM);
+    const upto = passed.at(-1)?.step;
+    if (upto === undefined) return;
+    const trimming = this.#trimUpto(client, upto, pins);
+    if (pins.length > 0) timeline.folding = trimming.catch(() => undefined);
+    await trimming;
+
+    const gaps = passed.flatMap(({ batches }) => batches.filter(({ gap }) => gap === 'g'));
+    if (gaps.length > 0)
+      log.warn(
+        { sources: [...new Set(gaps.map(({ source }) => source))] },
+        'some changes were not captured; the profiles on those tables were recomputed',
+      );
+    for (const [source, rows] of this.#deleted) {
+      if (rows < ROWS_PER_VACUUM) continue;
+      this.#deleted.delete(source);
+      await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
+    }
+  }
+
+  async #trimUpto(client: Client, upto: number, pins: readonly Pin[]): Promise<void> {
+    const { timeline } = this.runtime.resources;
+    const earliest = earliestPins(pins);
+    const sources = new Set(timeline.between(-1, upto).flatMap(({ batches }) => batches.map(({ source }) => source)));
+    for (const source of sources) {
+      const values = [source, Math.min(upto, earliest.get(source) ?? upto)];
+      const trim = (): Promise<string> => valueOf(client, 'SELECT argus_private.trim_log($1, $2)', values);
+      this.#count(source, Number(await transaction(client, trim, BEGIN)));
+    }
+    const values = [[...new Set(pins.map(({ step }) => step))], [...sources].filter((id) => earliest.has(id)), upto];
+    const fold = (): Promise<{ deleted: Record<string, number>; steps: Step[] }> =>
+      valueOf(client, 'SELECT argus_private.fold_steps($1, $2, $3)', values);
+    const { deleted, steps } = await transaction(client, fold, BEGIN);
+    timeline.replace(upto, steps);
+    for (const [source, rows] of Object.entries(deleted)) this.#count(Number(source), rows);
+  }
+
+  #count(source: number, rows: number): void {
+    this.#deleted.set(source, (this.#deleted.get(source) ?? 0) + rows);
+  }
+}
