@@ -16,9 +16,17 @@ function earliestPins(pins: readonly Pin[]): Map<number, number> {
   return earliest;
 }
 
+function sourcesWithGaps(steps: readonly Step[]): number[] {
+  const gaps = steps.flatMap(({ batches }) => batches.filter(({ gap }) => gap === 'g'));
+  return [...new Set(gaps.map(({ source }) => source))];
+}
+
 export class Trimmer {
   /** For each source, the rows deleted since its log was last vacuumed. */
   readonly #deleted = new Map<number, number>();
+
+  /** The steps that the last trim left. */
+  #folded: readonly Step[] = [];
 
   constructor(readonly runtime: Runtime) {}
 
@@ -35,16 +43,13 @@ export class Trimmer {
       .slice(0, STEPS_PER_TRIM);
     const upto = passed.at(-1)?.step;
     if (upto === undefined) return;
+    const gaps = sourcesWithGaps(passed.filter((step) => !this.#folded.includes(step)));
     const trimming = this.#trimUpto(client, upto, pins);
     if (pins.length > 0) timeline.folding = trimming.catch(() => undefined);
     await trimming;
 
-    const gaps = passed.flatMap(({ batches }) => batches.filter(({ gap }) => gap === 'g'));
     if (gaps.length > 0)
-      log.warn(
-        { sources: [...new Set(gaps.map(({ source }) => source))] },
-        'some changes were not captured; the profiles on those tables were recomputed',
-      );
+      log.warn({ sources: gaps }, 'some changes were not captured; the profiles on those tables were recomputed');
     for (const [source, rows] of this.#deleted) {
       if (rows < ROWS_PER_VACUUM) continue;
       this.#deleted.delete(source);
@@ -53,7 +58,7 @@ export class Trimmer {
   }
 
   async #trimUpto(client: Client, upto: number, pins: readonly Pin[]): Promise<void> {
-    const { timeline } = this.runtime.resources;
+    const { timeline, log } = this.runtime.resources;
     const earliest = earliestPins(pins);
     const sources = new Set(timeline.between(-1, upto).flatMap(({ batches }) => batches.map(({ source }) => source)));
     for (const source of sources) {
@@ -66,6 +71,11 @@ export class Trimmer {
       valueOf(client, 'SELECT argus_private.fold_steps($1, $2, $3)', values);
     const { deleted, steps } = await transaction(client, fold, BEGIN);
     timeline.replace(upto, steps);
+    const known = sourcesWithGaps(this.#folded);
+    const lost = sourcesWithGaps(steps).filter((source) => !known.includes(source));
+    if (lost.length > 0)
+      log.warn({ sources: lost }, 'failed profiles can no longer tell old rows from new, and will alert on them all');
+    this.#folded = steps;
     for (const [source, rows] of Object.entries(deleted)) this.#count(Number(source), rows);
   }
 

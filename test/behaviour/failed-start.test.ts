@@ -73,6 +73,7 @@ describe('a profile without backfill whose first computation fails', () => {
   });
 
   it('gives up its start rather than fill the log, and then misses nothing', async () => {
+    db.expects(/can no longer tell old rows from new/);
     await failOnMatches('bulky', LARGE);
     await db.sql('UPDATE argus.settings SET max_backlog = 100000');
     for (const first of [1000, 1400]) {
@@ -80,6 +81,7 @@ describe('a profile without backfill whose first computation fails', () => {
       await db.sync();
     }
     await eventually(async () => expect(await logRows('t')).to.equal(0));
+    await db.sql('UPDATE argus.settings SET max_backlog = DEFAULT');
     await db.sql('DELETE FROM t WHERE id BETWEEN 2 AND 300');
     await recover('bulky', [{ id: 1, v: 20 }]);
   });
