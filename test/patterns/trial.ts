@@ -48,6 +48,8 @@ class Trial {
 
   async run() {
     const { db, history, random, options } = this;
+    // A pattern may skip to where it cannot, or search too far. The judges say whether it should.
+    db.expects(/^(a profile failed|profiles will be rebuilt).*(skip|the search needs more than)/i);
     await db.sql(`CREATE TABLE t ${COLUMNS}`);
     await this.start();
     await commit(db, 't', [history.appends(10, 20)]);
@@ -101,6 +103,7 @@ class Trial {
   private async check(round: number, script: Transaction[]) {
     const { db, report, options } = this;
     const observed = await observe(db);
+    for (const incident of await db.takeIncidents()) this.fail(`seed ${options.seed}, round ${round}: ${incident}\n`);
     for (const [name, judge] of this.judges) {
       let problem = judge.verdict(observed.get(name)!);
       if (problem && judge.mayLag) {
@@ -117,10 +120,13 @@ class Trial {
       await db.sql('DELETE FROM argus.profiles WHERE name = $1', [name]);
       const input =
         this.shrunk++ < (options.shrinks ?? 2) ? await shrink(db, judge.subject, script) : printScript(script);
-      const failure = `seed ${options.seed}, round ${round}, ${name}:\n${judge.subject.sql('t')}\n${problem}\n${input}\n`;
-      report.failures.push(failure);
-      report.onFailure(failure);
+      this.fail(`seed ${options.seed}, round ${round}, ${name}:\n${judge.subject.sql('t')}\n${problem}\n${input}\n`);
     }
+  }
+
+  private fail(failure: string) {
+    this.report.failures.push(failure);
+    this.report.onFailure(failure);
   }
 }
 
