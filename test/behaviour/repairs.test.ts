@@ -40,6 +40,25 @@ describe('a rebuild', () => {
     expect((await repairsOf('totals'))[0]).to.include({ repair_cause: 'crash' });
   });
 
+  it("follows no TRUNCATE, VACUUM FULL or table's first stream, but does a rewrite that comes with one", async () => {
+    await db.add('totals', TOTALS);
+    await db.sync();
+    for (const statement of [
+      'INSERT INTO t VALUES (1, 1, 20)',
+      'TRUNCATE t; INSERT INTO t VALUES (2, 2, 20)',
+      'VACUUM FULL t',
+      `INSERT INTO argus.streams (name, query) VALUES ('counts', 'SELECT count(*) OVER () AS n FROM t')`,
+      'INSERT INTO t VALUES (3, 2, 20)',
+    ]) {
+      await db.sql(statement);
+      await expectAgreement(db, 'totals');
+    }
+    expect(await repairsOf('totals')).to.eql([{ repairs: 0, repair_cause: null }]);
+    db.expects('schema');
+    await db.sql('TRUNCATE t; INSERT INTO t VALUES (4, 4, 20); ALTER TABLE t ALTER v TYPE int USING v + 1');
+    await expectAgreement(db, 'totals');
+  });
+
   it('of the profiles beside a culprit goes on through their backlog, and loses no burst', async () => {
     // A user's trigger raises an error that names no profile, so the whole lane is suspected.
     await db.sql(`
