@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
+import { LOADER, programAt } from '../support/compiled.js';
 import { examplesOf } from '../tools/examples.js';
 import { StreamDatabase } from './support.js';
 
 const inRepository = (path: string) => new URL(`../../${path}`, import.meta.url);
 const blocks = (language: string) => examplesOf('docs/streams.md', language).map(({ text }) => text);
-const node = (path: string, ...args: string[]) =>
-  promisify(execFile)(process.execPath, ['--import', 'tsx', fileURLToPath(inRepository(path)), ...args]);
+const node = (...args: string[]) => promisify(execFile)(process.execPath, args);
 
 describe('the examples of streams', () => {
   const db = new StreamDatabase();
@@ -44,14 +44,14 @@ describe('the examples of streams', () => {
       [
         ['streams', '--json'],
         ['models', 'levels'],
-      ].map((args) => node('src/cli/main.ts', ...args, '--database-url', db.url)),
+      ].map((args) => node(...programAt('src/cli/main.ts'), ...args, '--database-url', db.url)),
     );
     expect(JSON.parse(streams.stdout)[0]).to.include({ name: 'hourly', state: 'active', rows_in: 3, rows_out: 1 });
     expect(models.stdout).to.contain('high');
   });
 
   it('go from real weather, through a model, to alerts', async () => {
-    expect((await node('examples/weather.ts')).stdout)
+    expect((await node(...LOADER, fileURLToPath(inRepository('examples/weather.ts')))).stdout)
       .to.match(/raised {2}surprising_snow .*New York/)
       .and.contain('1461');
   });
