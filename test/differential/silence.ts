@@ -93,8 +93,11 @@ export class Silence {
       : this.#silentAtCommit(key);
     const later = this.#since.flat();
     if (later.some((rows) => isHidden(key, rows))) return { least: new Map(), most };
-    // Of several copies of a row, those that have alerts leave first.
-    return { least: combine(Math.min, least, ...later.map((rows) => tally(rows, key))), most };
+    // Of several copies of a row, those that have alerts leave first. After a pause the result is compared whole,
+    // which keeps every alert that still has a copy.
+    const checked = this.#wasPaused ? this.#checked : undefined;
+    const kept = checked ? minus(boundsOf(checked.answers, key).most, checked.silent) : new Map<string, number>();
+    return { least: combine(Math.min, least, ...later.map((rows) => minus(tally(rows, key), kept))), most };
   }
 
   #silentAtCommit(key: readonly string[]): Bounds {
