@@ -1,94 +1,105 @@
 // The statements that make and fill a network's tables as of one step, and the queries for its nodes' rows then.
 import type { Network } from '../network/network.js';
-import type { MatchNode, Node, SourceNode } from '../network/node.js';
-import { aggregateRows, createAggregate, fillAggregate, indexAggregate } from './aggregate.js';
-import { consolidate, named, spell, storedType, unpack } from './columns.js';
+import type { AggregateNode, MatchNode, Node } from '../network/node.js';
+import { aggregateStep, createAggregate, fillAggregate, indexAggregate } from './aggregate.js';
+import { type BuildOptions, BuildReader, matchRows } from './build-reader.js';
+import { consolidate, pack, spell, storedType } from './columns.js';
 import { createExpiry, indexExpiry, storeChanges } from './expiry.js';
-import { createMemory, indexMemory, insertRows, memoryRows } from './memory.js';
-import { horizonOf, operatorSql } from './operators.js';
-import type { Reader } from './reader.js';
-import { tableAsOf } from './source.js';
+import { createMemory, indexMemory, insertRows } from './memory.js';
+import { horizonOf } from './operators.js';
+import type { Driver, Slice } from './slices.js';
 
-export interface BuildOptions {
-  readonly clock: string;
-  /** The table of a state, or of a match, which has one for as long as the build takes. */
-  table(id: string): string;
-  later(source: SourceNode): string | undefined;
+/** A statement that can be run once, or else once for each slice of each of its drivers. */
+export interface Scan {
+  readonly drivers: readonly Driver[];
+  readonly readsSources: boolean;
+  sql(slice?: Slice): string;
 }
 
+/** Its scan is an INSERT ... SELECT, to which a LIMIT can be added. */
 export interface Fill {
   readonly create: string;
-  /** An INSERT ... SELECT, to which a LIMIT can be added. */
-  readonly insert: string;
+  readonly scan: Scan;
   readonly index: string;
+  /** To be used for slices instead. It needs the index, and gives the number of rows that it added. */
+  readonly merge?: (slice: Slice) => string;
 }
 
-/** The engine fills a match's table with the packed rows that its filters select from `input`. */
+/** The engine fills a match's table with the packed rows that its filters select from the scan. */
 export interface MatchFill {
   readonly create: string;
+  readonly scan: Scan;
   readonly match: MatchNode;
-  readonly input: string;
+  /** Adds the rows of a table like it, less those that cancel. */
+  readonly addNetted: (from: string) => string;
 }
 
 export interface Build {
   /** In order. */
   readonly fills: readonly (Fill | MatchFill)[];
   /** A query that holds once they are done. */
-  rows(node: string): string;
+  rows(node: string): Scan;
+}
+
+function scanOf(reader: BuildReader, input: string, sql: (reader: BuildReader) => string): Scan {
+  return {
+    drivers: reader.drivers(input),
+    readsSources: reader.readsSources(input),
+    sql: (slice) => sql(reader.of(slice)),
+  };
+}
+
+function matchFill(reader: BuildReader, match: MatchNode): MatchFill {
+  const [table, [input]] = [reader.table(match.id), match.inputs];
+  const columns = [...match.columns.map((type, i) => `c${i} ${storedType(type)}`), 'w integer'];
+  const packed = [...match.columns.map((type, i) => pack(`_0.c${i}`, type)), '_0.w'];
+  const live = match.until ? ` WHERE ${spell(match.until)} > ${reader.clock.new}` : '';
+  return {
+    create: `CREATE UNLOGGED TABLE ${table} (${columns.join(', ')})`,
+    scan: scanOf(reader, input, (sliced) => `SELECT * FROM (${sliced.rows(input)}) AS _0${live}`),
+    match,
+    addNetted: (from) => `INSERT INTO ${table} SELECT ${packed.join(', ')}
+      FROM (${consolidate(matchRows(match, from), match.columns)}) AS _0`,
+  };
+}
+
+/** Slices are taken in as steps are. But an aggregate that reads its whole group again would do so for each of them. */
+function aggregateFill(reader: BuildReader, node: AggregateNode): Fill {
+  const scan = scanOf(reader, node.inputs[0], (sliced) => fillAggregate(sliced, node));
+  const fill = { create: createAggregate(reader, node), scan, index: indexAggregate(reader.table(node.id)) };
+  if (node.results.some(({ kind }) => kind === 'other'))
+    return { ...fill, scan: { ...scan, drivers: [{ id: node.id }], sql: () => scan.sql() } };
+  const merge = (slice: Slice): string => {
+    const { writes } = aggregateStep(reader.of(slice).asStep, node);
+    return `${writes} SELECT count(*)::float8 FROM _g WHERE _g.tid IS NULL`;
+  };
+  return { ...fill, merge };
+}
+
+function ownFills(reader: BuildReader, node: Node): (Fill | MatchFill)[] {
+  if (node.op === 'match') return [matchFill(reader, node)];
+  if (node.op === 'aggregate') return [aggregateFill(reader, node)];
+  if (node.op !== 'expiry') return [];
+  const [table, scan] = [reader.table(node.id), scanOf(reader, node.inputs[0], (each) => storeChanges(each, node))];
+  return [{ create: createExpiry(table, node), scan, index: indexExpiry(table) }];
+}
+
+/** Once one memory holds all the node's rows, the later ones are filled from that. */
+function memoryFills(reader: BuildReader, node: Node): Fill[] {
+  const memories = reader.network.memoriesOn(node.id);
+  const copy = memories.findIndex((memory) => memory === reader.copyOf(node.id));
+  return memories.map((memory, at) => {
+    const table = reader.table(memory.id);
+    const from = at <= copy ? new BuildReader(reader.network, reader.options, node.id) : reader;
+    const insert = (each: BuildReader): string => insertRows(each, memory, each.rows(node.id), horizonOf(each, memory));
+    return { create: createMemory(table, node), scan: scanOf(from, node.id, insert), index: indexMemory(table) };
+  });
 }
 
 export function planBuild(network: Network, options: BuildOptions): Build {
-  const filled = new Map<string, string>();
-  const mayCancel = network.sources.some((source) => options.later(source));
-  const rowsOf = (node: Exclude<Node, SourceNode>): string => {
-    if (node.op === 'aggregate') return aggregateRows(reader, node);
-    const values = named(node.columns.map((type, i) => unpack(`_t.c${i}`, type)));
-    const rows =
-      node.op === 'match'
-        ? `SELECT ${values.join(', ')}, _t.w FROM ${options.table(node.id)} AS _t`
-        : operatorSql(reader, node);
-    // As in a step, whoever searches a node may count on its rows not cancelling one another.
-    return mayCancel && network.memoriesOn(node.id).length > 0 ? consolidate(rows, node.columns) : rows;
+  const reader = new BuildReader(network, options);
+  return {
+    fills: network.nodes.flatMap((node) => [...ownFills(reader, node), ...memoryFills(reader, node)]),
+    rows: (id) => scanOf(reader, id, (sliced) => sliced.rows(id)),
   };
-  const reader: Reader = {
-    ...options,
-    network,
-    building: true,
-    stamp: '0',
-    clock: { old: options.clock, new: options.clock },
-    rows(id) {
-      const node = network.node(id);
-      return node.op === 'source' ? tableAsOf(node, options.later(node)) : (filled.get(id) ?? rowsOf(node));
-    },
-  };
-
-  const fillOwn = (node: Node): (Fill | MatchFill)[] => {
-    if (node.op === 'match') {
-      const columns = [...node.columns.map((type, i) => `c${i} ${storedType(type)}`), 'w integer'];
-      const create = `CREATE UNLOGGED TABLE ${options.table(node.id)} (${columns.join(', ')})`;
-      const live = node.until ? ` WHERE ${spell(node.until)} > ${options.clock}` : '';
-      return [{ create, match: node, input: `SELECT * FROM (${reader.rows(node.inputs[0])}) AS _0${live}` }];
-    }
-    if (node.op === 'expiry') {
-      const table = options.table(node.id);
-      return [{ create: createExpiry(table, node), insert: storeChanges(reader, node), index: indexExpiry(table) }];
-    }
-    if (node.op !== 'aggregate') return [];
-    const index = indexAggregate(options.table(node.id));
-    return [{ create: createAggregate(reader, node), insert: fillAggregate(reader, node), index }];
-  };
-  const fillMemories = (node: Node): Fill[] =>
-    network.memoriesOn(node.id).map((memory) => {
-      const table = options.table(memory.id);
-      const rows = reader.rows(node.id);
-      if (memory.where.length === 0 && !memory.expires && !filled.has(node.id))
-        filled.set(node.id, memoryRows(reader, memory, 'new', []));
-      return {
-        create: createMemory(table, node),
-        insert: insertRows(reader, memory, rows, horizonOf(reader, memory)),
-        index: indexMemory(table),
-      };
-    });
-  const fills = network.nodes.flatMap((node) => [...fillOwn(node), ...fillMemories(node)]);
-  return { fills, rows: (id) => reader.rows(id) };
 }

@@ -1,8 +1,9 @@
 // A round's work on row patterns: those that share an input are built as one feed.
 import { groupBy } from '../../common/collections.js';
 import type { Definition } from '../catalog/definitions.js';
-import type { Client } from '../database/database.js';
+import { type Client, LONGEST_TIMEOUT } from '../database/database.js';
 import { judge } from '../database/failures.js';
+import { scaleOf } from '../log/scale.js';
 import type { Start } from '../scheduler/start.js';
 import { buildFeed } from '../work/feeds/feeds.js';
 import { feedKey, type FeedMember } from '../work/feeds/member.js';
@@ -15,8 +16,11 @@ function buildJob(round: Round, members: readonly FeedMember[]): Job {
   const { runtime, readings } = round.parts;
   const [ids, sources] = [idsOf(members), members.flatMap((member) => member.sources)];
   const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Job[]> => {
-    const [allowance, started, { settings }] = [round.allowance(ids), runtime.clock.now(), runtime];
+    const [started, { settings }] = [runtime.clock.now(), runtime];
+    let allowance = round.allowance(ids);
     try {
+      const { time } = await scaleOf(client, sources);
+      allowance = { ...allowance, milliseconds: Math.min(LONGEST_TIMEOUT, Math.round(allowance.milliseconds * time)) };
       const worker = await runtime.interruptions.allow(client, ids, round.isRetry, () =>
         buildFeed(runtime, client, members, start, allowance),
       );

@@ -255,7 +255,7 @@ export class Round {
         return [this.unlessLimitsChange(settings, job)];
       };
       const built = await runtime.interruptions
-        .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance.milliseconds))
+        .allow(client, ids, this.isRetry, () => build(runtime, client, plans, context, start, allowance))
         .catch(recover);
       if (Array.isArray(built)) return built;
       await beforeRunning();

@@ -12,6 +12,8 @@ export interface Context {
 }
 
 export const LOCK_TIMEOUT = '2s';
+/** In milliseconds, the most that PostgreSQL accepts. */
+export const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 /** Every setting by which a role or a database can end our statements or sessions, with the value that lifts it. */
 const NO_LIMITS = {

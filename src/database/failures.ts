@@ -33,6 +33,7 @@ export function allow(milliseconds: number, setting: string): Allowance {
 const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
 export const LOG_HAS_GAP = 'AR003';
 export const TOO_MANY_CHANGES = 'AR004';
+export const OUT_OF_TIME = 'AR005';
 export const CANCELLED = '57014';
 export const LOCK_NOT_AVAILABLE = '55P03';
 
@@ -56,6 +57,15 @@ export function limitError(message: string): pg.DatabaseError {
 export function overtime({ milliseconds, setting }: Allowance): string {
   const seconds = milliseconds / 1000;
   return `it ran past the time limit of ${seconds} s; narrow the query, or raise ${setting} in argus.settings`;
+}
+
+export function overtimeError(allowance: Allowance): pg.DatabaseError {
+  return databaseError(OUT_OF_TIME, overtime(allowance));
+}
+
+/** The work in hand must begin again, since its tables are no longer what they were. */
+export function movedOnError(message: string): pg.DatabaseError {
+  return databaseError(LOG_HAS_GAP, message);
 }
 
 export function conflictError(message: string): pg.DatabaseError {
@@ -87,6 +97,7 @@ export function diagnose(error: unknown, allowance?: Allowance): Failure {
       message: error.message,
       profiles: error.detail ? [Number(error.detail)] : undefined,
     };
+  if (error.code === OUT_OF_TIME) return { kind: 'limit', error, message: error.message, isOvertime: true };
   if (error.code === TOO_MANY_CHANGES) return { kind: 'limit', error, message: error.message };
   return { kind: 'query', error, message: error.message };
 }

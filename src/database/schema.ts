@@ -48,6 +48,13 @@ export interface Tables {
     shed_after: Interval | null;
     version: Generated<number>;
   };
+  'argus_private.builds': {
+    checkpoint: Json;
+    digest: string;
+    lane: number;
+    profiles: number[];
+    progress: Generated<number>;
+  };
   'argus_private.costs': {
     spent: number;
     spent_at: Date;
@@ -61,6 +68,7 @@ export interface Tables {
   'argus_private.engine': {
     compiler: string | null;
     last_gap: Date | null;
+    piece_rows: Generated<number>;
     single: Generated<boolean>;
   };
   'argus_private.feed_members': {

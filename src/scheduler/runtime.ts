@@ -60,6 +60,8 @@ export class Runtime {
   demand: Demand = { number: 0, step: 0, clock: 0 };
   /** Profiles have left the network, so tables or triggers may have lost their last user. */
   hasLeftovers = true;
+  /** The lanes that are being built in pieces just now. */
+  readonly lanesInPieces = new Set<number>();
   /** How often a stream has written what a profile or another stream reads. */
   feedback = 0;
   failure: unknown;

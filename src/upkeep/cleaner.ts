@@ -13,11 +13,18 @@ const DROPS_PER_TRANSACTION = 20;
 
 const BRIEFLY = `BEGIN; SET LOCAL lock_timeout = '100ms'`;
 
+/** Only a build from a profile's own start can be taken up again. */
+const GIVE_UP_BUILDS = `
+  DELETE FROM argus_private.builds b
+  WHERE lane <> ALL ($1) AND NOT EXISTS (
+    SELECT FROM argus_private.runs r WHERE r.id = ANY (b.profiles) AND r.from_step IS NOT NULL)`;
+
 const UNUSED_OBJECTS = `
   SELECT ARRAY(
     SELECT 'DROP TABLE ' || oid::regclass FROM pg_class
     WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r' AND relname ~ '^state_\\d+_\\d+$'
       AND relname::text NOT IN (SELECT body #>> '{}' FROM argus_private.parts WHERE kind = 'table')
+      AND split_part(relname, '_', 2) NOT IN (SELECT lane::text FROM argus_private.builds)
     UNION ALL
     SELECT 'DROP FUNCTION ' || oid::regprocedure FROM pg_proc
     WHERE proname >= 'lane_' AND proname < 'lane_:' AND pronamespace = 'argus_private'::regnamespace AND proname::text NOT IN (SELECT 'lane_' || id FROM argus_private.lanes))`;
@@ -90,6 +97,7 @@ export class Cleaner implements Service {
     this.runtime.hasLeftovers = false;
     this.#sweeps.started++;
     this.#resweepAt = this.runtime.clock.now() + SWEEP_RETRY_MS;
+    await client.query(GIVE_UP_BUILDS, [[...this.runtime.lanesInPieces]]);
     const drops = await valueOf<string[]>(client, UNUSED_OBJECTS);
     for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
       await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);

@@ -31,6 +31,7 @@ function addWriting(program: Command): void {
     .option('--backfill', 'also alert on what already matches')
     .option('--paused', 'do not start it yet')
     .option('--replace', 'edit the profile of that name, if there is one')
+    .option('--no-wait', 'do not follow a long build')
     .action((first: string, second: string | undefined, flags: AddFlags) =>
       run(program, import('../workflow/write.js'), ({ add }, client) => add(client, first, second, flags)),
     );

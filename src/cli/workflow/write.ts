@@ -6,6 +6,7 @@ import { type Edit, saveProfile } from '../../profiles/save.js';
 import { pauseProfiles, removeProfiles, resumeProfiles } from '../../profiles/switch.js';
 import { EXIT } from '../core/exit.js';
 import { report } from '../core/output.js';
+import { followBuild } from './follow-build.js';
 import { Progress } from './progress.js';
 import { readSource } from './source.js';
 
@@ -17,6 +18,7 @@ export interface AddFlags {
   backfill?: boolean;
   paused?: boolean;
   replace?: boolean;
+  wait?: boolean;
 }
 
 export interface ApplyFlags {
@@ -36,7 +38,7 @@ export async function add(
   client: Client,
   first: string,
   second: string | undefined,
-  { key, paused, replace = false, ...settings }: AddFlags,
+  { key, paused, replace = false, wait = true, ...settings }: AddFlags,
 ): Promise<void> {
   const source = await readSource(second ?? first, key);
   const name = second === undefined ? source.name : first;
@@ -50,6 +52,7 @@ export async function add(
     { replace },
   );
   report(edit, () => describeEdit(edit));
+  if (wait) await followBuild(client, name);
 }
 
 export async function apply(client: Client, folder: string, { check, prune, ...flags }: ApplyFlags): Promise<void> {

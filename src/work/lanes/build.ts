@@ -1,84 +1,38 @@
-// Builds a new lane for some plans: its tables, and its profiles' results, as of one moment and in one transaction.
+// Builds a new lane for some plans: its tables, and its profiles' results, as of one moment.
 // It reads only the source tables and their logs, so no running lane waits for it.
-import { groupBy, required } from '../../../common/collections.js';
-import { type Build, planBuild } from '../../../rete/delta/build.js';
+// On small tables that is one transaction. On large ones it goes in pieces, and only the last makes the lane.
+import { createHash } from 'node:crypto';
+import { groupBy } from '../../../common/collections.js';
+import { planBuild } from '../../../rete/delta/build.js';
 import { Network } from '../../../rete/network/network.js';
+import type { Node } from '../../../rete/network/node.js';
 import type { Note } from '../../../rete/plan/compilation.js';
 import { type Client, type Context, FIXED_PLANS, idsSql, timestampSql, transaction } from '../../database/database.js';
-import { type Fault, limitError } from '../../database/failures.js';
+import { type Allowance, type Fault, judge } from '../../database/failures.js';
 import { Statements } from '../../database/statements.js';
 import { beginReading, laterAdditions, laterChanges } from '../../log/past.js';
+import { type Scale, scaleOf } from '../../log/scale.js';
 import { activate, passStart } from '../../scheduler/lifecycle.js';
-import type { Runtime } from '../../scheduler/runtime.js';
+import type { Runtime, Settings } from '../../scheduler/runtime.js';
 import { requireUnchanged, type Start } from '../../scheduler/start.js';
 import { Dispatchers } from '../matching/dispatchers.js';
-import { historyFor } from '../matching/history.js';
 import { Matches } from '../matching/matches.js';
+import { closeBuild, openBuild } from './building/checkpoint.js';
+import { type Marks, readMarks, requireMarks } from './building/marks.js';
+import { Pieces } from './building/pieces.js';
+import { type Tally, type Task, tasksOf } from './building/tasks.js';
 import { Lane } from './lane.js';
-import { type Group, insertLane, Layout } from './layout.js';
-import { enroll, enrolmentsOf, withdraw } from './members.js';
+import { type Group, insertLane, Layout, reserveLane } from './layout.js';
+import { enroll, type Enrolment, enrolmentsOf, withdraw } from './members.js';
 import type { GroupPlan } from './plan.js';
+
+const SETTINGS = [...FIXED_PLANS.filter((setting) => !setting.includes('seqscan')), 'cursor_tuple_fraction = 1'];
 
 const blamed = new WeakMap<object, readonly number[] | undefined>();
 
 /** The profiles that a build failed for, where that is known. */
 export function blamedInBuild({ error, profiles }: Fault): readonly number[] | undefined {
   return profiles ?? blamed.get(error);
-}
-
-/** What the parts of one build have in common. */
-interface Site {
-  readonly statements: Statements;
-  readonly dispatchers: Dispatchers;
-  readonly network: Network;
-  readonly plan: Build;
-  readonly clock: string;
-  table(id: string): string;
-}
-
-/** Returns the rows of state. Each statement stops just past the limit. */
-async function fill(site: Site, most: number): Promise<number> {
-  const { statements, dispatchers, network, clock } = site;
-  let [stored, matched] = [0, 0];
-  const limited = (insert: string): string =>
-    `WITH _added AS (${insert} LIMIT ${most - Math.max(stored, matched) + 1} RETURNING 1) SELECT count(*)::float8 FROM _added`;
-  const requireRoom = (): void => {
-    if (Math.max(stored, matched) > most)
-      throw limitError(
-        `it needs more than ${most} rows of state; narrow the query, or raise max_state_rows in argus.settings`,
-      );
-  };
-  for (const each of site.plan.fills) {
-    await statements.run(each.create);
-    if ('insert' in each) {
-      stored += await statements.count(`${each.insert} LIMIT ${most - stored + 1}`);
-      requireRoom();
-      await statements.run(each.index);
-      continue;
-    }
-    const { match, input } = each;
-    const dispatcher = required(dispatchers.ofMatch(match.id), 'the filters');
-    const insert = (query: string): string =>
-      limited(`INSERT INTO ${site.table(match.id)} SELECT * FROM (${query}) AS _x`);
-    for await (const rows of historyFor(statements, dispatcher, input, network.node(match.inputs[0]).columns)) {
-      matched += (await dispatcher.select<[number]>(statements, rows, clock, insert))?.[0] ?? 0;
-      requireRoom();
-    }
-  }
-  return stored;
-}
-
-/** The whole result of every newcomer, from one scan of each root. */
-async function gatherMatches({ statements, dispatchers, network, plan, clock }: Site, most: number): Promise<Matches> {
-  const matches = new Matches('built', most);
-  for (const root of new Set(network.productions.map((production) => production.root))) {
-    const dispatcher = dispatchers.ofRoot(root);
-    for await (const rows of historyFor(statements, dispatcher, plan.rows(root), network.node(root).columns)) {
-      await matches.gather(statements, dispatcher, rows, clock);
-      if (matches.isOverfull) return matches;
-    }
-  }
-  return matches;
 }
 
 /** Returns those that were computed only for their silent matches, and are now paused. */
@@ -102,64 +56,166 @@ function groupsOf(plans: readonly GroupPlan[], rows: number): Map<string, Group>
   );
 }
 
-/** Gives no lane for a start that counts only the surviving rows. */
-export async function build(
-  runtime: Runtime,
-  client: Client,
-  plans: readonly GroupPlan[],
-  context: Context,
-  start: Start,
-  timeLimit: number,
-): Promise<Lane | undefined> {
-  const { step, clock, position } = start;
-  const { maxStateRows, maxMatches } = runtime.settings;
-  const statements = new Statements(client, timeLimit);
-  const node = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((each) => [each.id, each]));
-  const network = new Network(
-    node,
-    plans.map(({ compiled }) => compiled.production),
-  );
-  const members = plans.flatMap(({ id, compiled, newcomers }) => enrolmentsOf(id, compiled, newcomers));
-  const ids = members.map(({ id }) => id);
-  const dispatchers = new Dispatchers();
-  dispatchers.takeFilters(network);
-  for (const member of members) dispatchers.add(member);
+class Builder {
+  readonly dispatchers = new Dispatchers();
+  readonly #nodes: Map<string, Node>;
+  readonly #network: Network;
+  readonly #members: Enrolment[];
+  readonly #ids: number[];
+  readonly #settings: Settings;
+  /** The states and matches, in the order of their tables' numbers. */
+  readonly #stored: string[];
+  #lane = 0;
+  /** For the transaction in hand. */
+  #later = new Map<number, string>();
 
-  const work = async (): Promise<Lane | undefined> => {
-    await requireUnchanged(client, ids, start);
-    const lane = await insertLane(client, context, start);
-    const sources = network.sources.map(({ source }) => source);
-    const later = await (start.survivorsOnly ? laterAdditions : laterChanges)(client, sources, step);
-    const matchIds = network.matches.map(({ id }) => id);
-    const tables = new Map([...network.states, ...matchIds].map((id, i) => [id, `state_${lane}_${i}`]));
-    const options = { clock: timestampSql(clock), table: (id: string) => `argus_private.${tables.get(id)}` };
-    const plan = planBuild(network, { ...options, later: ({ source }) => later.get(source) });
-    const site = { ...options, statements, dispatchers, network, plan };
-    const rows = await fill(site, maxStateRows);
-    if (ids.length > 0) {
-      const matches = await gatherMatches(site, maxMatches);
-      await statements.run(`SELECT argus_private.replace_matches(${idsSql(ids)}, ${matches.sql}, ${position})`);
-    }
+  constructor(
+    readonly runtime: Runtime,
+    readonly client: Client,
+    readonly plans: readonly GroupPlan[],
+    readonly context: Context,
+    readonly start: Start,
+    readonly allowance: Allowance,
+  ) {
+    this.#nodes = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((each) => [each.id, each]));
+    this.#network = new Network(
+      this.#nodes,
+      plans.map(({ compiled }) => compiled.production),
+    );
+    this.#members = plans.flatMap(({ id, compiled, newcomers }) => enrolmentsOf(id, compiled, newcomers));
+    this.#ids = this.#members.map(({ id }) => id);
+    this.#settings = runtime.settings;
+    this.#stored = [...this.#network.states, ...this.#network.matches.map(({ id }) => id)];
+    this.dispatchers.takeFilters(this.#network);
+    for (const member of this.#members) this.dispatchers.add(member);
+  }
+
+  get #sources(): number[] {
+    return this.#network.sources.map(({ source }) => source);
+  }
+
+  #name(number: number): string {
+    return `state_${this.#lane}_${number}`;
+  }
+
+  #table(id: string): string {
+    return `argus_private.${this.#name(this.#stored.indexOf(id))}`;
+  }
+
+  #begin(readsSources: boolean): string {
+    const tables = readsSources ? this.#network.sources.map(({ table }) => table) : [];
+    return beginReading(tables, this.context, this.allowance.milliseconds, SETTINGS);
+  }
+
+  async #lookBack(): Promise<void> {
+    const { step, survivorsOnly } = this.start;
+    this.#later = await (survivorsOnly ? laterAdditions : laterChanges)(this.client, this.#sources, step);
+  }
+
+  #tasks(scale: Scale): Task[] {
+    const [network, { dispatchers }] = [this.#network, this];
+    const options = { clock: timestampSql(this.start.clock), table: (id: string) => this.#table(id) };
+    const plan = planBuild(network, { ...options, later: ({ source }) => this.#later.get(source) });
+    const maxStateRows = Math.round(this.#settings.maxStateRows * scale.state);
+    return tasksOf({ ...options, dispatchers, network, plan, maxStateRows, isInPieces: scale.time > 1 });
+  }
+
+  /** Others' events wait from the settling of the results until the commit, so that comes as late as it can. */
+  async #finish(statements: Statements, { stored }: Tally, results: string): Promise<Lane | undefined> {
+    const { runtime, client, plans, context, start, dispatchers } = this;
+    const settle = async (): Promise<void> => {
+      const replace = `SELECT argus_private.replace_matches(${idsSql(this.#ids)}, ${results}, ${start.position})`;
+      if (this.#ids.length > 0) await statements.run(replace);
+    };
     if (start.survivorsOnly) {
-      await passStart(client, ids);
-      await client.query('DELETE FROM argus_private.lanes WHERE id = $1', [lane]);
-      runtime.hasLeftovers = true;
+      await settle();
+      await passStart(client, this.#ids);
       return undefined;
     }
-    if (matchIds.length > 0) await statements.run(`DROP TABLE ${matchIds.map(options.table).join(', ')}`);
-    await client.query(`SET LOCAL statement_timeout = ${timeLimit}`);
-    await enroll(client, lane, members);
+    const matchTables = this.#network.matches.map(({ id }) => this.#table(id));
+    if (matchTables.length > 0) await statements.run(`DROP TABLE ${matchTables.join(', ')}`);
+    const table = new Map(this.#stored.map((id, number) => [id, this.#name(number)]));
+    const layout = new Layout({ group: groupsOf(plans, stored), node: this.#nodes, table });
+    await client.query(`SET LOCAL statement_timeout = ${this.allowance.milliseconds}`);
+    await insertLane(client, context, start, this.#lane);
+    await layout.save(client, this.#lane, Layout.EMPTY);
+    await enroll(client, this.#lane, this.#members);
+    await settle();
     const paused = await activateAll(client, plans);
     await withdraw(client, paused);
     for (const id of paused) dispatchers.delete(id);
-    const layout = new Layout({ group: groupsOf(plans, rows), node, table: tables });
-    await layout.save(client, lane, Layout.EMPTY);
-    return new Lane(runtime, lane, context, layout, { step, clock }, dispatchers);
-  };
-  const settings = [...FIXED_PLANS.filter((setting) => !setting.includes('seqscan')), 'cursor_tuple_fraction = 1'];
-  const tables = network.sources.map(({ table }) => table);
-  return transaction(client, work, beginReading(tables, context, timeLimit, settings)).catch((error: unknown) => {
-    if (error instanceof Error) blamed.set(error, dispatchers.blamedFor(error));
+    return new Lane(runtime, this.#lane, context, layout, { step: start.step, clock: start.clock }, dispatchers);
+  }
+
+  async #atOnce(scale: Scale): Promise<Lane | undefined> {
+    const statements = new Statements(this.client, this.allowance.milliseconds);
+    const [tally, matches] = [{ stored: 0, matched: 0, found: 0 }, new Matches('built', this.#settings.maxMatches)];
+    await this.#lookBack();
+    for (const task of this.#tasks(scale))
+      await task.run({ statements, tally, matches, isCorrected: this.#later.size > 0 });
+    return this.#finish(statements, tally, matches.sql);
+  }
+
+  /** Equal for builds whose tables hold the same after the same pieces. */
+  #digest(scale: Scale, marks: Marks): string {
+    const drivers = this.#tasks(scale).map(({ scan }) => scan?.drivers.map(({ id }) => id));
+    const members = this.#members.map(({ id, group, args }) => [id, group, args]);
+    const groups = this.plans.map(({ id, movers }) => [id, movers.map((mover) => mover.id)]);
+    const parts = [this.#stored, drivers, groups, members, this.context, this.start, marks];
+    return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+  }
+
+  async #inPieces(scale: Scale, marks: Marks): Promise<Lane | undefined> {
+    const { runtime, client, allowance } = this;
+    const { lane, checkpoint } = await openBuild(client, this.#digest(scale, marks), this.#ids, this.#lane);
+    [this.#lane, runtime.hasLeftovers] = [lane, true];
+    const results = `argus_private.${this.#name(this.#stored.length)}`;
+    const prepare: Task = {
+      isInstant: true,
+      run: ({ statements }) => statements.run(`CREATE UNLOGGED TABLE ${results} (found argus_private.match[])`),
+    };
+    const lookBack = async (readsSources: boolean): Promise<boolean> => {
+      this.#later = new Map();
+      if (readsSources) await requireMarks(client, marks).then(() => this.#lookBack());
+      return this.#later.size > 0;
+    };
+    const begin = (readsSources: boolean): string => this.#begin(readsSources);
+    const { maxMatches } = this.#settings;
+    const course = { runtime, client, lane, ids: this.#ids, scale, allowance, maxMatches, results, begin, lookBack };
+    runtime.lanesInPieces.add(lane);
+    try {
+      const pieces = new Pieces(course, [prepare, ...this.#tasks(scale)], checkpoint);
+      return await pieces.run((statements, tally, found) => this.#finish(statements, tally, found));
+    } catch (error) {
+      if ((await judge(client, error)).kind !== 'passing') await closeBuild(client, lane);
+      throw error;
+    } finally {
+      runtime.lanesInPieces.delete(lane);
+      runtime.hasLeftovers = true;
+    }
+  }
+
+  async build(): Promise<Lane | undefined> {
+    const { client, plans } = this;
+    const first = async (): Promise<{ lane: Lane | undefined } | { scale: Scale; marks: Marks }> => {
+      await requireUnchanged(client, this.#ids, this.start);
+      const scale = await scaleOf(client, this.#sources);
+      this.#lane = await reserveLane(client);
+      if (scale.time === 1) return { lane: await this.#atOnce(scale) };
+      const profiles = plans.flatMap(({ newcomers, movers }) => [...newcomers, ...movers]).map(({ id }) => id);
+      return { scale, marks: await readMarks(client, profiles) };
+    };
+    const outcome = await transaction(client, first, this.#begin(true));
+    this.runtime.hasLeftovers ||= this.start.survivorsOnly === true;
+    return 'lane' in outcome ? outcome.lane : this.#inPieces(outcome.scale, outcome.marks);
+  }
+}
+
+/** Gives no lane for a start that counts only the surviving rows. */
+export function build(...site: ConstructorParameters<typeof Builder>): Promise<Lane | undefined> {
+  const builder = new Builder(...site);
+  return builder.build().catch((error: unknown) => {
+    if (error instanceof Error) blamed.set(error, builder.dispatchers.blamedFor(error));
     throw error;
   });
 }

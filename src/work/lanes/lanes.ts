@@ -32,6 +32,7 @@ async function discardPlans(runtime: Runtime, client: Client, compiler: string):
     }
     await queries(client).deleteFrom('argus_private.members').execute();
     await queries(client).deleteFrom('argus_private.lanes').execute();
+    await queries(client).deleteFrom('argus_private.builds').execute();
     await queries(client).updateTable('argus_private.engine').set({ compiler }).execute();
   });
   await roster.reload(client);
@@ -59,6 +60,7 @@ export async function loadLanes(runtime: Runtime, client: Client, compiler: stri
     scheduler.add(lane);
   }
   if (isIntact) return;
+  await db.deleteFrom('argus_private.builds').execute();
   await db.deleteFrom('argus_private.intact').execute();
   await db
     .insertInto('argus_private.intact')

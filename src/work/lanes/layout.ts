@@ -140,9 +140,20 @@ export class Layout {
   }
 }
 
+/** An id for a lane whose tables are made before it is. */
+export async function reserveLane(client: Client): Promise<number> {
+  const next = sql<number>`nextval(pg_get_serial_sequence('argus_private.lanes', 'id'))`;
+  return (await queries(client).selectNoFrom(next.as('id')).executeTakeFirstOrThrow()).id;
+}
+
 /** Returns the id of a new lane, whose layout is still to be saved. */
-export async function insertLane(client: Client, context: Context, { step, clock }: Moment): Promise<number> {
-  const lane = { context: JSON.stringify(context), step, clock: new Date(clock) };
+export async function insertLane(
+  client: Client,
+  context: Context,
+  { step, clock }: Moment,
+  id?: number,
+): Promise<number> {
+  const lane = { id, context: JSON.stringify(context), step, clock: new Date(clock) };
   return (
     await queries(client).insertInto('argus_private.lanes').values(lane).returning('id').executeTakeFirstOrThrow()
   ).id;
