@@ -45,7 +45,10 @@ export interface AdmissionParts {
 }
 
 const SECOND_CHANCE_MS = 30_000;
-/** In a round of this many, profiles wait a while for a build of their own shape, so as to share its plan. Smaller rounds never wait, or a stream of them could starve one. */
+/**
+ * In a round of this many, profiles wait a while for a build of their own shape, so as to share its plan.
+ * Smaller rounds never wait, or a stream of them could starve one.
+ */
 const BULK = 2000;
 const SHARING_PATIENCE_MS = 10_000;
 
@@ -89,7 +92,10 @@ export class Round {
     return { round: this, ids, run };
   }
 
-  /** An error in work on several profiles is narrowed down by halves, so that none fails for another's sake or is shown its message. */
+  /**
+   * An error in work on several profiles is narrowed down by halves, so that none fails for another's sake or is shown
+   * its message.
+   */
   #divisible<T extends { id: number }>(
     profiles: readonly T[],
     again: (some: readonly T[]) => Job,
@@ -215,7 +221,10 @@ export class Round {
     return [];
   }
 
-  /** Every sync waits for a rebuild. So what has already overrun a step gets less time, and the full time only once it has failed. */
+  /**
+   * Every sync waits for a rebuild. So what has already overrun a step gets less time, and the full time only once it
+   * has failed.
+   */
   allowance(ids: readonly number[]): Allowance {
     const [full, step] = [this.#runtime.allowance('build'), this.#runtime.allowance('step')];
     const milliseconds = Math.max(SECOND_CHANCE_MS, step.milliseconds);

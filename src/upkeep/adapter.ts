@@ -1,45 +1,26 @@
 // Keeps running plans fit for their data. When a table's size, statistics or indexes have changed, the joins on it are
-// planned again, and rebuilt beside the running ones if the result differs. Profiles whose state has outgrown the limit are sent back.
+// planned again, and rebuilt beside the running ones if the result differs.
+// Profiles whose state has outgrown the limit are sent back.
 import type { Admissions } from '../admission/admissions.js';
 import { Planner } from '../admission/planner.js';
-import { type Client, rowsOf, valueOf } from '../database/database.js';
+import { type Client, rowsOf } from '../database/database.js';
 import { judge } from '../database/failures.js';
 import { Chore } from '../scheduler/chore.js';
 import type { Runtime, Service } from '../scheduler/runtime.js';
 import { lanesOf } from '../work/lanes/lanes.js';
+import { overgrownTables } from './overgrowth.js';
 import { Regrouper } from './regrouper.js';
 
 const CHECK_MS = 5000;
 /** Checks take at most one part in this many of the time. */
 const DUTY = 20;
-const SMALLEST_ROW_BYTES = 44;
-const SMALLEST_PACKED_BYTES = 12;
 
 const TABLE_STATES = `
   SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
                          pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid),
-                         ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)) AS state
+                         ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid
+                               ORDER BY 1)) AS state
   FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
-
-/**
- * The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a
- * connection is idle. An expiry packs many rows into one, and has their number in `size`.
- */
-const SUSPECTS = `
-  SELECT relname AS table, is_packed AS "isPacked"
-  FROM pg_class c, LATERAL (SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'size') AS is_packed) AS p
-  WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r' AND CASE WHEN relname ~ '^state_\\d+_\\d+$' THEN
-    CASE WHEN is_packed THEN pg_table_size(c.oid) / ${SMALLEST_PACKED_BYTES} ELSE pg_relation_size(c.oid) / ${SMALLEST_ROW_BYTES} END > $1 END`;
-
-async function overgrownTables(client: Client, most: number): Promise<string[]> {
-  const overgrown = [];
-  for (const { table, isPacked } of await rowsOf<{ table: string; isPacked: boolean }>(client, SUSPECTS, [most])) {
-    const rows = isPacked ? 'sum(net)' : 'count(*)';
-    if (await valueOf<boolean>(client, `SELECT ${rows} > $1 FROM argus_private.${table}`, [most]))
-      overgrown.push(table);
-  }
-  return overgrown;
-}
 
 export class Adapter implements Service {
   readonly #regrouper: Regrouper;
@@ -77,10 +58,12 @@ export class Adapter implements Service {
       resources: { slow },
     } = this.runtime;
     const overgrown = await slow.use((client) =>
-      overgrownTables(client, settings.maxStateRows).catch(async (error: unknown): Promise<string[]> => {
-        await judge(client, error);
-        return [];
-      }),
+      overgrownTables(client, lanesOf(this.runtime), settings.maxStateRows).catch(
+        async (error: unknown): Promise<string[]> => {
+          await judge(client, error);
+          return [];
+        },
+      ),
     );
     for (const lane of overgrown.length > 0 ? lanesOf(this.runtime) : []) {
       const members = (): number[] =>

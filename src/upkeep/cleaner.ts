@@ -1,4 +1,5 @@
-// Frees what nobody needs any more: log rows that every reader has passed, tables and triggers that no profile uses, and old history.
+// Frees what nobody needs any more: log rows that every reader has passed, tables and triggers that no profile
+// uses, and old history.
 import { type Client, transaction, valueOf } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
 import { Chore } from '../scheduler/chore.js';
@@ -13,11 +14,13 @@ const DROPS_PER_TRANSACTION = 20;
 
 const BRIEFLY = `BEGIN; SET LOCAL lock_timeout = '100ms'`;
 
-/** Only a build from a profile's own start can be taken up again. */
+/** Only a build from a profile's own start can be taken up again. It gives whether any build had stopped. */
 const GIVE_UP_BUILDS = `
-  DELETE FROM argus_private.builds b
-  WHERE lane <> ALL ($1) AND NOT EXISTS (
-    SELECT FROM argus_private.runs r WHERE r.id = ANY (b.profiles) AND r.from_step IS NOT NULL)`;
+  WITH given_up AS (
+    DELETE FROM argus_private.builds b
+    WHERE lane <> ALL ($1) AND NOT EXISTS (
+      SELECT FROM argus_private.runs r WHERE r.id = ANY (b.profiles) AND r.from_step IS NOT NULL))
+  SELECT EXISTS (SELECT FROM argus_private.builds WHERE lane <> ALL ($1))`;
 
 const UNUSED_OBJECTS = `
   SELECT ARRAY(
@@ -27,14 +30,19 @@ const UNUSED_OBJECTS = `
       AND split_part(relname, '_', 2) NOT IN (SELECT lane::text FROM argus_private.builds)
     UNION ALL
     SELECT 'DROP FUNCTION ' || oid::regprocedure FROM pg_proc
-    WHERE proname >= 'lane_' AND proname < 'lane_:' AND pronamespace = 'argus_private'::regnamespace AND proname::text NOT IN (SELECT 'lane_' || id FROM argus_private.lanes))`;
+    WHERE proname >= 'lane_' AND proname < 'lane_:' AND pronamespace = 'argus_private'::regnamespace
+      AND proname::text NOT IN (SELECT 'lane_' || id FROM argus_private.lanes))`;
 
 const UNUSED_SOURCES = `
   SELECT ARRAY(
     SELECT s.id FROM argus_private.sources s
-    WHERE NOT EXISTS (SELECT FROM argus_private.lanes l WHERE s.id = ANY (l.sources)) AND NOT argus_private.is_wanted(s))`;
+    WHERE NOT EXISTS (SELECT FROM argus_private.lanes l WHERE s.id = ANY (l.sources))
+      AND NOT argus_private.is_wanted(s))`;
 
-/** Without the lock, a new profile could come to rely on a row just as it is deleted, and a revoked right would then pass unseen. */
+/**
+ * Without the lock, a new profile could come to rely on a row just as it is deleted, and a revoked right would then
+ * pass unseen.
+ */
 const FORGET_DEPENDENCIES = `
   LOCK TABLE argus_private.dependencies IN SHARE ROW EXCLUSIVE MODE;
   DELETE FROM argus_private.dependencies WHERE (role, name) NOT IN (SELECT * FROM argus_private.dependencies_of(NULL))`;
@@ -97,7 +105,7 @@ export class Cleaner implements Service {
     this.runtime.hasLeftovers = false;
     this.#sweeps.started++;
     this.#resweepAt = this.runtime.clock.now() + SWEEP_RETRY_MS;
-    await client.query(GIVE_UP_BUILDS, [[...this.runtime.lanesInPieces]]);
+    const hasStoppedBuilds = await valueOf<boolean>(client, GIVE_UP_BUILDS, [[...this.runtime.lanesInPieces]]);
     const drops = await valueOf<string[]>(client, UNUSED_OBJECTS);
     for (let at = 0; at < drops.length; at += DROPS_PER_TRANSACTION) {
       await transaction(client, () => client.query(drops.slice(at, at + DROPS_PER_TRANSACTION).join('; ')), BRIEFLY);
@@ -116,7 +124,7 @@ export class Cleaner implements Service {
       this.#profilesSeen = profiles;
     }
     this.#profilesSeen = Math.max(this.#profilesSeen, profiles);
-    if (this.#busySources.size === 0) this.#resweepAt = Infinity;
+    if (this.#busySources.size === 0 && !hasStoppedBuilds) this.#resweepAt = Infinity;
   }
 
   /** The table's writers queue behind each attempt, and nothing is urgent, so there is only one every few seconds. */
@@ -127,7 +135,8 @@ export class Cleaner implements Service {
       client,
       () =>
         client.query(`SELECT argus_private.drop_source(${source});
-      DELETE FROM argus_private.source_marks WHERE source = ${source} AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`),
+      DELETE FROM argus_private.source_marks WHERE source = ${source}
+        AND NOT EXISTS (SELECT FROM argus_private.sources WHERE id = ${source})`),
       BRIEFLY,
     ).catch((error: unknown) => {
       this.runtime.resources.log.debug({ source, err: diagnose(error).error }, 'capture could not be stopped yet');

@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import { followBuild } from '../../src/cli/workflow/follow-build.js';
+import { overgrownTables } from '../../src/upkeep/overgrowth.js';
+import type { Lane } from '../../src/work/lanes/lane.js';
 import { expectAgreement, expectFailure, expectOpen } from '../tools/expectations.js';
 import { useSharedEngine } from '../tools/fixtures.js';
 import { eventually } from '../tools/wait.js';
@@ -110,6 +112,13 @@ describe('a build in pieces', () => {
     await db.sql('UPDATE argus_private.engine SET piece_rows = 20; UPDATE argus.settings SET max_state_rows = 300');
     await db.add('large', HIGHEST);
     await expectAgreement(db, 'large');
+    const [{ sources, tables }] = await db.sql<{ sources: number[]; tables: string[] }>(
+      `SELECT sources, ARRAY(SELECT body #>> '{}' FROM argus_private.parts WHERE lane = id AND kind = 'table') AS tables
+       FROM argus_private.lanes`,
+    );
+    const lane = { sources, layout: { parts: { table: new Map(tables.entries()) } } } as unknown as Lane;
+    expect(await overgrownTables(await db.connect(), [lane], 300)).to.eql([]);
+    expect(await overgrownTables(await db.connect(), [lane], 100)).to.have.length(1);
     await db.add('series', 'SELECT k, max(v + i) AS top FROM t, generate_series(1, 1000) i GROUP BY k');
     await expectFailure(db, 'series', /max_state_rows/);
   });
