@@ -97,6 +97,17 @@ describe('a build in pieces', () => {
     expect(await db.sql('SELECT id FROM argus_private.lanes')).to.eql([{ id: lane }]);
   });
 
+  it('gives way to a migration, and begins again on the new table', async () => {
+    db.expects('schema', 'gap', /not captured/);
+    const hold = await holdAt(0.1);
+    await db.add('migrated', HIGHEST);
+    await hold.reached();
+    await db.sql('ALTER TABLE t ALTER v TYPE bigint USING v + 1');
+    await hold.release();
+    await expectAgreement(db, 'migrated');
+    expect(await db.status('migrated')).to.include({ strategy: 'incremental' });
+  });
+
   it('leaves nothing behind when its profile is deleted', async () => {
     const hold = await holdAt(0.1);
     await db.add('deleted', HIGHEST);
@@ -113,8 +124,8 @@ describe('a build in pieces', () => {
     await db.add('large', HIGHEST);
     await expectAgreement(db, 'large');
     const [{ sources, tables }] = await db.sql<{ sources: number[]; tables: string[] }>(
-      `SELECT sources, ARRAY(SELECT body #>> '{}' FROM argus_private.parts WHERE lane = id AND kind = 'table') AS tables
-       FROM argus_private.lanes`,
+      `SELECT sources, array_agg(body #>> '{}') AS tables
+       FROM argus_private.lanes l JOIN argus_private.parts ON lane = l.id AND kind = 'table' GROUP BY 1`,
     );
     const lane = { sources, layout: { parts: { table: new Map(tables.entries()) } } } as unknown as Lane;
     expect(await overgrownTables(await db.connect(), [lane], 300)).to.eql([]);
