@@ -96,7 +96,7 @@ export class Silence {
     // Of several copies of a row, those that have alerts leave first. After a pause the result is compared whole,
     // which keeps every alert that still has a copy.
     const checked = this.#wasPaused ? this.#checked : undefined;
-    const kept = checked ? minus(boundsOf(checked.answers, key).most, checked.silent) : new Map<string, number>();
+    const kept = checked ? minus(boundsOf([...checked.answers, ...later], key).most, checked.silent) : new Map();
     return { least: combine(Math.min, least, ...later.map((rows) => minus(tally(rows, key), kept))), most };
   }
 
