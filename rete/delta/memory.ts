@@ -1,6 +1,7 @@
 // A memory holds one physical row for each copy of a row: hash `k`, coordinate `o`, row hash `h`, and `born`.
 // A step stamps the rows that it adds, and sets `born` to -1 on those that it removes, deleting them only at its end.
 // In between, any operator can read the memory as it was or as it will be.
+import { INTEGERS } from '../core/types.js';
 import type { Expr } from '../expr/expr.js';
 import { print } from '../expr/print.js';
 import { guarded } from '../expr/safety.js';
@@ -21,7 +22,10 @@ export function indexMemory(table: string): string {
 /** The row hash tells a node's rows apart. Where they have a key that is enough, and far cheaper. */
 function address(memory: Memory, { columns, key }: Node): string {
   const images = imagesOf('_0', columns).filter((_, at) => key?.includes(at) ?? true);
-  const rowHash = `hash_record_extended(ROW(${['0', ...images].join(', ')}), 0)`;
+  const isNumber = key?.length === 1 && INTEGERS.includes(columns[key[0]].name);
+  const rowHash = isNumber
+    ? `CAST(${images[0]} AS bigint)`
+    : `hash_record_extended(ROW(${['0', ...images].join(', ')}), 0)`;
   return `${spell(memory.hash)} AS k, ${spell(memory.coordinate)} AS o, ${rowHash} AS h`;
 }
 

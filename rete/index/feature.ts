@@ -14,9 +14,13 @@ export class Feature<Item> {
   uses = 0;
   /** While it is not computed: the rows that were offered to profiles which test it, or are expected to be. */
   demand = 0;
-  /** It raised an error on some row, and is left alone until this batch. */
+  /** How many filings read it. */
+  filings = 0;
+  /** While it is computed: the candidates that it has ruled out since the last review. */
+  refusals = 0;
+  /** It raised an error on some row or did not pay, and is left alone until this batch. */
   restsUntil = 0;
-  failures = 0;
+  rests = 0;
 
   /** Its values in the rows at hand. */
   numbers: Numbers | undefined;

@@ -6,6 +6,8 @@ import { keyAt, Sieve } from './sieve.js';
 
 const WINDOW = 4;
 const MAX_BYTES = 128;
+const FIRST_PATIENCE = 64;
+const STALE_SHARE = 256;
 
 export class Needle<Item> {
   /** What is filed under it. */
@@ -17,6 +19,9 @@ export class Needle<Item> {
   uses = 0;
   /** Where the bytes that it is filed under end. */
   end = 0;
+  /** How often those bytes were found without the rest, and how often they may be before it is filed under others. */
+  misses = 0;
+  patience = FIRST_PATIENCE;
 
   constructor(
     /** Its bytes, with one character for each. */
@@ -45,12 +50,22 @@ const places = new Int32Array(4096);
 class Windows<Item> {
   readonly buckets = new Map<number, Needle<Item>[]>();
   #sieve: Sieve | undefined;
+  /** A sieve forgets nothing, so it is made again after some of these. */
+  #deletions = 0;
 
   constructor(readonly mask: number) {}
 
   add(window: number, needle: Needle<Item>): void {
     remember(this.buckets, window, () => []).push(needle);
     this.#sieve?.add(window);
+  }
+
+  delete(window: number, needle: Needle<Item>): void {
+    const others = this.buckets.get(window)?.filter((each) => each !== needle) ?? [];
+    if (others.length > 0) this.buckets.set(window, others);
+    else this.buckets.delete(window);
+    if (++this.#deletions <= this.buckets.size / STALE_SHARE) return;
+    [this.#sieve, this.#deletions] = [undefined, 0];
   }
 
   /** Made for the first search, since it is large, and most of the texts that rules name are never searched. */
@@ -76,12 +91,10 @@ export class Needles<Item> {
 
   release(needle: Needle<Item>): void {
     if (--needle.uses > 0) return;
-    const [width, window] = [Math.min(WINDOW, needle.bytes.length), windowOf(needle.bytes, needle.end)];
-    const buckets = this.#byWidth.get(width)?.buckets;
-    const others = buckets?.get(window)?.filter((each) => each !== needle) ?? [];
-    if (others.length > 0) buckets?.set(window, others);
-    else buckets?.delete(window);
-    if (buckets?.size === 0) this.#byWidth.delete(width);
+    const width = Math.min(WINDOW, needle.bytes.length);
+    const windows = this.#byWidth.get(width);
+    windows?.delete(windowOf(needle.bytes, needle.end), needle);
+    if (windows?.buckets.size === 0) this.#byWidth.delete(width);
     this.byText.delete(needle.text);
   }
 
@@ -98,8 +111,19 @@ export class Needles<Item> {
     return needle;
   }
 
+  /** Files it under its next four bytes, since the present ones are common in the texts. */
+  #move(needle: Needle<Item>): void {
+    const { bytes } = needle;
+    const windows = this.#byWidth.get(WINDOW);
+    windows?.delete(windowOf(bytes, needle.end), needle);
+    needle.end = needle.end < bytes.length ? needle.end + 1 : WINDOW;
+    windows?.add(windowOf(bytes, needle.end), needle);
+    [needle.misses, needle.patience] = [0, 2 * needle.patience];
+  }
+
   /** Reports each place from `start` up to `end` at which a needle begins. */
   search(text: Buffer, start: number, end: number, found: (at: number, needle: Needle<Item>) => void): void {
+    const impatient: Needle<Item>[] = [];
     for (const { buckets, sieve, mask } of this.#byWidth.values()) {
       for (let from = start; from < end; from += places.length) {
         const count = sieve.sift(text, from, Math.min(end, from + places.length), mask, places);
@@ -109,9 +133,11 @@ export class Needles<Item> {
           for (const needle of bucket) {
             const first = places[i] - needle.end;
             if (startsAt(text, first, needle.bytes)) found(first, needle);
+            else if (++needle.misses === needle.patience) impatient.push(needle);
           }
         }
       }
     }
+    for (const needle of impatient) if (needle.bytes.length > WINDOW) this.#move(needle);
   }
 }

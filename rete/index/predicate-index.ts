@@ -2,7 +2,7 @@
 //
 // A row sets off the formulas that are filed under its values, and each of those is then evaluated whole.
 // A formula that is often set off in vain is filed again, by how often its tests hold in the rows at hand.
-import { remember } from '../../common/collections.js';
+import { remember, uniqueBy } from '../../common/collections.js';
 import { ByRow } from './by-row.js';
 import { Feature, type Hits } from './feature.js';
 import {
@@ -58,6 +58,18 @@ function isAmong(sorted: Float64Array, numbers: Float64Array, row: number): bool
   return false;
 }
 
+function passes<Item>(test: Test<Item>, row: number, pass: number): boolean {
+  const { numbers, texts, overlongIn } = test.feature;
+  switch (test.kind) {
+    case 'contains':
+      return test.needle.foundIn === pass || !texts || overlongIn === pass;
+    case 'equal':
+      return !numbers || isAmong(test.values, numbers, row);
+    case 'range':
+      return !numbers || (numbers[row] >= test.low && numbers[row] <= test.high);
+  }
+}
+
 function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean {
   switch (tree.kind) {
     case 'all':
@@ -66,14 +78,10 @@ function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean
     case 'any':
       for (const part of tree.parts) if (holds(part, row, pass)) return true;
       return false;
-    case 'contains':
-      return tree.needle.foundIn === pass || !tree.feature.texts || tree.feature.overlongIn === pass;
-    case 'equal':
-      return !tree.feature.numbers || isAmong(tree.values, tree.feature.numbers, row);
-    case 'range': {
-      const { numbers } = tree.feature;
-      return !numbers || (numbers[row] >= tree.low && numbers[row] <= tree.high);
-    }
+    default:
+      if (passes(tree, row, pass)) return true;
+      tree.feature.refusals++;
+      return false;
   }
 }
 
@@ -95,7 +103,7 @@ function sampledShare<Item>(test: Test<Item>, from: number, to: number, found: C
   const estimate = Math.min(1, test.share);
   if (test.kind === 'contains') return ((found.get(test.needle) ?? 0) + estimate) / (to - from + 1);
   let [hits, rows] = [0, 0];
-  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) if (holds(test, row, 0)) hits++;
+  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) if (passes(test, row, 0)) hits++;
   return (hits + estimate) / (rows + 1);
 }
 
@@ -115,6 +123,8 @@ export class PredicateIndex<Key> {
     needles: new ByRow(),
     overlong: new ByRow(),
   };
+  /** The features that have been computed for all the rows since the last review. */
+  #reviewed: readonly IndexFeature<Key>[] = [];
   #pass = 0;
   #batches = 0;
   #rowsSinceReview = 0;
@@ -181,6 +191,8 @@ export class PredicateIndex<Key> {
   #file(filed: Filed<Key>, { triggers, share }: Filing<Filed<Key>>): void {
     for (const trigger of filed.triggers) file(trigger, filed, 'delete');
     for (const trigger of triggers) file(trigger, filed, 'add');
+    for (const { feature } of filed.triggers.flat()) feature.filings--;
+    for (const { feature } of triggers.flat()) feature.filings++;
     filed.triggers = triggers;
     if (share < Infinity) this.unfiled.delete(filed.key);
     else this.unfiled.add(filed.key);
@@ -189,9 +201,9 @@ export class PredicateIndex<Key> {
   /** Starts computing a feature once the candidates that it might rule out cost more than it does. */
   #noteDemand(filed: Filed<Key>, rows: number): void {
     if (this.unfiled.has(filed.key)) return;
-    for (const feature of new Set(leavesOf(filed.tree).map((test) => test.feature))) {
+    for (const { feature, share } of uniqueBy(leavesOf(filed.tree), (test) => test.feature)) {
       if (feature.isActive || feature.source.isCostly || this.#resting.has(feature)) continue;
-      feature.demand += rows;
+      feature.demand += rows * (1 - Math.min(1, share));
       if (feature.demand >= WORTHWHILE_DEMAND * DEMAND_ROWS && this.#active.size < MAX_NARROWING_FEATURES)
         this.#activate(feature);
     }
@@ -202,13 +214,13 @@ export class PredicateIndex<Key> {
       if (leavesOf(filed.tree).some((test) => test.feature === feature)) this.#place(filed);
   }
 
-  /** Stops computing a feature that raised an error, for twice as many batches as the last time. */
+  /** Stops computing a feature, for twice as many batches as the last time. */
   rest(feature: IndexFeature<Key>): void {
     feature.isActive = false;
-    feature.restsUntil = this.#batches + FIRST_REST * 2 ** feature.failures++;
+    feature.restsUntil = this.#batches + FIRST_REST * 2 ** feature.rests++;
     this.#active.delete(feature);
     this.#resting.add(feature);
-    this.#placeUsersOf(feature);
+    if (feature.filings > 0) this.#placeUsersOf(feature);
   }
 
   /** Learns from the batches so far. The features and the unfiled keys then stay as they are for the next one. */
@@ -220,12 +232,16 @@ export class PredicateIndex<Key> {
       this.#placeUsersOf(feature);
     }
     if (this.#rowsSinceReview < DEMAND_ROWS / 10) return;
-    for (const feature of this.#features.values()) feature.demand = 0;
+    const worthwhile = (WORTHWHILE_DEMAND * this.#rowsSinceReview) / 2;
+    for (const feature of this.#reviewed)
+      if (this.#active.has(feature) && feature.filings === 0 && feature.refusals < worthwhile) this.rest(feature);
+    for (const feature of this.#features.values()) feature.demand = feature.refusals = 0;
     for (const filed of this.#offered) {
       this.#noteDemand(filed, (filed.offered / this.#rowsSinceReview) * DEMAND_ROWS);
       filed.offered = 0;
     }
     this.#offered.clear();
+    this.#reviewed = [...this.#active];
     this.#rowsSinceReview = 0;
   }
 

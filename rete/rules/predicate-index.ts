@@ -15,6 +15,9 @@ import { comparisonTerm, type Found, isRowSide } from './index-terms.js';
 import { textTerm } from './index-text.js';
 
 const TRUTH_SHARE = 0.5;
+/** A condition such as `<>` or NOT LIKE mostly holds. */
+const EXCLUSION_SHARE = 0.95;
+const EXCLUSION = /^(not|(all:)?(<>|!~~?\*?))$/;
 const OPPOSITES: Readonly<Partial<Record<string, string>>> = {
   '<>': '=',
   '<': '>=',
@@ -55,7 +58,7 @@ function termOf(c: Compilation, written: Expr, isNegated: boolean): Outline {
     kind: 'equal',
     feature: sql`CAST((${isNegated ? not(written) : written}) IS TRUE AS integer)`,
     operand: sql`'1'`,
-    share: TRUTH_SHARE,
+    share: condition.kind === 'call' && EXCLUSION.test(condition.op) ? EXCLUSION_SHARE : TRUTH_SHARE,
   };
 }
 

@@ -10,7 +10,8 @@ const ASLEEP_FROM_MS = 10;
 /** Under steady writes, changes are gathered for this long, so that steps are not one row each. */
 const GATHER_MS = 20;
 const STEADY_MS = 250;
-const WHILE_SERVING_MS = 4;
+/** A sync has just looked for itself, and cuts this pause short when it ends. */
+const WHILE_SERVING_MS = 10;
 
 export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string): Promise<void> {
   const { control, timeline, log } = runtime.resources;
@@ -21,6 +22,8 @@ export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string):
     onLoss: (err) => log.warn({ err }, 'the listener lost its connection, and will open another'),
   });
   runtime.ended.addEventListener('abort', () => wake.abort());
+  // Whoever has just had a sync is likely to write again.
+  syncs.onServed = () => void runtime.clock.sleep(1).then(() => wake.abort());
   try {
     listener.start();
     let [busyAt, steadySince, asked, isAsleep] = [runtime.clock.now(), runtime.clock.now(), timeline.asked, false];
@@ -32,13 +35,9 @@ export async function poll(runtime: Runtime, syncs: Syncs, databaseUrl: string):
       const now = runtime.clock.now();
       if (timeline.asked !== asked || now - busyAt > 5 * GATHER_MS) steadySince = now;
       if (timeline.asked !== asked || timeline.horizon.step !== seenStep) [busyAt, isAsleep] = [now, false];
+      const isServing = syncs.isServing || timeline.asked !== asked;
       [asked, seenStep] = [timeline.asked, timeline.horizon.step];
-      const least =
-        now - steadySince > STEADY_MS
-          ? GATHER_MS
-          : syncs.isServing
-            ? Math.min(ASLEEP_FROM_MS, WHILE_SERVING_MS + (now - steadySince) / 10)
-            : 1;
+      const least = now - steadySince > STEADY_MS ? GATHER_MS : isServing ? WHILE_SERVING_MS : 1;
       const pause = Math.min(SLOWEST_MS, Math.max(least, (now - busyAt) / 10));
       if (pause > ASLEEP_FROM_MS && !isAsleep)
         await control.query(

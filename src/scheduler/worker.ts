@@ -8,6 +8,8 @@ export type Kind = 'lane' | 'feed' | 'rerun' | 'team' | 'drain';
 /** What `argus.sync` is waiting for. Later demands have higher numbers. */
 export interface Demand extends Moment {
   readonly number: number;
+  /** Whether it must wait for floods. If not, it is made again should one have begun meanwhile. */
+  readonly awaitsFloods?: boolean;
 }
 
 /** A move that the scheduler offers a worker. */

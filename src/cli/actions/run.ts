@@ -1,10 +1,10 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import type { RuleName } from '../../../rete/core/rules.js';
 import { awaitDeliveries } from '../../delivery/deliveries.js';
 import { startMonitor } from '../../monitor/server.js';
 import { type Engine, startEngine } from '../../service/engine.js';
 import type { Address } from '../core/arguments.js';
+import { limitGarbage } from '../core/heap.js';
 import { createLogger } from '../core/logger.js';
 import { isJson, report } from '../core/output.js';
 import { stopSignal, unlessStopped } from '../core/signals.js';
@@ -36,8 +36,7 @@ async function serve(starting: Promise<Engine>, logger: Logger): Promise<void> {
 }
 
 export async function run(databaseUrl: string, options: RunOptions): Promise<void> {
-  // With memory to spare, V8 lets its heap grow to four times what is in use. The engine often shares the database's.
-  setFlagsFromString('--heap-growing-percent=50');
+  limitGarbage();
   const logger = createLogger(options.logLevel);
   // First, so that a port in use is reported before any work starts.
   const monitor = options.monitor && (await startMonitor({ databaseUrl, logger, ...options.monitor }));

@@ -41,7 +41,8 @@ export class Floods implements Service {
   }
 
   /** It is asked once all that can queue has reached the demand. What is queued later is not waited for. */
-  hasReached({ number }: Demand): boolean {
+  hasReached({ number, awaitsFloods }: Demand): boolean {
+    if (!awaitsFloods) return true;
     if (this.#awaited.demand !== number) {
       this.#awaited = { demand: number };
       this.pump();
