@@ -2,7 +2,7 @@
 //
 // A row sets off the formulas that are filed under its values, and each of those is then evaluated whole.
 // A formula that is often set off in vain is filed again, by how often its tests hold in the rows at hand.
-import { remember, uniqueBy } from '../../common/collections.js';
+import { groupBy, remember, required, uniqueBy } from '../../common/collections.js';
 import { ByRow } from './by-row.js';
 import { Feature, type Hits } from './feature.js';
 import {
@@ -107,6 +107,12 @@ function sampledShare<Item>(test: Test<Item>, from: number, to: number, found: C
   return (hits + estimate) / (rows + 1);
 }
 
+/** Testing such a formula on every row costs less than fetching numbers that no other formula needs. */
+function sharesNothing<Key>({ tree }: Filed<Key>): boolean {
+  const byFeature = groupBy(leavesOf(tree), ({ feature }) => feature);
+  return [...byFeature].every(([{ isText, uses }, tests]) => !isText && uses === tests.length);
+}
+
 export type IndexFeature<Key> = Feature<Filed<Key>>;
 
 export class PredicateIndex<Key> {
@@ -125,6 +131,7 @@ export class PredicateIndex<Key> {
   };
   /** The features that have been computed for all the rows since the last review. */
   #reviewed: readonly IndexFeature<Key>[] = [];
+  #hasNewFeatures = false;
   #pass = 0;
   #batches = 0;
   #rowsSinceReview = 0;
@@ -172,6 +179,7 @@ export class PredicateIndex<Key> {
   #activate(feature: IndexFeature<Key>): void {
     feature.isActive = true;
     this.#active.add(feature);
+    this.#hasNewFeatures = true;
   }
 
   /** Files it by estimates, and starts computing the features that this takes. */
@@ -183,7 +191,7 @@ export class PredicateIndex<Key> {
         feature.isActive || (hasRoom && !this.#resting.has(feature)) ? share : Infinity,
     ].map((shares) => chooseFiling(filed.tree, shares));
     const wanted = new Set(best.triggers.flat().flatMap(({ feature }) => (feature.isActive ? [] : [feature])));
-    const makesDo = present.share <= BETTER * best.share || wanted.size > MAX_NEW_FEATURES;
+    const makesDo = present.share <= BETTER * best.share || wanted.size > MAX_NEW_FEATURES || sharesNothing(filed);
     if (!makesDo) for (const feature of wanted) this.#activate(feature);
     this.#file(filed, makesDo ? present : best);
   }
@@ -231,6 +239,9 @@ export class PredicateIndex<Key> {
       this.#resting.delete(feature);
       this.#placeUsersOf(feature);
     }
+    for (const key of this.#hasNewFeatures ? [...this.unfiled] : [])
+      this.#place(required(this.#filed.get(key), 'a key'));
+    this.#hasNewFeatures = false;
     if (this.#rowsSinceReview < DEMAND_ROWS / 10) return;
     const worthwhile = (WORTHWHILE_DEMAND * this.#rowsSinceReview) / 2;
     for (const feature of this.#reviewed)
