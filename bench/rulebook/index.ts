@@ -6,4 +6,5 @@ export const rulebook = bookScenario(
   'A rule book over card payments, hardly two rules of one shape',
   'The rules are generated. Of every ten, seven are filters with a rare term in each branch, one has only common ' +
     'terms, one joins the customer, and one counts by key and hour.',
+  true,
 );

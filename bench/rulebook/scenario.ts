@@ -13,14 +13,14 @@ const METHOD = [
   `Running each rule on the new rows is timed for one rule in ${POLLED}, and scaled up.`,
 ].join(' ');
 
-/** `description` says what the book holds. */
-export function bookScenario(book: Book, title: string, description: string): Scenario {
+/** `description` says what the book holds. With `alsoLarge`, it is measured again with five times the rules. */
+export function bookScenario(book: Book, title: string, description: string, alsoLarge = false): Scenario {
   return {
     title,
     method: `${description} ${METHOD}`,
     async run(bench) {
       const usual = await measure(bench, book, bench.rules ?? bench.scaled(USUAL));
-      if (bench.rules !== undefined) return figuresOf(usual);
+      if (bench.rules !== undefined || !alsoLarge) return figuresOf(usual);
       const large = await measure(bench, book, bench.scaled(LARGE));
       const growth = `a batch: ${spelled(large.rules)} rules against ${spelled(usual.rules)}`;
       return [

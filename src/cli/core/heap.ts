@@ -1,6 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
-const GARBAGE_BYTES = 160 * 2 ** 20;
+const GARBAGE_BYTES = 100 * 2 ** 20;
 const PERCENT = { least: 40, most: 300 };
 const LOOK_MS = 1000;
 

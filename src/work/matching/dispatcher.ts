@@ -18,10 +18,11 @@ const FILED_AT_ONCE = 2000;
 const DENSE_SHARE = 0.3;
 const DENSE_ROWS = 200;
 const MAX_CANDIDATES = 2_000_000;
-const SLICE_ROWS = { withTexts: 2048, without: 65_536 };
-const SLICES_PER_FETCH = 8;
+/** Small slices pass through the same memory one after another, where large ones would each need fresh pages. */
+const SLICE_ROWS = 512;
+const SLICES_PER_FETCH = { withTexts: 32, without: 256 };
 /** The most bytes that one text feature takes in a slice. Longer texts are offered to all who search them. */
-const SLICE_BYTES = 32 * 2 ** 20;
+const SLICE_BYTES = 8 * 2 ** 20;
 /** The index learns, and the event loop may get a turn, after this many rows. */
 const ROWS_PER_SEARCH = 512;
 
@@ -114,11 +115,12 @@ export class Dispatcher {
     const offers = new Offers(Math.max(DENSE_ROWS, DENSE_SHARE * batch.count));
     for (const selector of unfiled) offers.bySelector.set(selector, null);
     if (features.length === 0) return offers.bySelector;
-    const slices = Math.ceil(batch.count / SLICE_ROWS[features.some(({ isText }) => isText) ? 'withTexts' : 'without']);
+    const slices = Math.ceil(batch.count / SLICE_ROWS);
+    const perFetch = SLICES_PER_FETCH[features.some(({ isText }) => isText) ? 'withTexts' : 'without'];
     const textLimit = Math.ceil((SLICE_BYTES * slices) / batch.count);
     const sql = (some: typeof features): string => featuresSql(batch, some, slices, textLimit);
-    const fetch = `FETCH ${SLICES_PER_FETCH} FROM features`;
-    const isLarge = slices >= SLICES_PER_FETCH;
+    const fetch = `FETCH ${perFetch} FROM features`;
+    const isLarge = slices > perFetch;
     const trial = (some: readonly IndexFeature<Selector>[]): string =>
       `SELECT FROM (${sql([...some])} OFFSET 0) AS _x WHERE _x IS NULL`;
     // Grouping reads all its input before it gives a row, so only the first fetch can fail.
