@@ -47,10 +47,14 @@ export class Meter {
     return cost ? cost.milliseconds * Math.exp((cost.at - this.runtime.clock.now()) / FADE_MS) : 0;
   }
 
-  /** While there are more workers than cores, each has only its share of the time. */
+  /** How many times slower work is than it would be alone, since there are more workers than cores. */
+  get crowding(): number {
+    return Math.max(1, this.#running.size / CORES);
+  }
+
   #charge(): void {
     const now = this.runtime.clock.now();
-    const share = (now - this.#chargedAt) * Math.min(1, CORES / this.#running.size);
+    const share = (now - this.#chargedAt) / this.crowding;
     for (const worker of this.#running) this.#costs.set(worker, { milliseconds: this.costOf(worker) + share, at: now });
     this.#chargedAt = now;
   }

@@ -53,6 +53,11 @@ export class Scheduler implements Service {
     return [...this.#workers].filter((worker) => worker.kind === kind && !worker.isEmpty);
   }
 
+  /** See `Meter.crowding`. */
+  get crowding(): number {
+    return this.#meter.crowding;
+  }
+
   /** Makes a sync that is under way wait for a worker, even if that has met its demand already. */
   reopen(worker: Worker): void {
     this.#placeOf(worker).progress.served = 0;

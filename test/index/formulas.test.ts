@@ -34,8 +34,30 @@ describe('the predicate index', () => {
     const equal = (sql: string): Formula => ({ kind: 'equal', values: [1], feature: featureOf(sql), share: 0.001 });
     const index = new PredicateIndex<string>();
     index.add('wide', any(Array.from({ length: 2000 }, (_, i) => equal(`c${i}`))));
-    index.add('narrow', equal('other'));
+    for (const key of ['narrow', 'alike']) index.add(key, equal('other'));
+    index.review();
     expect([...index.unfiled]).to.eql(['wide']);
     expect(index.features.map(({ source }) => source.sql)).to.eql(['other']);
+  });
+
+  it('stops computing a feature that rules no candidate out', () => {
+    const test = (sql: string, share: number): Formula => ({
+      kind: 'equal',
+      values: [1],
+      feature: featureOf(sql),
+      share,
+    });
+    const index = new PredicateIndex<number>();
+    for (const key of [1, 2]) index.add(key, all([test('rare', 1e-4), test('always', 0.5)]));
+    const computed = Array.from({ length: 4 }, () => {
+      index.review();
+      const { features } = index;
+      for (const feature of features) feature.numbers = new Float64Array(2000).fill(1);
+      let offers = 0;
+      index.search(0, 2000, () => offers++);
+      expect(offers).to.equal(4000);
+      return features.map(({ source }) => source.sql).join();
+    });
+    expect(computed).to.eql(['rare', 'rare,always', 'rare', 'rare']);
   });
 });

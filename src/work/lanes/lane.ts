@@ -135,7 +135,8 @@ export class Lane implements Worker, Replay {
     const rows = sum(changes.map(({ source, rows: count }) => (this.sources.includes(source) ? count : 0)));
     const run = { lane, context, program, dispatchers, from, to, hasChanges, refresh };
     const timeLimit = runtime.settings.maxStepMs;
-    const patienceMs = dispatchers.members.size > 1 ? this.#patience.forStep(rows) : Infinity;
+    const patienceMs =
+      dispatchers.members.size > 1 ? this.#patience.forStep(rows, runtime.scheduler.crowding) : Infinity;
     try {
       await runProgram(client, { ...run, timeLimit, patienceMs });
     } catch (error) {

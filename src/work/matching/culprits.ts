@@ -37,31 +37,37 @@ export async function findFailing<T>(
 }
 
 const WAYS = 16;
-/** A search tries each part with this share of the patience that the whole ran out of. */
-const PART_SHARE = 1 / 6;
 const MOST_SLOW_PARTS = 2;
+/** The shares of the patience that a part is tried with, and that the culprits must take by themselves. */
+const SHARE = { ofPart: 1 / 6, ofCulprits: 1 / 2 };
 
 /**
- * After an `Overrun`: those who are slow by themselves, if any are. `sql` is the work for some of the suspects.
+ * After an `Overrun`: those who took most of the time, if any did. `sql` is the work for some of the suspects.
  * Each part that is slow costs time, so the suspects are split many ways and not in halves.
  */
 export async function findSlow<T>(
   statements: Statements,
   suspects: readonly T[],
   sql: (some: readonly T[]) => string,
-): Promise<T[]> {
-  if (suspects.length === 1) return [...suspects];
-  const brief = statements.withPatience(Math.ceil(PART_SHARE * statements.patienceMs));
-  const isSlow = (some: readonly T[]): Promise<boolean> =>
-    brief.attempt(sql(some)).then(
-      () => false,
-      (error: unknown) => error instanceof Overrun || Promise.reject(error as Error),
-    );
-  const size = Math.ceil(suspects.length / WAYS);
-  const found: T[][] = [];
-  for (let from = 0; from < suspects.length && found.length < MOST_SLOW_PARTS; from += size) {
-    const part = suspects.slice(from, from + size);
-    if (await isSlow(part)) found.push(await findSlow(statements, part, sql));
-  }
-  return found.flat();
+): Promise<readonly T[]> {
+  const takes = (share: number, some: readonly T[]): Promise<boolean> =>
+    statements
+      .withPatience(Math.ceil(share * statements.patienceMs))
+      .attempt(sql(some))
+      .then(
+        () => false,
+        (error: unknown) => error instanceof Overrun || Promise.reject(error as Error),
+      );
+  const among = async (slow: readonly T[]): Promise<readonly T[]> => {
+    if (slow.length === 1) return slow;
+    const size = Math.ceil(slow.length / WAYS);
+    const found: (readonly T[])[] = [];
+    for (let from = 0; from < slow.length && found.length < MOST_SLOW_PARTS; from += size) {
+      const part = slow.slice(from, from + size);
+      if (await takes(SHARE.ofPart, part)) found.push(await among(part));
+    }
+    return found.flat();
+  };
+  const found = await among(suspects);
+  return suspects.length === 1 || (found.length > 0 && (await takes(SHARE.ofCulprits, found))) ? found : [];
 }
