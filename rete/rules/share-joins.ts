@@ -77,9 +77,11 @@ export function filtersFirst(
 ): boolean {
   const items = itemsOf(spine);
   const equalities = linksOf(items, joining).filter(({ op }) => op === '=');
-  // A row of the smaller table meets many of the larger, but only the larger table changes much.
-  const fanOuts = items
-    .filter((other) => other !== item && !keyLinks(equalities).some(({ from }) => from === other))
+  const isFoundByKey = (each: Plan): boolean => keyLinks(equalities).some(({ from }) => from === each);
+  // A row of a table that is found by its key meets many of the others, but it is those that change much.
+  // Each of their rows would be repeated for every filter that this one passes.
+  const fanOuts = (isFoundByKey(item) ? [] : items)
+    .filter((other) => other !== item && !isFoundByKey(other))
     .map((other) =>
       equalities
         .filter(({ from }) => from === other)

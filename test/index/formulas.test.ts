@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import type { Selector } from '../../rete/delta/selection.js';
-import { ALWAYS, any, type Formula } from '../../rete/index/formula.js';
+import { all, ALWAYS, any, type Formula } from '../../rete/index/formula.js';
 import { PredicateIndex } from '../../rete/index/predicate-index.js';
 import type { Client } from '../../src/database/database.js';
 import { Statements } from '../../src/database/statements.js';
