@@ -8,6 +8,7 @@ import { Network } from '../../rete/network/network.js';
 import { contextKey, type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { KnownFacts } from '../catalog/facts.js';
 import type { Client, Context } from '../database/database.js';
+import { isWorthMerging } from '../scheduler/merging.js';
 import type { Runtime } from '../scheduler/runtime.js';
 import type { Lane } from '../work/lanes/lane.js';
 import { lanesOf } from '../work/lanes/lanes.js';
@@ -17,10 +18,6 @@ export interface Refusal {
   readonly reason: string;
   readonly profiles: readonly Definition[];
 }
-
-/** Groups are merged as the digits of a counter carry, so a shape has few of them and a profile is moved few times. */
-const ALWAYS_ABSORBED = 64;
-const GROWTH = 8;
 
 export function isPlainFilter({ nodes }: Compiled): boolean {
   return nodes.every(({ op }) => op === 'source');
@@ -103,7 +100,7 @@ export class Planner {
           groups.map(({ id }) => roster.membersOf(home.id, [id])),
           ({ length }) => length,
         )) {
-          if (members.length <= Math.max(ALWAYS_ABSORBED, GROWTH * (count + ids.length))) ids.push(...members);
+          if (isWorthMerging(members.length, count + ids.length)) ids.push(...members);
         }
         return { home, ids };
       });

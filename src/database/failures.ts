@@ -29,6 +29,8 @@ export function allow(milliseconds: number, setting: string): Allowance {
   return { started: Date.now(), milliseconds, setting };
 }
 
+export const NO_TIME_LIMIT = allow(Infinity, '');
+
 /** Lock waits, conflicts, a full disk, and a table that has moved on. */
 const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
 export const LOG_HAS_GAP = 'AR003';

@@ -10,9 +10,9 @@ const WORKER = 2;
 const SILENCE_LIMIT = '8s';
 
 function holders(lock: number): string {
-  return `SELECT l.pid FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+  return `SELECT l.pid FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database
     WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid, l.objsubid) = (${ARGUS}, ${lock}, 2)
-      AND d.datname = current_database()`;
+      AND d.datname = pg_catalog.current_database()`;
 }
 
 /** SQL for whether an engine leads this database. Any role may ask. */

@@ -1,6 +1,6 @@
 // The engine's fixed queries are built with Kysely, so that their rows are typed by `schema.ts`.
 // SQL that the compilers generate, and transaction control, go to the client as text.
-import { type Expression, Kysely, PostgresDialect, type RawBuilder, sql, type SqlBool } from 'kysely';
+import { type Expression, Kysely, PostgresDialect, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { remember } from '../../common/collections.js';
 import type { Client } from './database.js';
@@ -53,14 +53,4 @@ export function anyOf<T>(values: readonly T[]): RawBuilder<T> {
 /** The length of an interval, or the time since 1970, in milliseconds. */
 export function milliseconds<T>(value: Expression<T>): RawBuilder<number | Extract<T, null>> {
   return sql`CAST(extract(epoch FROM ${value}) * 1000 AS float8)`;
-}
-
-export async function holds(client: Client, test: Expression<SqlBool>): Promise<boolean> {
-  return Boolean(
-    (
-      await queries(client)
-        .selectNoFrom(sql<SqlBool>`${test}`.as('holds'))
-        .executeTakeFirst()
-    )?.holds,
-  );
 }

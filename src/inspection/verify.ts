@@ -8,7 +8,7 @@ import { clockColumns, planRerun } from '../../rete/rerun.js';
 import { type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { KnownFacts } from '../catalog/facts.js';
 import { type Client, rowsOf, transaction, valueOf, withConnection } from '../database/database.js';
-import { diagnose } from '../database/failures.js';
+import { diagnose, NO_TIME_LIMIT } from '../database/failures.js';
 import { beginReading } from '../log/past.js';
 import { PatternSession } from '../work/feeds/matching/session.js';
 import { planPattern, wholeAnswer } from '../work/feeds/whole.js';
@@ -55,11 +55,7 @@ async function patternDifference(client: Client, profile: Definition, timed: rea
   const planned = await planPattern(client, profile);
   const withoutMatches = fill(planned.plan.outlet.definition, () => `'[]'`);
   const floats = await floatColumns(client, profile.id, withoutMatches, profile.columns);
-  const session = new PatternSession(
-    client,
-    { started: Date.now(), milliseconds: Infinity, setting: '' },
-    profile.opaque ? profile.id : undefined,
-  );
+  const session = new PatternSession(client, NO_TIME_LIMIT, profile.opaque ? profile.id : undefined);
   return transaction(
     client,
     async () => {

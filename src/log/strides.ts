@@ -1,6 +1,5 @@
 // How far a lane or a feed goes in its next transaction.
-import { sum } from '../../common/collections.js';
-import type { Moment, SourceChanges, Step } from './timeline.js';
+import { type Moment, rowsIn, type SourceChanges, type Step } from './timeline.js';
 
 /** `gaps` are the next step's changes that the logs do not show. The profiles that read those cannot take it. */
 export type Stride =
@@ -19,8 +18,6 @@ export function nextStride(
   upto: number,
   target: Moment,
 ): Stride {
-  const rowsIn = ({ batches }: Step): number =>
-    sum(batches.filter(({ source }) => sources.includes(source)).map(({ rows }) => rows));
   const gapsIn = ({ batches }: Step): SourceChanges[] =>
     batches.filter(({ source, gap }) => gap && sources.includes(source));
 
@@ -33,7 +30,7 @@ export function nextStride(
   const end = ahead.findIndex((step, i) => {
     // Steps that mean nothing to it are passed all at once. One by one, a long backlog would block the event loop.
     const hasWork = rows > 0 || usesClock;
-    rows += rowsIn(step);
+    rows += rowsIn(step, sources);
     return i > 0 && ((hasWork && (ahead[i - 1].cut || rows > MAX_STEP_ROWS)) || gapsIn(step).length > 0);
   });
   const steps = end < 0 ? ahead : ahead.slice(0, end);
@@ -41,6 +38,6 @@ export function nextStride(
   const clock = last && (last.cut || last.step < target.step) ? last.clock : target.clock;
   return {
     to: { step: last?.step ?? upto, clock: Math.max(at.clock, clock) },
-    hasChanges: steps.some((step) => rowsIn(step) > 0),
+    hasChanges: steps.some((step) => rowsIn(step, sources) > 0),
   };
 }

@@ -1,3 +1,4 @@
+import { sum } from '../../common/collections.js';
 import { type Client, valueOf } from '../database/database.js';
 import { call } from '../database/queries.js';
 
@@ -50,6 +51,11 @@ interface Advance {
 
 const NOTHING_SEEN = '1:1:';
 const SERIALIZATION_FAILURE = '40001';
+
+/** How many rows a step logged for some sources. */
+export function rowsIn({ batches }: Step, sources: readonly number[]): number {
+  return sum(batches.map(({ source, rows }) => (sources.includes(source) ? rows : 0)));
+}
 
 /** The steps that some reader has yet to pass, and the edits that have yet to be applied. */
 export class Timeline {
@@ -124,6 +130,10 @@ export class Timeline {
     return this.steps
       .slice(this.steps.findLastIndex(({ step }) => step <= after) + 1)
       .filter(({ step }) => step <= upto);
+  }
+
+  rowsBetween(sources: readonly number[], after: number, upto: number): number {
+    return sum(this.between(after, upto).map((step) => rowsIn(step, sources)));
   }
 
   changedSince(sources: readonly number[], step: number): boolean {

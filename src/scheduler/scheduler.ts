@@ -1,6 +1,5 @@
 // Gives every worker its turns towards the newest step. Those that have waited longest go first.
 import { remember, sortBy } from '../../common/collections.js';
-import type { Client } from '../database/database.js';
 import type { Moment } from '../log/timeline.js';
 import { Meter } from './meter.js';
 import { type Action, Progress } from './progress.js';
@@ -22,27 +21,16 @@ interface Place {
   wasSlow: boolean;
 }
 
-/** How many slow lanes may step beside the quick ones. */
-export const SLOW_LANES = 4;
 const CATCH_UP_ROUNDS = 4;
 
 export class Scheduler implements Service {
   readonly #workers = new Set<Worker>();
   readonly #places = new WeakMap<Worker, Place>();
-  readonly #slots: Readonly<Record<Kind, Slots>>;
+  readonly #slots = new Map<Kind, Slots>();
   readonly #meter: Meter;
 
   constructor(readonly runtime: Runtime) {
-    const { clock, resources } = runtime;
     this.#meter = new Meter(runtime);
-    this.#slots = {
-      lane: new Slots(clock, resources.connections, resources.connections + SLOW_LANES),
-      feed: new Slots(clock, 2, 4),
-      rerun: new Slots(clock, 3, 5),
-      drain: new Slots(clock, 1, 3),
-      // A team waits for a thread instead.
-      team: new Slots(clock, Number.MAX_SAFE_INTEGER, Infinity),
-    };
   }
 
   add(worker: Worker): void {
@@ -73,11 +61,12 @@ export class Scheduler implements Service {
     return remember(this.#places, worker, make);
   }
 
-  /** Reruns and drains read no log. */
+  #slotsOf({ kind, capacity }: Worker): Slots {
+    return remember(this.#slots, kind, () => new Slots(this.runtime.clock, capacity.quick, capacity.total));
+  }
+
   get stepsInUse(): number[] {
-    return [...this.#workers]
-      .filter(({ kind, isEmpty }) => kind !== 'rerun' && kind !== 'drain' && !isEmpty)
-      .map(({ at }) => at.step);
+    return [...this.#workers].filter(({ readsLog, isEmpty }) => readsLog && !isEmpty).map(({ at }) => at.step);
   }
 
   hasReached({ number }: Demand): boolean {
@@ -101,7 +90,7 @@ export class Scheduler implements Service {
     // Among equals the costliest go first, so that they do not run on alone at the end.
     const byCost = sortBy(due, ({ worker }) => -this.#meter.costOf(worker));
     for (const { worker, place, action } of sortBy(byCost, (each) => each.place.waitingSince ?? now)) {
-      const slots = this.#slots[worker.kind];
+      const slots = this.#slotsOf(worker);
       if (!slots.hasRoom(place.wasSlow)) continue;
       place.waitingSince = undefined;
       this.runtime.spawn(() => slots.use(() => this.hold([worker], () => this.#run(worker, action)), place.wasSlow));
@@ -109,17 +98,11 @@ export class Scheduler implements Service {
     this.#meter.store(this.#workers);
   }
 
-  /** A team works on its thread's connection, and needs one of ours only for single statements. */
-  #connect(kind: Kind, work: (client: Client) => Promise<void>): Promise<void> {
-    const { fast, slow } = this.runtime.resources;
-    return kind === 'team' ? work(slow.anyConnection) : (kind === 'lane' ? fast : slow).use(work);
-  }
-
   async #run(worker: Worker, action: Action): Promise<void> {
     const { clock } = this.runtime;
     const place = this.#placeOf(worker);
     place.runningSince = clock.now();
-    await this.#connect(worker.kind, (client) => this.#meter.time(worker, () => action(client)));
+    await worker.pool.use((client) => this.#meter.time(worker, () => action(client)));
     [place.wasSlow, place.runningSince] = [this.#isStalled(worker), undefined];
   }
 
@@ -168,8 +151,9 @@ export class Scheduler implements Service {
    */
   async meet(newcomer: Worker, running: readonly Worker[], merge: () => Promise<boolean>): Promise<boolean> {
     const { timeline } = this.runtime.resources;
+    if (running.length === 0) return false;
     const isCaughtUp = await this.hold([newcomer], () => this.#catchUp(newcomer));
-    if (!isCaughtUp || running.length === 0 || running.some((worker) => this.#isStalled(worker))) return false;
+    if (!isCaughtUp || running.some((worker) => this.#isStalled(worker))) return false;
     const all = [newcomer, ...running];
     return this.hold(all, async () => {
       const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...all.map(({ at }) => at.clock)) };

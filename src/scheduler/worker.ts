@@ -1,6 +1,7 @@
 // What the scheduler needs from each kind of work.
 import type { Client } from '../database/database.js';
 import type { Failure } from '../database/failures.js';
+import type { Pool } from '../database/pool.js';
 import type { Moment } from '../log/timeline.js';
 
 export type Kind = 'lane' | 'feed' | 'rerun' | 'team' | 'drain';
@@ -26,12 +27,24 @@ export interface Turn {
 /** `step`: it has work to do. `skip`: nothing on the way concerns it. `wait`: it has work, but cannot start yet. */
 export type Decision = 'step' | 'skip' | 'wait';
 
+/** How many workers of one kind take turns at once: the quick ones, and all together. */
+export interface Capacity {
+  readonly quick: number;
+  readonly total: number;
+}
+
 /** Something that follows changes from a position of its own: a lane, a feed, a rerun profile or a team of streams. */
 export interface Worker {
   readonly kind: Kind;
   readonly id: number;
   readonly at: Moment;
   readonly sources: readonly number[];
+  /** Whether the logs must be kept from its position on. */
+  readonly readsLog: boolean;
+  /** It is the same for all of a kind. */
+  readonly capacity: Capacity;
+  /** Lends the connection for a turn. */
+  readonly pool: Pick<Pool, 'use'>;
   /** The scheduler drops a worker once it is empty. */
   readonly isEmpty: boolean;
   /** Set while a sync should not wait for it. */

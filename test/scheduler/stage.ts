@@ -34,10 +34,11 @@ export class Stage {
   readonly timeline = new Timeline(undefined as never, undefined);
   readonly runtime: Runtime;
 
-  constructor(connections = 2) {
-    const client = { query: (query: never, values?: unknown[]) => Promise.resolve(this.#answer(query, values)) };
-    const pool = { use: (work: (client: unknown) => unknown) => work(client), anyConnection: client };
-    const resources = { connections, fast: pool, slow: pool, timeline: this.timeline, log: pino({ level: 'silent' }) };
+  readonly #client = { query: (query: never, values?: unknown[]) => Promise.resolve(this.#answer(query, values)) };
+  readonly #pool: Worker['pool'] = { use: (work) => work(this.#client as never) };
+
+  constructor() {
+    const resources = { slow: this.#pool, timeline: this.timeline, log: pino({ level: 'silent' }) };
     this.runtime = new Runtime(resources as never, { maxStepMs: 1e9, maxBuildMs: 1e9 } as never, this.clock);
     this.runtime.services.push(this.runtime.scheduler);
   }
@@ -97,7 +98,7 @@ export class Stage {
   }
 
   add(options: Partial<FakeWorker> = {}) {
-    const worker = Object.assign(new FakeWorker(this.clock), options);
+    const worker = Object.assign(new FakeWorker(this.clock, this.#pool), options);
     this.runtime.scheduler.add(worker);
     return worker;
   }
@@ -110,6 +111,8 @@ export class FakeWorker implements Worker, Replay {
   id = ++lastId;
   at = { step: 0, clock: 0 };
   sources = [1];
+  readsLog = true;
+  capacity = { quick: 2, total: 6 };
   profiles = [1, 2];
   usesClock = false;
   replay: Replay | undefined = this;
@@ -121,7 +124,10 @@ export class FakeWorker implements Worker, Replay {
   /** The step that each attempt was for, and when it began. */
   readonly attempts: [step: number, time: number][] = [];
 
-  constructor(readonly clock: VirtualClock) {}
+  constructor(
+    readonly clock: VirtualClock,
+    readonly pool: Worker['pool'],
+  ) {}
 
   get isEmpty() {
     return this.profiles.length === 0;

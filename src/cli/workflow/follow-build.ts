@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, rowsOf } from '../../database/database.js';
+import { HAS_LEADER } from '../../database/leadership.js';
 import { Progress } from './progress.js';
 
 interface Status {
@@ -9,13 +10,8 @@ interface Status {
   readonly hasEngine: boolean;
 }
 
-/** An analyst cannot read `argus.health`, so this looks for the leader's lock as `argus.sync` does. */
-const STATUS = `
-  SELECT state, error, progress, EXISTS (
-    SELECT FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database
-    WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid, l.objsubid) = (1095911251, 1, 2)
-      AND d.datname = pg_catalog.current_database()) AS "hasEngine"
-  FROM argus.profile_status WHERE name = $1`;
+/** An analyst cannot read `argus.health`, so this looks for the leader's lock. */
+const STATUS = `SELECT state, error, progress, ${HAS_LEADER} AS "hasEngine" FROM argus.profile_status WHERE name = $1`;
 
 /** For how long a pending profile may show no progress before it is left to itself. */
 const PATIENCE_MS = 2000;

@@ -6,6 +6,7 @@ import type { Field } from '../../../patterns/plan/input.js';
 import { planQuery } from '../../../patterns/plan/plan.js';
 import type { KnownFacts } from '../../catalog/facts.js';
 import { type Client, contextSettings, valueOf } from '../../database/database.js';
+import { NO_TIME_LIMIT } from '../../database/failures.js';
 import { select, PatternSession as Reader } from '../../work/feeds/matching/session.js';
 import type { Planned } from '../../work/feeds/whole.js';
 import { QueryError } from '../core/errors.js';
@@ -30,12 +31,7 @@ class RewritingReader extends Reader {
     readonly rewrite: Rewrite,
     signal?: AbortSignal,
   ) {
-    super(
-      client,
-      { started: Date.now(), milliseconds: Infinity, setting: '' },
-      undefined,
-      () => signal?.aborted === true,
-    );
+    super(client, NO_TIME_LIMIT, undefined, () => signal?.aborted === true);
   }
 
   override attempt(sql: string): ReturnType<Reader['attempt']> {

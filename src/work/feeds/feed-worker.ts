@@ -1,8 +1,8 @@
 // A feed as the scheduler sees it: the patterns on one input, and their position.
 import type { Results } from '../../../patterns/feed/feed.js';
-import { sum } from '../../../common/collections.js';
 import { type Client, transaction } from '../../database/database.js';
 import { type Failure, LOG_HAS_GAP } from '../../database/failures.js';
+import type { Pool } from '../../database/pool.js';
 import type { Moment } from '../../log/timeline.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
@@ -16,6 +16,8 @@ const CLOCK_MS = 1000;
 
 export class FeedWorker implements Worker, Replay {
   readonly kind = 'feed';
+  readonly readsLog = true;
+  readonly capacity = { quick: 2, total: 4 };
   readonly replay = this;
   readonly #timers: Timers;
   /** The members whose surrounding query has changes to see. */
@@ -37,6 +39,10 @@ export class FeedWorker implements Worker, Replay {
 
   get id(): number {
     return this.stepper.id;
+  }
+
+  get pool(): Pool {
+    return this.runtime.resources.slow;
   }
 
   get profiles(): number[] {
@@ -122,17 +128,16 @@ export class FeedWorker implements Worker, Replay {
   /** Returns the members whose surrounding queries it ran. */
   async #match(client: Client, to: Moment): Promise<FeedMember[]> {
     const { stepper, runtime } = this;
-    const batches = runtime.resources.timeline.between(this.at.step, to.step).flatMap((step) => step.batches);
-    const rows = sum(batches.map(({ source, rows: count }) => (stepper.inputSources.includes(source) ? count : 0)));
+    const rowsOn = (sources: readonly number[]): number =>
+      runtime.resources.timeline.rowsBetween(sources, this.at.step, to.step);
     const results = this.withheld ?? new Map<number, Map<string, number>>();
     let again: FeedMember[] = [];
     await this.#transact(client, async () => {
       const session = new PatternSession(client, runtime.allowance('step'));
-      await stepper.step(session, this.at, to, rows, results, runtime.settings.maxMatches);
+      await stepper.step(session, this.at, to, rowsOn(stepper.inputSources), results, runtime.settings.maxMatches);
       if (this.withheld) return;
       for (const member of stepper.needsAll ? stepper.members.values() : []) {
-        if (results.get(member.id)?.size || batches.some(({ source }) => member.plan.outerSources.includes(source)))
-          this.#stale.add(member);
+        if (results.get(member.id)?.size || rowsOn(member.plan.outerSources) > 0) this.#stale.add(member);
       }
       const isNew = to.step <= this.#newUntil;
       again = [...this.#stale].filter(({ id }) => stepper.members.has(id) && (isNew || this.#timers.isDue(id)));

@@ -6,15 +6,13 @@ import { type Client, transaction } from '../../database/database.js';
 import { judge } from '../../database/failures.js';
 import type { Moment } from '../../log/timeline.js';
 import { Chore } from '../../scheduler/chore.js';
+import { isWorthMerging } from '../../scheduler/merging.js';
 import type { Runtime, Service } from '../../scheduler/runtime.js';
 import { FeedWorker } from './feed-worker.js';
 import { FORMAT, stepperFor, storeMembers } from './feeds.js';
 import { PatternSession } from './matching/session.js';
 import type { Stepper } from './stepper.js';
 
-/** Feeds are merged as the digits of a counter carry, so an input has few of them and a profile is moved few times. */
-const ALWAYS_MERGED = 64;
-const GROWTH = 8;
 /** While new feeds come more often than this, only a crowd of them is merged. */
 const QUIET_MS = 300;
 const CROWD = 8;
@@ -60,8 +58,7 @@ export class FeedMerger implements Service {
     for (const alike of groupBy(sharing, ({ stepper }) => stepper.key).values()) {
       const chosen: FeedWorker[] = [];
       for (const feed of sortBy(alike, sizeOf))
-        if (chosen.length === 0 || sizeOf(feed) <= Math.max(ALWAYS_MERGED, GROWTH * sum(chosen.map(sizeOf))))
-          chosen.push(feed);
+        if (chosen.length === 0 || isWorthMerging(sizeOf(feed), sum(chosen.map(sizeOf)))) chosen.push(feed);
       if (chosen.length >= (clock.now() - this.#newest.seenAt > QUIET_MS ? 2 : CROWD)) return chosen;
     }
     return undefined;

@@ -1,15 +1,15 @@
 // A lane is a part of the network with a position of its own. The scheduler steps it in one transaction at a time.
-import { sum } from '../../../common/collections.js';
 import { Program } from '../../../rete/delta/program.js';
 import type { Client, Context } from '../../database/database.js';
 import { type Failure, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
 import { lockedSources } from '../../database/locks.js';
+import type { Pool } from '../../database/pool.js';
 import { call, queries } from '../../database/queries.js';
 import { Overrun } from '../../database/statements.js';
 import type { Moment } from '../../log/timeline.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
-import type { Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
+import type { Capacity, Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
 import type { Dispatchers } from '../matching/dispatchers.js';
 import { bodyOf, defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
@@ -17,6 +17,8 @@ import { withdraw } from './members.js';
 import { Patience } from './patience.js';
 import { setApart } from './set-apart.js';
 
+/** How many slow lanes may step beside the quick ones. */
+export const SLOW_LANES = 4;
 const TICK_MS = 250;
 const REFRESH_MS = 60_000;
 /** For how long the readers of a locked table may hold up the rest of their lane. */
@@ -24,6 +26,7 @@ const LOCK_PATIENCE_MS = 1000;
 
 export class Lane implements Worker, Replay {
   readonly kind = 'lane';
+  readonly readsLog = true;
   readonly replay = this;
   readonly #timers: Timers;
   readonly #patience = new Patience();
@@ -41,6 +44,15 @@ export class Lane implements Worker, Replay {
   ) {
     this.#timers = new Timers(runtime);
     this.#refreshedAt = runtime.clock.now();
+  }
+
+  get capacity(): Capacity {
+    const { connections } = this.runtime.resources;
+    return { quick: connections, total: connections + SLOW_LANES };
+  }
+
+  get pool(): Pool {
+    return this.runtime.resources.fast;
   }
 
   get sources(): readonly number[] {
@@ -131,8 +143,7 @@ export class Lane implements Worker, Replay {
   async #run(client: Client, to: Moment, hasChanges: boolean, refresh: boolean): Promise<boolean> {
     const { id: lane, context, dispatchers, at: from, runtime } = this;
     const program = await this.#program(client);
-    const changes = runtime.resources.timeline.between(from.step, to.step).flatMap(({ batches }) => batches);
-    const rows = sum(changes.map(({ source, rows: count }) => (this.sources.includes(source) ? count : 0)));
+    const rows = runtime.resources.timeline.rowsBetween(this.sources, from.step, to.step);
     const run = { lane, context, program, dispatchers, from, to, hasChanges, refresh };
     const timeLimit = runtime.settings.maxStepMs;
     const patienceMs =

@@ -1,6 +1,7 @@
 // Applies the queued changes of some profiles, a piece at each turn, until none are left.
 import { type Client, transaction, valueOf } from '../../database/database.js';
 import type { Failure } from '../../database/failures.js';
+import type { Pool } from '../../database/pool.js';
 import type { Moment } from '../../log/timeline.js';
 import { Backoff } from '../../scheduler/backoff.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -8,6 +9,8 @@ import type { Decision, Worker } from '../../scheduler/worker.js';
 
 export class Drain implements Worker {
   readonly kind = 'drain';
+  readonly readsLog = false;
+  readonly capacity = { quick: 1, total: 3 };
   readonly at: Moment = { step: 0, clock: 0 };
   readonly sources = [];
   /** A sync waits for the queues themselves. */
@@ -26,6 +29,10 @@ export class Drain implements Worker {
   ) {
     [this.id] = profiles;
     this.#backoff = new Backoff(runtime.clock);
+  }
+
+  get pool(): Pool {
+    return this.runtime.resources.slow;
   }
 
   decide(): Decision {

@@ -2,6 +2,7 @@
 // seen, and for every sync.
 import { type Definition, loadDefinitions } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
+import type { Pool } from '../../database/pool.js';
 import type { Moment } from '../../log/timeline.js';
 import { activate } from '../../scheduler/lifecycle.js';
 import type { ProfileState } from '../../scheduler/roster.js';
@@ -23,6 +24,8 @@ interface LastRun {
 
 export class Rerun implements Worker {
   readonly kind = 'rerun';
+  readonly readsLog = false;
+  readonly capacity = { quick: 3, total: 5 };
   at: Moment = { step: 0, clock: 0 };
   #last: LastRun | undefined;
 
@@ -34,6 +37,10 @@ export class Rerun implements Worker {
 
   get id(): number {
     return this.state.id;
+  }
+
+  get pool(): Pool {
+    return this.runtime.resources.slow;
   }
 
   get sources(): readonly number[] {

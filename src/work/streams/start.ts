@@ -4,7 +4,7 @@ import { identifier } from '../../../common/text.js';
 import { type Aggregate, BadCall } from '../../../mining/core/aggregate.js';
 import { type Client, rowsOf, transaction, valueOf } from '../../database/database.js';
 import { lockTables } from '../../database/locks.js';
-import { call, holds, queries } from '../../database/queries.js';
+import { call, queries } from '../../database/queries.js';
 import { shapeOf, type StreamPlan } from './core/plan.js';
 import { begin, claim, type Stream } from './core/stream.js';
 import { learnerOf, Waiting } from './plan/callees.js';
@@ -81,12 +81,16 @@ async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promi
   }
 }
 
+async function exists(client: Client, table: string): Promise<boolean> {
+  const { found } = await queries(client)
+    .selectNoFrom(sql<string | null>`to_regclass(${table})`.as('found'))
+    .executeTakeFirstOrThrow();
+  return found !== null;
+}
+
 /** Returns whether other streams have been woken. */
 export async function startStream(client: Client, stream: Stream, known: readonly Aggregate[]): Promise<boolean> {
-  if (
-    stream.leads.startsWith('argus_streams.') &&
-    (await holds(client, sql<boolean>`to_regclass(${stream.leads}) IS NULL`))
-  ) {
+  if (stream.leads.startsWith('argus_streams.') && !(await exists(client, stream.leads))) {
     throw new Waiting(`it waits for ${stream.leads}, whose stream has not started`);
   }
   // The mark is taken in the snapshot that the plan was made in, so a change in between shows.

@@ -52,6 +52,11 @@ const DESCRIBE_DUTY = 10;
 
 export class Team implements Worker {
   readonly kind = 'team';
+  readonly readsLog = true;
+  /** It waits for a thread instead of a slot. */
+  readonly capacity = { quick: Number.MAX_SAFE_INTEGER, total: Infinity };
+  /** It works on its thread's connection, and needs one of the engine's only for single statements. */
+  readonly pool: Worker['pool'] = { use: (work) => work(this.runtime.resources.slow.anyConnection) };
   isEmpty = false;
   /** Something has changed that the logs do not show. */
   #isPoked = true;

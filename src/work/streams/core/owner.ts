@@ -1,6 +1,6 @@
 // What PostgreSQL does for a stream with its owner's rights.
 import { type Client, rowsOf, valueOf } from '../../../database/database.js';
-import { conflictError, diagnose, limitError } from '../../../database/failures.js';
+import { allow, conflictError, diagnose, limitError } from '../../../database/failures.js';
 import type { Stream } from './stream.js';
 
 export interface Analysis {
@@ -50,11 +50,7 @@ export class Owner {
       client,
       stream: { maxMs, maxStepMs },
     } = this;
-    const allowance = {
-      started: Date.now(),
-      milliseconds: Math.min(maxMs, maxStepMs + MS_PER_ROW * rows),
-      setting: 'max_step_time',
-    };
+    const allowance = allow(Math.min(maxMs, maxStepMs + MS_PER_ROW * rows), 'max_step_time');
     await client.query(`SET LOCAL statement_timeout = ${allowance.milliseconds}`);
     const results = await this.select<T>(query, setup).catch((error: unknown) => {
       const failure = diagnose(error, allowance);
