@@ -11,7 +11,7 @@ export interface PartitionStore extends Services {
 export function memoryStore(services: Omit<Services, 'load'>, keepsAll = true): PartitionStore {
   const known = new Map<string, Partition>();
   return {
-    attempt: (sql) => services.attempt(sql),
+    attempt: (sql, formula) => services.attempt(sql, formula),
     pause: () => services.pause(),
     load: () => Promise.reject(new Error('a chunk in memory has no rows')),
     open(keys) {

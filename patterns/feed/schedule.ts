@@ -7,8 +7,8 @@ import { PatternError } from '../core/errors.js';
 import type { Formula } from '../core/rule.js';
 
 export interface Services {
-  /** Gives the rows of a SELECT of one column, or the error that its values raised. */
-  attempt(sql: string): Promise<Text[] | Error>;
+  /** Gives the rows of a SELECT that computes a formula, or the error that its values raised. */
+  attempt(sql: string, formula: Formula): Promise<Text[] | Error>;
   /** Fills in the chunks' rows and checkpoints. */
   load(chunks: readonly Chunk[]): Promise<void>;
   /** Lets other work in, and throws if this must stop. */
@@ -40,7 +40,7 @@ async function answer(
     JSON.stringify(args.map((arg, i) => encode(arg, formula.parameters[i]))),
   );
   const isLarge = rows.length > 1 && rows.reduce((bytes, { length }) => bytes + length, 0) > BYTES_AT_ONCE;
-  const results = isLarge ? undefined : await services.attempt(formulaSql(formula, rows));
+  const results = isLarge ? undefined : await services.attempt(formulaSql(formula, rows), formula);
   if (Array.isArray(results)) {
     const decode = decoder(formula.result);
     for (const [i, text] of results.entries()) answers.set(questions[i][0], text === null ? null : decode(text));

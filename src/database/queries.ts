@@ -18,17 +18,28 @@ const TYPES = new pg.TypeOverrides();
 TYPES.setTypeParser(pg.types.builtins.INT8, parseBigint);
 TYPES.setTypeParser(BIGINT_ARRAY, (text: string) => parseArray(text).map(parseBigint));
 
-const builders = new WeakMap<Client, Kysely<Tables>>();
+/** A statement's name, by its text. */
+const names = new Map<string, string>();
+const nameOf = (text: string): string => remember(names, text, () => `query ${names.size}`);
+
+function builderOn(client: Client, isPrepared: boolean): Kysely<Tables> {
+  const query = (text: string, values: unknown[]): Promise<pg.QueryResult> =>
+    client.query({ name: isPrepared ? nameOf(text) : undefined, text, values, types: TYPES });
+  const lent = { query, release: () => undefined } as unknown as pg.PoolClient;
+  const pool = { connect: () => Promise.resolve(lent), end: () => Promise.resolve() };
+  return new Kysely({ dialect: new PostgresDialect({ pool }) });
+}
+
+const builders = { plain: new WeakMap<Client, Kysely<Tables>>(), prepared: new WeakMap<Client, Kysely<Tables>>() };
 
 /** Builds queries that run on a client, and so in whatever transaction it has open. */
 export function queries(client: Client): Kysely<Tables> {
-  return remember(builders, client, () => {
-    const query = (text: string, values: unknown[]): Promise<pg.QueryResult> =>
-      client.query({ text, values, types: TYPES });
-    const lent = { query, release: () => undefined } as unknown as pg.PoolClient;
-    const pool = { connect: () => Promise.resolve(lent), end: () => Promise.resolve() };
-    return new Kysely({ dialect: new PostgresDialect({ pool }) });
-  });
+  return remember(builders.plain, client, () => builderOn(client, false));
+}
+
+/** As `queries`, for those that run many times a second. Each text is prepared once on a connection, and kept. */
+export function prepared(client: Client): Kysely<Tables> {
+  return remember(builders.prepared, client, () => builderOn(client, true));
 }
 
 /** Called many times a second, so they are prepared. */

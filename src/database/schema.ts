@@ -71,10 +71,31 @@ export interface Tables {
     piece_rows: Generated<number>;
     single: Generated<boolean>;
   };
+  'argus_private.feed_alarms': {
+    due: number;
+    feed: number;
+    part: string;
+  };
   'argus_private.feed_members': {
     feed: number;
     plan: Json;
     profile: number;
+  };
+  'argus_private.feed_outputs': {
+    copies: number;
+    hash: number;
+    profile: number;
+    row: Json;
+  };
+  'argus_private.feeds': {
+    arrivals: Generated<number>;
+    clock: Date;
+    context: Json;
+    format: string;
+    id: Generated<number>;
+    input: Json;
+    sources: number[];
+    step: number;
   };
   'argus_private.installation': {
     definitions: Generated<string>;
@@ -193,6 +214,7 @@ export interface Functions {
   apply_revisions(revision_ids: readonly number[] | null): void;
   capture_in_order(target: string | null): number;
   drift(): unknown;
+  drop_feeds(ids: readonly number[] | null): void;
   expire_outputs(): boolean;
   fail(ids: readonly number[] | null, message: string | null): void;
   fill_backlog(stream_id: number | null): void;
@@ -201,7 +223,9 @@ export interface Functions {
   forget_state(holder_id: number | null): void;
   has_drifted(ids: readonly number[] | null): boolean;
   lead_stream(stream_id: number | null, new_source: number | null): void;
+  leave_feed(ids: readonly number[] | null): void;
   leaving(ids: readonly number[] | null, step: number | null): number[];
+  pass_start(ids: readonly number[] | null): void;
   send_back(
     ids: readonly number[] | null,
     cause: string | null,
@@ -212,4 +236,5 @@ export interface Functions {
   set_aside(stream_id: number | null, upto: number | null): void;
   settle_deferred(ids: readonly number[] | null): void;
   steps_after(known_step: number | null, known_revision: number | null): unknown;
+  store_outputs(changes: unknown): void;
 }

@@ -5,7 +5,7 @@ import { type Moment, rowsIn, type SourceChanges, type Step } from './timeline.j
 export type Stride =
   { readonly gaps: readonly SourceChanges[] } | { readonly to: Moment; readonly hasChanges: boolean };
 
-const MAX_STEP_ROWS = 50_000;
+export const MAX_STEP_ROWS = 50_000;
 /** In a replay, the clock is brought up to a step on its own if it is this far behind. */
 const REPLAY_PAUSE_MS = 1000;
 

@@ -23,6 +23,13 @@ interface Trouble {
   mishaps: { readonly count: number; readonly at: number };
 }
 
+/** A turn, and the clock's time when it began. The worker may have reached `to` before the rest of the turn failed. */
+export interface Attempt {
+  readonly from: Moment;
+  readonly to: Moment;
+  readonly started: number;
+}
+
 const PAUSE_MS = 250;
 /** A trouble that should pass, but has come back this many times, fails the profile. Or no sync would ever return. */
 const MAX_MISHAPS = 20;
@@ -39,6 +46,7 @@ function causeOf(failure: Failure): Cause {
 
 export class FailurePolicy {
   readonly #troubles = new Map<number, Trouble>();
+  readonly #stuckSince = new WeakMap<Worker, number>();
   #prunedAt = 0;
 
   constructor(readonly runtime: Runtime) {}
@@ -109,12 +117,30 @@ export class FailurePolicy {
     this.backOff(ids, started);
   }
 
-  /** A worker's turn to `to` has failed. Returns whether it must rest before the next. */
-  async afterStep(client: Client, worker: Worker, to: Moment, failure: Failure, started: number): Promise<boolean> {
+  stepped(worker: Worker): void {
+    this.#stuckSince.delete(worker);
+  }
+
+  /** A trouble that should pass is worth no warning, until it has kept a worker from stepping for long. */
+  #reportRetry(worker: Worker, { kind, error }: Failure): void {
+    const { clock, resources } = this.runtime;
+    const fields = { [worker.kind]: worker.id, err: error };
+    if (worker.isEmpty) resources.log.info(fields, 'a worker was given up');
+    else if (kind !== 'passing') resources.log.error(fields, 'a step will be tried again');
+    else if (clock.now() - remember(this.#stuckSince, worker, () => clock.now()) < LONGEST_WAIT_MS)
+      resources.log.debug(fields, 'a step will be tried again');
+    else {
+      this.#stuckSince.delete(worker);
+      resources.log.warn(fields, 'a step keeps failing, and its alerts are waiting');
+    }
+  }
+
+  /** A worker's turn has failed. Returns whether it must rest before the next. */
+  async afterStep(client: Client, worker: Worker, attempt: Attempt, failure: Failure): Promise<boolean> {
+    const { to, started } = attempt;
     const profiles = await worker.blame(client, failure);
     if (profiles.length === 0) {
-      const level = failure.kind === 'passing' ? 'debug' : 'error';
-      this.runtime.resources.log[level]({ [worker.kind]: worker.id, err: failure.error }, 'a step will be tried again');
+      this.#reportRetry(worker, failure);
       return true;
     }
     if (!worker.replay) {
@@ -124,7 +150,7 @@ export class FailurePolicy {
     // A step that they broke is not taken again. They are rebuilt as of its end, where those at fault will fail
     // again, and the others go on through the rest of their backlog.
     const cause = causeOf(failure);
-    const afterwards = to.step > worker.at.step && cause !== 'gap' ? to : null;
+    const afterwards = to.step > attempt.from.step && cause !== 'gap' ? to : null;
     const from = cause === 'lock' || cause === 'slow' ? worker.at : afterwards;
     await this.repair(client, worker as Replayer, { profiles, cause, from }, failure.error.message);
     if (failure.kind === 'limit' && failure.isOvertime) for (const id of profiles) this.runtime.roster.overran.add(id);

@@ -1,7 +1,7 @@
 // The events of a profile's life. `sql/lifecycle/next_state.sql` has the states that they lead to.
 // Each is part of the caller's transaction. The roster must read the profiles again after the commit.
 import { type Client, transaction } from '../database/database.js';
-import { call } from '../database/queries.js';
+import { anyOf, call, queries } from '../database/queries.js';
 import type { Moment, Revision } from '../log/timeline.js';
 import type { Runtime } from './runtime.js';
 import type { Replay, Worker } from './worker.js';
@@ -34,7 +34,7 @@ export function activate(
 }
 
 export async function passStart(client: Client, ids: readonly number[]): Promise<void> {
-  await client.query('SELECT argus_private.pass_start($1)', [ids]);
+  await call(client, 'pass_start', ids);
 }
 
 export async function fail(client: Client, ids: readonly number[], error: string): Promise<void> {
@@ -44,6 +44,11 @@ export async function fail(client: Client, ids: readonly number[], error: string
 /** `reached` is the step of the profiles' worker. */
 export async function sendBack(client: Client, { profiles, cause, from }: Repair, reached: number): Promise<void> {
   await call(client, 'send_back', profiles, cause, reached, from?.step ?? null, from && new Date(from.clock));
+}
+
+/** They have held others up, and are to share no worker with them until their queries change. */
+export async function keepApart(client: Client, ids: readonly number[]): Promise<void> {
+  await queries(client).updateTable('argus_private.runs').set({ apart: true }).where('id', '=', anyOf(ids)).execute();
 }
 
 export async function applyEdits(client: Client, edits: readonly Revision[]): Promise<void> {

@@ -52,7 +52,7 @@ export class Progress {
     const { at, sources, replay } = worker;
     const edits = timeline.revisions.filter(({ subject }) => replay.has(subject));
     const due = edits.filter(({ step }) => step <= at.step);
-    if (due.length > 0) return (client) => this.#attempt(client, at, () => this.#edit(client, worker, due));
+    if (due.length > 0) return (client) => this.#edit(client, worker, due);
     const upto = edits.reduce((least, { step }) => Math.min(least, step), target.step);
     if (at.step >= upto) return { to: { step: at.step, clock: Math.max(at.clock, target.clock) }, hasChanges: false };
 
@@ -66,10 +66,13 @@ export class Progress {
     return (client) => this.#attempt(client, at, () => repair(client));
   }
 
-  async #edit(client: Client, worker: Replayer, edits: readonly Revision[]): Promise<void> {
-    const ids = edits.map(({ subject }) => subject);
-    await changeMembers(this.runtime, client, worker, ids, () => applyEdits(client, edits));
-    this.runtime.resources.timeline.applied(edits);
+  #edit(client: Client, worker: Replayer, edits: readonly Revision[]): Promise<void> {
+    const ids = [...new Set(edits.map(({ subject }) => subject))];
+    const apply = async (): Promise<void> => {
+      await changeMembers(this.runtime, client, worker, ids, () => applyEdits(client, edits));
+      this.runtime.resources.timeline.applied(edits);
+    };
+    return this.#attempt(client, worker.at, apply, ids);
   }
 
   #step(client: Client, turn: Turn): Promise<void> {
@@ -78,15 +81,19 @@ export class Progress {
     });
   }
 
-  async #attempt(client: Client, to: Moment, work: () => Promise<void>): Promise<void> {
+  /** `suspects` are given if the work concerns only some of the worker's profiles. */
+  async #attempt(client: Client, to: Moment, work: () => Promise<void>, suspects?: readonly number[]): Promise<void> {
     const { runtime, worker } = this;
-    const [started, allowance] = [runtime.clock.now(), runtime.allowance(worker.replay ? 'step' : 'build')];
+    const attempt = { from: worker.at, to, started: runtime.clock.now() };
+    const allowance = runtime.allowance(worker.replay ? 'step' : 'build');
     try {
       await work();
+      runtime.failures.stepped(worker);
     } catch (error) {
       if (runtime.ended.aborted) return;
-      const failure = await judge(client, error, allowance);
-      if (await runtime.failures.afterStep(client, worker, to, failure, started))
+      const judged = await judge(client, error, allowance);
+      const failure = judged.kind === 'passing' ? judged : { ...judged, profiles: suspects ?? judged.profiles };
+      if (await runtime.failures.afterStep(client, worker, attempt, failure))
         this.#notBefore = runtime.clock.now() + RETRY_MS;
     }
   }

@@ -112,7 +112,7 @@ export class Roster {
     const rows = await loadStates(client, ids).catch((cause: unknown) => {
       throw new LostTrack('the states of the profiles could not be read', { cause });
     });
-    for (const id of ids ?? []) this.#remove(id);
+    for (const id of ids ?? [...this.#entries.keys()]) this.#remove(id);
     for (const entry of rows) this.#add(entry);
   }
 

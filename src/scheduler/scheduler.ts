@@ -22,6 +22,8 @@ interface Place {
 }
 
 const CATCH_UP_ROUNDS = 4;
+/** Workers that are to be merged wait no longer than this for one another's turns, if they have work of their own. */
+const MEETING_MS = 1000;
 
 export class Scheduler implements Service {
   readonly #workers = new Set<Worker>();
@@ -33,8 +35,9 @@ export class Scheduler implements Service {
     this.#meter = new Meter(runtime);
   }
 
-  add(worker: Worker): void {
+  add(worker: Worker, isKnownSlow = false): void {
     this.#workers.add(worker);
+    this.#placeOf(worker).wasSlow ||= isKnownSlow;
   }
 
   all(kind: Kind): Worker[] {
@@ -99,25 +102,38 @@ export class Scheduler implements Service {
   }
 
   async #run(worker: Worker, action: Action): Promise<void> {
-    const { clock } = this.runtime;
-    const place = this.#placeOf(worker);
-    place.runningSince = clock.now();
+    const [place, size] = [this.#placeOf(worker), worker.replay?.size];
+    place.runningSince = this.runtime.clock.now();
     await worker.pool.use((client) => this.#meter.time(worker, () => action(client)));
-    [place.wasSlow, place.runningSince] = [this.#isStalled(worker), undefined];
+    // One that has just shed its culprits must not queue behind them.
+    place.wasSlow = this.#runningMs(worker) >= SLOW_MS && worker.replay?.size === size;
+    place.runningSince = undefined;
   }
 
-  /** Waits for some workers and holds them all. They are taken together, so two holders cannot deadlock. */
-  async hold<T>(workers: readonly Worker[], work: () => Promise<T>): Promise<T> {
+  /** Waits for some workers and takes them together, so two holders cannot deadlock. Returns false if it gave up. */
+  async #take(workers: readonly Worker[], givesUp = (): boolean => false): Promise<boolean> {
     const places = workers.map((worker) => this.#placeOf(worker));
     const areFree = (): boolean => places.every(({ isHeld }) => !isHeld);
     for (const place of places) place.wanted++;
-    while (!areFree()) await this.runtime.until(areFree);
-    for (const place of places) [place.isHeld, place.wanted] = [true, place.wanted - 1];
+    while (!areFree() && !givesUp()) await this.runtime.until(() => areFree() || givesUp());
+    const isTaken = areFree();
+    for (const place of places) [place.isHeld, place.wanted] = [place.isHeld || isTaken, place.wanted - 1];
+    if (!isTaken) this.runtime.changed();
+    return isTaken;
+  }
+
+  #release(worker: Worker): void {
+    this.#placeOf(worker).isHeld = false;
+    this.runtime.changed();
+  }
+
+  /** Waits for some workers, and holds them all during the work. */
+  async hold<T>(workers: readonly Worker[], work: () => Promise<T>): Promise<T> {
+    await this.#take(workers);
     try {
       return await work();
     } finally {
-      for (const place of places) place.isHeld = false;
-      this.runtime.changed();
+      for (const worker of workers) this.#release(worker);
     }
   }
 
@@ -141,8 +157,18 @@ export class Scheduler implements Service {
     return false;
   }
 
-  #isStalled(worker: Worker): boolean {
-    return this.runtime.clock.now() - (this.#placeOf(worker).runningSince ?? Infinity) >= SLOW_MS;
+  /** For how long its present turn has run. */
+  #runningMs(worker: Worker): number {
+    return this.runtime.clock.now() - (this.#placeOf(worker).runningSince ?? Infinity);
+  }
+
+  /** Whether a long turn of one of some workers keeps another of them from its work. */
+  #isAnyHeldUp(workers: readonly Worker[]): boolean {
+    const { timeline } = this.runtime.resources;
+    const isWaiting = (worker: Worker): boolean =>
+      this.#placeOf(worker).runningSince === undefined &&
+      (worker.replay?.usesClock === true || timeline.changedSince(worker.sources, worker.at.step));
+    return workers.some((worker) => this.#runningMs(worker) >= MEETING_MS) && workers.some(isWaiting);
   }
 
   /**
@@ -153,15 +179,27 @@ export class Scheduler implements Service {
     const { timeline } = this.runtime.resources;
     if (running.length === 0) return false;
     const isCaughtUp = await this.hold([newcomer], () => this.#catchUp(newcomer));
-    if (!isCaughtUp || running.some((worker) => this.#isStalled(worker))) return false;
+    if (!isCaughtUp || running.some((worker) => this.#runningMs(worker) >= SLOW_MS)) return false;
     const all = [newcomer, ...running];
-    return this.hold(all, async () => {
-      const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...all.map(({ at }) => at.clock)) };
-      await Promise.all(all.map((worker) => this.#advance(worker, target, true)));
+    if (!(await this.#take(all, () => this.#isAnyHeldUp(all)))) return false;
+    const target = { ...timeline.horizon, clock: Math.max(timeline.horizon.clock, ...all.map(({ at }) => at.clock)) };
+    const journeys = all.map((worker) => this.#advance(worker, target, true));
+    try {
+      if (!(await this.#haveAllEnded(all, journeys))) return false;
       if (all.some(({ isEmpty, at }) => isEmpty || at.step < target.step || at.clock < target.clock)) return false;
       const served = Math.min(...all.map((worker) => this.#placeOf(worker).progress.served));
       for (const worker of all) this.#placeOf(worker).progress.served = served;
-      return merge();
-    });
+      return await merge();
+    } finally {
+      await Promise.all(all.map((worker, i) => journeys[i].finally(() => this.#release(worker))));
+    }
+  }
+
+  /** Waits for some workers' turns, unless one of them holds up another. */
+  async #haveAllEnded(workers: readonly Worker[], turns: readonly Promise<void>[]): Promise<boolean> {
+    let haveEnded = false;
+    const ending = Promise.all(turns).then(() => (haveEnded = true));
+    await Promise.race([ending, this.runtime.until(() => haveEnded || this.#isAnyHeldUp(workers))]);
+    return haveEnded;
   }
 }

@@ -61,6 +61,8 @@ export interface Worker {
 
 /** A worker with state made from the log. It takes the steps in order, and stops at each edit of its profiles. */
 export interface Replay {
+  /** How many profiles it has. */
+  readonly size: number;
   readonly usesClock: boolean;
   has(profile: number): boolean;
   /** The profiles that read any of some sources. */

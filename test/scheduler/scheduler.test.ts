@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import pg from 'pg';
 import { Backoff } from '../../src/scheduler/backoff.js';
+import { Patience } from '../../src/scheduler/patience.js';
 import { type FakeWorker, Stage, VirtualClock } from './stage.js';
 
 const databaseError = (code: string) => Object.assign(new pg.DatabaseError('it went wrong', 0, 'error'), { code });
@@ -75,6 +76,15 @@ describe('the scheduler, in virtual time', () => {
     expect(quick.attempts.map(([, time]) => time)).to.eql([5000, 5600]);
   });
 
+  it('does not make a worker queue behind slow ones for the turn in which it shed a culprit', async () => {
+    for (let i = 0; i < 4; i++) stage.runtime.scheduler.add(stage.add({ takesMs: 10_000 }), true);
+    const worker = stage.add({ takesMs: 600, suspects: [2] });
+    worker.raises = () => (worker.has(2) ? databaseError('22012') : undefined);
+    stage.commit();
+    await stage.pass(700);
+    expect(worker.attempts.map(([, time]) => time)).to.eql([0, 600]);
+  });
+
   it('gives every worker its turn under steady writes', async () => {
     const workers = Array.from({ length: 6 }, (_, i) => stage.add({ takesMs: i < 2 ? 200 : 50 }));
     for (let i = 0; i < 40; i++) {
@@ -91,6 +101,34 @@ describe('the scheduler, in virtual time', () => {
     await stage.pass(400);
     expect(worker.attempts.map(([, time]) => time)).to.eql([0, 100, 200]);
     expect(stage.callsOf('send_back')).to.eql([]);
+  });
+
+  it('warns of a trouble that should pass once it has lasted for half a minute', async () => {
+    stage.add({ takesMs: 5000, raises: () => databaseError('53100') });
+    stage.commit();
+    await stage.pass(30_000);
+    expect(stage.warnings).to.eql([]);
+    await stage.pass(10_000);
+    expect(stage.warnings).to.eql(['a step keeps failing, and its alerts are waiting']);
+  });
+
+  it('rebuilds only the edited profile if its edit is refused', async () => {
+    const worker = stage.add({ suspects: [1, 2] });
+    stage.refuses = (text) => (text.includes('apply_revisions') ? databaseError('P0001') : undefined);
+    stage.edit(2);
+    await stage.pass();
+    expect(worker.profiles).to.eql([1]);
+  });
+
+  it('keeps the backlog of those that are rebuilt for an error after their step was committed', async () => {
+    const worker = stage.add({ suspects: [1, 2] });
+    worker.raises = (step) => {
+      worker.at = { step, clock: 0 };
+      return databaseError('22012');
+    };
+    for (let i = 0; i < 3; i++) stage.commit();
+    await stage.pass();
+    expect(stage.callsOf('send_back').map((values) => values!.slice(0, 4))).to.eql([[[1, 2], 'error', 1, 1]]);
   });
 
   for (const [code, cause, from] of [
@@ -130,6 +168,45 @@ describe('the scheduler, in virtual time', () => {
     stage.commit();
     await stage.pass(2000);
     expect([await met, positions, running.attempts.at(-1)]).to.eql([true, [6, 6], [6, 300]]);
+  });
+
+  for (const [title, isNewcomerSlow] of [
+    ['the newcomer', true],
+    ['another of them', false],
+  ] as const) {
+    it(`gives a merge up, rather than keep a worker waiting for a long turn of ${title}`, async () => {
+      const [quick, other] = [
+        stage.add({ sources: [1, 3] }),
+        stage.add({ sources: [2], takesMs: isNewcomerSlow ? 200 : 9000 }),
+      ];
+      const newcomer = stage.add({ sources: [3], takesMs: isNewcomerSlow ? 9000 : 0 });
+      stage.commit(2);
+      await stage.pass(100);
+      const met = stage.runtime.scheduler.meet(newcomer, [quick, other], () => Promise.resolve(true));
+      await stage.pass();
+      stage.commit(3);
+      await stage.pass(300);
+      stage.commit(1);
+      await stage.pass(1000);
+      expect(quick.at.step).to.equal(3);
+      await stage.pass(9000);
+      expect(await met).to.equal(false);
+    });
+  }
+});
+
+describe('the patience with a statement', () => {
+  it('stays under a second for a full stride, however crowded the cores are', () => {
+    expect([1, 8].map((crowding) => new Patience().forStep(50_000, crowding))).to.eql([900, 900]);
+  });
+
+  it('grows after a slow step that was nobody’s fault, until a step is quick again', () => {
+    const patience = new Patience();
+    patience.noteInnocent(30_000, 10_000);
+    patience.noteStep(30_000, 10_000);
+    expect(patience.forStep(30_000, 1)).to.equal(20_000);
+    patience.noteStep(30_000, 200);
+    expect(patience.forStep(30_000, 1)).to.equal(840);
   });
 });
 

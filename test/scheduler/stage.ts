@@ -1,6 +1,7 @@
 // A runtime with no database and a clock that the test moves, so that scheduling can be checked to the millisecond.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pino } from 'pino';
+import type { Failure } from '../../src/database/failures.js';
 import { type SourceChanges, Timeline } from '../../src/log/timeline.js';
 import type { Clock } from '../../src/scheduler/clock.js';
 import { Runtime } from '../../src/scheduler/runtime.js';
@@ -33,12 +34,17 @@ export class Stage {
   readonly statements: { text: string; values?: unknown[] }[] = [];
   readonly timeline = new Timeline(undefined as never, undefined);
   readonly runtime: Runtime;
+  /** The messages logged at `warn` or above. */
+  readonly warnings: string[] = [];
+  /** The error that a statement raises, if any. */
+  refuses: (text: string) => Error | undefined = () => undefined;
+  readonly #log = pino({ level: 'warn' }, { write: (line) => this.warnings.push(JSON.parse(line).msg) });
 
   readonly #client = { query: (query: never, values?: unknown[]) => Promise.resolve(this.#answer(query, values)) };
   readonly #pool: Worker['pool'] = { use: (work) => work(this.#client as never) };
 
   constructor() {
-    const resources = { slow: this.#pool, timeline: this.timeline, log: pino({ level: 'silent' }) };
+    const resources = { slow: this.#pool, timeline: this.timeline, log: this.#log };
     this.runtime = new Runtime(resources as never, { maxStepMs: 1e9, maxBuildMs: 1e9 } as never, this.clock);
     this.runtime.services.push(this.runtime.scheduler);
   }
@@ -47,6 +53,8 @@ export class Stage {
   #answer(query: string | { text: string; values?: unknown[] }, values?: unknown[]) {
     const statement = typeof query === 'string' ? { text: query, values } : query;
     this.statements.push(statement);
+    const error = this.refuses(statement.text);
+    if (error) throw error;
     return {
       rows: statement.text.includes('leaving')
         ? [{ result: statement.values![0] }]
@@ -129,6 +137,10 @@ export class FakeWorker implements Worker, Replay {
     readonly pool: Worker['pool'],
   ) {}
 
+  get size() {
+    return this.profiles.length;
+  }
+
   get isEmpty() {
     return this.profiles.length === 0;
   }
@@ -150,8 +162,8 @@ export class FakeWorker implements Worker, Replay {
     return true;
   }
 
-  blame() {
-    return Promise.resolve(this.suspects);
+  blame(_client: unknown, failure: Failure) {
+    return Promise.resolve((failure.kind !== 'passing' && failure.profiles) || this.suspects);
   }
 
   has(profile: number) {

@@ -3,10 +3,13 @@ import type { Results } from '../../../patterns/feed/feed.js';
 import { type Client, transaction } from '../../database/database.js';
 import { type Failure, LOG_HAS_GAP } from '../../database/failures.js';
 import type { Pool } from '../../database/pool.js';
+import { call, queries } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
+import { Patience } from '../../scheduler/patience.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
 import type { Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
+import { Fairness } from './matching/fairness.js';
 import { PatternSession } from './matching/session.js';
 import type { FeedMember } from './member.js';
 import type { Stepper } from './stepper.js';
@@ -20,6 +23,7 @@ export class FeedWorker implements Worker, Replay {
   readonly capacity = { quick: 2, total: 4 };
   readonly replay = this;
   readonly #timers: Timers;
+  readonly #patience = new Patience();
   /** The members whose surrounding query has changes to see. */
   readonly #stale: Set<FeedMember>;
   /** Up to this step a profile's start may lie ahead, so no timer puts anything off. */
@@ -53,8 +57,12 @@ export class FeedWorker implements Worker, Replay {
     return this.stepper.sources;
   }
 
+  get size(): number {
+    return this.stepper.members.size;
+  }
+
   get isEmpty(): boolean {
-    return this.stepper.members.size === 0;
+    return this.size === 0;
   }
 
   get usesClock(): boolean {
@@ -107,10 +115,15 @@ export class FeedWorker implements Worker, Replay {
     this.at = turn.to;
     const due = this.#dueMembers(turn).filter((member) => !published.includes(member));
     if (due.length === 0) return true;
-    if (!stepper.needsAll) await client.query('SELECT argus_private.settle_deferred($1)', [due.map(({ id }) => id)]);
+    if (stepper.needsAll)
+      await this.transact(client, 0, (session) =>
+        stepper.publish(session, new Map(), step, { moment: step, isWhole: false, again: due }),
+      );
     else
-      await this.#transact(client, () =>
-        stepper.publish(client, new Map(), step, { moment: step, isWhole: false, again: due }),
+      await call(
+        client,
+        'settle_deferred',
+        due.map(({ id }) => id),
       );
     this.#reported(due);
     return true;
@@ -121,8 +134,22 @@ export class FeedWorker implements Worker, Replay {
     this.#timers.reset(members.map(({ id }) => id));
   }
 
-  async #transact(client: Client, work: () => Promise<void>): Promise<void> {
-    await transaction(client, work, await this.stepper.begin(client, this.runtime.settings.maxStepMs, false));
+  /**
+   * Runs a transaction of the feed, for which the logs hold some `rows`.
+   * If its members are waiting for it, it throws `TooSlowToShare` for those whose SQL holds up the others.
+   */
+  async transact(
+    client: Client,
+    rows: number,
+    work: (session: PatternSession) => Promise<void>,
+    isAwaited = true,
+  ): Promise<void> {
+    const { runtime, size } = this;
+    const begin = await this.stepper.begin(client, runtime.settings.maxStepMs, false);
+    const [session, started] = [new PatternSession(client, runtime.allowance('step')), runtime.clock.now()];
+    if (isAwaited && size > 1) session.fairness = new Fairness(runtime, client, size, this.#patience, rows);
+    await transaction(client, () => work(session), begin);
+    this.#patience.noteStep(rows, runtime.clock.now() - started);
   }
 
   /** Returns the members whose surrounding queries it ran. */
@@ -132,17 +159,18 @@ export class FeedWorker implements Worker, Replay {
       runtime.resources.timeline.rowsBetween(sources, this.at.step, to.step);
     const results = this.withheld ?? new Map<number, Map<string, number>>();
     let again: FeedMember[] = [];
-    await this.#transact(client, async () => {
-      const session = new PatternSession(client, runtime.allowance('step'));
-      await stepper.step(session, this.at, to, rowsOn(stepper.inputSources), results, runtime.settings.maxMatches);
+    const rows = rowsOn(stepper.inputSources);
+    const match = async (session: PatternSession): Promise<void> => {
+      await stepper.step(session, this.at, to, rows, results, runtime.settings.maxMatches);
       if (this.withheld) return;
       for (const member of stepper.needsAll ? stepper.members.values() : []) {
         if (results.get(member.id)?.size || rowsOn(member.plan.outerSources) > 0) this.#stale.add(member);
       }
       const isNew = to.step <= this.#newUntil;
       again = [...this.#stale].filter(({ id }) => stepper.members.has(id) && (isNew || this.#timers.isDue(id)));
-      await stepper.publish(client, results, to.step, { moment: to.step, isWhole: false, again });
-    });
+      await stepper.publish(session, results, to.step, { moment: to.step, isWhole: false, again });
+    };
+    await this.transact(client, rows, match, !this.withheld);
     this.#reported(again);
     return again;
   }
@@ -160,14 +188,15 @@ export class FeedWorker implements Worker, Replay {
 
   async remove(client: Client, profiles: readonly number[]): Promise<() => void> {
     const { stepper } = this;
-    await client.query('SELECT argus_private.leave_feed($1)', [profiles]);
-    if (profiles.length === stepper.members.size)
-      await client.query('SELECT argus_private.drop_feeds($1)', [[this.id]]);
+    const sources = stepper.sourcesWithout(profiles);
+    await call(client, 'leave_feed', profiles);
+    if (profiles.length === this.size) await call(client, 'drop_feeds', [this.id]);
     else
-      await client.query('UPDATE argus_private.feeds SET sources = $2 WHERE id = $1 AND sources <> $2', [
-        this.id,
-        stepper.sourcesWithout(profiles),
-      ]);
+      await queries(client)
+        .updateTable('argus_private.feeds')
+        .set({ sources })
+        .where((eb) => eb.and([eb('id', '=', this.id), eb('sources', '<>', eb.val(sources))]))
+        .execute();
     return () => stepper.remove(profiles);
   }
 }

@@ -1,10 +1,12 @@
 // Builds feeds, and reads them back when an engine starts.
 // New profiles get a feed of their own, so that no running one waits for them. Feeds on one input are merged later.
+import { sql } from 'kysely';
 import { type Input, mergeInputs } from '../../../patterns/plan/input.js';
 import { rerunReason } from '../../../patterns/plan/plan.js';
 import { groupBy } from '../../../common/collections.js';
-import { type Client, rowsOf, transaction } from '../../database/database.js';
+import { type Client, transaction } from '../../database/database.js';
 import type { Allowance } from '../../database/failures.js';
+import { call, milliseconds, queries } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { activate, sendBack } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -19,25 +21,40 @@ export const FORMAT = '1';
 
 type Stored = Moment & { id: number; format: string; input: Input; arrivals: number; members: FeedMember[] };
 
-const STORED = `
-  SELECT f.id, f.format, f.input, f.step::float8, ceil(extract(epoch FROM f.clock) * 1000)::float8 AS clock,
-         f.arrivals::float8, ARRAY(SELECT m.plan FROM argus_private.feed_members m WHERE m.feed = f.id) AS members
-  FROM argus_private.feeds f`;
+function storedFeeds(client: Client): Promise<Stored[]> {
+  return queries(client)
+    .selectFrom('argus_private.feeds as f')
+    .select((eb) => [
+      'id',
+      'format',
+      'input',
+      'step',
+      'arrivals',
+      eb.fn<number>('ceil', [milliseconds(eb.ref('clock'))]).as('clock'),
+      sql<
+        FeedMember[]
+      >`ARRAY${eb.selectFrom('argus_private.feed_members').select('plan').whereRef('feed', '=', 'f.id')}`.as('members'),
+    ])
+    .$narrowType<{ input: Input }>()
+    .execute();
+}
 
 export function stepperFor(runtime: Runtime, members: readonly FeedMember[]): Stepper {
   return new Stepper(0, mergeInputs(members.map(({ plan }) => plan.clauses[0].input)), members, runtime.roster.apart);
 }
 
 export async function storeMembers(client: Client, { id, members }: Stepper): Promise<void> {
-  await client.query(
-    `INSERT INTO argus_private.feed_members SELECT (s ->> 'id')::bigint, $1, s FROM json_array_elements($2) AS s
-     ON CONFLICT (profile) DO UPDATE SET feed = excluded.feed`,
-    [id, JSON.stringify([...members.values()])],
-  );
+  const plans = JSON.stringify([...members.values()]);
+  await queries(client)
+    .insertInto('argus_private.feed_members')
+    .columns(['profile', 'feed', 'plan'])
+    .expression(sql`SELECT (plan ->> 'id')::bigint, ${id}, plan FROM json_array_elements(${plans}) AS plan`)
+    .onConflict((conflict) => conflict.column('profile').doUpdateSet({ feed: id }))
+    .execute();
 }
 
 export async function loadFeeds(runtime: Runtime, client: Client): Promise<void> {
-  for (const { id, format, input, step, clock, arrivals, members } of await rowsOf<Stored>(client, STORED)) {
+  for (const { id, format, input, step, clock, arrivals, members } of await storedFeeds(client)) {
     if (format === FORMAT && members.length > 0) {
       const stepper = new Stepper(id, input, members, runtime.roster.apart);
       stepper.matcher.arrivals = arrivals;
@@ -48,7 +65,8 @@ export async function loadFeeds(runtime: Runtime, client: Client): Promise<void>
     runtime.failures.report(repair);
     await transaction(client, async () => {
       await sendBack(client, repair, step);
-      await client.query('SELECT argus_private.leave_feed($1), argus_private.drop_feeds($2)', [repair.profiles, [id]]);
+      await call(client, 'leave_feed', repair.profiles);
+      await call(client, 'drop_feeds', [id]);
     });
     await runtime.roster.reload(client, repair.profiles);
   }
@@ -72,13 +90,13 @@ export async function buildFeed(
     await requireUnchanged(client, ids, start);
     const results = await stepper.build(session, FORMAT, start, runtime.settings.maxMatches);
     const pastClock = runtime.resources.timeline.fixedClock ? undefined : start.clock;
-    await stepper.publish(client, results, start.step, { moment: start.position, isWhole: true, pastClock });
+    await stepper.publish(session, results, start.step, { moment: start.position, isWhole: true, pastClock });
     for (const alike of groupBy(members, ({ plan }) => JSON.stringify([plan.key, plan.outlet.obstacle])).values()) {
       const [[{ plan }], some] = [alike, alike.map(({ id }) => id)];
       stepper.remove(await activate(client, some, plan.key, rerunReason(plan)));
     }
     await storeMembers(client, stepper);
-    if (stepper.members.size === 0) await client.query('SELECT argus_private.drop_feeds($1)', [[stepper.id]]);
+    if (stepper.members.size === 0) await call(client, 'drop_feeds', [stepper.id]);
   };
   await transaction(client, build, await stepper.begin(client, allowance.milliseconds, true));
   return new FeedWorker(runtime, stepper, { step: start.step, clock: start.clock });

@@ -3,9 +3,11 @@
 import type { Results } from '../../../patterns/feed/feed.js';
 import { groupBy, sortBy, sum } from '../../../common/collections.js';
 import { type Client, transaction } from '../../database/database.js';
-import { judge } from '../../database/failures.js';
+import { judge, TooSlowToShare } from '../../database/failures.js';
+import { call } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { Chore } from '../../scheduler/chore.js';
+import { keepApart } from '../../scheduler/lifecycle.js';
 import { isWorthMerging } from '../../scheduler/merging.js';
 import type { Runtime, Service } from '../../scheduler/runtime.js';
 import { FeedWorker } from './feed-worker.js';
@@ -20,7 +22,7 @@ const RETRY_MS = 3000;
 /** Merging takes at most one part in this many of the time. */
 const DUTY = 4;
 
-const sizeOf = ({ stepper }: FeedWorker): number => stepper.members.size;
+const sizeOf = ({ size }: FeedWorker): number => size;
 
 export class FeedMerger implements Service {
   readonly #chore: Chore;
@@ -102,7 +104,7 @@ export class FeedMerger implements Service {
       (await this.#try((client) => this.#handOver(client, parts, whole, results))) ?? false;
     const hasMerged = await runtime.scheduler.meet(whole, parts, handOver);
     const unused = (hasMerged ? parts : [whole]).map(({ id }) => id);
-    await this.#try((client) => client.query('SELECT argus_private.drop_feeds($1)', [unused]));
+    await this.#try((client) => call(client, 'drop_feeds', unused));
     return hasMerged;
   }
 
@@ -111,12 +113,19 @@ export class FeedMerger implements Service {
     const present = new Set(parts.flatMap(({ profiles }) => profiles));
     stepper.remove(whole.profiles.filter((id) => !present.has(id)));
     if (stepper.members.size < present.size) return false;
-    const takeOver = async (): Promise<void> => {
+    const takeOver = async (session: PatternSession): Promise<void> => {
       // Rows that tie may be in another order now.
-      await stepper.publish(client, results, at.step, { moment: at.step, isWhole: true });
+      await stepper.publish(session, results, at.step, { moment: at.step, isWhole: true });
       await storeMembers(client, stepper);
     };
-    await transaction(client, takeOver, await stepper.begin(client, this.runtime.settings.maxStepMs, false));
+    try {
+      await whole.transact(client, 0, takeOver);
+    } catch (error) {
+      if (!(error instanceof TooSlowToShare)) throw error;
+      await keepApart(client, error.profiles);
+      await this.runtime.roster.reload(client, error.profiles);
+      return false;
+    }
     for (const part of parts) part.stepper.remove(part.profiles);
     whole.withheld = undefined;
     this.runtime.scheduler.add(whole);

@@ -1,11 +1,13 @@
-// A feed's work in the database: building it, taking a step, and handing its results to its profiles. Each is part of the caller's transaction.
+// A feed's work in the database: building it, taking a step, and handing its results to its profiles.
+// Each is part of the caller's transaction.
 import { HoldsUpOthers } from '../../../patterns/core/errors.js';
 import type { Results } from '../../../patterns/feed/feed.js';
 import type { Input } from '../../../patterns/plan/input.js';
 import { answers } from '../../../patterns/plan/outlet.js';
 import { type Changed, inOrder, inputChanges, wholeInput } from '../../../patterns/plan/reading.js';
 import { KnownFacts } from '../../catalog/facts.js';
-import { type Client, type Context, timestampSql, valueOf } from '../../database/database.js';
+import type { Client, Context } from '../../database/database.js';
+import { prepared, queries } from '../../database/queries.js';
 import { beginReading, laterChanges, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import { FeedMatcher } from './matching/matcher.js';
@@ -103,12 +105,13 @@ export class Stepper {
 
   async build(session: PatternSession, format: string, { step, clock }: Moment, limit: number): Promise<Results> {
     const { client } = session;
-    this.id = await valueOf<number>(
-      client,
-      `
-      INSERT INTO argus_private.feeds (format, input, context, sources, step, clock) VALUES ($1, $2, $3, $4, $5, ${timestampSql(clock)}) RETURNING id`,
-      [format, JSON.stringify(this.matcher.input), this.context, this.sources, step],
-    );
+    const [input, context] = [JSON.stringify(this.matcher.input), JSON.stringify(this.context)];
+    const { id } = await queries(client)
+      .insertInto('argus_private.feeds')
+      .values({ format, input, context, sources: [...this.sources], step, clock: new Date(clock) })
+      .returning('id')
+      .executeTakeFirstOrThrow();
+    this.id = id;
     const sql = wholeInput(this.matcher.input, await laterChanges(client, this.inputSources, step));
     const results = await this.#notingSlow(this.matcher.build(session, this.id, { sql, clock, limit }));
     await this.#stand(client, { step, clock });
@@ -142,30 +145,36 @@ export class Stepper {
   }
 
   async #stand(client: Client, { step, clock }: Moment): Promise<void> {
-    await client.query({
-      name: 'feed',
-      text: 'UPDATE argus_private.feeds SET step = $2, clock = $3, arrivals = $4 WHERE id = $1',
-      values: [this.id, step, new Date(clock), this.matcher.arrivals],
-    });
-    if (this.timesOut)
-      this.nextDue =
-        (await valueOf<number | null>(client, 'SELECT min(due) FROM argus_private.feed_alarms WHERE feed = $1', [
-          this.id,
-        ])) ?? Infinity;
+    await prepared(client)
+      .updateTable('argus_private.feeds')
+      .set({ step, clock: new Date(clock), arrivals: this.matcher.arrivals })
+      .where('id', '=', this.id)
+      .execute();
+    if (!this.timesOut) return;
+    const { due } = await queries(client)
+      .selectFrom('argus_private.feed_alarms')
+      .select((eb) => eb.fn.min<number | null>('due').as('due'))
+      .where('feed', '=', this.id)
+      .executeTakeFirstOrThrow();
+    this.nextDue = due ?? Infinity;
   }
 
-  /** Where the queries around the patterns need all their output, those of `again` are run. `pastClock` is for a result that is not the present's. */
+  /**
+   * Where the queries around the patterns need all their output, those of `again` are run.
+   * `pastClock` is for a result that is not the present's.
+   */
   async publish(
-    client: Client,
+    session: PatternSession,
     results: Results,
     step: number,
-    options: { moment: number | null; isWhole: boolean; again?: readonly FeedMember[]; pastClock?: number },
+    options: { moment: number; isWhole: boolean; again?: readonly FeedMember[]; pastClock?: number },
   ): Promise<void> {
     const members = [...this.members.values()];
     const { moment, isWhole, again = members, pastClock } = options;
-    if (!this.needsAll) return publish(client, members, results, moment, isWhole);
-    await storeOutputs(client, members, results, isWhole);
-    const later = again.length > 0 ? await laterChanges(client, this.sources, step) : new Map();
-    for (const member of again) await republish(client, member, this.#facts, later, moment, pastClock);
+    if (!this.needsAll) return publish(session, members, results, moment, isWhole);
+    await storeOutputs(session.client, members, results, isWhole);
+    if (again.length === 0) return;
+    const later = await laterChanges(session.client, this.sources, step);
+    await republish(session, again, { facts: this.#facts, later, clock: pastClock }, moment);
   }
 }

@@ -7,6 +7,7 @@ import type { Pool } from '../../database/pool.js';
 import { call, queries } from '../../database/queries.js';
 import { Overrun } from '../../database/statements.js';
 import type { Moment } from '../../log/timeline.js';
+import { Patience } from '../../scheduler/patience.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
 import type { Capacity, Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
@@ -14,7 +15,6 @@ import type { Dispatchers } from '../matching/dispatchers.js';
 import { bodyOf, defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
 import type { Layout } from './layout.js';
 import { withdraw } from './members.js';
-import { Patience } from './patience.js';
 import { setApart } from './set-apart.js';
 
 /** How many slow lanes may step beside the quick ones. */
@@ -61,6 +61,10 @@ export class Lane implements Worker, Replay {
 
   get isEmpty(): boolean {
     return this.layout.parts.group.size === 0;
+  }
+
+  get size(): number {
+    return this.dispatchers.members.size;
   }
 
   get usesClock(): boolean {
@@ -148,6 +152,7 @@ export class Lane implements Worker, Replay {
     const timeLimit = runtime.settings.maxStepMs;
     const patienceMs =
       dispatchers.members.size > 1 ? this.#patience.forStep(rows, runtime.scheduler.crowding) : Infinity;
+    let started = runtime.clock.now();
     try {
       await runProgram(client, { ...run, timeLimit, patienceMs });
     } catch (error) {
@@ -158,11 +163,11 @@ export class Lane implements Worker, Replay {
         await setApart(client, this, slow);
         return false;
       }
-      const started = runtime.clock.now();
+      started = runtime.clock.now();
       await runProgram(client, { ...run, timeLimit, patienceMs: Infinity });
       this.#patience.noteInnocent(rows, runtime.clock.now() - started);
     }
-    this.#patience.noteStep();
+    this.#patience.noteStep(rows, runtime.clock.now() - started);
     [this.at, this.#stuckSince] = [to, undefined];
     return true;
   }

@@ -1,7 +1,7 @@
 // Takes slow profiles out of a lane, so that the others no longer wait for them. The caller holds the lane.
 import { type Client, transaction } from '../../database/database.js';
 import { TooSlowToShare } from '../../database/failures.js';
-import { anyOf, queries } from '../../database/queries.js';
+import { keepApart } from '../../scheduler/lifecycle.js';
 import { Dispatchers } from '../matching/dispatchers.js';
 import { Lane } from './lane.js';
 import { insertLane, Layout } from './layout.js';
@@ -19,11 +19,7 @@ export async function setApart(client: Client, lane: Lane, slow: readonly number
     const added = await insertLane(client, context, at);
     await leaving.save(client, added, Layout.EMPTY);
     await moveMembers(client, slow, added);
-    await queries(client)
-      .updateTable('argus_private.runs')
-      .set({ apart: true })
-      .where('id', '=', anyOf(slow))
-      .execute();
+    await keepApart(client, slow);
     await lane.store(client, staying);
     return added;
   });
@@ -34,7 +30,7 @@ export async function setApart(client: Client, lane: Lane, slow: readonly number
     lane.dispatchers.delete(member.id);
   }
   lane.layout = staying;
-  runtime.scheduler.add(new Lane(runtime, id, context, leaving, at, dispatchers));
+  runtime.scheduler.add(new Lane(runtime, id, context, leaving, at, dispatchers), true);
   const fields = { count: slow.length, profiles: roster.namesOf(slow) };
   runtime.resources.log.info(fields, 'profiles that held others up now have a lane of their own');
 }

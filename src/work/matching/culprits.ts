@@ -48,12 +48,12 @@ const SHARE = { ofPart: 1 / 6, ofCulprits: 1 / 2 };
 export async function findSlow<T>(
   statements: Statements,
   suspects: readonly T[],
-  sql: (some: readonly T[]) => string,
+  sql: (some: readonly T[]) => string | Promise<string>,
 ): Promise<readonly T[]> {
-  const takes = (share: number, some: readonly T[]): Promise<boolean> =>
+  const takes = async (share: number, some: readonly T[]): Promise<boolean> =>
     statements
       .withPatience(Math.ceil(share * statements.patienceMs))
-      .attempt(sql(some))
+      .attempt(await sql(some))
       .then(
         () => false,
         (error: unknown) => error instanceof Overrun || Promise.reject(error as Error),

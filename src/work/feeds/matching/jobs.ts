@@ -1,5 +1,6 @@
 // A thread's work on jobs. What it keeps between them is only a cache, so any thread can take any job.
 import type { Row } from '../../../../patterns/automaton/sequence.js';
+import type { Formula } from '../../../../patterns/core/rule.js';
 import { Feed, type Results } from '../../../../patterns/feed/feed.js';
 import { memoryStore } from '../../../../patterns/feed/partition-store.js';
 import { decodePage } from '../../../../values/rows.js';
@@ -82,9 +83,9 @@ export class Jobs {
 
   async #match({ run, firstPage, limit }: MatchJob, { feed, types, store }: Kept): Promise<Outcome> {
     const services = {
-      attempt: (sql: string) => {
+      attempt: (sql: string, formula: Formula) => {
         this.signs[SLOWEST] = feed.slowest ?? 0;
-        return this.host.attempt(sql);
+        return this.host.attempt({ sql, formula });
       },
       pause: () => Promise.resolve(this.#watch(feed)),
     };

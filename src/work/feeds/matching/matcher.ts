@@ -1,4 +1,5 @@
 // Matches some rules on one input, off the main thread. Each method is part of the transaction of its session.
+import type { Formula } from '../../../../patterns/core/rule.js';
 import type { Results } from '../../../../patterns/feed/feed.js';
 import type { ClausePlan } from '../../../../patterns/plan/clause.js';
 import type { Input } from '../../../../patterns/plan/input.js';
@@ -77,6 +78,11 @@ export class FeedMatcher {
     this.#jobs++;
   }
 
+  #usersOf(formula: Formula): number[] {
+    const text = JSON.stringify(formula);
+    return [...this.#rules].filter(([, { rule }]) => JSON.stringify(rule).includes(text)).map(([profile]) => profile);
+  }
+
   async #run(
     session: PatternSession,
     pages: AsyncIterator<Page, void> | Iterator<Page, void>,
@@ -84,6 +90,7 @@ export class FeedMatcher {
     rewrite = (sql: string): string => sql,
   ): Promise<Results> {
     const { input } = this;
+    session.usersOf = (formula) => this.#usersOf(formula);
     const firstPage = (await pages.next()).value as Page;
     const thread = (this.#thread = await takeThread(this.#thread, session));
     const state = { matcher: this.#id, number: ++this.#jobs, ruleCount: this.#rules.size, arrivals: this.arrivals };
@@ -91,7 +98,7 @@ export class FeedMatcher {
       const { results, arrivals } = await converse(thread, session, { ...state, ...work, firstPage }, pages, {
         describe: () => Promise.resolve({ input, types: rowTypes(input.fields), rules: this.#rules }),
         ruleIds: () => Promise.resolve(new Set(this.#rules.keys())),
-        attempt: (sql) => session.attempt(rewrite(sql)),
+        attempt: ({ sql, formula }) => session.attempt(rewrite(sql), formula),
         query: async (statement) => (await session.client.query<object>(statement)).rows,
       });
       this.arrivals = arrivals;

@@ -1,5 +1,6 @@
 // What passes between the main thread and a thread that matches patterns. The thread has no connection: it asks the
 // main thread to run its SQL, which so stays in the caller's transaction.
+import type { Formula } from '../../../../patterns/core/rule.js';
 import type { Results } from '../../../../patterns/feed/feed.js';
 import type { ClausePlan } from '../../../../patterns/plan/clause.js';
 import type { Input } from '../../../../patterns/plan/input.js';
@@ -40,8 +41,8 @@ export interface Host {
   describe(): Promise<{ input: Input; types: SqlType[]; rules: ReadonlyMap<number, ClausePlan> }>;
   ruleIds(): Promise<Set<number>>;
   nextPage(): Promise<Page>;
-  /** Gives the rows of a SELECT of one column, or the error that its values raised. */
-  attempt(sql: string): Promise<Text[] | Error>;
+  /** Gives the rows of a SELECT that computes a formula, or the error that its values raised. */
+  attempt(question: { sql: string; formula: Formula }): Promise<Text[] | Error>;
   query(statement: Statement): Promise<unknown[]>;
 }
 

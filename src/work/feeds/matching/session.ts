@@ -4,21 +4,25 @@ import type pg from 'pg';
 import { literal } from '../../../../common/text.js';
 import type { Row } from '../../../../patterns/automaton/sequence.js';
 import { PatternError } from '../../../../patterns/core/errors.js';
+import type { Formula } from '../../../../patterns/core/rule.js';
 import type { Field } from '../../../../patterns/plan/input.js';
 import { BIGINT } from '../../../../patterns/plan/operators.js';
+import { heldSql, holdSql } from '../../../../rete/delta/held.js';
 import { decodePage, type Page } from '../../../../values/rows.js';
 import type { SqlType, Text } from '../../../../values/value.js';
 import type { Client } from '../../../database/database.js';
 import { type Allowance, conflictError, diagnose, overtime } from '../../../database/failures.js';
+import type { Fairness, FindCulprits } from './fairness.js';
 import { readPages } from './pages.js';
 
 const AS_TEXT: pg.CustomTypesConfig = { getTypeParser: () => (text: string) => text };
 /** The server ends a transaction that has been idle for ten times as long. */
 const KEEP_ALIVE_MS = 1000;
 
-/** The rows of the last statement but `skip`, as text. */
-async function lastRows(client: Client, text: string, skip = 0): Promise<Text[][]> {
-  return [await client.query<Text[]>({ text, rowMode: 'array', types: AS_TEXT })].flat().at(-1 - skip)?.rows ?? [];
+/** The rows of the last statement that has columns, as text. */
+async function lastRows(client: Client, text: string): Promise<Text[][]> {
+  const results = [await client.query<Text[]>({ text, rowMode: 'array', types: AS_TEXT })].flat();
+  return results.findLast(({ fields }) => fields.length > 0)?.rows ?? [];
 }
 
 /** `concat` prints a value as the protocol would, and calls no cast of the user's. */
@@ -51,6 +55,11 @@ export function rowTypes(fields: readonly Field[]): SqlType[] {
 export class PatternSession {
   /** Who has taken the most time. */
   slowest: () => number | undefined = () => undefined;
+  /** Whose rules have a formula. */
+  usersOf: (formula: Formula) => readonly number[] = () => [];
+  /** Set while other members wait for the SQL that it runs for some. */
+  fairness: Fairness | undefined;
+  #held = 0;
   #spokeAt = Date.now();
   #excusedMs = 0;
 
@@ -66,17 +75,31 @@ export class PatternSession {
     return this.owner === undefined ? sql : asOwner(this.owner, sql, width);
   }
 
-  async attempt(sql: string): Promise<Text[] | Error> {
+  #run<T>(sql: string, send: (sql: string) => Promise<T>, findCulprits: FindCulprits): Promise<T> {
+    return this.fairness ? this.fairness.run(sql, send, findCulprits) : send(sql);
+  }
+
+  /** Gives the rows of a SELECT that computes a formula, or the error that its values raised. */
+  async attempt(sql: string, formula?: Formula): Promise<Text[] | Error> {
     await this.pause();
+    const send = (text: string): Promise<Text[][]> =>
+      lastRows(this.client, `SAVEPOINT asking; ${text}; RELEASE asking`);
     try {
-      return (await lastRows(this.client, `SAVEPOINT asking; ${this.#own(sql, 1)}; RELEASE asking`, 1)).map(
+      return (await this.#run(this.#own(sql, 1), send, () => (formula ? this.usersOf(formula) : []))).map(
         ([text]) => text,
       );
     } catch (error) {
-      if (diagnose(error).kind === 'passing') throw error;
+      if (['passing', 'slow'].includes(diagnose(error).kind)) throw error;
       await this.client.query('ROLLBACK TO asking; RELEASE asking');
       return error as Error;
     }
+  }
+
+  /** Computes an array of matches, and returns SQL that gives it until the transaction ends. */
+  async hold(matches: string, findCulprits: FindCulprits): Promise<string> {
+    const array = { name: `matches_${this.#held++}`, type: 'argus_private.match[]' };
+    await this.#run(`SELECT ${holdSql(array, matches)}`, (text) => this.client.query(text), findCulprits);
+    return heldSql(array);
   }
 
   /** The rows of an input, each followed by its weight. `count` is their number, if known. */

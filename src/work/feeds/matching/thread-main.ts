@@ -26,7 +26,7 @@ const jobs = new Jobs(signs, {
   describe: () => ask('describe'),
   ruleIds: () => ask('ruleIds'),
   nextPage: () => ask('nextPage'),
-  attempt: (sql) => ask('attempt', sql),
+  attempt: (question) => ask('attempt', question),
   query: (statement) => ask('query', statement),
 });
 
