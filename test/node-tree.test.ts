@@ -53,12 +53,12 @@ describe('parse trees', () => {
       CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 2 * $1`);
   });
 
-  it('are read as nodes with their fields and parents', async () => {
+  it('are read as nodes with their fields', async () => {
     const tree = String.raw`({A :name :b :b 1 :args ({B :x a\ \}\\} {CONST :n 2 :constvalue 1 [ 7 ]}) :set (b 8 (9))})`;
     expect(await parse(tree)).to.eql([
-      { id: 2, parent: 1, kind: 'B', fields: { ':x': String.raw`a\s\c\b` } },
-      { id: 3, parent: 1, kind: 'CONST', fields: { ':n': '2' } },
-      { id: 1, parent: null, kind: 'A', fields: { ':name': ':b', ':b': '1', ':args': '{}', ':set': '(b,8,(9))' } },
+      { kind: 'B', fields: { ':x': String.raw`a\s\c\b` } },
+      { kind: 'CONST', fields: { ':n': '2' } },
+      { kind: 'A', fields: { ':name': ':b', ':b': '1', ':args': '{}', ':set': '(b,8,(9))' } },
     ]);
   });
 

@@ -65,8 +65,7 @@ BEGIN
     verdict := argus_private.judge_relation(relation, trusted, readers, reached.contents, reached.uses);
     opaque := coalesce(opaque, verdict.opaque);
     blind := blind OR verdict.blind;
-    relations := relations
-      || (SELECT format('%I.%I', nspname, relation.relname) FROM pg_namespace WHERE oid = relation.relnamespace);
+    relations := relations || format('%s.%I', relation.relnamespace::regnamespace, relation.relname);
     IF argus_private.is_capturable(relation) THEN
       tables := tables || relation.oid::regclass::text;
     END IF;

@@ -17,6 +17,12 @@ BEGIN
   IF vet THEN
     PERFORM argus_private.call_gateway(gateway, who, path, 'check', query);
   END IF;
+  -- The view's tree is compressed as it is stored, and the usual method is slow. Not every server has this one.
+  BEGIN
+    SET LOCAL default_toast_compression = lz4;
+  EXCEPTION WHEN invalid_parameter_value THEN
+    NULL;
+  END;
   PERFORM argus_private.call_gateway(gateway, who, path, 'execute', 'CREATE TEMP VIEW argus_profile AS ' || query);
 
   PERFORM set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true),

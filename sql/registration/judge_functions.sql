@@ -10,14 +10,15 @@ BEGIN
   blind := false;
   clock := false;
   names := '{}';
-  IF EXISTS (SELECT FROM unnest(ids) AS id WHERE id >= 16384 AND NOT EXISTS (SELECT FROM pg_proc WHERE oid = id)) THEN
-    RAISE serialization_failure USING
-      MESSAGE = 'a function is newer than this transaction''s snapshot', HINT = 'Try again in a new transaction.';
+  IF 16384 <= ANY (ids) THEN
+    IF EXISTS (SELECT FROM unnest(ids) AS id WHERE id >= 16384 AND NOT EXISTS (SELECT FROM pg_proc WHERE oid = id)) THEN
+      RAISE serialization_failure USING
+        MESSAGE = 'a function is newer than this transaction''s snapshot', HINT = 'Try again in a new transaction.';
+    END IF;
   END IF;
 
   FOR f IN
-    SELECT p.oid, p.oid::regprocedure::text AS name, p.proname, p.provolatile, p.pronamespace, p.pronargs,
-           (SELECT lanname IN ('c', 'internal') FROM pg_language WHERE oid = p.prolang) AS compiled
+    SELECT p.oid, p.oid::regprocedure::text AS name, p.proname, p.provolatile, p.pronamespace, p.pronargs, p.prolang
     FROM pg_proc p WHERE p.oid = ANY (ids) AND (p.oid >= 16384 OR p.provolatile <> 'i' OR p.proacl IS NOT NULL)
     ORDER BY p.oid
   LOOP
@@ -45,7 +46,8 @@ BEGIN
       opaque := CASE WHEN blind THEN opaque
                      ELSE format('function %s may depend on more than its arguments', f.name) END;
       blind := true;
-    ELSIF NOT trusted AND f.oid >= 16384 AND NOT f.compiled THEN
+    ELSIF NOT trusted AND f.oid >= 16384
+      AND (SELECT lanname NOT IN ('c', 'internal') FROM pg_language WHERE oid = f.prolang) THEN
       opaque := coalesce(opaque, format('function %s must run with the owner''s rights', f.name));
     ELSIF NOT (has_function_privilege(f.oid, 'EXECUTE') AND has_schema_privilege(f.pronamespace, 'USAGE')) THEN
       opaque := coalesce(opaque, format('Argus may not call %s', f.name));

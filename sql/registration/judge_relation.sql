@@ -8,6 +8,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
   relation_id constant regclass := relation.oid;
   name constant text := relation_id;
+  left_out text[];
+  missing record;
 BEGIN
   IF relation.relpersistence = 't' THEN
     RAISE invalid_object_definition USING
@@ -61,13 +63,18 @@ BEGIN
     opaque := 'ONLY ' || name;
     RETURN;
   END IF;
-  SELECT format('column %I of %s is not logged', a.attname, name) INTO opaque FROM pg_attribute a
-  WHERE a.attrelid = relation.oid AND a.attnum > 0
-    AND (a.attgenerated = 'v'
-         OR a.attname = ANY ((SELECT s.omitted FROM argus_private.sources s WHERE s.relation = relation_id)::text[]))
-    AND (EXISTS (SELECT FROM unnest(uses) u
-                 WHERE (u.refclassid, u.refobjid, u.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum))
-         OR contents @> format('[{"whole_rows": [%s]}]', relation.reltype)::jsonb)
-  LIMIT 1;
+  left_out := (SELECT s.omitted FROM argus_private.sources s WHERE s.relation = relation_id);
+  FOR missing IN
+    SELECT a.attname, a.attnum FROM pg_attribute a
+    WHERE a.attrelid = relation.oid AND a.attnum > 0 AND (a.attgenerated = 'v' OR a.attname = ANY (left_out))
+  LOOP
+    IF contents @> format('[{"whole_rows": [%s]}]', relation.reltype)::jsonb OR EXISTS (
+      SELECT FROM unnest(uses) u
+      WHERE (u.refclassid, u.refobjid, u.refobjsubid) = ('pg_class'::regclass, relation.oid, missing.attnum))
+    THEN
+      opaque := format('column %I of %s is not logged', missing.attname, name);
+      RETURN;
+    END IF;
+  END LOOP;
 END
 $$;

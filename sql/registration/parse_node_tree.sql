@@ -1,5 +1,5 @@
--- Parses the text of a pg_node_tree. Gives a row for each node, children before their parent; `id` counts the nodes in
--- the order in which they open. Nodes of the `omitted` kinds get no row, though their children do.
+-- Parses the text of a pg_node_tree. Gives a row for each node, children before their parent.
+-- Nodes of the `omitted` kinds get no row, though their children do.
 -- pg_depend cannot stand in for this, since it leaves out everything that is built in.
 --
 -- `fields` maps each label, such as ':relid', to its value. A child node, or a list of them, is given as '{}', and any
@@ -10,20 +10,18 @@
 -- is structure. Labels and values are then told apart by position, since a name can look just like a label.
 -- The main loop goes from brace to brace, because a loop over single tokens would take several times as long.
 CREATE OR REPLACE FUNCTION argus_private.parse_node_tree(tree text, omitted text[] DEFAULT '{}')
-RETURNS TABLE (id integer, parent integer, kind text, fields jsonb)
+RETURNS TABLE (kind text, fields jsonb)
 LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
   spelling text[];
   piece text;
   part text;
-  opened integer := 0;
-  -- The nodes that are open, outermost first: their ids, and their own text so far.
-  depth integer := 0;
-  ids integer[];
-  bodies text[];
+  -- The own text so far of the innermost open node, and of those around it. It is NULL for an omitted one.
   body text;
+  outer_bodies text[];
+  depth integer := 0;
+  parts text[];
   open_lists integer;
-  tokens text[];
 BEGIN
   IF strpos(tree, E'\\') > 0 THEN
     -- The escaped backslash must come first.
@@ -38,44 +36,32 @@ BEGIN
   FOREACH piece IN ARRAY (string_to_array(replace(tree, '{', '}{'), '}'))[2:] LOOP
     IF piece ^@ '{' THEN
       depth := depth + 1;
-      opened := opened + 1;
-      ids[depth] := opened;
-      bodies[depth] := piece;
+      outer_bodies[depth] := body;
+      body := CASE WHEN ltrim(split_part(piece, ' ', 1), '{') <> ALL (omitted) THEN piece END;
       CONTINUE;
     END IF;
 
-    body := bodies[depth];
-    kind := ltrim(split_part(body, ' ', 1), '{');
-    IF kind <> ALL (omitted) THEN
-      IF kind = 'CONST' THEN
-        body := split_part(body, ' :constvalue ', 1);
-      END IF;
-      body := replace(body, '({})', '{}');
-      tokens := string_to_array(body, ' ');
-      IF strpos(body, '(') > 0 THEN
-        -- Each list becomes one token.
-        tokens := '{}';
+    IF body IS NOT NULL THEN
+      kind := ltrim(split_part(body, ' ', 1), '{');
+      body := CASE kind WHEN 'CONST' THEN split_part(body, ' :constvalue ', 1) ELSE replace(body, '({})', '{}') END;
+      -- Each list becomes one token. An empty set already is one.
+      IF strpos(replace(body, '(b)', ''), '(') > 0 THEN
+        parts := string_to_array(replace(replace(body, '(', E'\t('), ')', E')\t'), E'\t');
+        body := '';
         open_lists := 0;
-        FOREACH part IN ARRAY string_to_array(body, ' ') LOOP
-          IF open_lists = 0 THEN
-            tokens := tokens || part;
-          ELSE
-            tokens[cardinality(tokens)] := tokens[cardinality(tokens)] || ',' || part;
-          END IF;
-          open_lists := open_lists + octet_length(rtrim(part, ')')) - octet_length(ltrim(part, '('));
+        FOREACH part IN ARRAY parts LOOP
+          open_lists := open_lists + (part ^@ '(')::integer;
+          body := body || CASE WHEN open_lists > 0 THEN replace(part, ' ', ',') ELSE part END;
+          open_lists := open_lists - (strpos(part, ')') > 0)::integer;
         END LOOP;
       END IF;
-      id := ids[depth];
-      parent := ids[depth - 1];
-      fields := jsonb_object(tokens[2:]);
+      fields := jsonb_object((string_to_array(body, ' '))[2:]);
       RETURN NEXT;
     END IF;
 
-    depth := depth - 1;
     -- What only separates the nodes of a list, or the rows of a VALUES, is not kept: a long list would be quadratic.
-    IF piece <> ' ' AND piece <> ') (' THEN
-      bodies[depth] := bodies[depth] || '{}' || piece;
-    END IF;
+    body := outer_bodies[depth] || CASE WHEN piece = ' ' OR piece = ') (' THEN '' ELSE '{}' || piece END;
+    depth := depth - 1;
   END LOOP;
 
   IF depth <> 0 THEN
