@@ -26,6 +26,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     TRUNCATE argus_private.costs;
     ALTER TABLE argus_private.costs DROP profile, ADD worker text PRIMARY KEY;
     DROP FUNCTION IF EXISTS argus_private.time_feed, argus_private.unseat CASCADE;
+    DROP FUNCTION IF EXISTS argus_private.reanalyze(bigint);
     ALTER TABLE argus_private.lanes DROP spent, DROP spent_at;
     ALTER TABLE argus_private.feeds DROP spent, DROP spent_at;
   `.execute(db);

@@ -66,8 +66,8 @@ export const RULE_TABLE = {
     file: 'rete/rules/share-windows.ts',
   },
   'share-scans': {
-    does: 'builds new filters on one table together, from one scan of it',
-    file: 'src/admission/round.ts',
+    does: 'reads history once for the profiles that arrive together and filter one table or form one family',
+    file: 'src/admission/planning-jobs.ts',
   },
   'predicate-index': {
     does: 'files each profile under its most selective equalities, IN list or range',

@@ -1,6 +1,7 @@
 -- Analyses a profile's stored text again, as its owner and under its stored settings, and raises the
 -- cause if it is no longer valid. Stores the result if it differs, and makes sure of capture.
-CREATE OR REPLACE FUNCTION argus_private.reanalyze(profile_id bigint) RETURNS jsonb
+-- `captured` are the tables for which the caller has just had that done.
+CREATE OR REPLACE FUNCTION argus_private.reanalyze(profile_id bigint, captured text[] DEFAULT '{}') RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   profile argus.profiles;
@@ -27,7 +28,9 @@ BEGIN
       UPDATE argus.profiles SET analysis = NULL WHERE id = profile_id AND version = profile.version;
     END IF;
   END IF;
-  PERFORM argus_private.hold_sources(argus_private.tables_of(fresh -> 'tables'));
+  IF fresh <> profile.analysis OR NOT to_jsonb(captured) @> (fresh -> 'tables') THEN
+    PERFORM argus_private.hold_sources(argus_private.tables_of(fresh -> 'tables'));
+  END IF;
   RETURN fresh;
 END
 $$;

@@ -11,6 +11,7 @@ import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 import type { Reruns } from '../work/reruns/reruns.js';
 import { nextIntake } from './intake.js';
+import { buildingJob, openingJob } from './planning-jobs.js';
 import { Readings } from './readings.js';
 import { type AdmissionParts, type Job, Round } from './round.js';
 
@@ -66,8 +67,10 @@ export class Admissions implements Service {
     const { roster } = this.runtime;
     const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;
     const isMerging = ({ round, ids }: Job): boolean =>
-      !round.isRetry && isOwed(round) && roster.entries(ids).some(({ state }) => state === 'active');
-    return !roster.entries(roster.pending).some(isOwed) && ![...this.#running].some(isMerging);
+      !round.isRetry && isOwed(round) && ids.some((id) => roster.get(id)?.state === 'active');
+    // This is asked after every change, so it must not go through a long queue.
+    for (const id of roster.pending) if (roster.entries([id]).some(isOwed)) return false;
+    return ![...this.#running].some(isMerging);
   }
 
   /** Whether any running profiles are on their way to a new plan. */
@@ -77,7 +80,7 @@ export class Admissions implements Service {
 
   /** Moves running profiles to new plans, which are built together. */
   replan(plans: readonly GroupPlan[], context: Context): void {
-    this.#enqueue(new Round(this.#parts, null, true).build(plans, context));
+    this.#enqueue(buildingJob(new Round(this.#parts, null, true), plans, context));
   }
 
   pump(): void {
@@ -116,7 +119,7 @@ export class Admissions implements Service {
   #serve(queue: Queue, candidates: () => ProfileState[]): void {
     while (queue.slots.hasRoom()) {
       const intake = queue.jobs.length === 0 ? nextIntake(this.runtime.resources.timeline, candidates()) : undefined;
-      if (intake) this.#enqueue(new Round(this.#parts, intake.from, queue === this.#retries).open(intake.ids));
+      if (intake) this.#enqueue(openingJob(new Round(this.#parts, intake.from, queue === this.#retries), intake.ids));
       const job = queue.jobs.shift();
       if (!job) return;
       this.#running.add(job);

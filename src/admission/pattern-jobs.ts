@@ -10,6 +10,7 @@ import { feedKey, type FeedMember } from '../work/feeds/member.js';
 import { planPattern } from '../work/feeds/whole.js';
 import { divide, idsOf } from './divide.js';
 import { planB } from './plan-b.js';
+import { rerunJob } from './rerun-job.js';
 import type { Job, Round } from './round.js';
 
 function buildJob(round: Round, members: readonly FeedMember[]): Job {
@@ -55,7 +56,7 @@ export async function planPatterns(round: Round, client: Client, profiles: reado
     try {
       const { plan } = await planPattern(client, profile, known);
       const { id, context, clock } = profile;
-      if (plan.obstacle) jobs.push(round.rerun(profile, plan.obstacle, false));
+      if (plan.obstacle) jobs.push(rerunJob(round, profile, plan.obstacle, false));
       else members.push({ id, context, clock, plan, sources: runtime.roster.get(id)?.sources ?? [] });
     } catch (error) {
       await runtime.failures.afterComputing(client, [profile.id], await judge(client, error), started);

@@ -1,14 +1,31 @@
 // Parses the row patterns among some profiles, and stores their surrogates for registration to check.
+import { sql } from 'kysely';
 import { PatternError } from '../../patterns/core/errors.js';
 import { translate } from '../../patterns/syntax/translate.js';
-import { type Client, rowsOf } from '../database/database.js';
+import type { Client } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
+import { anyOf, queries } from '../database/queries.js';
 import type { Runtime } from '../scheduler/runtime.js';
 import { aggregateNames } from '../work/feeds/whole.js';
 
-const STORE = `
-  INSERT INTO argus_private.translations AS t SELECT * FROM jsonb_populate_recordset(NULL::argus_private.translations, $1)
-  ON CONFLICT (profile) DO UPDATE SET (query, surrogate, pattern) = (excluded.query, excluded.surrogate, excluded.pattern) WHERE t <> excluded`;
+async function store(client: Client, translations: readonly object[]): Promise<void> {
+  await queries(client)
+    .insertInto('argus_private.translations')
+    .expression(
+      sql`SELECT * FROM jsonb_populate_recordset(NULL::argus_private.translations, ${JSON.stringify(translations)})`,
+    )
+    .onConflict((conflict) =>
+      conflict
+        .column('profile')
+        .doUpdateSet((eb) => ({
+          query: eb.ref('excluded.query'),
+          surrogate: eb.ref('excluded.surrogate'),
+          pattern: sql`excluded.pattern`,
+        }))
+        .where(sql<boolean>`translations <> excluded`),
+    )
+    .execute();
+}
 
 /** Returns the profiles that have not failed here. */
 export async function translateAll(
@@ -17,12 +34,15 @@ export async function translateAll(
   ids: readonly number[],
 ): Promise<readonly number[]> {
   const started = runtime.clock.now();
-  const profiles = await rowsOf<{ id: number; query: string }>(
-    client,
-    `
-    SELECT id::float8, p.query FROM argus.profiles p JOIN argus_private.runs USING (id, version) WHERE id = ANY ($1) AND p.analysis ? 'pattern'`,
-    [ids],
-  );
+  const profiles = await queries(client)
+    .selectFrom('argus.profiles as p')
+    .innerJoin('argus_private.runs as r', (join) =>
+      join.onRef('r.id', '=', 'p.id').onRef('r.version', '=', 'p.version'),
+    )
+    .select(['p.id', 'p.query'])
+    .where('p.id', '=', anyOf(ids))
+    .where(sql<boolean>`p.analysis ? 'pattern'`)
+    .execute();
   if (profiles.length === 0) return ids;
   const aggregates = await aggregateNames(client);
   const [translations, failed] = [[] as object[], new Set<number>()];
@@ -36,6 +56,6 @@ export async function translateAll(
       failed.add(id);
     }
   }
-  await client.query(STORE, [JSON.stringify(translations)]);
+  await store(client, translations);
   return ids.filter((id) => !failed.has(id));
 }

@@ -6,34 +6,10 @@ import type { Described, Table, View } from '../../rete/core/facts.js';
 import type { Type } from '../../rete/core/types.js';
 import { type Client, rowsOf } from '../database/database.js';
 import { queries } from '../database/queries.js';
-
-/** The parts of PostgreSQL's own catalog that are read here. */
-type SystemTables = {
-  pg_namespace: { oid: number; nspname: string };
-  pg_class: { oid: number; relname: string; relnamespace: number; relkind: string; reltuples: number };
-  pg_attribute: {
-    attrelid: number;
-    attname: string;
-    attnum: number;
-    atttypid: number;
-    atttypmod: number;
-    attcollation: number;
-    attnotnull: boolean;
-    attisdropped: boolean;
-  };
-  pg_index: {
-    indrelid: number;
-    indexrelid: number;
-    indisprimary: boolean;
-    indisunique: boolean;
-    indisvalid: boolean;
-    indpred: string | null;
-  };
-  pg_proc: { proname: string; pronamespace: number; prokind: string; proretset: boolean };
-  pg_stats: { schemaname: string; tablename: string; attname: string; n_distinct: number };
-};
+import type { SystemTables } from './system-tables.js';
 
 const DEFAULT_COLLATION = 100;
+const FIRST_UNPINNED_OID = 12_000;
 const BTREE_EQUAL = 3;
 const NO_HASH_FUNCTION = '42883';
 
@@ -45,6 +21,12 @@ export type CatalogClient = Client & { readonly assumesCapture?: boolean };
 
 type Base = Type & { readonly collatable: boolean };
 
+function originOf(oid: number, typtype: string): Type['origin'] {
+  if (typtype === 'p') return 'pseudo';
+  if (typtype === 'e') return 'enum';
+  return oid < FIRST_UNPINNED_OID ? 'built-in' : 'user';
+}
+
 export class Catalog {
   readonly #types = new Map<number, Base>();
 
@@ -52,15 +34,20 @@ export class Catalog {
   async #base(client: Client, oid: number): Promise<Base> {
     const known = this.#types.get(oid);
     if (known) return known;
-    const [{ under, isScalar, ...found }] = await rowsOf<Omit<Base, 'hashable'> & { under: number; isScalar: boolean }>(
-      client,
-      `
-      SELECT format_type(oid, -1) AS name, typbasetype AS under, typcollation <> 0 AS collatable, typtype = 'b'
-        AND typcategory <> 'A' AS "isScalar",
-             CASE WHEN typtype = 'p' THEN 'pseudo' WHEN typtype = 'e' THEN 'enum' WHEN oid < 12000 THEN 'built-in' ELSE 'user' END AS origin
-      FROM pg_type WHERE oid = $1`,
-      [oid],
-    );
+    const { under, typtype, typcategory, ...named } = await queries(client)
+      .withTables<SystemTables>()
+      .selectFrom('pg_type')
+      .where('oid', '=', oid)
+      .select((eb) => [
+        sql<string>`format_type(oid, -1)`.as('name'),
+        eb('typcollation', '<>', 0).$castTo<boolean>().as('collatable'),
+        'typbasetype as under',
+        'typtype',
+        'typcategory',
+      ])
+      .executeTakeFirstOrThrow();
+    const found = { ...named, origin: originOf(oid, typtype) };
+    const isScalar = typtype === 'b' && typcategory !== 'A';
     const hashable = async (): Promise<boolean> =>
       found.origin !== 'pseudo' &&
       client.query(`SELECT hash_record_extended(ROW((SELECT NULL::${found.name} WHERE false)), 0)`).then(
@@ -80,19 +67,21 @@ export class Catalog {
   }
 
   async #equality(client: Client, type: number): Promise<string> {
-    const found = (
-      await rowsOf<{ schema: string; name: string }>(
-        client,
-        `
-      SELECT n.nspname AS schema, o.oprname AS name
-      FROM pg_opclass c JOIN pg_am m ON m.oid = c.opcmethod AND m.amname = 'btree'
-        JOIN pg_amop a ON a.amopfamily = c.opcfamily AND a.amoplefttype = $1 AND a.amoprighttype = $1
-          AND a.amopstrategy = ${BTREE_EQUAL}
-        JOIN pg_operator o ON o.oid = a.amopopr JOIN pg_namespace n ON n.oid = o.oprnamespace
-      WHERE c.opcdefault AND c.opcintype = $1`,
-        [type],
-      )
-    ).at(0);
+    const found = await queries(client)
+      .withTables<SystemTables>()
+      .selectFrom('pg_opclass as c')
+      .innerJoin('pg_am as m', 'm.oid', 'c.opcmethod')
+      .innerJoin('pg_amop as a', 'a.amopfamily', 'c.opcfamily')
+      .innerJoin('pg_operator as o', 'o.oid', 'a.amopopr')
+      .innerJoin('pg_namespace as n', 'n.oid', 'o.oprnamespace')
+      .where('c.opcdefault', '=', true)
+      .where('c.opcintype', '=', type)
+      .where('m.amname', '=', 'btree')
+      .where('a.amoplefttype', '=', type)
+      .where('a.amoprighttype', '=', type)
+      .where('a.amopstrategy', '=', BTREE_EQUAL)
+      .select(['n.nspname as schema', 'o.oprname as name'])
+      .executeTakeFirst();
     return found ? operatorName(found.schema, found.name) : '';
   }
 

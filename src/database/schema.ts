@@ -201,6 +201,12 @@ export interface Tables {
     hash: string;
     holder: number;
   };
+  'argus_private.translations': {
+    pattern: Json;
+    profile: number;
+    query: string;
+    surrogate: string;
+  };
 }
 
 export interface Functions {

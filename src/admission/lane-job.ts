@@ -1,0 +1,94 @@
+// A round's work on some plans: they are built as one lane, which then settles in among the running ones.
+import type { Definition } from '../catalog/definitions.js';
+import type { Client, Context } from '../database/database.js';
+import { type Failure, judge } from '../database/failures.js';
+import type { Start } from '../scheduler/start.js';
+import { blamedInBuild, build } from '../work/lanes/build.js';
+import type { Lane } from '../work/lanes/lane.js';
+import { settleIn } from '../work/lanes/merge.js';
+import type { GroupPlan } from '../work/lanes/plan.js';
+import { divide, idsOf } from './divide.js';
+import { planB } from './plan-b.js';
+import { rerunJob } from './rerun-job.js';
+import type { Job, Round } from './round.js';
+
+interface LaneOrder {
+  readonly plans: readonly GroupPlan[];
+  readonly context: Context;
+  /** Plans some of the newcomers by themselves, after the build has failed. */
+  readonly planAgain: (profiles: readonly Definition[]) => Job;
+}
+
+/** If one profile's plan raises an error, its query gets the last word. */
+async function afterFailure(
+  round: Round,
+  client: Client,
+  { plans, planAgain }: LaneOrder,
+  failure: Failure,
+  started: number,
+): Promise<Job[]> {
+  const { runtime } = round.parts;
+  const profiles = plans.flatMap(({ newcomers }) => newcomers);
+  if (failure.kind !== 'passing' && profiles.length > 0) {
+    if (profiles.length > 1 || plans.some(({ movers }) => movers.length > 0))
+      return divide(profiles, blamedInBuild(failure)).map(planAgain);
+    if (failure.kind === 'query') {
+      runtime.resources.log.warn(
+        { profile: runtime.roster.namesOf(idsOf(profiles))[0], cause: failure.message },
+        'a plan raised an error; the query itself will be tried',
+      );
+      return [
+        rerunJob(
+          round,
+          profiles[0],
+          `its incremental plan raises an error (${failure.error.code ?? ''}) that the query does not`,
+          true,
+        ),
+      ];
+    }
+  }
+  await runtime.failures.afterComputing(client, idsOf(profiles), failure, started);
+  return [];
+}
+
+export function laneJob(round: Round, order: LaneOrder, survivorsOnly = false): Job {
+  const { plans, context } = order;
+  const { runtime, readings, building, unsettled } = round.parts;
+  const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
+  const nodes = plans.flatMap(({ compiled }) => compiled.nodes);
+  const sources = nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []));
+  const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Lane | Job[]> => {
+    const [allowance, started, { settings }] = [round.allowance(ids), runtime.clock.now(), runtime];
+    const recover = async (error: unknown): Promise<Job[]> => {
+      const failure = await judge(client, error, allowance);
+      const next =
+        failure.kind !== 'passing' &&
+        ids.length === 1 &&
+        planB(runtime, { id: ids[0], start, sources, nodes }, failure);
+      if (!next) return afterFailure(round, client, order, failure, started);
+      const job = next === 'present' ? laneJob(round.inThePresent, order) : laneJob(round, order, true);
+      return [round.unlessLimitsChange(settings, job)];
+    };
+    const built = await runtime.interruptions
+      .allow(client, ids, round.isRetry, () => build(runtime, client, plans, context, start, allowance))
+      .catch(recover);
+    if (Array.isArray(built)) return built;
+    await beforeRunning();
+    await runtime.roster.reload(client, ids);
+    if (built) runtime.scheduler.add(built);
+    runtime.failures.succeeded(ids);
+    return built ?? [];
+  };
+  const run = async (): Promise<Job[]> => {
+    const start = round.startOf(sources);
+    const outcome = await readings.during({ step: start.step, sources }, round.isRetryOf(start), (beforeRunning) =>
+      runtime.resources.slow.use((client) =>
+        attempt(client, { ...start, survivorsOnly: survivorsOnly && start.position === start.step }, beforeRunning),
+      ),
+    );
+    if (Array.isArray(outcome)) return outcome;
+    if (!(await settleIn(outcome, plans))) unsettled.add(outcome);
+    return [];
+  };
+  return { round, ids, run: () => run().finally(() => plans.forEach(({ shape }) => building.delete(shape))) };
+}
