@@ -13,7 +13,7 @@ const layerRules = LAYERS.slice(0, -1).map((layer, at) => {
 });
 
 export default defineConfig(
-  { ignores: ['dist', 'dist-test', '.argus'] },
+  { ignores: ['dist', 'dist-test*', '.argus'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {

@@ -1,39 +1,33 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { createDatabase, type Database, type PrivateServer, startServer } from '../support/database.js';
+import { createDatabase, type Database, startServer } from '../support/database.js';
 import { LOST_CONNECTION } from '../support/incidents.js';
-import { cutConnections } from '../tools/connections.js';
 import { Consumer } from '../tools/consumer.js';
-import { EngineProcess } from '../tools/engine-process.js';
-import { expectAgreement } from '../tools/expectations.js';
 import { brokenHistories } from '../tools/history.js';
 import { Proxy } from '../tools/proxy.js';
 import { Random } from '../tools/random.js';
 import { eventually } from '../tools/wait.js';
+import { Entries } from './entries.js';
+import { deal, type Fault, Faults } from './faults.js';
+import { Moments } from './moments.js';
 import { Outputs } from './outputs.js';
-import { expectWorkloadToAgree, setUp } from './workload.js';
-import { underLoad } from './writers.js';
+import { RuleBook, ruleBookWrites } from './rule-book.js';
+import { Tally } from './tally.js';
+import { expectWorkloadToAgree, setUp, transfer } from './workload.js';
+import { Writers } from './writers.js';
 
-const FAULTS_BETWEEN_CHECKS = 25;
-
-/** On a table that only grows, every match must be raised exactly once, whenever the engine gets to it. */
-const ENTRIES = 'SELECT id FROM ledger WHERE amount > 30';
-
-const NEWEST = {
-  alerts: `SELECT max(seq) FROM argus.alert_events WHERE profile = 'entries'`,
-  stream: 'SELECT max(seq) FROM argus_streams.totals',
-};
+/** Between faults the engine is mostly starting again, and more writes would only make the run slower. */
+const TRICKLE_MS = 2500;
 
 /** The seed decides the faults and the writes. Where in a step each fault lands is up to the machine. */
-export async function runChaos(seed: number, faults: number, log: (line: string) => void = () => undefined) {
+export async function runChaos(seed: number, count: number, tally = new Tally()) {
   // Frequent checkpoints keep recovery short.
-  const server = await startServer({ max_wal_size: '32MB', min_wal_size: '32MB' });
+  const server = await startServer({ max_wal_size: '32MB', min_wal_size: '32MB', shared_buffers: '32MB' });
   const proxy = await Proxy.start(server.url);
   try {
     const db = await createDatabase(server);
     db.expects('crash', LOST_CONNECTION);
-    await setUp(db);
-    await new Chaos(server, proxy, db, new Random(seed)).run(faults, log);
+    const random = new Random(seed);
+    await new Chaos(db, new Faults(server, proxy, db, random), random, tally).run(count);
   } finally {
     proxy.stop();
     await server.destroy();
@@ -41,118 +35,87 @@ export async function runChaos(seed: number, faults: number, log: (line: string)
 }
 
 class Chaos {
-  #engine = new EngineProcess();
-  /** Loaded ahead, so that replacing the engine takes little time. */
-  #spare = new EngineProcess();
-  readonly #consumer: Consumer;
+  readonly #entries: Entries;
   readonly #outputs: Outputs;
-  readonly #counts: Record<string, number> = {};
-  #deck: [string, () => Promise<unknown>][] = [];
+  readonly #ruleBook: RuleBook;
+  readonly #writers: Writers;
+  readonly #moments: Moments;
+  readonly #consumer: Consumer;
 
   constructor(
-    private readonly server: PrivateServer,
-    /** Only the engines go through it. */
-    private readonly proxy: Proxy,
     private readonly db: Database,
+    private readonly faults: Faults,
     private readonly random: Random,
+    private readonly tally: Tally,
   ) {
-    this.#consumer = new Consumer(db.url);
+    this.#entries = new Entries(db);
     this.#outputs = new Outputs(db);
+    this.#ruleBook = new RuleBook(db, random);
+    this.#writers = new Writers(
+      db.url,
+      random,
+      (...args) => [...ruleBookWrites(...args), ...transfer(...args)],
+      TRICKLE_MS,
+    );
+    this.#moments = new Moments(db, random, this.#writers, this.#outputs, this.#ruleBook);
+    this.#consumer = new Consumer(db.url);
   }
 
-  async run(faults: number, log: (line: string) => void) {
+  async run(count: number) {
     try {
-      await this.db.add('entries', ENTRIES, {});
-      const [{ last }] = await this.db.sql<{ last: string }>('SELECT max(id) AS last FROM ledger');
-      await this.#outputs.setUp(last);
-      await this.#engine.start(this.proxy.urlFor(this.db.url));
-      await this.#awaitEngine();
-      for (let done = 0; done < faults;) {
-        await underLoad(this.db.url, this.random.seed(), async () => {
-          do await this.#strike();
-          while (++done < faults && done % FAULTS_BETWEEN_CHECKS !== 0);
+      await this.#setUp();
+      for (let left = count; left > 0;) {
+        const hand = deal(this.random).slice(0, left);
+        await this.#writers.during(async () => {
+          for (const [place, fault] of hand.entries()) await this.#strike(fault, place > 0);
         });
-        const events = await this.#check(`${ENTRIES} AND id > ${last}`);
-        log(`${done} faults, ${events} events, none lost or repeated: ${JSON.stringify(this.#counts)}`);
+        await this.#check();
+        left -= hand.length;
       }
+      this.tally.events += (await this.db.sql<{ n: number }>('SELECT count(*)::int AS n FROM argus.alert_events'))[0].n;
+    } catch (error) {
+      this.faults.assertEngineAlive();
+      // They often explain the failure.
+      const incidents = await this.db.takeIncidents();
+      throw Object.assign(error as Error, incidents.length > 0 && { incidents });
     } finally {
       this.#outputs.stop();
-      await Promise.all([this.#engine.kill(), this.#spare.kill(), this.#consumer.stop()]);
+      await Promise.all([this.faults.stop(), this.#consumer.stop()]);
     }
   }
 
-  /** Mostly hits an engine at work; otherwise one that is still recovering from the last fault. */
-  async #strike() {
-    const { random } = this;
-    if (random.chance(0.75)) await this.#awaitProgress(random.chance(0.25) ? 'stream' : 'alerts');
-    if (random.chance(0.2)) await this.#editProfile(random.between(0, 200));
-    await sleep(random.between(0, 120));
-    // Dealt like cards, so that a short run has every kind.
-    if (this.#deck.length === 0) this.#deck = random.shuffle(Object.entries(this.#faults()));
-    const [name, inflict] = this.#deck.pop()!;
-    this.#counts[name] = (this.#counts[name] ?? 0) + 1;
-    await inflict();
+  async #setUp() {
+    await setUp(this.db);
+    await this.#ruleBook.setUp();
+    await this.#outputs.setUp(await this.#entries.setUp());
+    await this.faults.startEngine();
+    await eventually(() => this.db.sync());
+    await this.#ruleBook.expectFamilies();
   }
 
-  #faults() {
-    return {
-      'engine killed': () => this.#replaceEngine(),
-      'server crashed': () => this.server.restart(),
-      'all connections cut': () => cutConnections(this.db),
-      'some connections cut': () => cutConnections(this.db, 0.4),
-      'connections silenced': () => this.proxy.silence(this.random.pick([1, 0.4]), this.random),
-    };
+  async #strike(fault: Fault, followsFault: boolean) {
+    if (this.random.chance(0.2)) await this.#ruleBook.edit();
+    if (this.random.chance(0.04)) await this.#entries.addLatecomer();
+    const moment = await this.#moments.awaitOne(followsFault);
+    await eventually(async () => expect(await this.faults.inflict(fault), `${fault}: a hit`).to.equal(true));
+    this.tally.struck(fault, moment);
   }
 
-  async #replaceEngine() {
-    this.#engine.assertAlive();
-    await this.#engine.kill();
-    this.#engine = await this.#spare.start(this.proxy.urlFor(this.db.url));
-    this.#spare = new EngineProcess();
-  }
-
-  /** Gives the next fault a build to interrupt. */
-  #editProfile(threshold: number) {
-    const query = `SELECT a.id, count(*) FROM accounts a JOIN holds h ON h.account = a.id
-      WHERE a.balance > ${threshold} GROUP BY a.id`;
-    const upsert = `INSERT INTO argus.profiles (name, query, backfill) VALUES ('edited', $1, true)
-      ON CONFLICT (name) DO UPDATE SET query = $1`;
-    return eventually(() => this.db.sql(upsert, [query]));
-  }
-
-  /** Waits for new output and not for a sync, since a stream's thread takes seconds to start and to catch up. */
-  async #awaitProgress(output: keyof typeof NEWEST): Promise<void> {
-    const newest = (): Promise<unknown> => this.db.sql(NEWEST[output]);
-    const before = await eventually(newest);
-    await eventually(async () => expect(await newest(), `new ${output}`).not.to.eql(before)).finally(() =>
-      this.#engine.assertAlive(),
-    );
-  }
-
-  async #awaitEngine() {
-    await eventually(() => this.db.sync()).finally(() => this.#engine.assertAlive());
-  }
-
-  async #check(newEntries: string) {
+  async #check() {
     const { db } = this;
-    await this.#awaitEngine();
+    await eventually(() => db.sync());
     await expectWorkloadToAgree(db);
-    if (await db.status('edited')) await expectAgreement(db, 'edited');
-    await expectAgreement(db, 'entries', newEntries);
-    expect(
-      (await db.events('entries')).filter(({ kind }) => kind !== 'raised'),
-      'entries raised more than once',
-    ).to.eql([]);
+    await this.#ruleBook.check();
+    await this.#entries.check();
+    await this.#outputs.check();
     expect(await db.events('unbalanced'), 'halves of transactions').to.eql([]);
     expect(await brokenHistories(db), 'broken histories').to.eql([]);
-    await this.#outputs.check();
     expect(await db.takeIncidents(), 'incidents').to.eql([]);
-    // The sliding profile may still be adding events. A real discrepancy never goes away.
+    // The sliding windows may still be adding events. A real discrepancy never goes away.
     await eventually(
       async () => expect(await this.#consumer.discrepancies()).to.eql({ missed: 0, vanished: 0 }),
       10_000,
     );
-    const [{ count }] = await db.sql<{ count: string }>('SELECT count(*) FROM argus.alert_events');
-    return count;
+    this.tally.checks++;
   }
 }

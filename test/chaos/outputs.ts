@@ -1,9 +1,11 @@
 import { expect } from 'chai';
 import { addDestination } from '../../src/delivery/index.js';
-import { Receiver } from '../delivery/receiver.js';
+import { accept, Receiver } from '../delivery/receiver.js';
 import type { Database } from '../support/database.js';
 import { expectAgreement } from '../tools/expectations.js';
 import { eventually } from '../tools/wait.js';
+
+const ANSWER_MS = 30;
 
 /** Entries commit out of order, so rows keep arriving in the middle of a partition. */
 const RISES = `
@@ -29,6 +31,8 @@ export class Outputs {
     this.#lastOldEntry = lastOldEntry;
     await this.db.add('rises', RISES);
     await this.db.sql(`INSERT INTO argus.streams (name, query) VALUES ('totals', $1)`, [RUNNING_TOTALS]);
+    // A slow answer leaves time for a fault to come between a message and the record of it.
+    this.#receiver.respond = (response, request) => setTimeout(() => accept(response, request), ANSWER_MS);
     const { url } = await this.#receiver.start();
     await addDestination(this.db.url, { name: 'hook', url, profiles: ['entries'] });
   }
@@ -38,6 +42,11 @@ export class Outputs {
     await expectAgreement(this.db, 'rises', RISES_IN_PLAIN_SQL);
     await this.#checkStream();
     await this.#checkDeliveries();
+  }
+
+  /** How many messages have come so far. */
+  get deliveries(): number {
+    return this.#receiver.requests.length;
   }
 
   stop(): void {

@@ -3,12 +3,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { createDatabase, type Database } from '../support/database.js';
 import { MINUTE } from '../tools/clock.js';
+import { expectRecovery } from '../tools/expectations.js';
 import { longRun } from '../tools/long-run.js';
 import { footprint, health } from '../tools/footprint.js';
-import { expectWorkloadToAgree, setUp } from './workload.js';
-import { underLoad } from './writers.js';
+import { Random } from '../tools/random.js';
+import { expectWorkloadToAgree, setUp, transfer } from './workload.js';
+import { Writers } from './writers.js';
 
 const SAMPLES = 60;
+const PAUSE_MS = 20;
+const SLIDING = `
+  SELECT account, count(*) FROM ledger WHERE at > now() - interval '2 seconds' GROUP BY account HAVING count(*) > 1`;
 
 /** What each measure may gain on top of GROWTH: a few steps' rows, or the pages that wait for a vacuum. */
 const SLACK = { tables: 0, rows: 500, backlog_rows: 500, bytes: 2 ** 20, log_bytes: 2 ** 19, state_bytes: 2 ** 19 };
@@ -41,9 +46,10 @@ await longRun(async () => {
   const db = await createDatabase();
   try {
     await setUp(db);
+    await db.add('sliding', SLIDING);
     await db.start();
     const samples: Sample[] = [];
-    await underLoad(db.url, Number(values.seed), async () => {
+    await new Writers(db.url, new Random(values.seed), transfer, PAUSE_MS).during(async () => {
       while (samples.length < SAMPLES) {
         await sleep((Number(values.minutes) * MINUTE) / SAMPLES);
         samples.push(await sample(db));
@@ -51,6 +57,8 @@ await longRun(async () => {
       }
     });
     await expectWorkloadToAgree(db);
+    // The clock moves between the sync and the query, so this one may need a few tries.
+    await expectRecovery(db, 'sliding');
     const peaks = verdicts(samples);
     console.table(peaks);
     return peaks.every(({ bounded }) => bounded);

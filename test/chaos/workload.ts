@@ -1,6 +1,6 @@
 import type { Database } from '../support/database.js';
-import { expectAgreement, expectRecovery } from '../tools/expectations.js';
 import type { Random } from '../tools/random.js';
+import { expectAllToAgree } from './agreement.js';
 
 const ACCOUNTS = 60;
 
@@ -26,26 +26,26 @@ const PROFILES = {
   // Transfers keep the total, so this matches only if half a transaction is seen.
   unbalanced: `SELECT sum(balance) FROM accounts HAVING sum(balance) <> ${ACCOUNTS * 100}`,
 };
-const SLIDING = `SELECT account, count(*) FROM ledger WHERE at > now() - interval '2 seconds' GROUP BY account HAVING count(*) > 1`;
 
 export async function setUp(db: Database) {
   await db.install();
   await db.sql(SCHEMA);
-  for (const [name, query] of Object.entries({ ...PROFILES, sliding: SLIDING })) await db.add(name, query);
+  for (const [name, query] of Object.entries(PROFILES)) await db.add(name, query);
 }
 
 /** Throws unless every profile of the workload is right. Nobody may be writing. */
 export async function expectWorkloadToAgree(db: Database) {
-  for (const name of Object.keys(PROFILES)) await expectAgreement(db, name);
-  // The clock moves between the sync and the query, so this one may need a few tries.
-  await expectRecovery(db, 'sliding');
+  await expectAllToAgree(
+    db,
+    Object.entries(PROFILES).map(([name, query]) => ({ name, query })),
+  );
 }
 
-/** One transaction. Each of `writers` has accounts of its own, so a deadlock can only be Argus's doing. */
-export function transaction(random: Random, writer: number, writers: number) {
+/** The statements of one transaction. Each of `writers` has accounts of its own, so a deadlock can only be Argus's doing. */
+export function transfer(random: Random, writer: number, writers: number) {
   const account = () => random.between(0, ACCOUNTS / writers - 1) * writers + writer;
   const [from, to, amount] = [account(), account(), random.between(1, 60)];
-  const statements = [
+  return [
     `UPDATE accounts SET balance = balance - ${amount} WHERE id = ${from}`,
     `INSERT INTO ledger (account, amount) VALUES (${from}, ${amount})`,
     `DELETE FROM holds WHERE account = ${to}`,
@@ -54,5 +54,4 @@ export function transaction(random: Random, writer: number, writers: number) {
     `SELECT pg_sleep(${random.pick([0, 0, 0.005, 0.05])})`,
     `UPDATE accounts SET balance = balance + ${amount} WHERE id = ${to}`,
   ];
-  return ['BEGIN', ...statements, random.chance(0.05) ? 'ROLLBACK' : 'COMMIT'].join('; ');
 }

@@ -1,37 +1,68 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { Random } from '../tools/random.js';
-import { transaction } from './workload.js';
 
 const WRITERS = 3;
-const PAUSE = 20;
 
 /** SQLSTATEs of a connection that was cut or refused. Errors of the socket have no SQLSTATE at all. */
 const OUTAGE = /^(08|57P)/;
 
-/** Keeps the workload's transactions going while `action` runs. Throws if one failed for any cause but an outage. */
-export async function underLoad(url: string, seed: number, action: () => Promise<void>) {
-  const pool = new pg.Pool({ connectionString: url, max: WRITERS }).on('error', () => undefined);
-  const failures: Error[] = [];
-  let stopping = false;
+/** Gives the statements of one transaction. */
+export type Script = (random: Random, writer: number, writers: number) => string[];
 
-  async function write(writer: number) {
-    const random = new Random(`${seed} ${writer}`);
-    while (!stopping) {
-      await pool.query(transaction(random, writer, WRITERS)).catch((error: Error) => {
-        if (error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '')) failures.push(error);
-      });
-      await sleep(PAUSE);
+/** A few connections that write at the same time. */
+export class Writers {
+  #onCommit = (): void => undefined;
+  #waking = new AbortController();
+
+  constructor(
+    private readonly url: string,
+    private readonly random: Random,
+    private readonly script: Script,
+    /** The mean time between a writer's transactions. */
+    private readonly pauseMs: number,
+  ) {}
+
+  /** Makes every writer write now. Resolves at the next commit. */
+  burst(): Promise<void> {
+    this.#wake();
+    return new Promise((resolve) => (this.#onCommit = resolve));
+  }
+
+  #wake(): void {
+    this.#waking.abort();
+    this.#waking = new AbortController();
+  }
+
+  /** Writes while `action` runs. Throws if a transaction failed for any cause but an outage. */
+  async during(action: () => Promise<void>): Promise<void> {
+    const pool = new pg.Pool({ connectionString: this.url, max: WRITERS }).on('error', () => undefined);
+    let isStopping = false;
+
+    const write = async (writer: number) => {
+      const random = new Random(this.random.seed());
+      while (!isStopping) {
+        const { signal } = this.#waking;
+        const commits = random.chance(0.95);
+        try {
+          await pool.query(
+            ['BEGIN', ...this.script(random, writer, WRITERS), commits ? 'COMMIT' : 'ROLLBACK'].join('; '),
+          );
+          if (commits) this.#onCommit();
+        } catch (error) {
+          if (error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '')) throw error;
+        }
+        await sleep(2 * this.pauseMs * random.fraction(), undefined, { signal }).catch(() => undefined);
+      }
+    };
+
+    const writing = Array.from({ length: WRITERS }, (_, writer) => write(writer));
+    try {
+      await Promise.race([action(), ...writing]);
+    } finally {
+      isStopping = true;
+      this.#wake();
+      await Promise.all(writing).finally(() => pool.end());
     }
   }
-
-  const writing = Promise.all(Array.from({ length: WRITERS }, (_, writer) => write(writer)));
-  try {
-    await action();
-  } finally {
-    stopping = true;
-    await writing;
-    await pool.end();
-  }
-  if (failures.length > 0) throw new Error(`${failures.length} writes failed, the first with: ${failures[0].message}`);
 }

@@ -5,9 +5,9 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
-const ROOT = new URL('../../', import.meta.url);
+export const ROOT = new URL('../../', import.meta.url);
 /** As deep as dist/, so that the code in it finds sql/ and package.json. */
-const OUTPUT = 'dist-test';
+export const OUTPUT = 'dist-test';
 const TEST_PROGRAMS = [
   'test/streams/aggregates.ts',
   'test/tools/engine-main.ts',
@@ -37,12 +37,13 @@ export async function compile(): Promise<void> {
     format: 'esm',
     target: 'es2023',
   });
-  process.env.ARGUS_TEST_COMPILED = '1';
+  process.env.ARGUS_TEST_COMPILED = OUTPUT;
 }
 
 /** A module, by its path in the repository: compiled if this run has compiled it, and otherwise its source. */
 export function moduleAt(path: string): URL {
-  return new URL(process.env.ARGUS_TEST_COMPILED ? `${OUTPUT}/${path.replace(/\.ts$/, '.js')}` : path, ROOT);
+  const folder = process.env.ARGUS_TEST_COMPILED;
+  return new URL(folder ? `${folder}/${path.replace(/\.ts$/, '.js')}` : path, ROOT);
 }
 
 /** The arguments with which `node` runs a program, given by its path in the repository. */

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { eventually } from './wait.js';
 
+const [SHORTEST_PAUSE, LONGEST_PAUSE] = [10, 500];
+
 /** Follows `argus.alert_events` as the documentation says to, by polling `seq > last`, through any outage. */
 export class Consumer {
   readonly #pool: pg.Pool;
@@ -30,9 +32,11 @@ export class Consumer {
   }
 
   async #follow() {
-    while (!this.#stopping) {
+    for (let pause = SHORTEST_PAUSE; !this.#stopping;) {
+      const before = this.#last;
       await this.#poll().catch(() => undefined);
-      await sleep(10);
+      pause = this.#last === before ? Math.min(2 * pause, LONGEST_PAUSE) : SHORTEST_PAUSE;
+      await sleep(pause);
     }
   }
 

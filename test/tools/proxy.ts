@@ -24,13 +24,15 @@ export class Proxy {
     return Object.assign(new URL(databaseUrl), { hostname: '127.0.0.1', port }).href;
   }
 
-  /** Silences the open connections for good: all, or each with a probability. New ones work. */
-  silence(probability = 1, random?: Random): void {
+  /** Silences the open connections for good: all, or each with a probability. New ones work. Returns how many. */
+  silence(probability = 1, random?: Random): number {
+    const before = this.#passing.size;
     for (const link of this.#passing) {
       if (random && !random.chance(probability)) continue;
       this.#passing.delete(link);
       for (const socket of link) socket.unpipe().resume();
     }
+    return before - this.#passing.size;
   }
 
   stop(): void {
