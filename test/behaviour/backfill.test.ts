@@ -86,6 +86,20 @@ describe('without backfill', () => {
     await expectOpen(db, 'late', [{ id: 3, v: 30 }]);
   });
 
+  it('of identical rows, one with an alert leaves first, but a resumed profile keeps its alerts', async () => {
+    for (const name of ['running', 'resumed']) await db.add(name, 'SELECT v FROM t', {});
+    await db.sql('INSERT INTO t VALUES (2, 1, 20)');
+    await db.sync();
+    await db.sql(`UPDATE argus.profiles SET enabled = false WHERE name = 'resumed'`);
+    await db.sync();
+    await db.sql('DELETE FROM t WHERE id = 1');
+    await db.sql('UPDATE argus.profiles SET enabled = true');
+    expect(await story(db, 'running', 'v')).to.eql(['raised 20', 'resolved 20']);
+    expect(await story(db, 'resumed', 'v')).to.eql(['raised 20']);
+    expect(await db.status('running')).to.include({ suppressed: '1' });
+    expect(await db.status('resumed')).to.include({ suppressed: '0' });
+  });
+
   it('silence lasts through a restart and a pause', async () => {
     await db.add('p', LARGE, {});
     for (const enabled of [false, true]) {
