@@ -16,6 +16,14 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     -- All the waiting edits of one profile. The step and the time are those of its first new text, if it has one.
     CREATE TYPE argus_private.merged_revision AS (profile_id bigint, is_recheck boolean, step bigint, clock timestamptz);
 
+    -- What was found of each shape of query that a running statement has registered. No row here is ever committed.
+    CREATE UNLOGGED TABLE argus_private.verdicts (
+      xid     xid8 DEFAULT pg_current_xact_id(),
+      shape   bytea,
+      verdict jsonb NOT NULL,
+      PRIMARY KEY (xid, shape)
+    );
+
     -- An edit is of a profile or of a stream.
     ALTER TABLE argus_private.edits ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
     ALTER TABLE argus_private.revisions ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
@@ -26,7 +34,6 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     TRUNCATE argus_private.costs;
     ALTER TABLE argus_private.costs DROP profile, ADD worker text PRIMARY KEY;
     DROP FUNCTION IF EXISTS argus_private.time_feed, argus_private.unseat CASCADE;
-    DROP FUNCTION IF EXISTS argus_private.reanalyze(bigint);
     ALTER TABLE argus_private.lanes DROP spent, DROP spent_at;
     ALTER TABLE argus_private.feeds DROP spent, DROP spent_at;
   `.execute(db);

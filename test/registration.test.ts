@@ -46,6 +46,39 @@ describe('registration', () => {
     await db.sql('CREATE TABLE t (id int PRIMARY KEY, k int, note text, at timestamptz)');
   });
 
+  describe('of many profiles in one statement', () => {
+    const INSERT = `
+      INSERT INTO argus.profiles (name, query) SELECT gen_random_uuid(), unnest($1::text[]) RETURNING analysis`;
+
+    it('analyses each as it would be alone', async () => {
+      await db.sql(`
+        CREATE TABLE t1 (k int); CREATE TABLE t2 (k int); CREATE TABLE "t 1" (k int); CREATE TABLE "t 2" (k int);
+        CREATE FUNCTION f(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 1;
+        CREATE FUNCTION f(bigint) RETURNS int STABLE LANGUAGE sql RETURN 1;
+        CREATE FUNCTION f(numeric) RETURNS int IMMUTABLE LANGUAGE sql RETURN 1`);
+      const queries = [
+        ...['t1', 't2', 'ONLY t2', '"t 1"', '"t 2"'].map((table) => `SELECT k FROM ${table}`),
+        ...['1', '22', '5000000000', '1.5', '1e3'].map((value) => `SELECT k FROM t WHERE k > f(${value})`),
+        ...['2020-01-01', '2021-02-03', 'now'].map((day) => `SELECT k FROM t WHERE at > '${day}'::text::date`),
+        ...['1', '2'].map((value) => `SELECT (k, ${value}) AS pair FROM t`),
+      ];
+      const alone = [];
+      for (const query of queries) alone.push(...(await column(INSERT, [[query]])));
+      expect(await column(INSERT, [queries])).to.eql(alone);
+      expect(await column('SELECT count(*)::int FROM argus_private.verdicts')).to.eql([0]);
+    });
+
+    it('checks each, and remembers nothing for the next statement', async () => {
+      await refusal(db.sql(INSERT, [['SELECT k + 1 / 1 FROM t', 'SELECT k + 1 / 0 FROM t']]), /division by zero/);
+      const client = await db.connect();
+      await client.query('BEGIN; CREATE FUNCTION f(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 1');
+      await register('SELECT f(k + 1) FROM t', client);
+      await client.query('ALTER FUNCTION f VOLATILE');
+      await refusal(register('SELECT f(k + 2) FROM t', client), /volatile/);
+      await client.query('ROLLBACK');
+    });
+  });
+
   describe('checks', () => {
     it('refuses a bad query with its cause and a remedy, and stores nothing', async () => {
       await db.sql(

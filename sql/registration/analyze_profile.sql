@@ -17,7 +17,8 @@ BEGIN
   IF (array_to_string(tokens, ' ') ~ ' (match_recognize \(|as pattern \(|as path '')') IS NOT TRUE THEN
     misspelt := substring(array_to_string(tokens, ' ') FROM ' (match_?recogni[sz]e|as pat+[ern]{2,4}s?) \(');
     IF misspelt IS NULL THEN
-      RETURN argus_private.analyze_query(profile.owner, profile.query, profile.key, context, registering);
+      RETURN argus_private.analyze_query(
+        profile.owner, profile.query, profile.key, context, registering, in_trigger => registering);
     END IF;
   END IF;
 

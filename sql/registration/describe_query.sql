@@ -1,9 +1,10 @@
 -- Has PostgreSQL resolve a query, as its owner, by making a temporary view of it and rolling that back.
--- Gives the view's text with every name qualified, the contents of its parse tree, and what it depends on.
+-- Gives the view's text with every name qualified, its parse tree, and what it depends on.
+-- The tree's `contents` are slow to find, and are given only if they were needed here.
 -- `vet` first checks the rights that the query needs, which CREATE VIEW does not, and that it is one statement.
 CREATE OR REPLACE FUNCTION argus_private.describe_query(
   query text, gateway text, who regrole, context jsonb, registering boolean, vet boolean,
-  OUT view_id oid, OUT definition text, OUT columns text[], OUT contents jsonb, OUT uses pg_depend[])
+  OUT view_id oid, OUT definition text, OUT columns text[], OUT tree text, OUT contents jsonb, OUT uses pg_depend[])
 LANGUAGE plpgsql AS $$
 DECLARE
   path text;
@@ -29,13 +30,14 @@ BEGIN
           set_config('extra_float_digits', '3', true), set_config('standard_conforming_strings', 'on', true),
           set_config('quote_all_identifiers', 'off', true), set_config('bytea_output', 'hex', true);
   view_id := to_regclass('pg_temp.argus_profile');
-  SELECT rtrim(pg_get_viewdef(view_id, false), ';'), argus_private.contents_of_tree(r.ev_action::text),
+  SELECT rtrim(pg_get_viewdef(view_id, false), ';'), r.ev_action::text,
          ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = view_id AND attnum > 0 ORDER BY attnum),
          ARRAY(SELECT d FROM pg_depend d
                WHERE d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refobjid <> view_id)
-  INTO STRICT definition, contents, columns, uses
+  INTO STRICT definition, tree, columns, uses
   FROM pg_rewrite r WHERE r.ev_class = view_id AND r.rulename = '_RETURN';
   IF vet AND NOT argus_private.has_installers_rights(who) THEN
+    contents := argus_private.contents_of_tree(tree);
     PERFORM argus_private.check_hidden_rights(gateway, who, path, view_id, contents);
   END IF;
   finished := true;

@@ -2,14 +2,14 @@
 -- anonymous record. It can still be a view's subquery.
 CREATE OR REPLACE FUNCTION argus_private.describe_unstorable(
   query text, gateway text, who regrole, context jsonb, registering boolean,
-  OUT view_id oid, OUT definition text, OUT columns text[], OUT contents jsonb, OUT uses pg_depend[])
+  OUT view_id oid, OUT definition text, OUT columns text[], OUT tree text, OUT contents jsonb, OUT uses pg_depend[])
 LANGUAGE plpgsql AS $$
 DECLARE
   bare constant text := regexp_replace(query, ';(\s|;|--[^\n]*(\n|$)|/\*([^*]|\*+[^*/])*\*+/)*$', '');
   path text;
   finished boolean := false;
 BEGIN
-  SELECT * INTO view_id, definition, columns, contents, uses
+  SELECT * INTO view_id, definition, columns, tree, contents, uses
   FROM argus_private.describe_query(
     format(E'SELECT FROM (\n%s\n) q', bare), gateway, who, context, registering, vet => true);
   definition := substring(definition FROM '^[^(]*\((.*)\) q(?:\(.*\))?$');

@@ -2,17 +2,17 @@
 -- `storable` is false if the query has an output column that no view or table could have.
 CREATE OR REPLACE FUNCTION argus_private.parse_query(
   query text, gateway text, who regrole, context jsonb, registering boolean,
-  OUT view_id oid, OUT definition text, OUT columns text[], OUT contents jsonb, OUT uses pg_depend[],
-  OUT storable boolean)
+  OUT view_id oid, OUT definition text, OUT columns text[], OUT tree text, OUT contents jsonb,
+  OUT uses pg_depend[], OUT storable boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
   one_select constant text := 'A profile is one read-only SELECT. A final semicolon and comments are fine.';
 BEGIN
-  SELECT *, true INTO view_id, definition, columns, contents, uses, storable
+  SELECT *, true INTO view_id, definition, columns, tree, contents, uses, storable
   FROM argus_private.describe_query(query, gateway, who, context, registering, vet => true);
 EXCEPTION
   WHEN invalid_table_definition OR indeterminate_collation THEN
-    SELECT *, false INTO view_id, definition, columns, contents, uses, storable
+    SELECT *, false INTO view_id, definition, columns, tree, contents, uses, storable
     FROM argus_private.describe_unstorable(query, gateway, who, context, registering);
   WHEN invalid_cursor_definition THEN
     RAISE invalid_object_definition USING
