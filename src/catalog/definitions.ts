@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { remember } from '../../common/collections.js';
 import { digest } from '../../common/text.js';
 import type { PatternQuery } from '../../patterns/plan/plan.js';
 import { type Shape, shapeOf } from '../../rete/analysis/shape.js';
@@ -51,10 +52,32 @@ export async function loadDefinitions(client: Client, ids: readonly number[]): P
     .where('p.id', '=', anyOf(ids))
     .orderBy('p.id')
     .execute();
-  return rows.map(({ analysis, ...profile }) => {
-    const row = { ...profile, ...analysis };
-    const { key, literals } = shapeOf(row.definition);
-    return { ...row, literals, shape: digest([key, row.columns, row.key, row.context, row.opaque]) };
+  const shapes = new Map<string, Pick<Definition, 'shape' | 'columns' | 'context'>>();
+  return rows.map(({ id, version, owner, key, stale, analysis }) => {
+    const { definition, opaque, blind, clock, pattern } = analysis;
+    const { key: text, literals } = shapeOf(definition);
+    const traits = [text, analysis.columns, key, analysis.context, opaque];
+    const { shape, columns, context } = remember(shapes, JSON.stringify(traits), () => ({
+      shape: digest(traits),
+      columns: analysis.columns,
+      context: analysis.context,
+    }));
+    return {
+      id,
+      version,
+      owner,
+      key,
+      stale,
+      definition,
+      columns,
+      context,
+      opaque,
+      blind,
+      clock,
+      pattern,
+      shape,
+      literals,
+    };
   });
 }
 
