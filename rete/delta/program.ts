@@ -4,6 +4,9 @@
 // The predicate index is in the engine, so the function runs in stages. A stage ends at the input of a `match` node.
 // It holds the arrays that are read later, and reports their sizes. The function returns after a stage that has rows
 // to match, and after the last. It knows nothing of the members, so they come and go without changing it.
+//
+// A quiet call is for changes that the index has offered to nobody. It runs all the stages at once. If the engine turns
+// out to be needed after all, it undoes its work and returns NULL.
 import { groupBy, remember, uniqueBy } from '../../common/collections.js';
 import { literal } from '../../common/text.js';
 import type { Network } from '../network/network.js';
@@ -16,7 +19,8 @@ import { arraysOf, type HeldArray, heldSql, holdSql } from './held.js';
 import { insertRows, markRemoved, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
 import type { Reader } from './reader.js';
-import { logRows } from './source.js';
+import { removesSql } from './select.js';
+import { logRows, logTable } from './source.js';
 
 /** Past this many changes from one node in one step, its profiles are rebuilt instead. */
 export const MAX_DELTA_ROWS = 2_000_000;
@@ -27,10 +31,14 @@ export const PARAMETERS = `_stage integer, INOUT _report jsonb, _after bigint, _
 /** What the stages so far have found, by the names of their variables. The engine adds the matches' own. */
 export type Report = Record<string, number | Span | null | undefined> & { readonly stage?: number };
 
+export const QUIET: Report = { quiet: 1 };
+
 /** A place where the engine takes rows from the function. */
 export interface Outlet {
   /** The root whose profiles they are for, or the match that they are the input of. */
   readonly node: Node;
+  /** Whose rows they are. */
+  readonly input: Node;
   readonly purpose: 'alerts' | 'match' | 'refresh';
   /** The name under which the engine is to hold a match's rows. */
   readonly name: string;
@@ -52,6 +60,8 @@ interface Stage {
   readonly outlets: Outlet[];
   /** How many rows each of its matches has to test. */
   readonly toMatch: string[];
+  /** How many rows each of its outlets has, other than those that read a log. */
+  readonly toServe: string[];
 }
 
 /** The statements that fill a node's variables, and when to run them. */
@@ -95,6 +105,8 @@ export class Program implements Reader {
   readonly #names = new Map<string, string>();
   readonly #stageOf = new Map<string, number>();
   readonly #readers: ReadonlyMap<string, string[]>;
+  /** Statements that must come before those of the node that is being written. */
+  readonly #needs = new Set<string>();
   /** The stage that is being written. */
   #at = 0;
 
@@ -104,7 +116,7 @@ export class Program implements Reader {
   ) {
     const roots = [...new Set(network.productions.map(({ root }) => root))];
     const isReadOnce = ({ op, inputs }: Node): boolean =>
-      op === 'union' || (inputs.length === 1 && !/match|gate|expiry/.test(op));
+      op === 'union' || (inputs.length === 1 && !['match', 'gate', 'expiry'].includes(op));
     const reads = network.nodes.flatMap((node) => (isReadOnce(node) ? node.inputs : [...node.inputs, ...node.inputs]));
     this.#readers = groupBy([...reads, ...roots, ...roots], (id) => id);
     for (const { id, op, inputs } of network.nodes)
@@ -115,6 +127,7 @@ export class Program implements Reader {
       saves: new Set(),
       outlets: [],
       toMatch: [],
+      toServe: [],
     }));
     for (const node of network.nodes) this.#addNode(node);
     for (const root of roots) this.#addOutlet(network.node(root), network.node(root), 'alerts');
@@ -134,16 +147,20 @@ export class Program implements Reader {
     for (const { name, type } of arrays) this.#variables.add(`${name} ${type}`);
   }
 
-  #saveSpan(span: string): void {
-    const brief = `to_jsonb(${span}) || CASE WHEN ${span}.alone THEN jsonb '{"changes": null}' ELSE '{}' END`;
-    this.stages[0].saves.add(reportSql(span, brief));
+  #saveSpan(source: number): void {
+    const span = `_span${source}`;
+    const brief = `to_jsonb(${span}) || CASE WHEN ${span}.alone THEN jsonb '{"changes": null}' ELSE '{}' END
+      || jsonb_build_object('place', concat_ws(' ', _after, _upto, pg_relation_filenode('${logTable(source)}')))`;
+    this.stages[0].saves.add(`IF NOT _quiet THEN ${reportSql(span, brief)} END IF;`);
   }
 
-  /** The variable for a part of a log, which the first stage finds. */
-  #span(span: string): string {
+  /** The variable for the step's part of a log, which the first stage finds. */
+  #span(source: number): string {
+    const span = `_span${source}`;
     if (this.#at > 0) {
-      this.#saveSpan(span);
-      this.stages[this.#at].loads.add(`${span} := jsonb_populate_record(${span}, _report -> ${literal(span)});`);
+      this.#saveSpan(source);
+      const load = `${span} := jsonb_populate_record(${span}, _report -> ${literal(span)});`;
+      this.stages[this.#at].loads.add(`IF _stage > 0 THEN ${load} END IF;`);
     }
     return span;
   }
@@ -169,7 +186,10 @@ export class Program implements Reader {
   }
 
   later({ source }: SourceNode): string {
-    return spanSql(this.#span(`_later${source}`));
+    const span = `_later${source}`;
+    this.#variables.add(`${span} argus_private.span`);
+    this.#needs.add(`IF ${span}.rows IS NULL THEN ${span} := argus_private.span_of(${source}, _upto, NULL); END IF;`);
+    return spanSql(span);
   }
 
   /** A node that is read once, and that no memory stores, becomes a subquery of its reader if it can. */
@@ -183,7 +203,7 @@ export class Program implements Reader {
   #count(id: string): string {
     const node = this.network.node(id);
     if (node.still) return '0';
-    if (node.op === 'source') return `${this.#span(`_span${node.source}`)}.rows`;
+    if (node.op === 'source') return `${this.#span(node.source)}.rows`;
     return this.#isInlined(node) ? this.#inputCount(node) : `${this.#variable(node)}_count`;
   }
 
@@ -194,7 +214,7 @@ export class Program implements Reader {
 
   rows(id: string): string {
     const node = this.network.node(id);
-    if (node.op === 'source') return logRows(node, spanSql(this.#span(`_span${node.source}`)));
+    if (node.op === 'source') return logRows(node, spanSql(this.#span(node.source)));
     if ((node.op === 'union' || node.op === 'select' || node.op === 'expiry') && !node.still && this.#isInlined(node))
       return operatorSql(this, node);
     const arrays = arraysOf(node.still ? '' : this.#variable(node), node.columns).map(
@@ -237,21 +257,22 @@ export class Program implements Reader {
   }
 
   #addSource({ source, id }: SourceNode): void {
-    const spans = [
-      [`_span${source}`, '_after, _upto'],
-      ...(this.network.directSources.some((each) => each.id === id) ? [[`_later${source}`, '_upto, NULL']] : []),
-    ];
-    const fresh = spans.filter(([span]) => !this.#variables.has(`${span} argus_private.span`));
-    for (const [span] of fresh) this.#variables.add(`${span} argus_private.span`);
-    this.stages[0].blocks.push({
-      id,
-      text: fresh.map(([span, steps]) => `${span} := argus_private.span_of(${source}, ${steps});`).join('\n'),
-    });
+    const variable = `_span${source} argus_private.span`;
+    if (this.#variables.has(variable)) return;
+    this.#variables.add(variable);
+    const text = `_span${source} := argus_private.span_of(${source}, _after, _upto);`;
+    const isOfSource = (node: Node): boolean => node.op === 'source' && node.source === source;
+    const isRead = this.network.nodes.some(
+      ({ op, inputs }) => op !== 'match' && inputs.some((input) => isOfSource(this.network.node(input))),
+    );
+    this.stages[0].blocks.push({ id, text: isRead ? text : `IF NOT _quiet THEN ${text} END IF;` });
   }
 
+  /** Rows can cancel only if some come and some go. */
   #consolidate(node: Node): string {
     const name = this.#name(node.id);
-    return `IF ${name}_least < 0 THEN ${this.#collect(name, node, consolidate(this.rows(node.id), node.columns))} END IF;`;
+    const netted = this.#collect(name, node, consolidate(this.rows(node.id), node.columns));
+    return `IF ${name}_least < 0 AND 0 < ANY (${name}_w) THEN ${netted} END IF;`;
   }
 
   /** The engine has held the rows that passed the filters, and reported them. */
@@ -268,10 +289,18 @@ export class Program implements Reader {
     };
   }
 
+  #mayChange(node: Node): string {
+    if (node.op === 'clock') return '_now <> _was';
+    const idle = node.op === 'select' ? node.paths.find(({ needsRemovals }) => needsRemovals)?.start : undefined;
+    if (idle === undefined) return `${this.#inputCount(node)} > 0`;
+    const others = node.inputs.filter((_, at) => at !== idle).map((id) => this.#count(id));
+    return `${others.join(' + ')} > 0 OR ${removesSql(this, node.inputs[idle])}`;
+  }
+
   #changesOf(node: Exclude<Node, SourceNode>): Changes {
     if (node.op === 'match') return this.#takeMatches(node);
     const name = this.#name(node.id);
-    const when = node.op === 'clock' ? '_now <> _was' : `${this.#inputCount(node)} > 0`;
+    const when = this.#mayChange(node);
     if (node.op !== 'aggregate')
       return { when, statements: `${this.#collect(name, node, operatorSql(this, node))} ${this.#consolidate(node)}` };
     const { rows, writes } = aggregateStep(this, node);
@@ -293,22 +322,24 @@ export class Program implements Reader {
     if (node.op === 'source' || node.still || this.#isInlined(node)) return;
     const { when, statements } = this.#changesOf(node);
     const memories = this.network.memoriesOn(node.id).map((memory) => this.#remember(memory));
-    const text = `IF ${when} THEN\n${statements}\n${memories.join('\n')}\nEND IF;`;
+    const text = [`IF ${when} THEN`, ...this.#needs, statements, ...memories, 'END IF;'].join('\n');
+    this.#needs.clear();
     this.stages[this.#at].blocks.push({ id: node.id, text });
   }
 
   #addOutlet(input: Node, node: Node, purpose: Outlet['purpose'], name = ''): void {
     if (input.still) return;
     const variable = input.op === 'source' ? `_span${input.source}` : this.#name(input.id);
-    if (input.op === 'source') this.#saveSpan(variable);
+    if (input.op === 'source') this.#saveSpan(input.source);
     else this.#save(input);
     const batch = (report: Report): Batch | undefined => {
       const found = report[variable];
       if (typeof found === 'number') return heldBatch(variable, input.columns, found);
       return input.op === 'source' && found && found.rows > 0 ? logBatch(input, found) : undefined;
     };
-    const { outlets, toMatch } = this.stages[this.#stage(input.id)];
-    outlets.push({ node, purpose, name, batch });
+    const { outlets, toMatch, toServe } = this.stages[this.#stage(input.id)];
+    outlets.push({ node, input, purpose, name, batch });
+    if (input.op !== 'source') toServe.push(`${variable}_count`);
     if (purpose === 'match') toMatch.push(input.op === 'source' ? `${variable}.rows` : `${variable}_count`);
   }
 
@@ -322,7 +353,7 @@ export class Program implements Reader {
     stage.saves.add(saveSql(name, `${name}_count`, arraysOf(name, node.columns)));
     const batch = ({ [name]: count }: Report): Batch | undefined =>
       typeof count === 'number' ? heldBatch(name, node.columns, count) : undefined;
-    stage.outlets.push({ node, purpose: 'refresh', name: '', batch });
+    stage.outlets.push({ node, input: node, purpose: 'refresh', name: '', batch });
   }
 
   /**
@@ -330,24 +361,30 @@ export class Program implements Reader {
    * If a statement fails, the error's table is the id of its node, and its column is the milliseconds that it had run.
    */
   body(setUp = ''): string {
-    const stages = this.stages.map(({ loads, blocks, saves, toMatch }, at) => {
+    const stages = this.stages.map(({ loads, blocks, saves, toMatch, toServe }, at) => {
       const isLast = at === this.stages.length - 1;
+      const hasAny = (counts: readonly string[]): string => `${['0', ...counts].join(' + ')} > 0`;
       const statements = [
         ...(at === 0 ? [setUp] : loads),
         ...blocks.map(({ id, text }) => `_node := ${literal(id)}; _since := clock_timestamp();\n${text}`),
+        `IF _quiet AND ${hasAny(toServe)} THEN RAISE SQLSTATE 'AR000'; END IF;`,
         ...saves,
         ...(isLast ? this.#cleanUps : []),
-        `IF ${isLast ? 'true' : `${['0', ...toMatch].join(' + ')} > 0`} THEN ${reportSql('stage', String(at))} RETURN; END IF;`,
+        `IF ${isLast ? 'true' : `NOT _quiet AND ${hasAny(toMatch)}`} THEN
+          ${reportSql('stage', String(at))} RETURN;
+        END IF;`,
       ];
       return `IF _stage <= ${at} THEN\n${statements.join('\n')}\nEND IF;`;
     });
     return `#variable_conflict use_column
       DECLARE
         _node text := ''; _since timestamptz := clock_timestamp(); _expected bigint;
+        _quiet boolean := _report ? 'quiet';
         ${[...this.#variables].map((variable) => `${variable};`).join('\n')}
       BEGIN
         ${stages.join('\n')}
-      EXCEPTION WHEN OTHERS OR query_canceled THEN
+      EXCEPTION WHEN SQLSTATE 'AR000' THEN _report := NULL;
+      WHEN OTHERS OR query_canceled THEN
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, TABLE = _node,
           COLUMN = 1000 * date_part('epoch', clock_timestamp() - _since);
       END`;

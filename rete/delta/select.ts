@@ -97,6 +97,11 @@ class Chain {
   }
 }
 
+/** Whether the step removes any row from a node. */
+export function removesSql(reader: Reader, id: string): string {
+  return `EXISTS (SELECT FROM (${reader.rows(id)}) AS _0 WHERE _0.w < 0)`;
+}
+
 export function selectSql(reader: Reader, node: SelectNode): string {
   if (node.inputs.length <= 1)
     return `${filterSql(node, node.inputs.length === 1 ? reader.rows(node.inputs[0]) : 'SELECT 1 AS w')} OFFSET 0`;
@@ -104,8 +109,7 @@ export function selectSql(reader: Reader, node: SelectNode): string {
     (reader.building ? node.paths.slice(0, 1) : node.paths).map(({ start, probes, needsRemovals }) => {
       const chain = new Chain(reader, node, start);
       for (const probe of probes) chain.join(probe, reader.building || probe.input < start ? 'new' : 'old');
-      const removes = `EXISTS (SELECT FROM (${reader.rows(node.inputs[start])}) AS _0 WHERE _0.w < 0)`;
-      return needsRemovals ? `${chain.finish()} WHERE ${removes}` : chain.finish();
+      return needsRemovals ? `${chain.finish()} WHERE ${removesSql(reader, node.inputs[start])}` : chain.finish();
     }),
   );
 }

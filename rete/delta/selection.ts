@@ -7,7 +7,7 @@ import { fill, type Filling, literals } from '../expr/template.js';
 import { OVERLONG } from '../index/cells.js';
 import type { FeatureSql } from '../index/formula.js';
 import type { Part, Selection } from '../network/production.js';
-import { type Batch, integersSql, type Rows } from './batch.js';
+import { type Batch, integersSql, type Rows, type Scan } from './batch.js';
 import { named, pack, unionAll } from './columns.js';
 
 /** A profile, or the filter that has a tag. */
@@ -26,10 +26,18 @@ export interface Output {
 /** The addresses of the rows to test for each selector, or null for all the rows. */
 export type Candidates = ReadonlyMap<Selector, readonly number[] | null>;
 
+type Offered = [Selector, readonly number[]];
+
+export interface WantedFeature {
+  readonly source: FeatureSql;
+  readonly isText: boolean;
+}
+
 export const ALERT_OUTPUT: Output = { keeps: [], columns: ['bigint', 'jsonb', 'jsonb'].map(builtIn) };
 
 /** PostgreSQL plans a UNION of many branches in quadratic time. */
 const BRANCHES_PER_UNION = 50;
+const BUSY_ROWS = 50;
 
 export function columnsRead(selectors: Iterable<Selector>, { keeps }: Output): number[] {
   const positions = new Set(keeps);
@@ -39,8 +47,8 @@ export function columnsRead(selectors: Iterable<Selector>, { keeps }: Output): n
 
 /** One row for each slice of the batch: its addresses, then each feature's values, as binary arrays in hex. */
 export function featuresSql(
-  batch: Batch,
-  features: readonly { readonly source: FeatureSql; readonly isText: boolean }[],
+  batch: Scan,
+  features: readonly WantedFeature[],
   slices: number,
   textLimit: number,
 ): string {
@@ -74,15 +82,27 @@ interface Choice {
   readonly readers: readonly Selector[];
 }
 
-/** A text that only one of the selectors has gets its literals written in, which PostgreSQL plans faster. */
-function choose(selectors: readonly Selector[], clock: string, partOf: (each: Selection) => Part, type?: Type): Choice {
-  const groups = [...groupBy(selectors, ({ selection }) => partOf(selection).id).values()];
-  const numbers = new Map(groups.flatMap((alike, i) => alike.map((selector) => [selector, i + 1])));
-  const texts = groups.map(([{ selection, args }, other]) => {
+/**
+ * A text that only one of the selectors has gets its literals written in, which PostgreSQL plans faster.
+ * So does a selector with many candidates, whose arguments would be read again for each.
+ */
+function choose(offered: readonly Offered[], clock: string, partOf: (each: Selection) => Part, type?: Type): Choice {
+  const selectors = offered.map(([selector]) => selector);
+  const textOf = ([selector, { length }]: Offered): string => {
+    const { id, sql } = partOf(selector.selection);
+    const own = length > BUSY_ROWS ? sql.map((part) => (typeof part === 'number' ? selector.args[part] : 0)) : [];
+    return own.length > 0 ? JSON.stringify([id, own]) : id;
+  };
+  const groups = [...groupBy(offered, textOf).values()].map((alike) => ({
+    alike: alike.map(([selector]) => selector),
+    isLiteral: alike.length === 1 || alike[0][1].length > BUSY_ROWS,
+  }));
+  const numbers = new Map(groups.flatMap(({ alike }, i) => alike.map((selector) => [selector, i + 1])));
+  const texts = groups.map(({ alike: [{ selection, args }], isLiteral }) => {
     const { types } = selection;
     const text = fill(
       partOf(selection).sql,
-      other ? argumentsIn('_0.args', types, clock) : literals(args, types, clock),
+      isLiteral ? literals(args, types, clock) : argumentsIn('_0.args', types, clock),
     );
     return type ? pack(text, type) : text;
   });
@@ -95,24 +115,33 @@ function choose(selectors: readonly Selector[], clock: string, partOf: (each: Se
   return {
     number: `(${integersSql(selectors.map((selector) => numbers.get(selector) ?? 0))})[_0.member]`,
     sql: (column) => branch(column, 0, texts.length),
-    readers: groups.filter((alike) => alike.length > 1 && partOf(alike[0].selection).sql.length > 1).flat(),
+    readers: groups.flatMap(({ alike, isLiteral }) =>
+      isLiteral || partOf(alike[0].selection).sql.length <= 1 ? [] : alike,
+    ),
   };
 }
 
-function candidatesSql(batch: Batch, offered: [Selector, readonly number[]][], output: Output, clock: string): string {
+/** Each candidate's row, with the selector's place in the list as `member`. A row is fetched once for all of them. */
+function pairsSql(batch: Batch, positions: readonly number[], offered: readonly Offered[]): string {
+  const byRow = new Map<number, number[]>();
+  offered.forEach(([, addresses], i) => {
+    for (const address of addresses) if (!byRow.get(address)?.push(i + 1)) byRow.set(address, [i + 1]);
+  });
+  const lists = `CAST('{"{${[...byRow.values()].join('}","{')}}"}' AS text[])`;
+  const columns = [...positions.map((at) => `_0.c${at}`), '_0.w', 'unnest(CAST(_0.note AS integer[])) AS member'];
+  return `SELECT ${columns.join(', ')} FROM (${batch.pick(positions, [...byRow.keys()], lists)}) AS _0`;
+}
+
+function candidatesSql(batch: Batch, offered: readonly Offered[], output: Output, clock: string): string {
   const selectors = offered.map(([selector]) => selector);
   const choices = [
-    choose(selectors, clock, ({ test }) => test),
+    choose(offered, clock, ({ test }) => test),
     ...output.columns
       .slice(output.keeps.length + 1)
-      .map((type, i) => choose(selectors, clock, ({ outputs }) => outputs[i], type)),
+      .map((type, i) => choose(offered, clock, ({ outputs }) => outputs[i], type)),
   ];
   const [test, ...outputs] = choices.map(({ sql }, i) => sql(`_0.t${i}`));
-  const rows = batch.pick(
-    columnsRead(selectors, output),
-    offered.flatMap(([, addresses]) => addresses),
-    integersSql(offered.flatMap(([, addresses], i) => addresses.map(() => i + 1))),
-  );
+  const rows = pairsSql(batch, columnsRead(selectors, output), offered);
   const readers = new Set(choices.flatMap((each) => each.readers));
   const args = JSON.stringify([null, ...selectors.map((each) => (readers.has(each) ? each.args : null))]);
   const ids = integersSql(
@@ -153,7 +182,7 @@ function unionOfMany(queries: readonly string[]): string {
 /** The rows that pass. `rows` must be a batch if any selector has addresses. */
 export function selectionSql(rows: Rows | Batch, candidates: Candidates, output: Output, clock: string): string {
   const scanned = [...candidates].flatMap(([selector, addresses]) => (addresses ? [] : [selector]));
-  const offered = [...candidates].filter((each): each is [Selector, readonly number[]] => each[1] !== null);
+  const offered = [...candidates].filter((each): each is Offered => each[1] !== null);
   const alike = groupBy(scanned, ({ selection }) => [selection.test, ...selection.outputs].map(({ id }) => id).join());
   const queries = [
     ...('pick' in rows && offered.length > 0 ? [candidatesSql(rows, offered, output, clock)] : []),

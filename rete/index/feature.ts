@@ -18,8 +18,8 @@ export class Feature<Item> {
   filings = 0;
   /** While it is computed: the candidates that it has ruled out since the last review. */
   refusals = 0;
-  /** It raised an error on some row or did not pay, and is left alone until this batch. */
-  restsUntil = 0;
+  /** It raised an error on some row or did not pay, and is left alone until so many batches and rows have passed. */
+  restsUntil = { batches: 0, rows: 0 };
   rests = 0;
 
   /** Its values in the rows at hand. */
@@ -39,6 +39,12 @@ export class Feature<Item> {
     readonly isText: boolean,
   ) {}
 
+  /** Takes its values in the next rows. */
+  take(values: Numbers | Texts | undefined): void {
+    this.numbers = values instanceof Float64Array ? values : undefined;
+    this.texts = values instanceof Float64Array ? undefined : values;
+  }
+
   /** One pass over the texts of all the rows. */
   #searchTexts({ bytes, starts, ends }: Texts, { from, to, firstPass, needles, items, overlong }: Hits<Item>): void {
     for (let row = from; row < to; row++) {
@@ -53,7 +59,7 @@ export class Feature<Item> {
       if (needle.reportedAt === firstPass + row || at + needle.bytes.length > ends[row]) return;
       needle.reportedAt = firstPass + row;
       needles.add(row, needle);
-      if (needle.items.length > 0) items.add(row, needle.items);
+      items.add(row, needle.items);
     });
   }
 

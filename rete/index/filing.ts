@@ -3,7 +3,7 @@
 import { remember, sortBy, sum } from '../../common/collections.js';
 import type { Feature } from './feature.js';
 import { isBranch, type Tree } from './formula.js';
-import { keyOf, Lists, pairKey, removeFrom } from './lists.js';
+import { keyOf, Lists, pairKey } from './lists.js';
 import type { Needle } from './needles.js';
 
 /** A term of a formula, on one of the index's features. */
@@ -74,6 +74,5 @@ export function file<Item>(trigger: Trigger<Item>, item: Item, change: 'add' | '
   const [test] = trigger;
   if (test.kind === 'equal') for (const value of test.values) test.feature.byValue[change](keyOf(value), item);
   else if (test.kind === 'range') test.feature.intervals[change](test, item);
-  else if (change === 'add') test.needle.items.push(item);
-  else removeFrom(test.needle.items, item);
+  else test.feature.needles[change](test.needle, item);
 }

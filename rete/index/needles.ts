@@ -1,7 +1,9 @@
 // Finds all of many needles in one pass over a text. Each needle is filed under four of its bytes, and the pass
 // looks up the last four bytes at each position. Unlike an automaton, it takes a new needle without being built again.
+// The pass looks only for the needles that something is filed under. The others are looked for in single rows.
 import { remember } from '../../common/collections.js';
-import { foldAscii } from './cells.js';
+import { foldAscii, type Texts } from './cells.js';
+import { removeFrom } from './lists.js';
 import { keyAt, Sieve } from './sieve.js';
 
 const WINDOW = 4;
@@ -14,6 +16,8 @@ export class Needle<Item> {
   readonly items: Item[] = [];
   /** The last pass over a row that has it. */
   foundIn = -1;
+  /** While nothing is filed under it: the last pass in which it was looked for. */
+  soughtIn = -1;
   /** The last row that a search reported it for. */
   reportedAt = -1;
   uses = 0;
@@ -28,6 +32,22 @@ export class Needle<Item> {
     readonly text: string,
     readonly bytes: Buffer,
   ) {}
+
+  occursIn({ bytes: text, starts, ends }: Texts, row: number): boolean {
+    const { bytes } = this;
+    for (let at = starts[row], last = ends[row] - bytes.length, first = bytes[0]; at <= last; at++)
+      if (text[at] === first && startsAt(text, at, bytes)) return true;
+    return false;
+  }
+
+  /** Whether the row of the present pass has it. */
+  isFound(texts: Texts, row: number, pass: number): boolean {
+    if (this.items.length === 0 && this.soughtIn !== pass) {
+      this.soughtIn = pass;
+      if (this.occursIn(texts, row)) this.foundIn = pass;
+    }
+    return this.foundIn === pass;
+  }
 }
 
 const maskOf = (width: number): number => (-1 >>> (32 - 8 * width)) | 0;
@@ -84,31 +104,34 @@ export class Needles<Item> {
   /** Texts that differ only in case, or only past the bytes that are compared, are one needle. */
   acquire(written: string): Needle<Item> {
     const text = foldAscii(Buffer.from(written).subarray(0, MAX_BYTES)).toString('latin1');
-    const needle = remember(this.byText, text, () => this.#file(text));
+    const needle = remember(this.byText, text, () => new Needle<Item>(text, Buffer.from(text, 'latin1')));
     needle.uses++;
     return needle;
   }
 
   release(needle: Needle<Item>): void {
-    if (--needle.uses > 0) return;
+    if (--needle.uses === 0) this.byText.delete(needle.text);
+  }
+
+  delete(needle: Needle<Item>, item: Item): void {
+    removeFrom(needle.items, item);
+    if (needle.items.length > 0) return;
     const width = Math.min(WINDOW, needle.bytes.length);
     const windows = this.#byWidth.get(width);
     windows?.delete(windowOf(needle.bytes, needle.end), needle);
     if (windows?.buckets.size === 0) this.#byWidth.delete(width);
-    this.byText.delete(needle.text);
   }
 
-  /** Under its least used window, so that needles with a common part do not share one bucket. */
-  #file(text: string): Needle<Item> {
-    const needle = new Needle<Item>(text, Buffer.from(text, 'latin1'));
+  /** A needle goes under its least used window, so that needles with a common part do not share one bucket. */
+  add(needle: Needle<Item>, item: Item): void {
+    if (needle.items.push(item) > 1) return;
     const { bytes } = needle;
     const width = Math.min(WINDOW, bytes.length);
     const windows = remember(this.#byWidth, width, () => new Windows<Item>(maskOf(width)));
     const load = (end: number): number => windows.buckets.get(windowOf(bytes, end))?.length ?? 0;
-    needle.end = (width + bytes.length) >> 1;
+    needle.end ||= (width + bytes.length) >> 1;
     for (let end = width; end <= bytes.length; end++) if (load(end) < load(needle.end)) needle.end = end;
     windows.add(windowOf(bytes, needle.end), needle);
-    return needle;
   }
 
   /** Files it under its next four bytes, since the present ones are common in the texts. */

@@ -16,7 +16,6 @@ import {
   UNFILED,
 } from './filing.js';
 import { type Formula, leavesOf, mapLeaves, type Term, type Tree } from './formula.js';
-import type { Needle } from './needles.js';
 
 const MAX_FEATURES = 256;
 /** A formula that needs more new features than this is not worth them, and would leave no room for the others. */
@@ -26,6 +25,7 @@ const MAX_NARROWING_FEATURES = 48;
 /** Computing a feature for all the rows costs about as much as having PostgreSQL test this share of them. */
 const WORTHWHILE_DEMAND = 0.03;
 const DEMAND_ROWS = 10_000;
+const REVIEW_ROWS = 1000;
 /** A formula makes do with the features that are computed anyway, unless others would be this many times better. */
 const BETTER = 4;
 const SAMPLE_ROWS = 128;
@@ -62,7 +62,7 @@ function passes<Item>(test: Test<Item>, row: number, pass: number): boolean {
   const { numbers, texts, overlongIn } = test.feature;
   switch (test.kind) {
     case 'contains':
-      return test.needle.foundIn === pass || !texts || overlongIn === pass;
+      return !texts || overlongIn === pass || test.needle.isFound(texts, row, pass);
     case 'equal':
       return !numbers || isAmong(test.values, numbers, row);
     case 'range':
@@ -85,26 +85,14 @@ function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean
   }
 }
 
-/** In how many rows each needle was found. */
-type Counts<Item> = ReadonlyMap<Needle<Item>, number>;
-
-function countNeedles<Item>(needles: ByRow<Needle<Item>>, from: number, to: number): Counts<Item> {
-  const counts = new Map<Needle<Item>, number>();
-  for (let row = from; row < to; row++) {
-    for (let at = needles.last(row); at >= 0; at = needles.before[at])
-      counts.set(needles.values[at], (counts.get(needles.values[at]) ?? 0) + 1);
-  }
-  return counts;
-}
-
 /** How often a test holds in some of the rows from `from` up to `to`. Its estimate counts as one more row. */
-function sampledShare<Item>(test: Test<Item>, from: number, to: number, found: Counts<Item>): number {
-  if (!test.feature.isActive) return Infinity;
-  const estimate = Math.min(1, test.share);
-  if (test.kind === 'contains') return ((found.get(test.needle) ?? 0) + estimate) / (to - from + 1);
+function sampledShare<Item>(test: Test<Item>, from: number, to: number): number {
+  const { isActive, texts } = test.feature;
+  if (!isActive) return Infinity;
   let [hits, rows] = [0, 0];
-  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) if (passes(test, row, 0)) hits++;
-  return (hits + estimate) / (rows + 1);
+  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++)
+    if (test.kind === 'contains' && texts ? test.needle.occursIn(texts, row) : passes(test, row, 0)) hits++;
+  return (hits + Math.min(1, test.share)) / (rows + 1);
 }
 
 /** Testing such a formula on every row costs less than fetching numbers that no other formula needs. */
@@ -222,10 +210,11 @@ export class PredicateIndex<Key> {
       if (leavesOf(filed.tree).some((test) => test.feature === feature)) this.#place(filed);
   }
 
-  /** Stops computing a feature, for twice as many batches as the last time. */
-  rest(feature: IndexFeature<Key>): void {
+  /** Stops computing a feature, for twice as many batches as the last time. Those must average `rowsEach` rows. */
+  rest(feature: IndexFeature<Key>, rowsEach = 0): void {
+    const batches = FIRST_REST * 2 ** feature.rests++;
     feature.isActive = false;
-    feature.restsUntil = this.#batches + FIRST_REST * 2 ** feature.rests++;
+    feature.restsUntil = { batches: this.#batches + batches, rows: this.#pass + batches * rowsEach };
     this.#active.delete(feature);
     this.#resting.add(feature);
     if (feature.filings > 0) this.#placeUsersOf(feature);
@@ -235,17 +224,18 @@ export class PredicateIndex<Key> {
   review(): void {
     this.#batches++;
     for (const feature of this.#resting) {
-      if (feature.restsUntil > this.#batches) continue;
+      if (feature.restsUntil.batches > this.#batches || feature.restsUntil.rows > this.#pass) continue;
       this.#resting.delete(feature);
       this.#placeUsersOf(feature);
     }
     for (const key of this.#hasNewFeatures ? [...this.unfiled] : [])
       this.#place(required(this.#filed.get(key), 'a key'));
     this.#hasNewFeatures = false;
-    if (this.#rowsSinceReview < DEMAND_ROWS / 10) return;
+    if (this.#rowsSinceReview < REVIEW_ROWS) return;
     const worthwhile = (WORTHWHILE_DEMAND * this.#rowsSinceReview) / 2;
     for (const feature of this.#reviewed)
-      if (this.#active.has(feature) && feature.filings === 0 && feature.refusals < worthwhile) this.rest(feature);
+      if (this.#active.has(feature) && feature.filings === 0 && feature.refusals < worthwhile)
+        this.rest(feature, REVIEW_ROWS);
     for (const feature of this.#features.values()) feature.demand = feature.refusals = 0;
     for (const filed of this.#offered) {
       this.#noteDemand(filed, (filed.offered / this.#rowsSinceReview) * DEMAND_ROWS);
@@ -286,12 +276,10 @@ export class PredicateIndex<Key> {
       }
     }
     this.#rowsSinceReview += to - from;
-    if (impatient.length === 0) return;
-    const found = countNeedles(needles, from, to);
     for (const filed of impatient) {
       this.#file(
         filed,
-        chooseFiling(filed.tree, (test) => sampledShare(test, from, to, found)),
+        chooseFiling(filed.tree, (test) => sampledShare(test, from, to)),
       );
       [filed.wasted, filed.patience] = [0, Math.min(LAST_PATIENCE, 2 * filed.patience)];
     }

@@ -42,7 +42,7 @@ export const SESSION = `
   SET default_transaction_isolation = 'read committed'`;
 
 /** Generated SQL spells out its own plan as nested index searches. These keep the planner from undoing that. */
-export const UNWANTED_PLANS = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort', 'memoize'];
+const UNWANTED_PLANS = ['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'sort', 'memoize'];
 export const FIXED_PLANS = UNWANTED_PLANS.map((method) => `enable_${method} = off`);
 
 export function contextSettings({ TimeZone, DateStyle, IntervalStyle }: Context): string[] {

@@ -1,5 +1,7 @@
 // A lane is a part of the network with a position of its own. The scheduler steps it in one transaction at a time.
+import { remember } from '../../../common/collections.js';
 import { Program } from '../../../rete/delta/program.js';
+import { contextKey } from '../../catalog/definitions.js';
 import type { Client, Context } from '../../database/database.js';
 import { type Failure, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
 import { lockedSources } from '../../database/locks.js';
@@ -12,10 +14,13 @@ import type { Runtime } from '../../scheduler/runtime.js';
 import { Timers } from '../../scheduler/timers.js';
 import type { Capacity, Decision, Replay, Turn, Worker } from '../../scheduler/worker.js';
 import type { Dispatchers } from '../matching/dispatchers.js';
-import { bodyOf, defineProgram, prepareDispatchers, runProgram } from './lane-program.js';
+import { SharedFeatures } from '../matching/shared-features.js';
+import { bodyOf, defineProgram, prepareDispatchers } from './lane-program.js';
 import type { Layout } from './layout.js';
 import { withdraw } from './members.js';
+import { QuietSteps } from './quiet-steps.js';
 import { setApart } from './set-apart.js';
+import { takeStep } from './step.js';
 
 /** How many slow lanes may step beside the quick ones. */
 export const SLOW_LANES = 4;
@@ -24,12 +29,17 @@ const REFRESH_MS = 60_000;
 /** For how long the readers of a locked table may hold up the rest of their lane. */
 const LOCK_PATIENCE_MS = 1000;
 
+/** For each engine, by the lanes' settings. */
+const sharedFeatures = new WeakMap<Runtime, Map<string, SharedFeatures>>();
+
 export class Lane implements Worker, Replay {
   readonly kind = 'lane';
   readonly readsLog = true;
   readonly replay = this;
   readonly #timers: Timers;
   readonly #patience = new Patience();
+  readonly #quiet: QuietSteps;
+  readonly #shared: SharedFeatures;
   #defined: { readonly layout: Layout; readonly program: Program; readonly sql: string } | undefined;
   #stuckSince: number | undefined;
   #refreshedAt: number;
@@ -43,6 +53,9 @@ export class Lane implements Worker, Replay {
     readonly dispatchers: Dispatchers,
   ) {
     this.#timers = new Timers(runtime);
+    this.#quiet = new QuietSteps(runtime.resources.timeline);
+    const byContext = remember(sharedFeatures, runtime, () => new Map<string, SharedFeatures>());
+    this.#shared = remember(byContext, contextKey(context), () => new SharedFeatures());
     this.#refreshedAt = runtime.clock.now();
   }
 
@@ -148,13 +161,15 @@ export class Lane implements Worker, Replay {
     const { id: lane, context, dispatchers, at: from, runtime } = this;
     const program = await this.#program(client);
     const rows = runtime.resources.timeline.rowsBetween(this.sources, from.step, to.step);
-    const run = { lane, context, program, dispatchers, from, to, hasChanges, refresh };
+    const shared = this.isApart ? undefined : this.#shared;
+    const run = { lane, context, program, dispatchers, shared, from, to, hasChanges, refresh };
     const timeLimit = runtime.settings.maxStepMs;
     const patienceMs =
       dispatchers.members.size > 1 ? this.#patience.forStep(rows, runtime.scheduler.crowding) : Infinity;
     let started = runtime.clock.now();
     try {
-      await runProgram(client, { ...run, timeLimit, patienceMs });
+      const bounded = { ...run, timeLimit, patienceMs };
+      if (!(await this.#quiet.attempt(client, bounded, rows))) this.#quiet.note(await takeStep(client, bounded), rows);
     } catch (error) {
       if (!(error instanceof Overrun)) throw error;
       const slow = this.#slowMembers(error, patienceMs);
@@ -164,7 +179,7 @@ export class Lane implements Worker, Replay {
         return false;
       }
       started = runtime.clock.now();
-      await runProgram(client, { ...run, timeLimit, patienceMs: Infinity });
+      await takeStep(client, { ...run, timeLimit, patienceMs: Infinity });
       this.#patience.noteInnocent(rows, runtime.clock.now() - started);
     }
     this.#patience.noteStep(rows, runtime.clock.now() - started);

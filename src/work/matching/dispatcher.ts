@@ -1,15 +1,26 @@
 // The selectors that read one node's rows, and the predicate index over them.
 // PostgreSQL computes the features of a batch, the index offers candidates, and PostgreSQL tests those.
 import { takeTurns } from '../../../common/event-loop.js';
-import type { Batch, Rows } from '../../../rete/delta/batch.js';
-import { featuresSql, type Output, selectionSql, type Selector } from '../../../rete/delta/selection.js';
+import type { Batch, Rows, Scan } from '../../../rete/delta/batch.js';
+import { type Output, selectionSql, type Selector } from '../../../rete/delta/selection.js';
 import { fill, literals } from '../../../rete/expr/template.js';
-import { readNumbers, readTexts } from '../../../rete/index/cells.js';
+import { readNumbers } from '../../../rete/index/cells.js';
 import { leavesOf } from '../../../rete/index/formula.js';
 import { type IndexFeature, PredicateIndex } from '../../../rete/index/predicate-index.js';
 import { Overrun, type Statements } from '../../database/statements.js';
 import { findFailing, findSlow, layTo } from './culprits.js';
+import { FeatureError, fetchSlices, readSlice, slicesSql } from './features.js';
 import { formulasOf } from './formulas.js';
+import type { SharedFeatures, Slices } from './shared-features.js';
+
+/** Some rows to select from, in an open transaction. */
+export interface Selecting {
+  readonly statements: Statements;
+  readonly rows: Rows | Batch;
+  /** The SQL for `now()`. */
+  readonly clock: string;
+  readonly shared?: SharedFeatures;
+}
 
 /** For this few, testing every row costs less than the index does. */
 const FEW = 3;
@@ -18,11 +29,6 @@ const FILED_AT_ONCE = 2000;
 const DENSE_SHARE = 0.3;
 const DENSE_ROWS = 200;
 const MAX_CANDIDATES = 2_000_000;
-/** Small slices pass through the same memory one after another, where large ones would each need fresh pages. */
-const SLICE_ROWS = 512;
-const SLICES_PER_FETCH = { withTexts: 32, without: 256 };
-/** The most bytes that one text feature takes in a slice. Longer texts are offered to all who search them. */
-const SLICE_BYTES = 8 * 2 ** 20;
 /** The index learns, and the event loop may get a turn, after this many rows. */
 const ROWS_PER_SEARCH = 512;
 
@@ -82,22 +88,21 @@ export class Dispatcher {
     return this.#index.unfiled.size < this.selectors.size;
   }
 
-  async #searchSlice(
-    [addresses, ...values]: string[],
+  async #searchSlices(
+    slices: Slices,
     features: readonly IndexFeature<Selector>[],
-    offers: Offers,
+    offer: (selector: Selector, address: number) => void,
   ): Promise<void> {
-    const at = readNumbers(addresses);
-    features.forEach((feature, i) => {
-      if (feature.isText) feature.texts = readTexts(values[i]);
-      else feature.numbers = readNumbers(values[i]);
-    });
-    for (let from = 0; from < at.length; from += ROWS_PER_SEARCH) {
-      const to = Math.min(at.length, from + ROWS_PER_SEARCH);
-      this.#index.search(from, to, (selector, row) => offers.add(selector, at[row]));
-      await takeTurns();
+    for await (const { addresses, values } of slices) {
+      const at = readNumbers(addresses);
+      features.forEach((feature, i) => feature.take(values[i]));
+      for (let from = 0; from < at.length; from += ROWS_PER_SEARCH) {
+        const to = Math.min(at.length, from + ROWS_PER_SEARCH);
+        this.#index.search(from, to, (selector, row) => offer(selector, at[row]));
+        await takeTurns();
+      }
+      for (const feature of features) feature.take(undefined);
     }
-    for (const feature of features) feature.texts = feature.numbers = undefined;
   }
 
   #readersOf(features: readonly IndexFeature<Selector>[]): number[] {
@@ -109,44 +114,56 @@ export class Dispatcher {
     return [...this.selectors.values()].filter(reads).map(({ id }) => id);
   }
 
-  /** A feature is computed for every row, also for those that a profile's own guard keeps from it. So it may fail. */
-  async #search(statements: Statements, batch: Batch): Promise<Offers['bySelector']> {
+  async #search(statements: Statements, batch: Batch, shared?: SharedFeatures): Promise<Offers['bySelector']> {
     const { features, unfiled } = this.#index;
     const offers = new Offers(Math.max(DENSE_ROWS, DENSE_SHARE * batch.count));
     for (const selector of unfiled) offers.bySelector.set(selector, null);
     if (features.length === 0) return offers.bySelector;
-    const slices = Math.ceil(batch.count / SLICE_ROWS);
-    const perFetch = SLICES_PER_FETCH[features.some(({ isText }) => isText) ? 'withTexts' : 'without'];
-    const textLimit = Math.ceil((SLICE_BYTES * slices) / batch.count);
-    const sql = (some: typeof features): string => featuresSql(batch, some, slices, textLimit);
-    const fetch = `FETCH ${perFetch} FROM features`;
-    const isLarge = slices > perFetch;
+    const fetch = (some: readonly IndexFeature<Selector>[]): Slices => fetchSlices(statements, batch, some);
     const trial = (some: readonly IndexFeature<Selector>[]): string =>
-      `SELECT FROM (${sql([...some])} OFFSET 0) AS _x WHERE _x IS NULL`;
-    // Grouping reads all its input before it gives a row, so only the first fetch can fail.
-    let rows = await statements
-      .attempt<string[]>(isLarge ? `DECLARE features NO SCROLL CURSOR FOR ${sql(features)}; ${fetch}` : sql(features))
-      .catch(async (error: unknown) => {
-        if (!(error instanceof Overrun)) throw error;
-        throw layTo(error, { dispatcher: this, ids: this.#readersOf(await findSlow(statements, features, trial)) });
-      });
-    if (rows instanceof Error) {
+      `SELECT FROM (${slicesSql(batch, some)} OFFSET 0) AS _x WHERE _x IS NULL`;
+    try {
+      const slices = (await shared?.slices(batch, features, fetch)) ?? fetch(features);
+      await this.#searchSlices(slices, features, (selector, address) => offers.add(selector, address));
+      return offers.bySelector;
+    } catch (error) {
+      if (error instanceof Overrun)
+        layTo(error, { dispatcher: this, ids: this.#readersOf(await findSlow(statements, features, trial)) });
+      if (!(error instanceof FeatureError)) throw error;
       const fail = async (some: readonly IndexFeature<Selector>[]): Promise<boolean> =>
         (await statements.attempt(trial(some))) instanceof Error;
       for (const feature of await findFailing(features, fail)) this.#index.rest(feature);
-      return this.#search(statements, batch);
+      return this.#search(statements, batch, shared);
     }
-    for (; rows.length > 0; rows = isLarge ? await statements.run<string[]>(fetch) : [])
-      for (const slice of rows) await this.#searchSlice(slice, features, offers);
-    if (isLarge) await statements.run('CLOSE features');
-    return offers.bySelector;
   }
 
-  async #candidates(statements: Statements, rows: Rows | Batch): Promise<Map<Selector, number[] | null>> {
+  /** Whether every selector is filed in the index, so that the index alone can rule a row out. */
+  get isAllFiled(): boolean {
+    return this.selectors.size > FEW && this.#waiting.size === 0 && this.#index.unfiled.size === 0;
+  }
+
+  /** Whether the index offers any of a few rows to a selector. `run` returns the rows of a query. */
+  async offersAny(run: (query: string) => Promise<string[][]>, rows: Scan, shared?: SharedFeatures): Promise<boolean> {
+    this.#index.review();
+    if (!this.isAllFiled) return true;
+    const { features } = this.#index;
+    if (features.length === 0) return false;
+    const fetch = async (some: readonly IndexFeature<Selector>[]): Promise<Slices> =>
+      (await run(slicesSql(rows, some))).map((row) => readSlice(row, some));
+    let offers = 0;
+    await this.#searchSlices(
+      await (shared?.slices(rows, features, fetch) ?? fetch(features)),
+      features,
+      () => offers++,
+    );
+    return offers > 0;
+  }
+
+  async #candidates({ statements, rows, shared }: Selecting): Promise<Offers['bySelector']> {
     try {
       if (!('pick' in rows && (await this.prepare(statements))))
         return new Map([...this.selectors.values()].map((selector) => [selector, null]));
-      return await this.#search(statements, rows);
+      return await this.#search(statements, rows, shared);
     } catch (error) {
       throw layTo(error, { dispatcher: this, ids: [...this.selectors.keys()] });
     }
@@ -157,13 +174,12 @@ export class Dispatcher {
    * If no row can be selected, it runs nothing. An error is laid to the profiles whose own SQL raises it.
    */
   async select<Row extends unknown[]>(
-    statements: Statements,
-    rows: Rows | Batch,
-    clock: string,
+    selecting: Selecting,
     use: (query: string) => string,
     isWanted: (selector: Selector) => boolean = () => true,
   ): Promise<Row | undefined> {
-    const candidates = [...(await this.#candidates(statements, rows))].filter(([selector]) => isWanted(selector));
+    const { statements, rows, clock } = selecting;
+    const candidates = [...(await this.#candidates(selecting))].filter(([selector]) => isWanted(selector));
     if (candidates.length === 0) return undefined;
     const query = (some: Iterable<[Selector, number[] | null]>): string =>
       selectionSql(rows, new Map(some), this.output, clock);

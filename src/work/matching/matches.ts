@@ -1,8 +1,6 @@
-import type { Batch, Rows } from '../../../rete/delta/batch.js';
 import { type HeldArray, heldSql, holdSql } from '../../../rete/delta/held.js';
 import type { Selector } from '../../../rete/delta/selection.js';
-import type { Statements } from '../../database/statements.js';
-import type { Dispatcher } from './dispatcher.js';
+import type { Dispatcher, Selecting } from './dispatcher.js';
 
 /** Profiles' matches, gathered inside one transaction so that they can be settled together. */
 export class Matches {
@@ -20,21 +18,22 @@ export class Matches {
     return this.count > this.most;
   }
 
+  /** Returns whether PostgreSQL had any candidates to test. */
   async gather(
-    statements: Statements,
     dispatcher: Dispatcher,
-    rows: Rows | Batch,
-    clock: string,
+    selecting: Selecting,
     isWanted?: (selector: Selector) => boolean,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const array = { name: `${this.name}_${this.#statements++}`, type: 'argus_private.match[]' };
     const use = (query: string): string =>
       `SELECT cardinality(_a.found), CASE WHEN _a.found <> '{}' THEN ${holdSql(array, '_a.found')} END
        FROM (SELECT ARRAY(SELECT CAST(ROW(_x.c0, _x.c1, _x.c2, _x.w) AS argus_private.match) FROM (${query}) AS _x
          LIMIT ${Math.max(0, this.most - this.count) + 1}) AS found OFFSET 0) AS _a`;
-    const [count = 0] = (await dispatcher.select<[number]>(statements, rows, clock, use, isWanted)) ?? [];
+    const [count] = (await dispatcher.select<[number]>(selecting, use, isWanted)) ?? [];
+    if (count === undefined) return false;
     if (count > 0) this.#held.push(array);
     this.count += count;
+    return true;
   }
 
   /** An array of them all. */

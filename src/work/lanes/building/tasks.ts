@@ -87,7 +87,7 @@ function matchTasks(site: Site, { create, scan, match, addNetted }: MatchFill): 
     if (target !== table) await statements.run(`CREATE UNLOGGED TABLE ${target} (LIKE ${table})`);
     const { columns } = network.node(match.inputs[0]);
     for await (const rows of historyFor(statements, dispatcher, scan.sql(slice), columns)) {
-      tally.matched += (await dispatcher.select<[number]>(statements, rows, clock, insert))?.[0] ?? 0;
+      tally.matched += (await dispatcher.select<[number]>({ statements, rows, clock }, insert))?.[0] ?? 0;
       requireRoom(tally, maxStateRows);
     }
     if (target !== table) await statements.run(`${addNetted(target)}; DROP TABLE ${target}`);
@@ -101,7 +101,7 @@ function resultTask({ dispatchers, network, plan, clock }: Site, root: string): 
   const run = async ({ statements, matches, slice }: Piece): Promise<void> => {
     const dispatcher = dispatchers.ofRoot(root);
     for await (const rows of historyFor(statements, dispatcher, scan.sql(slice), network.node(root).columns)) {
-      await matches.gather(statements, dispatcher, rows, clock);
+      await matches.gather(dispatcher, { statements, rows, clock });
       if (matches.isOverfull) await statements.run('SELECT argus_private.refuse_matches(NULL)');
     }
   };
