@@ -62,7 +62,7 @@ export class SharedFeatures {
     const last = this.#known.get(node);
     if (last?.batch === batch) return last.values;
     const forgetting = last?.forgetting.refresh() ?? setTimeout(() => this.#known.delete(node), KEEP_MS).unref();
-    const known = { batch, values: new Map(), forgetting };
+    const known: Known = { batch, values: new Map(), forgetting };
     this.#known.set(node, known);
     return known.values;
   }
