@@ -1,6 +1,6 @@
 // A long run starts thousands of engines and threads, and each would spend most of its life finding its modules.
 // So each program is bundled into one file, in a folder of the run's own, which lets several runs share a checkout.
-import { readFileSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Plugin } from 'esbuild';
@@ -39,6 +39,8 @@ export async function bundleEngine(): Promise<void> {
   const { build } = await import('esbuild');
   const folder = (process.env.ARGUS_TEST_COMPILED = `${OUTPUT}-${process.pid}`);
   process.once('exit', () => rmSync(new URL(folder, ROOT), { recursive: true, force: true }));
+  // Otherwise an edit during the run would make its next engine an upgrade.
+  cpSync(new URL('sql', ROOT), new URL(`${folder}/sql`, ROOT), { recursive: true });
   await build({
     absWorkingDir: root,
     entryPoints: PROGRAMS,
