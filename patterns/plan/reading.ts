@@ -1,6 +1,8 @@
 // The SQL that reads an input. Its columns are the fields and then the weight.
 import { identifier } from '../../common/text.js';
 import { unionAll } from '../../rete/delta/columns.js';
+import type { Range } from '../../rete/delta/reader.js';
+import { bucketsSql } from '../../rete/delta/slices.js';
 import { logRows, tableAsOf } from '../../rete/delta/source.js';
 import { sourceNode } from '../../rete/lowering/lower-select.js';
 import type { SourceNode } from '../../rete/network/node.js';
@@ -12,12 +14,16 @@ import { tableName, WEIGHT } from './weigh.js';
 /** For each source that has some changes, the condition that picks them out of its log. */
 export type Changed = ReadonlyMap<number, string>;
 
-function select({ source, fields }: Input, rowsOf: (table: SourceNode, index: number) => string): string {
-  const tables = source.tables.map(
-    (table, i) =>
-      `${tableName(i)} (${[...table.columns.map(({ name }) => identifier(name)), WEIGHT].join(', ')}) AS (${rowsOf(sourceNode(table), i)})`,
-  );
-  const columns = [...fields.map(({ sql, type }) => transport(sql, type)), source.weight].map(
+function select(
+  { source, fields }: Input,
+  rowsOf: (table: SourceNode, index: number) => string,
+  more: readonly string[] = [],
+): string {
+  const tables = source.tables.map((table, i) => {
+    const names = [...table.columns.map(({ name }) => identifier(name)), WEIGHT];
+    return `${tableName(i)} (${names.join(', ')}) AS (${rowsOf(sourceNode(table), i)})`;
+  });
+  const columns = [...fields.map(({ sql, type }) => transport(sql, type)), source.weight, ...more].map(
     (sql, i) => `${sql} AS f${i}`,
   );
   return `${tables.length > 0 ? `WITH ${tables.join(', ')} ` : ''}SELECT ${columns.join(', ')} FROM ${source.from}`;
@@ -25,21 +31,32 @@ function select({ source, fields }: Input, rowsOf: (table: SourceNode, index: nu
 
 /**
  * The input as it was before the `later` changes: first the rows to leave out, and then all, a partition at a time and
- * in order.
+ * in order. With `buckets`, only the partitions whose hashes are in that range.
  */
-export function wholeInput(input: Input, later: Changed): string {
+export function wholeInput(input: Input, later: Changed, buckets?: Range): string {
   const { source, fields, partition, order } = input;
-  const sqlOf = (name: string): string => fields.find((field) => field.name === name)?.sql ?? '';
+  const at = (name: string): number => fields.findIndex((field) => field.name === name);
+  const hasOmissions = source.tables.some((table) => later.has(table.source));
+  const ascending = (value: string): [string, string] => [value, ''];
   const keys = [
-    ...(source.tables.some((table) => later.has(table.source)) ? [`(${source.weight}) > 0`] : []),
-    ...partition.map(sqlOf),
-    ...order.map(
-      ({ name, descending, nullsFirst }) =>
-        `${sqlOf(name)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
-    ),
-    fields[0].name === ARRIVAL ? 'pg_catalog.row_number() OVER ()' : fields[0].sql,
+    ...(hasOmissions ? [ascending(`(${source.weight}) > 0`)] : []),
+    ...partition.map((name) => ascending(fields[at(name)].sql)),
+    ...order.map(({ name, descending, nullsFirst }) => [
+      fields[at(name)].sql,
+      ` ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
+    ]),
+    ascending(fields[0].name === ARRIVAL ? 'pg_catalog.row_number() OVER ()' : fields[0].sql),
   ];
-  return `${select(input, (table) => tableAsOf(table, later.get(table.source)))} ORDER BY ${keys.join(', ')}`;
+  const rows = (more?: string[]): string => select(input, (table) => tableAsOf(table, later.get(table.source)), more);
+  if (!buckets) return `${rows()} ORDER BY ${keys.map((key) => key.join('')).join(', ')}`;
+
+  // The hash is of what the matcher is given, and is not computed on rows that the input's own conditions exclude.
+  const hash = `pg_catalog.hashtextextended(
+    pg_catalog.concat(${partition.map((name) => `_i.f${at(name)}`).join(', ')}) COLLATE pg_catalog."C", 0)`;
+  const width = fields.length + 1;
+  return `SELECT ${Array.from({ length: width }, (_, i) => `_i.f${i}`).join(', ')}
+    FROM (${rows(keys.map(([value]) => value))} OFFSET 0) AS _i WHERE ${bucketsSql(hash, buckets)}
+    ORDER BY ${keys.map(([, direction], i) => `_i.f${width + i}${direction}`).join(', ')}`;
 }
 
 /**

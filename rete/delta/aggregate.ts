@@ -17,7 +17,8 @@ function accumulatorsOf(reader: Reader, node: AggregateNode): Accumulators {
 export function createAggregate(reader: Reader, node: AggregateNode): string {
   const keys = node.keys.map((_, i) => `g${i} ${storedType(node.columns[i])}`);
   const accumulators = accumulatorsOf(reader, node).all.map(({ name, type }) => `${name} ${storedType(type)}`);
-  return `CREATE UNLOGGED TABLE ${reader.table(node.id)} (${['k bigint', ...keys, ...accumulators].join(', ')}) WITH (fillfactor = 85)`;
+  const columns = ['k bigint', ...keys, ...accumulators];
+  return `CREATE UNLOGGED TABLE ${reader.table(node.id)} (${columns.join(', ')}) WITH (fillfactor = 85)`;
 }
 
 export function indexAggregate(table: string): string {
@@ -52,19 +53,23 @@ function changedGroups(reader: Reader, node: AggregateNode, accumulators: Accumu
   const keys = node.keys.map((at, i) => `coalesce(_s.g${i}, ${pack(`_d.c${at}`, node.columns[i])}) AS g${i}`);
   const values = all.flatMap(({ name, type, next }) => [`_s.${name} AS old_${name}`, `${pack(next, type)} AS ${name}`]);
   const memory = node.results.find((result) => result.kind === 'other')?.memory;
-  // Rows in the order stored are mostly in the order of arrival, which is what an unordered string_agg is expected to show.
+  // Rows are mostly stored in the order of arrival, which is what an unordered string_agg is expected to show.
   const again = memory
-    ? `, LATERAL (SELECT ${named(recomputed).join(', ')} FROM (SELECT * FROM ${groupRows(memory)} ORDER BY _0.tid) AS _0) AS _r`
+    ? `, LATERAL (SELECT ${named(recomputed).join(', ')}
+        FROM (SELECT * FROM ${groupRows(memory)} ORDER BY _0.tid) AS _0) AS _r`
     : '';
   const stored = reader.building ? 'false' : `_s.k = _d.k${same.join('')}`;
+  const grouping = `${clause('GROUP BY', by)}${node.total || by.length > 0 ? '' : ' HAVING count(*) > 0'}`;
   return `SELECT ${['_s.tid', '_d.k', ...keys, ...values].join(', ')}
-    FROM (SELECT ${sums.join(', ')} FROM (${reader.rows(node.inputs[0])}) AS _0${clause('GROUP BY', by)}${node.total || by.length > 0 ? '' : ' HAVING count(*) > 0'}) AS _d
-      LEFT JOIN LATERAL (SELECT _s.ctid AS tid, _s.* FROM ${reader.table(node.id)} AS _s WHERE ${stored} LIMIT 1) AS _s ON true${again}`;
+    FROM (SELECT ${sums.join(', ')} FROM (${reader.rows(node.inputs[0])}) AS _0${grouping}) AS _d
+      LEFT JOIN LATERAL (
+        SELECT _s.ctid AS tid, _s.* FROM ${reader.table(node.id)} AS _s WHERE ${stored} LIMIT 1) AS _s ON true${again}`;
 }
 
 function insertGroups(reader: Reader, node: AggregateNode, { all, rows }: Accumulators, groups: string): string {
   const columns = ['k', ...node.keys.map((_, i) => `g${i}`), ...all.map(({ name }) => name)];
-  return `INSERT INTO ${reader.table(node.id)} SELECT ${columns.map((name) => `_g.${name}`).join(', ')} FROM ${groups} WHERE _g.tid IS NULL${node.total ? '' : ` AND _g.${rows.name} > 0`}`;
+  return `INSERT INTO ${reader.table(node.id)} SELECT ${columns.map((name) => `_g.${name}`).join(', ')}
+    FROM ${groups} WHERE _g.tid IS NULL${node.total ? '' : ` AND _g.${rows.name} > 0`}`;
 }
 
 export function fillAggregate(reader: Reader, node: AggregateNode): string {
@@ -72,7 +77,7 @@ export function fillAggregate(reader: Reader, node: AggregateNode): string {
   return insertGroups(reader, node, accumulators, `(${changedGroups(reader, node, accumulators)}) AS _g`);
 }
 
-/** The writes must stand at the top of the statement, so they come apart from the rows. The rows are already consolidated. */
+/** The writes must stand at the top of the statement, so they come apart from the rows, which are consolidated. */
 export function aggregateStep(reader: Reader, node: AggregateNode): { writes: string; rows: string } {
   const accumulators = accumulatorsOf(reader, node);
   const table = reader.table(node.id);
@@ -90,8 +95,10 @@ export function aggregateStep(reader: Reader, node: AggregateNode): { writes: st
   return {
     writes: `WITH _g AS MATERIALIZED (${changedGroups(reader, node, accumulators)}),
       _added AS (${insertGroups(reader, node, accumulators, '_g')}),
-      _kept AS (UPDATE ${table} AS _s SET ${accumulators.all.map(({ name }) => `${name} = _g.${name}`).join(', ')} FROM _g WHERE _s.ctid = _g.tid AND _g.tid IS NOT NULL AND ${lives}),
-      _emptied AS (DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT _g.tid FROM _g WHERE _g.tid IS NOT NULL AND NOT ${lives})))`,
+      _kept AS (UPDATE ${table} AS _s SET ${accumulators.all.map(({ name }) => `${name} = _g.${name}`).join(', ')}
+        FROM _g WHERE _s.ctid = _g.tid AND _g.tid IS NOT NULL AND ${lives}),
+      _emptied AS (DELETE FROM ${table}
+        WHERE ctid = ANY (ARRAY(SELECT _g.tid FROM _g WHERE _g.tid IS NOT NULL AND NOT ${lives})))`,
     rows: `SELECT ${[...named(before), '-1 AS w'].join(', ')} FROM _g WHERE _g.tid IS NOT NULL AND ${changed}
       UNION ALL SELECT ${[...after, '1'].join(', ')} FROM _g WHERE ${lives} AND ${changed}`,
   };

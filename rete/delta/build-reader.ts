@@ -7,7 +7,7 @@ import { consolidate, named, unpack } from './columns.js';
 import { memoryRows } from './memory.js';
 import { operatorSql } from './operators.js';
 import type { Reader } from './reader.js';
-import { blocksSql, type Driver, hasUsableKey, type Slice, sliceAsOf } from './slices.js';
+import { blocksSql, cutOfSource, type Driver, memorySlice, type Slice, sliceAsOf } from './slices.js';
 import { tableAsOf } from './source.js';
 
 export interface BuildOptions {
@@ -27,6 +27,11 @@ function drivingInputs(node: Node): readonly string[] {
   if (node.op === 'select' && node.inputs.length > 1) return [node.inputs[node.paths[0].start]];
   if (node.op === 'select' || node.op === 'union') return node.inputs;
   return node.op === 'expand' || node.op === 'lookup' || node.op === 'crossing' ? [node.inputs[0]] : [];
+}
+
+/** Whether its rows for a part of a partition can be had without reading all of that. */
+function splitsPartitions(node: Node): boolean {
+  return node.op === 'limit' || (node.op === 'window' && 'span' in node.reach);
 }
 
 export class BuildReader implements Reader {
@@ -62,16 +67,30 @@ export class BuildReader implements Reader {
     return { ...options, network, stamp, clock, building: false, rows: (id) => this.rows(id) };
   }
 
+  /** Takes a memory's rows in the slice for the rows of its node. */
+  through(memory: Memory): Reader {
+    return { ...this.asStep, building: true, rows: () => memorySlice(this, memory) };
+  }
+
   /** The first memory that holds all of a node's rows. */
   copyOf(id: string): Memory | undefined {
     if (id === this.unfilled || this.network.node(id).op === 'source') return undefined;
     return this.network.memoriesOn(id).find(({ where, expires }) => where.length === 0 && !expires);
   }
 
+  /** For a node that takes its rows from a memory, a partition at a time. */
+  alongIndex(node: Node, memory: Memory): Driver {
+    const cut = { by: 'index', table: this.table(memory.id), splitsPartitions: splitsPartitions(node) } as const;
+    return { id: node.id, cut };
+  }
+
   drivers(id: string): Driver[] {
     const [node, copy] = [this.network.node(id), this.copyOf(id)];
-    if (node.op === 'source') return [{ id, source: hasUsableKey(node) ? node : undefined }];
-    if (copy || node.op === 'aggregate' || node.op === 'match') return [{ id, table: this.table(copy?.id ?? id) }];
+    if (node.op === 'source') return [{ id, cut: cutOfSource(node) }];
+    if (copy || node.op === 'aggregate' || node.op === 'match')
+      return [{ id, cut: { by: 'blocks', table: this.table(copy?.id ?? id) } }];
+    if (node.op === 'window' || node.op === 'gate' || (node.op === 'limit' && node.partition.length > 0))
+      return [this.alongIndex(node, node.memory)];
     const inputs = drivingInputs(node).flatMap((input) => this.drivers(input));
     return inputs.length > 0 ? uniqueBy(inputs, (driver) => driver.id) : [{ id }];
   }
@@ -83,7 +102,7 @@ export class BuildReader implements Reader {
     if (this.copyOf(id)) return false;
     if (node.op === 'select' && node.inputs.length > 1 && node.paths[0].probes.some(({ memory }) => !memory))
       return true;
-    return (node.op === 'limit' ? node.inputs : drivingInputs(node)).some((input) => this.readsSources(input));
+    return drivingInputs(node).some((input) => this.readsSources(input));
   }
 
   /** An expiry keeps the rows that cancel, also from an earlier piece. */
@@ -103,7 +122,7 @@ export class BuildReader implements Reader {
     const rows =
       node.op === 'match'
         ? `${matchRows(node, this.table(id))} WHERE ${blocksSql('_t', slice)}`
-        : operatorSql(slice?.driver === id ? this.of(undefined) : this, node);
+        : operatorSql(this, node);
     // As in a step, whoever searches a node may count on its rows not cancelling one another.
     return this.#mayCancel && this.network.memoriesOn(id).length > 0 ? consolidate(rows, node.columns) : rows;
   }

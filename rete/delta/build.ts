@@ -63,17 +63,19 @@ function matchFill(reader: BuildReader, match: MatchNode): MatchFill {
   };
 }
 
-/** Slices are taken in as steps are. But an aggregate that reads its whole group again would do so for each of them. */
+/** Slices are taken in as steps are. But an aggregate that reads its whole group again is given whole groups. */
 function aggregateFill(reader: BuildReader, node: AggregateNode): Fill {
-  const scan = scanOf(reader, node.inputs[0], (sliced) => fillAggregate(sliced, node));
-  const fill = { create: createAggregate(reader, node), scan, index: indexAggregate(reader.table(node.id)) };
-  if (node.results.some(({ kind }) => kind === 'other'))
-    return { ...fill, scan: { ...scan, drivers: [{ id: node.id }], sql: () => scan.sql() } };
+  const table = { create: createAggregate(reader, node), index: indexAggregate(reader.table(node.id)) };
+  const memory = node.results.find((result) => result.kind === 'other')?.memory;
+  if (memory) {
+    const sql = (slice?: Slice): string => fillAggregate(reader.of(slice).through(memory), node);
+    return { ...table, scan: { drivers: [reader.alongIndex(node, memory)], readsSources: false, sql } };
+  }
   const merge = (slice: Slice): string => {
     const { writes } = aggregateStep(reader.of(slice).asStep, node);
     return `${writes} SELECT count(*)::float8 FROM _g WHERE _g.tid IS NULL`;
   };
-  return { ...fill, merge };
+  return { ...table, scan: scanOf(reader, node.inputs[0], (sliced) => fillAggregate(sliced, node)), merge };
 }
 
 function ownFills(reader: BuildReader, node: Node): (Fill | MatchFill)[] {

@@ -7,6 +7,7 @@ import type { GateNode } from '../network/node.js';
 import { spell, unionAll } from './columns.js';
 import { memoryRows } from './memory.js';
 import type { Age, Reader } from './reader.js';
+import { memorySlice } from './slices.js';
 
 export function gateSql(reader: Reader, node: GateNode): string {
   const { memory, enough } = node;
@@ -16,7 +17,7 @@ export function gateSql(reader: Reader, node: GateNode): string {
   const whole = (age: Age, weight: string, groups: string): string =>
     `SELECT ${list(weight)} FROM (${groups}) AS _g, LATERAL (${group(age)} OFFSET 0) AS _0`;
   if (reader.building) {
-    const rows = memoryRows(reader, memory, 'new', []);
+    const rows = memorySlice(reader, memory);
     return whole('new', '1', `SELECT _0.k FROM (${rows}) AS _0 GROUP BY _0.k HAVING ${opens}`);
   }
 

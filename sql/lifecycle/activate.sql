@@ -12,7 +12,8 @@ BEGIN
   UPDATE argus_private.runs
   SET state = argus_private.next_state(state, CASE WHEN id = ANY (paused) THEN 'switched off' ELSE 'computed' END),
       strategy = CASE WHEN reason IS NULL THEN 'incremental' ELSE 'rerun' END,
-      reason = reason, key = key, error = NULL, fresh = false, stale = false, from_step = NULL, lagging = NULL
+      reason = reason, key = key, error = NULL, fresh = false, stale = false, from_step = NULL, lagging = NULL,
+      start_tried = false
   WHERE id = ANY (ids);
   RETURN paused;
 END

@@ -85,7 +85,7 @@ BEGIN
                   -- It has yet to be computed from an earlier step. Starting at this one would silence the rows between.
                   r.from_step IS NOT NULL AS still_owed,
                   -- Only a lane brings a profile's result exactly to the step of its edit.
-                  r.from_step IS NULL AND NOT r.fresh
+                  (r.from_step <= r.silent_until) IS NOT TRUE AND NOT r.fresh
                     AND (r.state <> 'active' OR r.strategy = 'rerun' OR p.id = ANY (unsettled)) AS is_behind) AS kind,
   LATERAL (SELECT CASE WHEN is_new AND NOT still_owed THEN v.step
                        WHEN p.enabled OR is_new OR r.from_step <= r.silent_until THEN r.from_step END AS step,

@@ -6,7 +6,8 @@ BEGIN
   DELETE FROM argus_private.deferred WHERE profile = ANY (ids);
   UPDATE argus_private.runs SET from_step = NULL
   WHERE id = ANY (ids) AND from_step IS NOT NULL AND (from_step <= silent_until) IS NOT TRUE;
-  UPDATE argus_private.runs SET state = argus_private.next_state(state, 'not computable'), error = message
+  UPDATE argus_private.runs SET state = argus_private.next_state(state, 'not computable'), error = message,
+    start_tried = from_step IS NOT NULL
   WHERE id = ANY (ids) AND (state, error) IS DISTINCT FROM ('failed', message);
 END
 $$;

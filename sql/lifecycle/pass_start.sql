@@ -2,6 +2,6 @@
 CREATE OR REPLACE FUNCTION argus_private.pass_start(ids bigint[]) RETURNS void
 LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
-  UPDATE argus_private.runs SET from_step = NULL, fresh = false WHERE id = ANY (ids);
+  UPDATE argus_private.runs SET from_step = NULL, fresh = false, start_tried = false WHERE id = ANY (ids);
 END
 $$;

@@ -11,6 +11,7 @@ import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 import type { Reruns } from '../work/reruns/reruns.js';
 import { nextIntake } from './intake.js';
+import { pinsOf } from './late-starts.js';
 import { buildingJob, openingJob } from './planning-jobs.js';
 import { Readings } from './readings.js';
 import { type AdmissionParts, type Job, Round } from './round.js';
@@ -56,9 +57,7 @@ export class Admissions implements Service {
   /** A failed profile that keeps its start has yet to learn which rows are old. */
   get pins(): Pin[] {
     const { roster } = this.runtime;
-    const failed = roster
-      .entries(roster.failed)
-      .flatMap(({ from, sources }) => (from ? { step: from.step, sources } : []));
+    const failed = roster.entries(roster.failed).flatMap((entry) => pinsOf(this.runtime.resources.timeline, entry));
     return [...this.#parts.readings.pins, ...failed];
   }
 

@@ -1,14 +1,15 @@
 // A round's work on some plans: they are built as one lane, which then settles in among the running ones.
 import type { Definition } from '../catalog/definitions.js';
 import type { Client, Context } from '../database/database.js';
-import { type Failure, judge } from '../database/failures.js';
+import type { Allowance, Failure } from '../database/failures.js';
 import type { Start } from '../scheduler/start.js';
 import { blamedInBuild, build } from '../work/lanes/build.js';
 import type { Lane } from '../work/lanes/lane.js';
 import { settleIn } from '../work/lanes/merge.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
 import { divide, idsOf } from './divide.js';
-import { planB } from './plan-b.js';
+import { findStarts } from './late-starts.js';
+import { computeFrom } from './plan-b.js';
 import { rerunJob } from './rerun-job.js';
 import type { Job, Round } from './round.js';
 
@@ -51,28 +52,20 @@ async function afterFailure(
   return [];
 }
 
-export function laneJob(round: Round, order: LaneOrder, survivorsOnly = false): Job {
+export function laneJob(round: Round, order: LaneOrder): Job {
   const { plans, context } = order;
   const { runtime, readings, building, unsettled } = round.parts;
   const ids = plans.flatMap(({ newcomers }) => idsOf(newcomers));
   const nodes = plans.flatMap(({ compiled }) => compiled.nodes);
   const sources = nodes.flatMap((node) => (node.op === 'source' ? [node.source] : []));
   const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Lane | Job[]> => {
-    const [allowance, started, { settings }] = [round.allowance(ids), runtime.clock.now(), runtime];
-    const recover = async (error: unknown): Promise<Job[]> => {
-      const failure = await judge(client, error, allowance);
-      const next =
-        failure.kind !== 'passing' &&
-        ids.length === 1 &&
-        planB(runtime, { id: ids[0], start, sources, nodes }, failure);
-      if (!next) return afterFailure(round, client, order, failure, started);
-      const job = next === 'present' ? laneJob(round.inThePresent, order) : laneJob(round, order, true);
-      return [round.unlessLimitsChange(settings, job)];
-    };
-    const built = await runtime.interruptions
-      .allow(client, ids, round.isRetry, () => build(runtime, client, plans, context, start, allowance))
-      .catch(recover);
-    if (Array.isArray(built)) return built;
+    if (start.position > start.step && (await findStarts(runtime, client, ids, sources))) return [];
+    const started = runtime.clock.now();
+    const compute = (from: Start, allowance: Allowance): Promise<Lane | undefined> =>
+      build(runtime, client, plans, context, from, allowance);
+    const outcome = await computeFrom(round, client, start, { ids, sources, nodes, compute });
+    if (outcome.failure) return afterFailure(round, client, order, outcome.failure, started);
+    const built = outcome.worker;
     await beforeRunning();
     await runtime.roster.reload(client, ids);
     if (built) runtime.scheduler.add(built);
@@ -82,9 +75,7 @@ export function laneJob(round: Round, order: LaneOrder, survivorsOnly = false): 
   const run = async (): Promise<Job[]> => {
     const start = round.startOf(sources);
     const outcome = await readings.during({ step: start.step, sources }, round.isRetryOf(start), (beforeRunning) =>
-      runtime.resources.slow.use((client) =>
-        attempt(client, { ...start, survivorsOnly: survivorsOnly && start.position === start.step }, beforeRunning),
-      ),
+      runtime.resources.slow.use((client) => attempt(client, start, beforeRunning)),
     );
     if (Array.isArray(outcome)) return outcome;
     if (!(await settleIn(outcome, plans))) unsettled.add(outcome);

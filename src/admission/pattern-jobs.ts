@@ -1,15 +1,15 @@
 // A round's work on row patterns: those that share an input are built as one feed.
 import { groupBy } from '../../common/collections.js';
 import type { Definition } from '../catalog/definitions.js';
-import { type Client, LONGEST_TIMEOUT } from '../database/database.js';
+import type { Client } from '../database/database.js';
 import { judge } from '../database/failures.js';
-import { scaleOf } from '../log/scale.js';
 import type { Start } from '../scheduler/start.js';
-import { buildFeed } from '../work/feeds/feeds.js';
+import { buildFeed } from '../work/feeds/build.js';
 import { feedKey, type FeedMember } from '../work/feeds/member.js';
 import { planPattern } from '../work/feeds/whole.js';
 import { divide, idsOf } from './divide.js';
-import { planB } from './plan-b.js';
+import { findStarts } from './late-starts.js';
+import { computeFrom } from './plan-b.js';
 import { rerunJob } from './rerun-job.js';
 import type { Job, Round } from './round.js';
 
@@ -17,26 +17,24 @@ function buildJob(round: Round, members: readonly FeedMember[]): Job {
   const { runtime, readings } = round.parts;
   const [ids, sources] = [idsOf(members), members.flatMap((member) => member.sources)];
   const attempt = async (client: Client, start: Start, beforeRunning: () => Promise<void>): Promise<Job[]> => {
-    const [started, { settings }] = [runtime.clock.now(), runtime];
-    let allowance = round.allowance(ids);
-    try {
-      const { time } = await scaleOf(client, sources);
-      allowance = { ...allowance, milliseconds: Math.min(LONGEST_TIMEOUT, Math.round(allowance.milliseconds * time)) };
-      const worker = await runtime.interruptions.allow(client, ids, round.isRetry, () =>
-        buildFeed(runtime, client, members, start, allowance),
-      );
-      await beforeRunning();
-      await runtime.roster.reload(client, ids);
-      runtime.scheduler.add(worker);
-      runtime.failures.succeeded(ids);
-    } catch (error) {
-      const failure = await judge(client, error, allowance);
-      if (failure.kind !== 'passing' && members.length > 1)
-        return divide(members, failure.profiles).map((some) => buildJob(round, some));
-      if (failure.kind !== 'passing' && planB(runtime, { id: ids[0], start, sources }, failure))
-        return [round.unlessLimitsChange(settings, buildJob(round.inThePresent, members))];
+    if (start.position > start.step && (await findStarts(runtime, client, ids, sources))) return [];
+    const started = runtime.clock.now();
+    const outcome = await computeFrom(round, client, start, {
+      ids,
+      sources,
+      compute: (from, allowance) => buildFeed(runtime, client, members, from, allowance),
+    });
+    const { failure } = outcome;
+    if (failure && failure.kind !== 'passing' && members.length > 1)
+      return divide(members, failure.profiles).map((some) => buildJob(round, some));
+    if (failure) {
       await runtime.failures.afterComputing(client, ids, failure, started);
+      return [];
     }
+    await beforeRunning();
+    await runtime.roster.reload(client, ids);
+    if (outcome.worker) runtime.scheduler.add(outcome.worker);
+    runtime.failures.succeeded(ids);
     return [];
   };
   const run = (): Promise<Job[]> => {

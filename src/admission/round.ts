@@ -1,9 +1,8 @@
 // What the jobs for some profiles that were taken in together have in common: where they start, and how long they get.
-import { isDeepStrictEqual } from 'node:util';
 import type { Allowance } from '../database/failures.js';
 import type { Moment } from '../log/timeline.js';
 import type { DriftWatcher } from '../scheduler/drift.js';
-import type { Runtime, Settings } from '../scheduler/runtime.js';
+import type { Runtime } from '../scheduler/runtime.js';
 import type { Start } from '../scheduler/start.js';
 import type { Lane } from '../work/lanes/lane.js';
 import type { Reruns } from '../work/reruns/reruns.js';
@@ -65,18 +64,6 @@ export class Round {
     return ids.some((id) => this.#runtime.roster.overran.has(id)) && milliseconds < full.milliseconds
       ? { ...step, milliseconds }
       : full;
-  }
-
-  /** The same work from the present. */
-  get inThePresent(): Round {
-    return new Round(this.parts, null, this.isRetry);
-  }
-
-  /** If a limit has been changed since an attempt failed, that attempt is worth more than any other. */
-  unlessLimitsChange(before: Settings, job: Job): Job {
-    const run = (): Promise<Job[]> =>
-      isDeepStrictEqual(before, this.#runtime.settings) ? job.run() : Promise.resolve([]);
-    return { ...job, run };
   }
 
   /** Whether it goes back to the start of profiles that have failed. */

@@ -1,26 +1,41 @@
 // An edit silences the old rows that its text matches. But a profile that was paused, or waiting for its next rerun,
-// still owes alerts for rows that its former text matched. Their keys are noted here, and the new baseline leaves them out.
+// still owes alerts for rows that its former text matched. Their keys are noted here, and the new baseline leaves them
+// out.
+import { sql } from 'kysely';
 import type { Subject } from '../catalog/definitions.js';
-import { type Client, rowsOf, transaction } from '../database/database.js';
+import { type Client, transaction } from '../database/database.js';
 import { diagnose } from '../database/failures.js';
+import { anyOf, call, queries } from '../database/queries.js';
 import type { Runtime } from '../scheduler/runtime.js';
 import { recipeFor } from '../work/reruns/recipe.js';
 
-const FORMER_TEXTS = `
-  SELECT r.id::float8, s.key, a.definition, a.columns, a.context, a.opaque, a.pattern
-  FROM argus_private.runs r JOIN argus_private.superseded s ON (s.profile_id, s.version) = (r.id, r.lagging),
-    jsonb_to_record(s.analysis) AS a (definition text, columns text[], context jsonb, opaque text, pattern jsonb)
-  WHERE r.id = ANY ($1) AND r.from_step IS NOT NULL AND a.pattern IS DISTINCT FROM 'true'`;
+async function formerTexts(client: Client, ids: readonly number[]): Promise<Subject[]> {
+  const rows = await queries(client)
+    .selectFrom('argus_private.runs as r')
+    .innerJoin('argus_private.superseded as s', (join) =>
+      join.onRef('s.profile_id', '=', 'r.id').onRef('s.version', '=', 'r.lagging'),
+    )
+    .select(['r.id', 's.key', 's.analysis'])
+    .where('r.id', '=', anyOf(ids))
+    .where('r.from_step', 'is not', null)
+    .where(sql`s.analysis -> 'pattern'`, 'is distinct from', sql`'true'`)
+    .$narrowType<{ analysis: Omit<Subject, 'id' | 'key'> }>()
+    .execute();
+  return rows.map(({ analysis, id, key }) => ({ ...analysis, id, key }));
+}
 
-/** A former text that no longer runs has matched nothing. It is often the one that was too slow, so it gets only the time of a step. */
+/**
+ * A former text that no longer runs has matched nothing. It is often the one that was too slow, so it gets only the
+ * time of a step.
+ */
 export async function noteUnseen(runtime: Runtime, client: Client, ids: readonly number[]): Promise<void> {
-  for (const former of await rowsOf<Subject>(client, FORMER_TEXTS, [ids])) {
+  for (const former of await formerTexts(client, ids)) {
     const allowance = runtime.allowance('step');
     try {
       const recipe = await recipeFor(runtime, client, former, 'step');
       await transaction(
         client,
-        async () => client.query('SELECT argus_private.note_unseen($1, $2)', [former.id, await recipe.sql(client)]),
+        async () => call(client, 'note_unseen', former.id, await recipe.sql(client)),
         recipe.begin(),
       );
     } catch (error) {

@@ -51,6 +51,7 @@ export interface Tables {
   'argus_private.builds': {
     checkpoint: Json;
     digest: string;
+    feed: number | null;
     lane: number;
     profiles: number[];
     progress: Generated<number>;
@@ -147,6 +148,7 @@ export interface Tables {
     repairs: Generated<number>;
     silent_until: number | null;
     stale: Generated<boolean>;
+    start_tried: Generated<boolean>;
     state: Generated<string>;
     strategy: string | null;
     unique_key: boolean;
@@ -201,6 +203,12 @@ export interface Tables {
     hash: string;
     holder: number;
   };
+  'argus_private.superseded': {
+    analysis: Json;
+    key: string[] | null;
+    profile_id: number;
+    version: number;
+  };
   'argus_private.translations': {
     pattern: Json;
     profile: number;
@@ -231,7 +239,10 @@ export interface Functions {
   lead_stream(stream_id: number | null, new_source: number | null): void;
   leave_feed(ids: readonly number[] | null): void;
   leaving(ids: readonly number[] | null, step: number | null): number[];
+  move_start(ids: readonly number[] | null, step: number | null, clock: Date | null, is_silent: boolean | null): void;
+  note_unseen(profile_id: number | null, query: string | null): void;
   pass_start(ids: readonly number[] | null): void;
+  rerun(profile_id: number | null, query: string | null, moment: number | null, as_engine: boolean | null): void;
   send_back(
     ids: readonly number[] | null,
     cause: string | null,

@@ -1,5 +1,7 @@
 // The limits on a build grow with the tables that it reads, so that size alone is no failure.
-import { type Client, rowsOf } from '../database/database.js';
+import { sql } from 'kysely';
+import type { Client } from '../database/database.js';
+import { queries } from '../database/queries.js';
 
 export interface Scale {
   /** The estimated rows of each source. */
@@ -16,11 +18,10 @@ export interface Scale {
 const PIECES_PER_STATE_LIMIT = 10;
 
 export async function scaleOf(client: Client, sources: readonly number[]): Promise<Scale> {
-  const [{ rows, pieceRows }] = await rowsOf<Pick<Scale, 'rows' | 'pieceRows'>>(
-    client,
-    'SELECT argus_private.estimate_rows($1) AS rows, piece_rows AS "pieceRows" FROM argus_private.engine',
-    [sources],
-  );
+  const { rows, pieceRows } = await queries(client)
+    .selectFrom('argus_private.engine')
+    .select([sql<Scale['rows']>`argus_private.estimate_rows(${sources})`.as('rows'), 'piece_rows as pieceRows'])
+    .executeTakeFirstOrThrow();
   const pieces = Object.values(rows).reduce((a, b) => a + b, 0) / pieceRows;
   return { rows, pieceRows, time: Math.max(1, pieces), state: Math.max(1, pieces / PIECES_PER_STATE_LIMIT) };
 }

@@ -2,13 +2,12 @@
 import type { Client } from '../database/database.js';
 import { conflictError } from '../database/failures.js';
 import { call } from '../database/queries.js';
+import type { Past } from '../log/past.js';
 import type { Moment } from '../log/timeline.js';
 
-export interface Start extends Moment {
+export interface Start extends Moment, Past {
   /** The step, or for the present a point just after it, at which nothing is silent any more. */
   readonly position: number;
-  /** Only the rows that were there at the step and still are count. No worker can go on from that. */
-  readonly survivorsOnly?: boolean;
 }
 
 /**

@@ -58,7 +58,7 @@ export class Trimmer {
   }
 
   async #trimUpto(client: Client, upto: number, pins: readonly Pin[]): Promise<void> {
-    const { timeline, log } = this.runtime.resources;
+    const { timeline } = this.runtime.resources;
     const earliest = earliestPins(pins);
     const sources = new Set(timeline.between(-1, upto).flatMap(({ batches }) => batches.map(({ source }) => source)));
     for (const source of sources) {
@@ -71,10 +71,6 @@ export class Trimmer {
       valueOf(client, 'SELECT argus_private.fold_steps($1, $2, $3)', values);
     const { deleted, steps } = await transaction(client, fold, BEGIN);
     timeline.replace(upto, steps);
-    const known = sourcesWithGaps(this.#folded);
-    const lost = sourcesWithGaps(steps).filter((source) => !known.includes(source));
-    if (lost.length > 0)
-      log.warn({ sources: lost }, 'failed profiles can no longer tell old rows from new, and will alert on them all');
     this.#folded = steps;
     for (const [source, rows] of Object.entries(deleted)) this.#count(Number(source), rows);
   }

@@ -7,6 +7,8 @@ const PATTERN = `
   SELECT id, v FROM t
   MATCH_RECOGNIZE (PARTITION BY k ORDER BY id MEASURES a.id AS id, a.v AS v PATTERN (a) DEFINE a AS a.v > 10)`;
 
+const LATE_START = /old rows cannot be told from new/;
+
 describe('a profile without backfill whose first computation fails', () => {
   const db = useSharedEngine();
   beforeEach(() =>
@@ -72,18 +74,55 @@ describe('a profile without backfill whose first computation fails', () => {
     await eventually(async () => expect(await logRows('t')).to.equal(0));
   });
 
-  it('gives up its start rather than fill the log, and then misses nothing', async () => {
-    db.expects(/can no longer tell old rows from new/);
+  it('moves its start rather than fill the log, and alerts only on what comes after', async () => {
+    db.expects(LATE_START);
     await failOnMatches('bulky', LARGE);
-    await db.sql('UPDATE argus.settings SET max_backlog = 100000');
-    for (const first of [1000, 1400]) {
-      await db.sql(`INSERT INTO t SELECT i, 1, 0 FROM generate_series(${first}, ${first + 399}) i`);
+    await db.sql('UPDATE argus.settings SET max_backlog = 500000');
+    for (const first of [1000, 3000]) {
+      await db.sql(`INSERT INTO t SELECT i, 1, 0 FROM generate_series(${first}, ${first + 1499}) i`);
       await db.sync();
     }
     await eventually(async () => expect(await logRows('t')).to.equal(0));
-    await db.sql('UPDATE argus.settings SET max_backlog = DEFAULT');
-    await db.sql('DELETE FROM t WHERE id BETWEEN 2 AND 300');
-    await recover('bulky', [{ id: 1, v: 20 }]);
+    await db.sql('UPDATE argus.settings SET max_backlog = DEFAULT; INSERT INTO t VALUES (301, 1, 20)');
+    await recover('bulky', [{ id: 301, v: 20 }]);
+  });
+
+  it('alerts only on the rows after a gap', async () => {
+    db.expects(LATE_START, 'schema', /not captured/);
+    for (const [name, { query }] of Object.entries(CASES)) await failOnMatches(`gap_${name}`, query);
+    await db.sql('ALTER TABLE t ALTER v TYPE int USING v + 1');
+    await db.sync();
+    await db.sql('INSERT INTO t VALUES (301, 301, 20)');
+    for (const [name, { row }] of Object.entries(CASES)) await recover(`gap_${name}`, [row]);
+  });
+
+  it('tells old from new by the rows that remain, whatever its query', async () => {
+    const queries = {
+      mended_aggregate: 'SELECT k AS id FROM t GROUP BY k HAVING 100 / sum(v) > 1',
+      mended_rerun: `SELECT id FROM (${RECURSIVE.replace('v > 10', '100 / v > 1')}) AS x`,
+      mended_pattern: PATTERN.replace('id, v', 'id').replace('a.v > 10', '100 / a.v > 1'),
+    };
+    await db.sql('UPDATE t SET v = 0 WHERE id = 1');
+    for (const [name, query] of Object.entries(queries)) {
+      await db.add(name, query, {});
+      await expectFailure(db, name, /division by zero/);
+    }
+    await db.sql('INSERT INTO t VALUES (301, 301, 20); UPDATE t SET v = 20 WHERE id = 1');
+    for (const name of Object.keys(queries)) await recover(name, [{ id: 1 }, { id: 301 }]);
+  });
+
+  it('takes all as old if the rows that remain fail too', async () => {
+    db.expects(LATE_START);
+    const shares = 'SELECT id FROM t WHERE v / (SELECT count(*) FROM u) > 1';
+    const queries = { late_plan: shares, late_rerun: `${shares} AND id IN (SELECT id FROM (${RECURSIVE}) AS x)` };
+    for (const [name, query] of Object.entries(queries)) {
+      await db.add(name, query, {});
+      await expectFailure(db, name, /division by zero/);
+    }
+    await db.sql('INSERT INTO u VALUES (1, 1, 1)');
+    for (const name of Object.keys(queries)) await recover(name, []);
+    await db.sql('INSERT INTO t VALUES (301, 1, 20)');
+    for (const name of Object.keys(queries)) await expectOpen(db, name, [{ id: 301 }]);
   });
 
   it('on an old row recovers when that row is mended, and the other old rows stay silent', async () => {

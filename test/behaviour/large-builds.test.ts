@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { followBuild } from '../../src/cli/workflow/follow-build.js';
 import { overgrownTables } from '../../src/upkeep/overgrowth.js';
 import type { Lane } from '../../src/work/lanes/lane.js';
+import { addBook, bookOf, expectBook, planOf } from '../tools/book.js';
 import { expectAgreement, expectFailure, expectOpen } from '../tools/expectations.js';
 import { useSharedEngine } from '../tools/fixtures.js';
 import { eventually } from '../tools/wait.js';
@@ -24,15 +25,59 @@ const QUERIES = {
   top: 'SELECT id, v FROM t ORDER BY v DESC LIMIT 3',
 };
 
+/** Each reads a memory by its index. They have NULLs, ties, and partitions both smaller and larger than a piece. */
+const PARTITIONED = {
+  previous: 'SELECT id, lag(v, 2) OVER (ORDER BY id) AS a, lead(v) OVER (ORDER BY id) AS b FROM t',
+  moving:
+    'SELECT id, sum(v) OVER (PARTITION BY k % 3 ORDER BY id DESC ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING) FROM t',
+  near: `SELECT id, count(*) OVER (PARTITION BY nullif(k % 3, 1) ORDER BY nullif(v / 9, 5)
+           RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING) FROM t`,
+  running: 'SELECT id, sum(v) OVER (PARTITION BY least(k, 12) ORDER BY id) FROM t',
+  firsts: 'SELECT DISTINCT ON (k % 3) id, v FROM t ORDER BY k % 3, v DESC, id',
+  ranked: `SELECT id FROM (SELECT id, rank() OVER (PARTITION BY k::text ORDER BY v / 50) AS r FROM t) AS x
+           WHERE r <= 2`,
+  means: 'SELECT least(k, 12) AS k, avg(v::float8), count(*), min(v) FROM t GROUP BY 1',
+};
+
+const GATED = bookOf(
+  'gated',
+  ['v <> 1', 'v <> 2 OR k > 0', 'id <> 3', 'v IS NOT NULL', 'v > k'].map(
+    (filter, i) => `SELECT id / 7 AS week, count(*) FROM t WHERE ${filter} GROUP BY 1 HAVING count(*) >= ${5 + i / 2}`,
+  ),
+);
+
+const RISES = `SELECT k, first, last FROM t MATCH_RECOGNIZE (
+  PARTITION BY k ORDER BY id MEASURES a.id AS first, b.id AS last AFTER MATCH SKIP TO NEXT ROW
+  PATTERN (a b) DEFINE b AS b.v % 3 > a.v % 3)`;
+const RISES_IN_SQL = `SELECT k, first, last FROM (
+    SELECT k, id AS first, lead(id) OVER w AS last, lead(v) OVER w % 3 > v % 3 AS rises
+    FROM t WINDOW w AS (PARTITION BY k ORDER BY id)) AS x
+  WHERE rises`;
+
 describe('a build in pieces', () => {
   const db = useSharedEngine();
   beforeEach(() =>
     db.sql(`UPDATE argus_private.engine SET piece_rows = 150;
       UPDATE argus.settings SET max_build_time = DEFAULT, max_state_rows = DEFAULT;
+      CREATE TABLE bounds (profiles bigint[], after jsonb);
+      CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
+        AS $$ BEGIN INSERT INTO bounds VALUES (NEW.profiles, NEW.checkpoint #> '{position, after}'); RETURN NEW; END $$;
+      CREATE OR REPLACE TRIGGER note AFTER UPDATE OF checkpoint ON argus_private.builds
+        FOR EACH ROW EXECUTE FUNCTION note();
       INSERT INTO t SELECT i, i % 20, i FROM generate_series(1, 1000) i;
       INSERT INTO u SELECT i, i, i FROM generate_series(1, 15) i; ANALYZE t, u`),
   );
   const builds = () => db.sql<{ lane: number; progress: number }>('SELECT lane, progress FROM argus_private.builds');
+
+  /** Where a profile's slices ended, among the bounds of some length. One in a memory's index has two values. */
+  async function boundsOf(name: string, length: number) {
+    const rows = await db.sql<{ after: string[] }>(
+      `SELECT after FROM bounds, argus.profiles p
+       WHERE p.name = $1 AND p.id = ANY (profiles) AND jsonb_array_length(after) = $2`,
+      [name, length],
+    );
+    return rows.map(({ after }) => after.join());
+  }
 
   /** Holds the build up at its first checkpoint past some progress, until what it returns is called. */
   async function holdAt(progress: number) {
@@ -69,13 +114,102 @@ describe('a build in pieces', () => {
     }
   });
 
-  it('cuts by a key of several columns, and takes a table with no key whole', async () => {
-    await db.sql(`CREATE TABLE keyed (a text, b date, v int, PRIMARY KEY (a, b)); CREATE TABLE keyless AS TABLE t;
+  it('cuts windows, limits and aggregates of floats along their partitions', async () => {
+    for (const [name, query] of Object.entries(PARTITIONED)) await db.add(name, query);
+    for (const name of Object.keys(PARTITIONED)) {
+      await expectAgreement(db, name);
+      expect(await boundsOf(name, 2), name).to.have.length.above(3);
+    }
+  });
+
+  it('cuts a gate', async () => {
+    await addBook(db, GATED);
+    await expectBook(db, GATED);
+    expect(await planOf(db, 'gated_1')).to.match(/n\d+ gate/);
+    expect(await boundsOf('gated_1', 2)).to.have.length.above(3);
+  });
+
+  it('cuts by a key of several columns', async () => {
+    await db.sql(`CREATE TABLE keyed (a text, b date, v int, PRIMARY KEY (a, b));
       INSERT INTO keyed SELECT 'it''s ' || k, date '2020-01-01' + id, v FROM t`);
     await db.add('keyed', 'SELECT a, sum(v) AS total FROM keyed GROUP BY a');
-    await db.add('keyless', 'SELECT k, min(v) AS least FROM keyless GROUP BY k');
-    await db.sql(`UPDATE keyed SET b = b - 2000 WHERE v % 2 = 0; DELETE FROM keyless WHERE v < 10`);
-    for (const name of ['keyed', 'keyless']) await expectAgreement(db, name);
+    await db.sql(`UPDATE keyed SET b = b - 2000 WHERE v % 2 = 0`);
+    await expectAgreement(db, 'keyed');
+  });
+
+  const RESUMED = {
+    keyless: { query: 'SELECT k, v FROM bag WHERE v % 5 = 0', oracle: undefined },
+    pattern: { query: RISES, oracle: RISES_IN_SQL },
+    unnumbered: { query: RISES.replace('FROM t', 'FROM bag'), oracle: RISES_IN_SQL.replace('FROM t', 'FROM bag') },
+  };
+  for (const [name, { query, oracle = query }] of Object.entries(RESUMED))
+    it(`cuts by hashes, and takes no piece twice through a restart and writes: ${name}`, async () => {
+      await db.sql('CREATE TABLE bag AS SELECT id, k, v, to_json(v) AS doc FROM t; ANALYZE bag');
+      const hold = await holdAt(0.2);
+      await db.add(name, query);
+      const atStart = await db.sql(`SELECT to_jsonb(q) AS data FROM (${oracle}) q`);
+      await hold.reached();
+      await db.stop();
+      await db.sql(`${WRITES}; ${WRITES.replaceAll(/\bt\b/g, 'bag')}`);
+      await db.sql('VACUUM FULL bag');
+      await hold.release();
+      await db.start();
+      await expectAgreement(db, name, oracle);
+      const events = await db.events(name);
+      const first = events.filter(({ at }) => +at === +events[0].at).map(({ data }) => JSON.stringify(data));
+      expect(first).to.have.members(atStart.map(({ data }) => JSON.stringify(data)));
+      const bounds = await boundsOf(name, 1);
+      expect(bounds).to.have.length.above(4);
+      expect(bounds).to.eql([...new Set(bounds)]);
+      await db.sql('INSERT INTO t VALUES (7000, 1, 5); INSERT INTO bag VALUES (7000, 1, 5)');
+      await expectAgreement(db, name, oracle);
+    });
+
+  /** Changes rows in a step with a gap, so that the profiles on `t` are rebuilt from the present. */
+  async function makeGap() {
+    db.expects('gap', /not captured/);
+    await db.sql(`UPDATE t SET v = v + 10;
+      SELECT argus_private.log_gap(id) FROM argus_private.sources WHERE relation = 't'::regclass`);
+  }
+
+  it('takes up a repair after a restart', async () => {
+    await db.add('repaired', HIGHEST);
+    await db.sync();
+    const hold = await holdAt(0.1);
+    await makeGap();
+    await hold.reached();
+    const [{ lane }] = await builds();
+    await db.stop();
+    await db.sql('UPDATE t SET v = 2000 WHERE id = 1');
+    await hold.release();
+    await db.start();
+    await expectAgreement(db, 'repaired');
+    expect(await db.sql('SELECT id FROM argus_private.lanes')).to.eql([{ id: lane }]);
+  });
+
+  it('still raises what a repair owes if its profile is edited meanwhile', async () => {
+    await db.add('edited', 'SELECT id FROM t WHERE v > 1008', {});
+    await db.sync();
+    const hold = await holdAt(0.1);
+    await makeGap();
+    await hold.reached();
+    await db.sql(`UPDATE argus.profiles SET query = 'SELECT id FROM t WHERE v > 1005'`);
+    await hold.release();
+    await expectOpen(db, 'edited', [{ id: 999 }, { id: 1000 }]);
+  });
+
+  it('does not alert on old rows if a gap cuts a first build short', async () => {
+    db.expects('schema', /not captured/, /old rows cannot be told from new/);
+    const hold = await holdAt(0.1);
+    await db.add('cut_short', HIGHEST, {});
+    await hold.reached();
+    await db.sql('ALTER TABLE t ALTER v TYPE bigint USING v + 1');
+    const gaps = `SELECT FROM argus_private.batches JOIN argus_private.sources s ON s.id = source
+      WHERE gap = 'g' AND relation = 't'::regclass`;
+    await eventually(async () => expect(await db.sql(gaps)).not.to.be.empty);
+    await db.sql('INSERT INTO t VALUES (0, 99, 1)');
+    await hold.release();
+    await expectOpen(db, 'cut_short', [{ k: 99, top: 1 }]);
   });
 
   it('shows its progress, and goes on after a restart and writes', async () => {
@@ -108,16 +242,18 @@ describe('a build in pieces', () => {
     expect(await db.status('migrated')).to.include({ strategy: 'incremental' });
   });
 
-  it('leaves nothing behind when its profile is deleted', async () => {
-    const hold = await holdAt(0.1);
-    await db.add('deleted', HIGHEST);
-    await hold.reached();
-    await db.sql('DELETE FROM argus.profiles');
-    await db.sync();
-    await hold.release();
-    expect(await builds()).to.eql([]);
-    expect(await db.sql(`SELECT relname FROM pg_class WHERE relname ~ '^state_\\d'`)).to.eql([]);
-  });
+  for (const [kind, query] of Object.entries({ lane: HIGHEST, feed: RISES }))
+    it(`leaves nothing of a ${kind} behind when its profile is deleted`, async () => {
+      const hold = await holdAt(0.2);
+      await db.add(`deleted_${kind}`, query);
+      await hold.reached();
+      await db.sql('DELETE FROM argus.profiles');
+      await db.sync();
+      await hold.release();
+      expect(await builds()).to.eql([]);
+      expect(await db.sql(`SELECT relname FROM pg_class WHERE relname ~ '^state_\\d'`)).to.eql([]);
+      expect(await db.sql('SELECT DISTINCT feed FROM argus_private.feed_chunks')).to.eql([]);
+    });
 
   it('is allowed state in proportion to its tables', async () => {
     await db.sql('UPDATE argus_private.engine SET piece_rows = 20; UPDATE argus.settings SET max_state_rows = 300');

@@ -5,10 +5,11 @@ import type { Results } from '../../../patterns/feed/feed.js';
 import type { Input } from '../../../patterns/plan/input.js';
 import { answers } from '../../../patterns/plan/outlet.js';
 import { type Changed, inOrder, inputChanges, wholeInput } from '../../../patterns/plan/reading.js';
+import type { Range } from '../../../rete/delta/reader.js';
 import { KnownFacts } from '../../catalog/facts.js';
 import type { Client, Context } from '../../database/database.js';
 import { prepared, queries } from '../../database/queries.js';
-import { beginReading, laterChanges, tablesOf } from '../../log/past.js';
+import { beginReading, changesToUndo, laterChanges, type Past, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import { FeedMatcher } from './matching/matcher.js';
 import { ONE_PAGE } from './matching/pages.js';
@@ -103,18 +104,29 @@ export class Stepper {
     ]);
   }
 
-  async build(session: PatternSession, format: string, { step, clock }: Moment, limit: number): Promise<Results> {
-    const { client } = session;
+  /** Matches its input as of a start, or the partitions in some buckets, and stores them. Gives all their output. */
+  async scan(session: PatternSession, start: Moment & Past, limit: number, buckets?: Range): Promise<Results> {
+    const later = await changesToUndo(session.client, this.inputSources, start);
+    const scan = { sql: wholeInput(this.matcher.input, later, buckets), clock: start.clock, limit };
+    return this.#notingSlow(this.matcher.build(session, this.id, scan));
+  }
+
+  /** Makes the feed. If it has an id already, its partitions have been stored under that. */
+  async create(client: Client, format: string, { step, clock }: Moment): Promise<void> {
     const [input, context] = [JSON.stringify(this.matcher.input), JSON.stringify(this.context)];
+    const row = { format, input, context, sources: [...this.sources], step, clock: new Date(clock) };
     const { id } = await queries(client)
       .insertInto('argus_private.feeds')
-      .values({ format, input, context, sources: [...this.sources], step, clock: new Date(clock) })
+      .values({ ...row, id: this.id || undefined, arrivals: this.matcher.arrivals })
       .returning('id')
       .executeTakeFirstOrThrow();
     this.id = id;
-    const sql = wholeInput(this.matcher.input, await laterChanges(client, this.inputSources, step));
-    const results = await this.#notingSlow(this.matcher.build(session, this.id, { sql, clock, limit }));
-    await this.#stand(client, { step, clock });
+  }
+
+  async build(session: PatternSession, format: string, start: Moment & Past, limit: number): Promise<Results> {
+    await this.create(session.client, format, start);
+    const results = await this.scan(session, start, limit);
+    await this.#stand(session.client, start);
     return results;
   }
 

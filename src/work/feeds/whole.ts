@@ -10,7 +10,9 @@ import type { Table } from '../../../rete/core/facts.js';
 import { inThePast } from '../../../rete/rerun.js';
 import { contextKey, type Subject } from '../../catalog/definitions.js';
 import { KnownFacts } from '../../catalog/facts.js';
-import { type Client, contextSettings, setLocal, valueOf } from '../../database/database.js';
+import type { SystemTables } from '../../catalog/system-tables.js';
+import { type Client, contextSettings, setLocal } from '../../database/database.js';
+import { queries } from '../../database/queries.js';
 import { FeedMatcher } from './matching/matcher.js';
 import { type PatternSession, select } from './matching/session.js';
 
@@ -22,12 +24,15 @@ export interface Planned {
 const PLANNING_TIME_LIMIT = '10s';
 
 export async function aggregateNames(client: Client): Promise<Set<string>> {
-  return new Set(
-    await valueOf<string[]>(
-      client,
-      `SELECT ARRAY(SELECT DISTINCT proname::text FROM pg_catalog.pg_proc WHERE prokind = 'a')`,
-    ),
-  );
+  const rows = await queries(client)
+    .withTables<SystemTables>()
+    .withSchema('pg_catalog')
+    .selectFrom('pg_proc')
+    .select('proname')
+    .distinct()
+    .where('prokind', '=', 'a')
+    .execute();
+  return new Set(rows.map(({ proname }) => proname));
 }
 
 /** Must not be called in a transaction. `known` is shared by profiles that are planned together. */
@@ -54,7 +59,10 @@ export async function planPattern(
   return { plan, facts };
 }
 
-/** Matches every pattern in a query, and returns what fills the holes of SQL with their output. With `later`, it reads the tables as they were before those changes. */
+/**
+ * Matches every pattern in a query, and returns what fills the holes of SQL with their output.
+ * With `later`, it reads the tables as they were before those changes.
+ */
 export async function matchWhole(
   session: PatternSession,
   { plan, facts }: Planned,

@@ -1,32 +1,33 @@
 // Builds a new lane for some plans: its tables, and its profiles' results, as of one moment.
 // It reads only the source tables and their logs, so no running lane waits for it.
 // On small tables that is one transaction. On large ones it goes in pieces, and only the last makes the lane.
-import { createHash } from 'node:crypto';
 import { groupBy } from '../../../common/collections.js';
 import { planBuild } from '../../../rete/delta/build.js';
 import { Network } from '../../../rete/network/network.js';
 import type { Node } from '../../../rete/network/node.js';
 import type { Note } from '../../../rete/plan/compilation.js';
 import { type Client, type Context, FIXED_PLANS, idsSql, timestampSql, transaction } from '../../database/database.js';
-import { type Allowance, type Fault, judge } from '../../database/failures.js';
+import { type Allowance, type Fault } from '../../database/failures.js';
 import { Statements } from '../../database/statements.js';
-import { beginReading, laterAdditions, laterChanges } from '../../log/past.js';
+import { beginReading, changesToUndo } from '../../log/past.js';
 import { type Scale, scaleOf } from '../../log/scale.js';
 import { activate, passStart } from '../../scheduler/lifecycle.js';
 import type { Runtime, Settings } from '../../scheduler/runtime.js';
 import { requireUnchanged, type Start } from '../../scheduler/start.js';
 import { Dispatchers } from '../matching/dispatchers.js';
 import { Matches } from '../matching/matches.js';
-import { closeBuild, openBuild } from './building/checkpoint.js';
-import { type Marks, readMarks, requireMarks } from './building/marks.js';
-import { Pieces } from './building/pieces.js';
-import { type Tally, type Task, tasksOf } from './building/tasks.js';
+import type { Piece, Task, Work } from '../pieces/course.js';
+import { inPieces } from '../pieces/in-pieces.js';
+import { type Marks, readMarks } from '../pieces/marks.js';
+import { type BuildTask, type Tally, tasksOf } from './build-tasks.js';
 import { Lane } from './lane.js';
 import { type Group, insertLane, Layout, reserveLane } from './layout.js';
 import { enroll, type Enrolment, enrolmentsOf, withdraw } from './members.js';
 import type { GroupPlan } from './plan.js';
 
 const SETTINGS = [...FIXED_PLANS.filter((setting) => !setting.includes('seqscan')), 'cursor_tuple_fraction = 1'];
+
+const NO_ROWS: Tally = { stored: 0, matched: 0, found: 0 };
 
 const blamed = new WeakMap<object, readonly number[] | undefined>();
 
@@ -74,7 +75,7 @@ class Builder {
     readonly client: Client,
     readonly plans: readonly GroupPlan[],
     readonly context: Context,
-    readonly start: Start,
+    public start: Start,
     readonly allowance: Allowance,
   ) {
     this.#nodes = new Map(plans.flatMap(({ compiled }) => compiled.nodes).map((each) => [each.id, each]));
@@ -108,11 +109,10 @@ class Builder {
   }
 
   async #lookBack(): Promise<void> {
-    const { step, survivorsOnly } = this.start;
-    this.#later = await (survivorsOnly ? laterAdditions : laterChanges)(this.client, this.#sources, step);
+    this.#later = await changesToUndo(this.client, this.#sources, this.start);
   }
 
-  #tasks(scale: Scale): Task[] {
+  #tasks(scale: Scale): BuildTask[] {
     const [network, { dispatchers }] = [this.#network, this];
     const options = { clock: timestampSql(this.start.clock), table: (id: string) => this.#table(id) };
     const plan = planBuild(network, { ...options, later: ({ source }) => this.#later.get(source) });
@@ -149,50 +149,52 @@ class Builder {
 
   async #atOnce(scale: Scale): Promise<Lane | undefined> {
     const statements = new Statements(this.client, this.allowance.milliseconds);
-    const [tally, matches] = [{ stored: 0, matched: 0, found: 0 }, new Matches('built', this.#settings.maxMatches)];
+    const [tally, matches] = [{ ...NO_ROWS }, new Matches('built', this.#settings.maxMatches)];
     await this.#lookBack();
     for (const task of this.#tasks(scale))
       await task.run({ statements, tally, matches, isCorrected: this.#later.size > 0 });
     return this.#finish(statements, tally, matches.sql);
   }
 
-  /** Equal for builds whose tables hold the same after the same pieces. */
-  #digest(scale: Scale, marks: Marks): string {
-    const drivers = this.#tasks(scale).map(({ scan }) => scan?.drivers.map(({ id }) => id));
-    const members = this.#members.map(({ id, group, args }) => [id, group, args]);
-    const groups = this.plans.map(({ id, movers }) => [id, movers.map((mover) => mover.id)]);
-    const parts = [this.#stored, drivers, groups, members, this.context, this.start, marks];
-    return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
-  }
-
-  async #inPieces(scale: Scale, marks: Marks): Promise<Lane | undefined> {
-    const { runtime, client, allowance } = this;
-    const { lane, checkpoint } = await openBuild(client, this.#digest(scale, marks), this.#ids, this.#lane);
-    [this.#lane, runtime.hasLeftovers] = [lane, true];
+  /** The results wait in a table for the last piece. */
+  #work(scale: Scale): Work<Tally, Lane | undefined> {
     const results = `argus_private.${this.#name(this.#stored.length)}`;
-    const prepare: Task = {
+    const prepare: Task<Piece<Tally>> = {
       isInstant: true,
       run: ({ statements }) => statements.run(`CREATE UNLOGGED TABLE ${results} (found argus_private.match[])`),
     };
-    const lookBack = async (readsSources: boolean): Promise<boolean> => {
+    const run = async (task: BuildTask, piece: Piece<Tally>): Promise<void> => {
       this.#later = new Map();
-      if (readsSources) await requireMarks(client, marks).then(() => this.#lookBack());
-      return this.#later.size > 0;
+      if (task.scan?.readsSources) await this.#lookBack();
+      const matches = new Matches('built', this.#settings.maxMatches - piece.tally.found);
+      await task.run({ ...piece, matches, isCorrected: this.#later.size > 0 });
+      if (matches.count > 0) await piece.statements.run(`INSERT INTO ${results} VALUES (${matches.sql})`);
+      piece.tally.found += matches.count;
     };
+    return {
+      tasks: [
+        prepare,
+        ...this.#tasks(scale).map((task) => ({ ...task, run: (piece: Piece<Tally>) => run(task, piece) })),
+      ],
+      finish: ({ statements, tally }) => this.#finish(statements, tally, `ARRAY(SELECT unnest(found) FROM ${results})`),
+    };
+  }
+
+  #inPieces(scale: Scale, marks: Marks): Promise<Lane | undefined> {
+    const { runtime, client, start, allowance } = this;
+    const drivers = this.#tasks(scale).map(({ scan }) => scan?.drivers.map(({ id, cut }) => [id, cut?.by]));
+    const members = this.#members.map(({ id, group, args }) => [id, group, args]);
+    const groups = this.plans.map(({ id, movers }) => [id, movers.map((mover) => mover.id)]);
+    const identity = [this.#stored, drivers, groups, members, this.context];
     const begin = (readsSources: boolean): string => this.#begin(readsSources);
-    const { maxMatches } = this.#settings;
-    const course = { runtime, client, lane, ids: this.#ids, scale, allowance, maxMatches, results, begin, lookBack };
-    runtime.lanesInPieces.add(lane);
-    try {
-      const pieces = new Pieces(course, [prepare, ...this.#tasks(scale)], checkpoint);
-      return await pieces.run((statements, tally, found) => this.#finish(statements, tally, found));
-    } catch (error) {
-      if ((await judge(client, error)).kind !== 'passing') await closeBuild(client, lane);
-      throw error;
-    } finally {
-      runtime.lanesInPieces.delete(lane);
-      runtime.hasLeftovers = true;
-    }
+    return inPieces(
+      { runtime, client, ids: this.#ids, start, scale, marks, allowance, begin },
+      { identity, lane: this.#lane, feed: null, tally: NO_ROWS },
+      ({ lane, checkpoint: { clock } }) => {
+        [this.#lane, this.start] = [lane, { ...start, clock }];
+        return this.#work(scale);
+      },
+    );
   }
 
   async build(): Promise<Lane | undefined> {

@@ -3,20 +3,14 @@ import { planRerun, type Rerun } from '../../../rete/rerun.js';
 import type { Subject } from '../../catalog/definitions.js';
 import { KnownFacts } from '../../catalog/facts.js';
 import { type Client, transaction } from '../../database/database.js';
-import { diagnose } from '../../database/failures.js';
-import { atTime, beginReading, laterChanges, tablesOf } from '../../log/past.js';
+import { call } from '../../database/queries.js';
+import { atTime, beginReading, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import type { Runtime } from '../../scheduler/runtime.js';
-
-/** If the old rows cannot be had, every match alerts. Running out of time counts as passing here, and the caller then sees that the limit was reached. */
-export async function unlessItFails(work: Promise<unknown>): Promise<void> {
-  await work.catch((error: unknown) => {
-    if (diagnose(error).kind === 'passing') throw error;
-  });
-}
+import { silenceWhatIsOld } from './silence.js';
 
 async function runInThePast(
-  { settings, resources: { timeline } }: Runtime,
+  runtime: Runtime,
   client: Client,
   profile: Subject,
   plan: Rerun,
@@ -27,21 +21,17 @@ async function runInThePast(
   const facts = new KnownFacts(profile.context);
   await facts.compile(client, (known) => planRerun(known, profile, () => undefined));
   const tables = await tablesOf(client, sources);
-  const stopsClock = profile.clock && !timeline.fixedClock;
+  const stopsClock = profile.clock && !runtime.resources.timeline.fixedClock;
+  const inThePresent = (): Promise<void> => call(client, 'rerun', profile.id, plan.sql, from.step, false);
+  const inThePast = (later: ReadonlyMap<number, string>): Promise<void> => {
+    if (later.size === 0 && !stopsClock) return inThePresent();
+    const { sql } = planRerun(facts, profile, ({ source }) => later.get(source));
+    return call(client, 'rerun', profile.id, stopsClock ? atTime(sql, from.clock) : sql, from.step, true);
+  };
   await transaction(
     client,
-    async () => {
-      const later = await laterChanges(client, sources, from.step);
-      const isRewritten = later.size > 0 || stopsClock;
-      const { sql } = isRewritten ? planRerun(facts, profile, ({ source }) => later.get(source)) : plan;
-      await client.query('SELECT argus_private.rerun($1, $2, $3, $4)', [
-        profile.id,
-        stopsClock ? atTime(sql, from.clock) : sql,
-        from.step,
-        isRewritten,
-      ]);
-    },
-    beginReading(tables, profile.context, settings.maxBuildMs),
+    () => silenceWhatIsOld(runtime, client, { id: profile.id, sources, from, inThePast, inThePresent }),
+    beginReading(tables, profile.context, runtime.settings.maxBuildMs),
   );
 }
 
@@ -66,6 +56,6 @@ export async function silencePlainRows(
       `BEGIN; SET LOCAL statement_timeout = ${runtime.settings.maxBuildMs}`,
     );
   } else if (runtime.resources.timeline.reachesBack(sources, from.step)) {
-    await unlessItFails(runInThePast(runtime, client, profile, plan, sources, from));
+    await runInThePast(runtime, client, profile, plan, sources, from);
   }
 }

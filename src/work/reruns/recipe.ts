@@ -1,15 +1,18 @@
 // How to compute a profile whole, be it plain SQL or a row pattern.
+import type { Changed } from '../../../patterns/plan/reading.js';
 import { planRerun } from '../../../rete/rerun.js';
 import type { Subject } from '../../catalog/definitions.js';
 import { KnownFacts } from '../../catalog/facts.js';
 import { type Client, transaction, valueOf } from '../../database/database.js';
-import { atTime, beginReading, laterChanges, tablesOf } from '../../log/past.js';
+import { call } from '../../database/queries.js';
+import { atTime, beginReading, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import type { ProfileState } from '../../scheduler/roster.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { PatternSession } from '../feeds/matching/session.js';
-import { planPattern, wholeAnswer } from '../feeds/whole.js';
-import { silencePlainRows, unlessItFails } from './baseline.js';
+import { type Planned, planPattern, wholeAnswer } from '../feeds/whole.js';
+import { silencePlainRows } from './baseline.js';
+import { silenceWhatIsOld, warnOfLateStart } from './silence.js';
 
 type Work = Parameters<Runtime['allowance']>[0];
 
@@ -53,22 +56,23 @@ async function patternRecipe(runtime: Runtime, client: Client, profile: Subject,
         profile.clock && !timeline.fixedClock
           ? await planPattern(on, { ...profile, definition: atTime(profile.definition, from.clock) })
           : planned;
-      await unlessItFails(
-        transaction(
-          on,
-          async () => {
-            const later = await laterChanges(on, sources, from.step);
-            // Its owner cannot read the logs.
-            if (profile.opaque && later.size > 0) return;
-            const sql = await wholeAnswer(sessionOn(on), past, { clock: from.clock, limit: maxMatches, later });
-            await on.query('SELECT argus_private.rerun($1, $2, $3, $4)', [profile.id, sql, from.step, !profile.opaque]);
-          },
-          beginReading(
-            profile.opaque ? [] : await tablesOf(on, sources),
-            profile.context,
-            runtime.allowance(work).milliseconds,
-          ),
-        ),
+      const [{ id, opaque }, session] = [profile, sessionOn(on)];
+      const run = async (which: Planned, clock: number, later?: Changed): Promise<void> => {
+        const sql = await wholeAnswer(session, which, { clock, limit: maxMatches, later });
+        await call(on, 'rerun', id, sql, from.step, !opaque);
+      };
+      const inThePresent = (): Promise<void> => run(planned, timeline.horizon.clock);
+      const inThePast = async (later: Changed): Promise<void> => {
+        if (!opaque || later.size === 0) return run(past, from.clock, later);
+        // Its owner cannot read the logs. Only on the first try does every match then alert.
+        if (runtime.roster.get(id)?.state !== 'failed') return;
+        await inThePresent();
+        warnOfLateStart(runtime, [id], 'it runs as its owner, and cannot read the past');
+      };
+      await transaction(
+        on,
+        () => silenceWhatIsOld(runtime, on, { id, sources, from, inThePast, inThePresent }),
+        beginReading(opaque ? [] : await tablesOf(on, sources), profile.context, runtime.allowance(work).milliseconds),
       );
     },
   };

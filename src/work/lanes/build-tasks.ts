@@ -1,13 +1,14 @@
 // The work of a build as a list of tasks, which is the same whether they share one transaction or take many.
-import { required } from '../../../../common/collections.js';
-import type { Build, Fill, MatchFill, Scan } from '../../../../rete/delta/build.js';
-import type { Slice } from '../../../../rete/delta/slices.js';
-import type { Network } from '../../../../rete/network/network.js';
-import { limitError } from '../../../database/failures.js';
-import type { Statements } from '../../../database/statements.js';
-import type { Dispatchers } from '../../matching/dispatchers.js';
-import { historyFor } from '../../matching/history.js';
-import type { Matches } from '../../matching/matches.js';
+import { required } from '../../../common/collections.js';
+import type { Build, Fill, MatchFill } from '../../../rete/delta/build.js';
+import type { Slice } from '../../../rete/delta/slices.js';
+import type { Network } from '../../../rete/network/network.js';
+import { limitError } from '../../database/failures.js';
+import type { Statements } from '../../database/statements.js';
+import type { Dispatchers } from '../matching/dispatchers.js';
+import { historyFor } from '../matching/history.js';
+import type { Matches } from '../matching/matches.js';
+import type { Task } from '../pieces/course.js';
 
 /** The rows written so far: of state, of `match` nodes, and of the profiles' results. */
 export interface Tally {
@@ -17,7 +18,7 @@ export interface Tally {
 }
 
 /** One run of a task. */
-export interface Piece {
+export interface BuildPiece {
   readonly statements: Statements;
   readonly tally: Tally;
   /** Where the results are gathered, for as long as the transaction lasts. */
@@ -28,15 +29,7 @@ export interface Piece {
   readonly isCorrected: boolean;
 }
 
-export interface Task {
-  /** A task that has one is run for each slice. */
-  readonly scan?: Scan;
-  /** It takes no time worth showing. */
-  readonly isInstant?: boolean;
-  /** It searches the table that it is filling, which the planner takes to be empty. */
-  readonly needsIndexes?: boolean;
-  run(piece: Piece): Promise<unknown>;
-}
+export type BuildTask = Task<BuildPiece>;
 
 export interface Site {
   readonly dispatchers: Dispatchers;
@@ -48,7 +41,7 @@ export interface Site {
   table(id: string): string;
 }
 
-function statementTask(sql: string, isInstant: boolean): Task {
+function statementTask(sql: string, isInstant: boolean): BuildTask {
   return { isInstant, run: ({ statements }) => statements.run(sql) };
 }
 
@@ -60,8 +53,8 @@ function requireRoom({ stored, matched }: Tally, most: number): void {
 }
 
 /** An INSERT stops just past the limit. */
-function fillTasks({ maxStateRows, isInPieces }: Site, { create, scan, index, merge }: Fill): Task[] {
-  const run = async ({ statements, tally, slice }: Piece): Promise<void> => {
+function fillTasks({ maxStateRows, isInPieces }: Site, { create, scan, index, merge }: Fill): BuildTask[] {
+  const run = async ({ statements, tally, slice }: BuildPiece): Promise<void> => {
     tally.stored +=
       merge && slice
         ? (await statements.run<[number]>(merge(slice)))[0][0]
@@ -74,10 +67,10 @@ function fillTasks({ maxStateRows, isInPieces }: Site, { create, scan, index, me
 }
 
 /** Rows that cancel must do so within their piece, since the table will be cut in other places when it is read. */
-function matchTasks(site: Site, { create, scan, match, addNetted }: MatchFill): Task[] {
+function matchTasks(site: Site, { create, scan, match, addNetted }: MatchFill): BuildTask[] {
   const { dispatchers, network, clock, maxStateRows } = site;
   const table = site.table(match.id);
-  const run = async ({ statements, tally, slice, isCorrected }: Piece): Promise<void> => {
+  const run = async ({ statements, tally, slice, isCorrected }: BuildPiece): Promise<void> => {
     const dispatcher = required(dispatchers.ofMatch(match.id), 'the filters');
     const target = slice && isCorrected ? `${table}_gross` : table;
     const insert = (query: string): string => `
@@ -96,9 +89,9 @@ function matchTasks(site: Site, { create, scan, match, addNetted }: MatchFill): 
 }
 
 /** The whole result of every newcomer on a root, from one scan of it. */
-function resultTask({ dispatchers, network, plan, clock }: Site, root: string): Task {
+function resultTask({ dispatchers, network, plan, clock }: Site, root: string): BuildTask {
   const scan = plan.rows(root);
-  const run = async ({ statements, matches, slice }: Piece): Promise<void> => {
+  const run = async ({ statements, matches, slice }: BuildPiece): Promise<void> => {
     const dispatcher = dispatchers.ofRoot(root);
     for await (const rows of historyFor(statements, dispatcher, scan.sql(slice), network.node(root).columns)) {
       await matches.gather(dispatcher, { statements, rows, clock });
@@ -108,7 +101,7 @@ function resultTask({ dispatchers, network, plan, clock }: Site, root: string): 
   return { scan, run };
 }
 
-export function tasksOf(site: Site): Task[] {
+export function tasksOf(site: Site): BuildTask[] {
   const { plan, network, dispatchers } = site;
   const roots = dispatchers.members.size > 0 ? new Set(network.productions.map(({ root }) => root)) : [];
   return [
