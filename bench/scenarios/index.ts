@@ -18,6 +18,7 @@ import { hotKey } from './hot-key.js';
 import { hundredThousand } from './hundred-thousand.js';
 import { idle } from './idle.js';
 import { joins } from './joins.js';
+import { largeBuild } from './large-build.js';
 import { many } from './many.js';
 import { manyTables } from './many-tables.js';
 import { memory } from './memory.js';
@@ -53,6 +54,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   'many-tables': manyTables,
   unshared,
   'hundred-thousand': hundredThousand,
+  'large-build': largeBuild,
   ...PATTERN_SCENARIOS,
   ...PROFILE_SCENARIOS,
   ...DELIVERY_SCENARIOS,
