@@ -1,5 +1,5 @@
 import type { A_Expr, CaseExpr, FuncCall, Node } from '@pgsql/types';
-import { remember, required } from '../../common/collections.js';
+import { required } from '../../common/collections.js';
 import { Unsupported } from '../core/errors.js';
 import { FLOAT, INSTANTS, NUMBERS } from '../core/types.js';
 import {
@@ -19,6 +19,7 @@ import {
 } from '../expr/expr.js';
 import type { Compilation } from '../plan/compilation.js';
 import { select, type Sort } from '../plan/plan.js';
+import { convertOnce, inBranch } from './branch.js';
 import { uncoverComparisons } from './clock-comparison.js';
 import { clockOf, mentionsClock } from './clock.js';
 import { elapsed } from './elapsed.js';
@@ -136,6 +137,20 @@ function convertSimpleCase(block: Block, subject: Expr, { args = [], defresult }
   );
 }
 
+/** `CASE WHEN ...` with a subquery in it. */
+function convertBranches(block: Block, { args = [], defresult }: CaseExpr): Expr {
+  const failed: Expr[] = [];
+  const part = (node: Node | undefined, ...passed: Expr[]): Expr =>
+    node ? inBranch(block, [...failed, ...passed], () => convert(block, node)) : NULL;
+  const arms: [Expr, Expr][] = [];
+  for (const { expr, result } of args.flatMap((arm) => ('CaseWhen' in arm ? [arm.CaseWhen] : []))) {
+    const test = part(expr);
+    arms.push([test, part(result, test)]);
+    failed.push(call('test')`(${test} IS NOT TRUE)`);
+  }
+  return uncoverComparisons(block.analyzer.c, caseOf(arms, part(defresult)));
+}
+
 function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   const { analyzer } = block;
   const part = (child: Node): Expr => convert(block, child);
@@ -166,7 +181,7 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   }
   if ('A_Expr' in node) return uncoverComparisons(analyzer.c, convertOperator(block, node, node.A_Expr));
   if ('SubLink' in node)
-    return remember(block.computed, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () =>
+    return convertOnce(block, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () =>
       analyzer.subquery(block, node.SubLink, onlyTruth),
     );
   if ('CaseExpr' in node && node.CaseExpr.arg) {
@@ -175,6 +190,8 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   }
   const known = literalOf(analyzer, node) ?? outerAggregate(block.scope, node) ?? clockOf(node, part);
   if (known) return known;
+  if ('CaseExpr' in node && !node.CaseExpr.arg && findNodes(node, (each) => 'SubLink' in each).length > 0)
+    return convertBranches(block, node.CaseExpr);
   const [tag] = Object.keys(node);
   if (tag === 'GroupingFunc' || functionKind(analyzer.c, node) !== 'plain')
     throw new Unsupported('an aggregate or window function in this position');

@@ -50,6 +50,10 @@ export interface Block {
   plan: Plan;
   /** The expressions that operators in `plan` have computed, by their syntax. */
   computed: Map<string, Expr>;
+  /** The conditions under which the expression in hand is evaluated, where it is a branch of a CASE. */
+  branch: readonly Expr[];
+  /** How many parts of its subqueries have been put under such conditions. */
+  guards: number;
 }
 
 export function leniently<T>({ isLenient }: Analyzer, attempt: () => T, unknown: () => T): T {
@@ -62,7 +66,7 @@ export function leniently<T>({ isLenient }: Analyzer, attempt: () => T, unknown:
 }
 
 export function newBlock(analyzer: Analyzer, scope: Scope, plan: Plan): Block {
-  return { analyzer, scope, plan, computed: new Map() };
+  return { analyzer, scope, plan, computed: new Map(), branch: [], guards: 0 };
 }
 
 /** Looks a name up at one level only. */

@@ -23,6 +23,7 @@ import type { Compilation } from '../plan/compilation.js';
 import { joinExists, joinOuter } from '../plan/correlate.js';
 import { asSelect, type Plan, select } from '../plan/plan.js';
 import { aggregateOf, orderedCall } from './aggregate-call.js';
+import { keepToBranch } from './branch.js';
 import { uncoverComparisons } from './clock-comparison.js';
 import { applyOperator, impliedEqual } from './equality.js';
 import { convert } from './expression.js';
@@ -185,7 +186,7 @@ export function convertSubquery(block: Block, link: SubLink, onlyTruth: boolean)
     return sql`(${subLinkType === 'EXPR_SUBLINK' ? '' : subLinkType === 'EXISTS_SUBLINK' ? 'EXISTS' : 'ARRAY'} ${inner})`;
   }
 
-  const analyze = (): Relation => block.analyzer.select(bare, block.scope);
+  const analyze = (): Relation => keepToBranch(block, block.analyzer.select(bare, block.scope));
   switch (subLinkType) {
     case 'EXISTS_SUBLINK':
       return exists(block, analyze().plan);

@@ -100,10 +100,30 @@ describe('no new error is raised', () => {
     },
     'by a subquery in a branch that is not taken': {
       query: 'SELECT id, CASE WHEN v <> 0 THEN (SELECT max(100 / t.v + u.v) FROM u) END AS r FROM t',
+      steps: [
+        [`INSERT INTO u VALUES (1, 1, 1); ${ZERO}`, 1],
+        ['UPDATE t SET v = 5; INSERT INTO t VALUES (3, 1, 0)', 2],
+      ],
+    },
+    'by subqueries in later branches, one of them written twice': {
+      given: 'INSERT INTO u VALUES (1, 1, 1), (2, 1, 30)',
+      query: `
+        SELECT id, CASE WHEN v = 0 THEN -1
+                        WHEN EXISTS (SELECT FROM u WHERE u.k = t.k AND u.v > 100 / t.v)
+                          THEN (SELECT count(*) FROM u WHERE u.v < 100 / t.v)
+                        ELSE 10 * (SELECT count(*) FROM u WHERE u.v < 100 / t.v) END AS r
+        FROM t`,
+      steps: [
+        [`${ZERO}; INSERT INTO t VALUES (3, 1, 2), (4, 1, 10), (5, 1, NULL)`, 4],
+        ['UPDATE t SET v = 10 - v; UPDATE u SET v = v + 10', 4],
+      ],
+    },
+    'by a subquery that reads nothing of the row, in a branch that no row takes': {
+      query: 'SELECT id, CASE WHEN v <> 0 THEN (SELECT max(100 / u.v) FROM u) END AS r FROM t',
       mayRerun: true,
-      // The plan computes the subquery for every row, so the profile falls back on its query.
+      // Its one value is kept for any row that may come, so the profile falls back on its query.
       expects: [/^(profiles will be rebuilt|a plan raised an error).*division by zero/],
-      steps: [[`INSERT INTO u VALUES (1, 1, 1); ${ZERO}`, 1]],
+      steps: [[`INSERT INTO u VALUES (1, 1, 0); ${ZERO}`, 1]],
     },
     'by a row that never outlived its transaction': {
       query: 'SELECT id FROM t WHERE 100 / v > 1',
