@@ -9,6 +9,7 @@ import type { Client, Context } from '../database/database.js';
 import type { Runtime } from '../scheduler/runtime.js';
 import { lanesOf } from '../work/lanes/lanes.js';
 import type { GroupPlan } from '../work/lanes/plan.js';
+import { Attempts } from './attempts.js';
 
 /** A family is planned again when one of its tables has grown this many times over. */
 const GROWTH = 16;
@@ -27,10 +28,11 @@ interface Relatives {
 export class Regrouper {
   /** By a profile's id and version. Null if it can be in no family. */
   #signatures = new Map<string, string | null>();
-  /** The last grouping that was tried for each signature. */
-  #tried = new Map<string, string>();
+  readonly #attempts: Attempts;
 
-  constructor(readonly runtime: Runtime) {}
+  constructor(readonly runtime: Runtime) {
+    this.#attempts = new Attempts(runtime.clock);
+  }
 
   #keyOf(id: number): string {
     return `${id} ${this.runtime.roster.get(id)?.version}`;
@@ -91,19 +93,21 @@ export class Regrouper {
     const { roster } = this.runtime;
     const families = new Families(planner);
     const all = await this.#relatives(client, families);
-    this.#tried = new Map([...this.#tried].filter(([signature]) => all.has(signature)));
+    this.#attempts.keepOnly(all);
     for (const [signature, relatives] of all) {
       const { ids, context } = relatives;
-      const isScattered = relatives.plans.size >= MIN_PLANS || relatives.families.size > 1;
-      if (ids.length < MIN_PLANS || !(isScattered || (changed && (await this.#hasGrown(client, planner, relatives)))))
-        continue;
       const grouping = digest(ids.map((id) => [id, roster.get(id)?.group]));
-      if (this.#tried.get(signature) === grouping) continue;
-      this.#tried.set(signature, grouping);
+      const isRetryDue = this.#attempts.isRetryDue(signature, grouping);
+      if (ids.length < MIN_PLANS || isRetryDue === false) continue;
+      const isScattered = relatives.plans.size >= MIN_PLANS || relatives.families.size > 1;
+      if (!isScattered && !((changed || isRetryDue) && (await this.#hasGrown(client, planner, relatives)))) continue;
+      // It counts as an attempt even if planning throws.
+      this.#attempts.note(signature, grouping);
       const kin = await families.kinAmong(client, await loadDefinitions(client, ids), true);
       const alike = kin.filter((each) => each.signature === kin[0].signature);
       const plans = alike.length >= MIN_PLANS ? await families.plan(client, alike, true) : undefined;
       if (plans) yield { plans, context };
+      else this.#attempts.giveUp(signature);
     }
   }
 }
