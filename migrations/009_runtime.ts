@@ -14,7 +14,8 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     ALTER TABLE argus_private.repairs REPLICA IDENTITY FULL;
 
     -- All the waiting edits of one profile. The step and the time are those of its first new text, if it has one.
-    CREATE TYPE argus_private.merged_revision AS (profile_id bigint, is_recheck boolean, step bigint, clock timestamptz);
+    CREATE TYPE argus_private.merged_revision AS (
+      profile_id bigint, is_recheck boolean, cause text, step bigint, clock timestamptz);
 
     -- What was found of each shape of query that a running statement has registered. No row here is ever committed.
     CREATE UNLOGGED TABLE argus_private.verdicts (
@@ -27,8 +28,12 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     -- An edit is of a profile or of a stream.
     ALTER TABLE argus_private.edits ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
     ALTER TABLE argus_private.revisions ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
+    -- An edit is of a profile or of a stream. One that only asks for a profile to be checked again has a cause.
+    ALTER TABLE argus_private.edits ALTER profile_id DROP NOT NULL, ADD stream_id bigint, ADD cause text;
+    ALTER TABLE argus_private.revisions ALTER profile_id DROP NOT NULL, ADD stream_id bigint, ADD cause text;
     UPDATE argus_private.edits SET stream_id = -profile_id, profile_id = NULL WHERE profile_id < 0;
     UPDATE argus_private.revisions SET stream_id = -profile_id, profile_id = NULL WHERE profile_id < 0;
+    DROP FUNCTION IF EXISTS argus_private.recheck(bigint[]);
 
     -- Every worker's cost is in one table, under a name such as "lane 3".
     TRUNCATE argus_private.costs;

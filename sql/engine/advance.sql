@@ -26,9 +26,9 @@ BEGIN
       END IF;
       previous := edit.snapshot;
     END IF;
-    WITH taken AS (DELETE FROM argus_private.edits WHERE xid = edit.xid RETURNING profile_id, stream_id, version)
-    INSERT INTO argus_private.revisions (profile_id, stream_id, step, clock, version)
-    SELECT profile_id, stream_id, CASE WHEN edit.snapshot IS NULL THEN 0 ELSE edit_step END, edit_at, version FROM taken;
+    WITH taken AS (DELETE FROM argus_private.edits WHERE xid = edit.xid RETURNING profile_id, stream_id, version, cause)
+    INSERT INTO argus_private.revisions (profile_id, stream_id, step, clock, version, cause)
+    SELECT profile_id, stream_id, CASE WHEN edit.snapshot IS NULL THEN 0 ELSE edit_step END, edit_at, version, cause FROM taken;
     busy := true;
   END LOOP;
   busy := argus_private.take_changes(seen, NULL, NULL, fixed_clock) OR busy;

@@ -106,7 +106,7 @@ BEGIN
     PERFORM argus_private.refuse_matches(overgrown);
   ELSIF doubled IS NOT NULL AND is_queued THEN
     -- Computing them afresh fails them if the key is still doubled, and otherwise raises what was left out here.
-    INSERT INTO argus_private.revisions (profile_id, step) SELECT DISTINCT unnest(doubled), 0;
+    INSERT INTO argus_private.revisions (profile_id, step, cause) SELECT DISTINCT unnest(doubled), 0, 'limit';
   ELSIF doubled IS NOT NULL THEN
     PERFORM argus_private.refuse_key(doubled[1], doubled_key);
   END IF;

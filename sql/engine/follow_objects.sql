@@ -12,11 +12,11 @@ BEGIN
     WHERE CASE WHEN after IS NULL OR d.name = ANY (written) OR pg_get_userbyid(d.role) <> current_user THEN d.mark <> argus_private.dependency_mark(d.role, d.name) END);
   IF names <> '{}' THEN
     UPDATE argus_private.dependencies d SET mark = argus_private.dependency_mark(d.role, d.name) WHERE d.name = ANY (names);
-    INSERT INTO argus_private.revisions (profile_id, step)
-    SELECT id, 0 FROM argus.profiles WHERE analysis -> 'relations' ?| names OR analysis -> 'functions' ?| names
+    INSERT INTO argus_private.revisions (profile_id, step, cause)
+    SELECT id, 0, 'schema' FROM argus.profiles WHERE analysis -> 'relations' ?| names OR analysis -> 'functions' ?| names
     UNION
     -- These still run a text that has been edited or deleted, and might use anything.
-    SELECT id, 0 FROM (SELECT id, version FROM argus_private.runs WHERE state = 'active' EXCEPT SELECT id, version FROM argus.profiles) AS outdated;
+    SELECT id, 0, 'schema' FROM (SELECT id, version FROM argus_private.runs WHERE state = 'active' EXCEPT SELECT id, version FROM argus.profiles) AS outdated;
   END IF;
 END
 $$;

@@ -14,7 +14,7 @@ BEGIN
     WHEN OTHERS THEN
       -- Its profiles are analysed again, and fail with the cause, so that no sync waits for a repair that cannot be made.
       PERFORM argus_private.recheck(ARRAY(
-        SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text));
+        SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text), 'schema');
     END;
   END LOOP;
   IF EXISTS (SELECT FROM argus_private.source_marks m

@@ -39,7 +39,7 @@ BEGIN
   sliced AS (SELECT *, last_step + dense_rank() OVER (ORDER BY size_slot, pauses, time_slot) AS step FROM paused),
   new_batches AS (
     INSERT INTO argus_private.batches
-    SELECT source, step, array_agg(id), sum(rows), min(first_tid), max(last_tid), max(kind::text COLLATE "C") FILTER (WHERE kind IN ('d', 'g')),
+    SELECT source, step, array_agg(id), sum(rows), min(first_tid), max(last_tid), max(kind::text COLLATE "C") FILTER (WHERE kind IN ('c', 'd', 'g')),
            array_agg(id) FILTER (WHERE kind = 'i')
     FROM sliced GROUP BY source, step),
   gap_noted AS (UPDATE argus_private.engine SET last_gap = now() WHERE EXISTS (SELECT FROM taken WHERE kind = 'g')),

@@ -11,9 +11,10 @@ DECLARE
   unsettled bigint[] := '{}';
 BEGIN
   WITH taken AS (DELETE FROM argus_private.revisions WHERE id = ANY (revision_ids) RETURNING *)
-  SELECT array_agg(ROW(profile_id, is_recheck, step, clock)::argus_private.merged_revision), array_agg(profile_id)
+  SELECT array_agg(ROW(profile_id, is_recheck, cause, step, clock)::argus_private.merged_revision),
+         array_agg(profile_id)
   INTO revised, ids
-  FROM (SELECT profile_id, bool_or(step = 0) AS is_recheck,
+  FROM (SELECT profile_id, bool_or(step = 0) AS is_recheck, coalesce(max(taken.cause), 'schema') AS cause,
                min(step) FILTER (WHERE redefines) AS step, min(clock) FILTER (WHERE redefines) AS clock
         FROM taken LEFT JOIN argus_private.runs r ON r.id = profile_id,
           LATERAL (SELECT taken.version > coalesce(r.version, 0) AS redefines) AS kind
@@ -51,10 +52,9 @@ BEGIN
     END;
   END LOOP;
 
-  PERFORM argus_private.count_repairs(ARRAY(
-    SELECT id FROM unnest(revised) AS v JOIN argus.profiles p ON p.id = v.profile_id
-      JOIN argus_private.runs r USING (id, version)
-    WHERE v.is_recheck AND p.enabled), 'schema');
+  PERFORM argus_private.count_repairs(array_agg(id), v.cause)
+  FROM unnest(revised) AS v JOIN argus.profiles p ON p.id = v.profile_id JOIN argus_private.runs r USING (id, version)
+  WHERE v.is_recheck AND p.enabled GROUP BY v.cause;
 
   -- A text that has been edited since can no longer be checked, and a right may have been revoked.
   -- So it must not run on towards the edit. Nor must one that may have been paused here.

@@ -243,6 +243,8 @@ export interface Functions {
   note_unseen(profile_id: number | null, query: string | null): void;
   pass_start(ids: readonly number[] | null): void;
   rerun(profile_id: number | null, query: string | null, moment: number | null, as_engine: boolean | null): void;
+  recheck(ids: readonly number[] | null, why: string | null): void;
+  reconcile(): void;
   send_back(
     ids: readonly number[] | null,
     cause: string | null,

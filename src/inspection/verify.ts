@@ -9,6 +9,7 @@ import { type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { KnownFacts } from '../catalog/facts.js';
 import { type Client, rowsOf, transaction, valueOf, withConnection } from '../database/database.js';
 import { diagnose, NO_TIME_LIMIT } from '../database/failures.js';
+import { call } from '../database/queries.js';
 import { beginReading } from '../log/past.js';
 import { PatternSession } from '../work/feeds/matching/session.js';
 import { planPattern, wholeAnswer } from '../work/feeds/whole.js';
@@ -145,7 +146,7 @@ export function verify(databaseUrl: string, { name, repair }: VerifyOptions = {}
       if (!repair || verdict.missing + verdict.extra === 0) continue;
       await transaction(client, async () => {
         await client.query(REALIGN, [profile.id, profile.name]);
-        await client.query('SELECT argus_private.recheck($1)', [[profile.id]]);
+        await call(client, 'recheck', [profile.id], 'verify');
       });
     }
     if (repair) await catchUp(client);

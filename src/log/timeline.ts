@@ -5,7 +5,8 @@ import { call } from '../database/queries.js';
 export interface SourceChanges {
   readonly source: number;
   readonly rows: number;
-  readonly gap: 'g' | 'd' | null;
+  /** `g`: changes were not logged. `d`: the table's definition has changed. `c`: it is due to be reconciled. */
+  readonly gap: 'g' | 'd' | 'c' | null;
 }
 
 /** A point that the network can be brought to: all the changes up to a step, and a time in milliseconds. */

@@ -135,13 +135,7 @@ export class DriftWatcher implements Service {
     }
     if (this.runtime.clock.now() - this.#reconciledAt >= this.runtime.settings.reconcileMs) {
       this.#reconciledAt = this.runtime.clock.now();
-      this.runtime.spawn(() =>
-        queries(control)
-          .selectFrom('argus_private.sources')
-          .select(sql`argus_private.note_drift(id)`.as('noted'))
-          .where('complete', '=', false)
-          .execute(),
-      );
+      this.runtime.spawn(() => call(control, 'reconcile'));
     }
     if (slow.working.size + fast.working.size > 0 && this.runtime.clock.now() - this.#guardedAt >= GUARD_MS) {
       this.#guardedAt = this.runtime.clock.now();

@@ -37,7 +37,7 @@ const MISHAP_MEMORY_MS = 5000;
 const NO_MISHAPS = { count: 0, at: -Infinity };
 
 /** These are no fault of Argus's or of a profile's. */
-const ORDINARY: readonly Cause[] = ['schema', 'crash', 'upgrade'];
+const ORDINARY: readonly Cause[] = ['schema', 'crash', 'upgrade', 'reconcile'];
 
 function causeOf(failure: Failure): Cause {
   if (failure.kind === 'passing') return failure.error.code === LOG_HAS_GAP ? 'gap' : 'lock';

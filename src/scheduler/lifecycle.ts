@@ -7,7 +7,18 @@ import type { Runtime } from './runtime.js';
 import type { Replay, Worker } from './worker.js';
 
 /** Why running profiles are rebuilt. `docs/operations.md` explains each. */
-export const CAUSES = ['error', 'limit', 'slow', 'lock', 'gap', 'schema', 'crash', 'upgrade'] as const;
+export const CAUSES = [
+  'error',
+  'limit',
+  'slow',
+  'lock',
+  'gap',
+  'schema',
+  'crash',
+  'upgrade',
+  'reconcile',
+  'verify',
+] as const;
 
 export type Cause = (typeof CAUSES)[number];
 

@@ -2,7 +2,7 @@
 import type { Client } from '../database/database.js';
 import { judge } from '../database/failures.js';
 import { nextStride } from '../log/strides.js';
-import type { Moment, Revision } from '../log/timeline.js';
+import type { Moment, Revision, SourceChanges } from '../log/timeline.js';
 import { applyEdits, changeMembers, type Replayer } from './lifecycle.js';
 import type { Runtime } from './runtime.js';
 import type { Turn, Worker } from './worker.js';
@@ -58,7 +58,8 @@ export class Progress {
 
     const stride = nextStride(sources, replay.usesClock, at, timeline.between(at.step, upto), upto, target);
     if (!('gaps' in stride)) return stride;
-    const cause = stride.gaps.some(({ gap }) => gap === 'g') ? 'gap' : 'schema';
+    const has = (kind: SourceChanges['gap']): boolean => stride.gaps.some(({ gap }) => gap === kind);
+    const cause = has('g') ? 'gap' : has('d') ? 'schema' : 'reconcile';
     const repair = (client: Client): Promise<void> => {
       const profiles = replay.readersOf(stride.gaps.map(({ source }) => source));
       return this.runtime.failures.repair(client, worker, { profiles, cause, from: null });

@@ -170,7 +170,7 @@ describe('rights', () => {
   }
 
   it('SELECT and TRIGGER on a table are enough for the installing role', async () => {
-    db.expects('schema');
+    db.expects('reconcile');
     const application = await person('application');
     const table = `${application.role}.orders`;
     await application.sql(`

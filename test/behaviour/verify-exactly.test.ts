@@ -56,7 +56,7 @@ describe('verify, exactly', () => {
     addWithSilentRows('SELECT k, count(*) FROM t GROUP BY GROUPING SETS ((), (k, v), (k))'));
 
   it('lets no spare silent match make up for a lost alert', async () => {
-    db.expects('schema');
+    db.expects('verify');
     await addWithSilentRows(LARGE);
     await db.sql(`INSERT INTO argus_private.matches SELECT * FROM argus_private.matches WHERE ${ONE_SILENT}`, [name]);
     await expectVerdict(0, 1);

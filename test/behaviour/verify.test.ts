@@ -38,7 +38,7 @@ describe('verify', () => {
 
   for (const [title, { statement, missing, extra }] of Object.entries(DAMAGE)) {
     it(`reports ${title}, and repairs it only when asked`, async () => {
-      db.expects('schema');
+      db.expects('verify');
       await db.sql(statement);
       expect(await differences({ name: 'totals' })).to.eql([]);
       expect(await differences()).to.eql([{ name: 'large', missing, extra }]);
@@ -51,7 +51,7 @@ describe('verify', () => {
   }
 
   it('repairs intermediate state that missed a change', async () => {
-    db.expects('schema');
+    db.expects('verify');
     await db.stop();
     await db.sql('UPDATE t SET v = 30 WHERE id = 1');
     // Empties the log, as if the write had never been captured.

@@ -101,7 +101,7 @@ describe('row patterns, for an analyst', () => {
   });
 
   it('verifies them against a fresh run, and repairs them', async () => {
-    db.expects('schema');
+    db.expects('verify');
     const faults = async (options = {}) =>
       (await verify(db.url, options)).filter(({ missing, extra, error }) => missing + extra > 0 || error);
     expect(await faults()).to.eql([]);

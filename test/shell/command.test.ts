@@ -122,7 +122,7 @@ describe('the argus command', () => {
     });
 
     it('fails verification until a difference is repaired', async () => {
-      db.expects('schema');
+      db.expects('verify');
       await addMatchingRow();
       await db.start();
       await db.sync();
