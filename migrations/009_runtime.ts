@@ -25,9 +25,6 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       PRIMARY KEY (xid, shape)
     );
 
-    -- An edit is of a profile or of a stream.
-    ALTER TABLE argus_private.edits ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
-    ALTER TABLE argus_private.revisions ALTER profile_id DROP NOT NULL, ADD stream_id bigint;
     -- An edit is of a profile or of a stream. One that only asks for a profile to be checked again has a cause.
     ALTER TABLE argus_private.edits ALTER profile_id DROP NOT NULL, ADD stream_id bigint, ADD cause text;
     ALTER TABLE argus_private.revisions ALTER profile_id DROP NOT NULL, ADD stream_id bigint, ADD cause text;
