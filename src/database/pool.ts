@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { type Client, clientConfig, ignore, SESSION, valueOf } from './database.js';
+import { LostTrack } from './failures.js';
 import { WatchedClient } from './watched-client.js';
 
 /**
@@ -56,8 +57,27 @@ export class Pool {
 
   /** For single statements, each of which runs on whichever connection is free. */
   readonly anyConnection = {
-    query: (text: string, values?: unknown[]) => this.use((client) => client.query(text, values)),
+    query: (text: string, values?: unknown[]) => this.useOrLoseTrack((client) => client.query(text, values)),
   } as Client;
+
+  /**
+   * As `use`, for callers that cannot look at the connection after a failure. They would find another that answers,
+   * and take the loss of this one for a fault in Argus.
+   */
+  async useOrLoseTrack<T>(work: (client: Client) => Promise<T>): Promise<T> {
+    let isAnswering = false;
+    try {
+      return await this.use((client) =>
+        work(client).catch(async (error: unknown) => {
+          isAnswering = await client.query('SELECT').then(Boolean, () => false);
+          throw error;
+        }),
+      );
+    } catch (error) {
+      if (isAnswering || (error as pg.DatabaseError).code === TOO_MANY_CONNECTIONS) throw error;
+      throw new LostTrack((error as Error).message);
+    }
+  }
 
   backendOf(client: Client): number | undefined {
     return this.#pids.get(client);

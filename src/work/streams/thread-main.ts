@@ -1,6 +1,7 @@
 // The program of a thread that runs streams, one turn at a time, on a connection of its own.
 import { parentPort, workerData } from 'node:worker_threads';
 import { loadParser } from '../../../rete/analysis/syntax.js';
+import { LostTrack } from '../../database/failures.js';
 import { enlist } from '../../database/leadership.js';
 import { Pool } from '../../database/pool.js';
 import { loadAggregates } from './aggregates.js';
@@ -24,7 +25,7 @@ const progress = (): void => void signs[PULSE]++;
 async function serve(request: TurnRequest): Promise<void> {
   const pulse = setInterval(progress, PULSE_MS);
   const outcome = await pool
-    .use((client) => {
+    .useOrLoseTrack((client) => {
       reply({ backend: pool.backendOf(client) as number });
       return new TeamTurn({ client, known, states, sizes, progress }, request, (id) => (signs[STREAM] = id)).take();
     })
@@ -35,6 +36,10 @@ async function serve(request: TurnRequest): Promise<void> {
 
 parentPort?.on('message', (request: TurnRequest) => {
   serve(request).catch((error: unknown) =>
-    reply({ error: error instanceof Error ? (error.stack ?? error.message) : String(error) }),
+    reply(
+      error instanceof LostTrack
+        ? { lost: error.message }
+        : { error: error instanceof Error ? (error.stack ?? error.message) : String(error) },
+    ),
   );
 });

@@ -1,5 +1,6 @@
 // A thread that runs streams, seen from the engine.
 // One that is stuck or out of memory is ended, and its stream is to blame.
+import { LostTrack } from '../../database/failures.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 import { isOutOfMemory, Thread } from '../../threads/thread.js';
 import type { Outcome, TurnRequest } from './turn.js';
@@ -15,7 +16,8 @@ export interface ThreadData extends ThreadSetup {
   readonly signs: Float64Array;
 }
 
-export type Reply = { readonly backend: number } | { readonly outcome: Outcome } | { readonly error: string };
+export type Reply =
+  { readonly backend: number } | { readonly outcome: Outcome } | { readonly error: string } | { readonly lost: string };
 
 export const PULSE = 0;
 export const STREAM = 1;
@@ -75,6 +77,7 @@ export class StreamThread extends Thread<TurnRequest, Reply> {
     if ('outcome' in ending) return ending.outcome;
     const stream = this.signs[STREAM];
     await this.end();
+    if ('lost' in ending) throw new LostTrack(ending.lost);
     if (!(ending instanceof Error)) throw new Error(ending.error);
     if (stream === 0) throw ending;
     return {
