@@ -242,9 +242,9 @@ export interface Functions {
   move_start(ids: readonly number[] | null, step: number | null, clock: Date | null, is_silent: boolean | null): void;
   note_unseen(profile_id: number | null, query: string | null): void;
   pass_start(ids: readonly number[] | null): void;
-  rerun(profile_id: number | null, query: string | null, moment: number | null, as_engine: boolean | null): void;
   recheck(ids: readonly number[] | null, why: string | null): void;
   reconcile(): void;
+  rerun(profile_id: number | null, query: string | null, moment: number | null, as_engine: boolean | null): void;
   send_back(
     ids: readonly number[] | null,
     cause: string | null,
