@@ -15,6 +15,10 @@ export interface Texts {
 /** A text that is too long to send comes as this one character. */
 export const OVERLONG = 2;
 
+export function isOverlong({ bytes, starts, ends }: Texts, row: number): boolean {
+  return ends[row] - starts[row] === 3 && bytes[starts[row] + 1] === OVERLONG;
+}
+
 const TYPE_AT = 8;
 const LENGTH_AT = 12;
 const FIRST_AT = 20;

@@ -1,11 +1,11 @@
 // A value that PostgreSQL computes once for each row, on behalf of all the profiles that test it,
 // with what is filed under its values.
 import type { ByRow } from './by-row.js';
-import { type Numbers, OVERLONG, type Texts } from './cells.js';
+import { isOverlong, type Numbers, type Texts } from './cells.js';
 import type { FeatureSql } from './formula.js';
 import { Intervals } from './intervals.js';
 import { keyOf, Lists, pairKey } from './lists.js';
-import { type Needle, Needles } from './needles.js';
+import { Needles } from './needles.js';
 
 export class Feature<Item> {
   /** Whether it is computed. Until then, every test of it passes. */
@@ -25,8 +25,6 @@ export class Feature<Item> {
   /** Its values in the rows at hand. */
   numbers: Numbers | undefined;
   texts: Texts | undefined;
-  /** The last pass in which the text was too long to be searched. */
-  overlongIn = -1;
 
   readonly byValue = new Lists<Item>();
   readonly intervals = new Intervals<Item>();
@@ -46,10 +44,10 @@ export class Feature<Item> {
   }
 
   /** One pass over the texts of all the rows. */
-  #searchTexts({ bytes, starts, ends }: Texts, { from, to, firstPass, needles, items, overlong }: Hits<Item>): void {
+  #searchTexts(texts: Texts, { from, to, firstPass, items }: Hits<Item>): void {
+    const { bytes, starts, ends } = texts;
     for (let row = from; row < to; row++) {
-      if (ends[row] - starts[row] !== 3 || bytes[starts[row] + 1] !== OVERLONG) continue;
-      overlong.add(row, this);
+      if (!isOverlong(texts, row)) continue;
       for (const needle of this.needles.byText.values()) if (needle.items.length > 0) items.add(row, needle.items);
     }
     let row = from;
@@ -58,7 +56,6 @@ export class Feature<Item> {
       while (row + 1 < to && starts[row + 1] <= at) row++;
       if (needle.reportedAt === firstPass + row || at + needle.bytes.length > ends[row]) return;
       needle.reportedAt = firstPass + row;
-      needles.add(row, needle);
       items.add(row, needle.items);
     });
   }
@@ -93,6 +90,4 @@ export interface Hits<Item> {
   /** Added to a row's number, it gives a number that no other row has had. */
   readonly firstPass: number;
   readonly items: ByRow<readonly Item[]>;
-  readonly needles: ByRow<Needle<Item>>;
-  readonly overlong: ByRow<Feature<Item>>;
 }

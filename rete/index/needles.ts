@@ -10,14 +10,12 @@ const WINDOW = 4;
 const MAX_BYTES = 128;
 const FIRST_PATIENCE = 64;
 const STALE_SHARE = 256;
+/** Stands for the byte after a window that ends its needle. */
+const ANY_BYTE = 256;
 
 export class Needle<Item> {
   /** What is filed under it. */
   readonly items: Item[] = [];
-  /** The last pass over a row that has it. */
-  foundIn = -1;
-  /** While nothing is filed under it: the last pass in which it was looked for. */
-  soughtIn = -1;
   /** The last row that a search reported it for. */
   reportedAt = -1;
   uses = 0;
@@ -39,23 +37,17 @@ export class Needle<Item> {
       if (text[at] === first && startsAt(text, at, bytes)) return true;
     return false;
   }
-
-  /** Whether the row of the present pass has it. */
-  isFound(texts: Texts, row: number, pass: number): boolean {
-    if (this.items.length === 0 && this.soughtIn !== pass) {
-      this.soughtIn = pass;
-      if (this.occursIn(texts, row)) this.foundIn = pass;
-    }
-    return this.foundIn === pass;
-  }
 }
 
 const maskOf = (width: number): number => (-1 >>> (32 - 8 * width)) | 0;
 
-function windowOf(bytes: Buffer, end: number): number {
+function windowOf({ bytes }: Needle<unknown>, end: number): number {
   const width = Math.min(WINDOW, bytes.length);
   return bytes.readUIntBE(end - width, width) | 0;
 }
+
+/** A key for a window together with the byte after it. */
+const followedBy = (window: number, byte: number): number => (Math.imul(window, 0x01000193) + byte) | 0;
 
 function startsAt(text: Buffer, first: number, bytes: Buffer): boolean {
   let same = 0;
@@ -66,34 +58,47 @@ function startsAt(text: Buffer, first: number, bytes: Buffer): boolean {
 /** Room for the places in one stretch of text at which a needle may end. */
 const places = new Int32Array(4096);
 
+/** With many needles most windows are in use, so a second sieve looks at one byte more. */
+interface Sieves {
+  readonly windows: Sieve;
+  readonly followed: Sieve;
+}
+
 /** The needles that are filed under windows of one width. Only needles shorter than a window have a narrower one. */
 class Windows<Item> {
   readonly buckets = new Map<number, Needle<Item>[]>();
-  #sieve: Sieve | undefined;
+  #sieves: Sieves | undefined;
   /** A sieve forgets nothing, so it is made again after some of these. */
   #deletions = 0;
 
   constructor(readonly mask: number) {}
 
-  add(window: number, needle: Needle<Item>): void {
-    remember(this.buckets, window, () => []).push(needle);
-    this.#sieve?.add(window);
+  #sift(needle: Needle<Item>): void {
+    const window = windowOf(needle, needle.end);
+    this.#sieves?.windows.add(window);
+    this.#sieves?.followed.add(followedBy(window, needle.bytes.at(needle.end) ?? ANY_BYTE));
   }
 
-  delete(window: number, needle: Needle<Item>): void {
+  add(needle: Needle<Item>): void {
+    remember(this.buckets, windowOf(needle, needle.end), () => []).push(needle);
+    this.#sift(needle);
+  }
+
+  delete(needle: Needle<Item>): void {
+    const window = windowOf(needle, needle.end);
     const others = this.buckets.get(window)?.filter((each) => each !== needle) ?? [];
     if (others.length > 0) this.buckets.set(window, others);
     else this.buckets.delete(window);
     if (++this.#deletions <= this.buckets.size / STALE_SHARE) return;
-    [this.#sieve, this.#deletions] = [undefined, 0];
+    [this.#sieves, this.#deletions] = [undefined, 0];
   }
 
-  /** Made for the first search, since it is large, and most of the texts that rules name are never searched. */
-  get sieve(): Sieve {
-    if (this.#sieve) return this.#sieve;
-    this.#sieve = new Sieve();
-    for (const window of this.buckets.keys()) this.#sieve.add(window);
-    return this.#sieve;
+  /** Made for the first search, since they are large, and most of the texts that rules name are never searched. */
+  get sieves(): Sieves {
+    if (this.#sieves) return this.#sieves;
+    this.#sieves = { windows: new Sieve(), followed: new Sieve() };
+    for (const bucket of this.buckets.values()) for (const needle of bucket) this.#sift(needle);
+    return this.#sieves;
   }
 }
 
@@ -118,7 +123,7 @@ export class Needles<Item> {
     if (needle.items.length > 0) return;
     const width = Math.min(WINDOW, needle.bytes.length);
     const windows = this.#byWidth.get(width);
-    windows?.delete(windowOf(needle.bytes, needle.end), needle);
+    windows?.delete(needle);
     if (windows?.buckets.size === 0) this.#byWidth.delete(width);
   }
 
@@ -128,30 +133,33 @@ export class Needles<Item> {
     const { bytes } = needle;
     const width = Math.min(WINDOW, bytes.length);
     const windows = remember(this.#byWidth, width, () => new Windows<Item>(maskOf(width)));
-    const load = (end: number): number => windows.buckets.get(windowOf(bytes, end))?.length ?? 0;
+    const load = (end: number): number => windows.buckets.get(windowOf(needle, end))?.length ?? 0;
     needle.end ||= (width + bytes.length) >> 1;
-    for (let end = width; end <= bytes.length; end++) if (load(end) < load(needle.end)) needle.end = end;
-    windows.add(windowOf(bytes, needle.end), needle);
+    for (let end = width; end < bytes.length; end++) if (load(end) < load(needle.end)) needle.end = end;
+    windows.add(needle);
   }
 
   /** Files it under its next four bytes, since the present ones are common in the texts. */
   #move(needle: Needle<Item>): void {
     const { bytes } = needle;
     const windows = this.#byWidth.get(WINDOW);
-    windows?.delete(windowOf(bytes, needle.end), needle);
+    windows?.delete(needle);
     needle.end = needle.end < bytes.length ? needle.end + 1 : WINDOW;
-    windows?.add(windowOf(bytes, needle.end), needle);
+    windows?.add(needle);
     [needle.misses, needle.patience] = [0, 2 * needle.patience];
   }
 
   /** Reports each place from `start` up to `end` at which a needle begins. */
   search(text: Buffer, start: number, end: number, found: (at: number, needle: Needle<Item>) => void): void {
     const impatient: Needle<Item>[] = [];
-    for (const { buckets, sieve, mask } of this.#byWidth.values()) {
+    for (const { buckets, sieves, mask } of this.#byWidth.values()) {
       for (let from = start; from < end; from += places.length) {
-        const count = sieve.sift(text, from, Math.min(end, from + places.length), mask, places);
+        const count = sieves.windows.sift(text, from, Math.min(end, from + places.length), mask, places);
         for (let i = 0; i < count; i++) {
-          const bucket = buckets.get(keyAt(text, places[i]) & mask);
+          const window = keyAt(text, places[i]) & mask;
+          const next = followedBy(window, text[places[i]] ?? ANY_BYTE);
+          if (!sieves.followed.mayHave(next) && !sieves.followed.mayHave(followedBy(window, ANY_BYTE))) continue;
+          const bucket = buckets.get(window);
           if (!bucket) continue;
           for (const needle of bucket) {
             const first = places[i] - needle.end;

@@ -4,7 +4,8 @@
 // A formula that is often set off in vain is filed again, by how often its tests hold in the rows at hand.
 import { groupBy, remember, required, uniqueBy } from '../../common/collections.js';
 import { ByRow } from './by-row.js';
-import { Feature, type Hits } from './feature.js';
+import { isOverlong } from './cells.js';
+import { Feature } from './feature.js';
 import {
   chooseFiling,
   combinedShare,
@@ -37,6 +38,8 @@ class Filed<Key> {
   triggers: readonly Trigger<Filed<Key>>[] = [];
   /** The last pass that set it off. */
   pass = -1;
+  /** In the present search, the place of the first row that set it off. */
+  firstRow = -1;
   wasted = 0;
   patience = FIRST_PATIENCE;
   offered = 0;
@@ -58,11 +61,15 @@ function isAmong(sorted: Float64Array, numbers: Float64Array, row: number): bool
   return false;
 }
 
-function passes<Item>(test: Test<Item>, row: number, pass: number): boolean {
-  const { numbers, texts, overlongIn } = test.feature;
+/** A needle that something is filed under has been searched for already, if `firstPass` is that search's first. */
+function passes<Item>(test: Test<Item>, row: number, firstPass: number): boolean {
+  const { numbers, texts } = test.feature;
   switch (test.kind) {
-    case 'contains':
-      return !texts || overlongIn === pass || test.needle.isFound(texts, row, pass);
+    case 'contains': {
+      if (!texts || isOverlong(texts, row)) return true;
+      const { needle } = test;
+      return (needle.items.length === 0 || needle.reportedAt >= firstPass) && needle.occursIn(texts, row);
+    }
     case 'equal':
       return !numbers || isAmong(test.values, numbers, row);
     case 'range':
@@ -70,16 +77,16 @@ function passes<Item>(test: Test<Item>, row: number, pass: number): boolean {
   }
 }
 
-function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean {
+function holds<Item>(tree: Tree<Test<Item>>, row: number, firstPass: number): boolean {
   switch (tree.kind) {
     case 'all':
-      for (const part of tree.parts) if (!holds(part, row, pass)) return false;
+      for (const part of tree.parts) if (!holds(part, row, firstPass)) return false;
       return true;
     case 'any':
-      for (const part of tree.parts) if (holds(part, row, pass)) return true;
+      for (const part of tree.parts) if (holds(part, row, firstPass)) return true;
       return false;
     default:
-      if (passes(tree, row, pass)) return true;
+      if (passes(tree, row, firstPass)) return true;
       tree.feature.refusals++;
       return false;
   }
@@ -87,11 +94,9 @@ function holds<Item>(tree: Tree<Test<Item>>, row: number, pass: number): boolean
 
 /** How often a test holds in some of the rows from `from` up to `to`. Its estimate counts as one more row. */
 function sampledShare<Item>(test: Test<Item>, from: number, to: number): number {
-  const { isActive, texts } = test.feature;
-  if (!isActive) return Infinity;
+  if (!test.feature.isActive) return Infinity;
   let [hits, rows] = [0, 0];
-  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++)
-    if (test.kind === 'contains' && texts ? test.needle.occursIn(texts, row) : passes(test, row, 0)) hits++;
+  for (let row = from; row < to; row += Math.ceil((to - from) / SAMPLE_ROWS), rows++) if (passes(test, row, -1)) hits++;
   return (hits + Math.min(1, test.share)) / (rows + 1);
 }
 
@@ -112,11 +117,9 @@ export class PredicateIndex<Key> {
   readonly #resting = new Set<IndexFeature<Key>>();
   readonly #offered = new Set<Filed<Key>>();
   readonly #estimate: Shares<Filed<Key>> = ({ feature, share }) => (feature.isActive ? share : Infinity);
-  readonly #hits: Pick<Hits<Filed<Key>>, 'items' | 'needles' | 'overlong'> = {
-    items: new ByRow(),
-    needles: new ByRow(),
-    overlong: new ByRow(),
-  };
+  readonly #hits = new ByRow<readonly Filed<Key>[]>();
+  /** For each formula that a search has set off, a chain of rows. */
+  readonly #chains = { rows: [] as number[], next: [] as number[] };
   /** The features that have been computed for all the rows since the last review. */
   #reviewed: readonly IndexFeature<Key>[] = [];
   #hasNewFeatures = false;
@@ -251,29 +254,46 @@ export class PredicateIndex<Key> {
     return [...this.#active];
   }
 
-  /** Offers the rows from `from` up to `to`, of those whose values the features hold, to the keys that may match. */
-  search(from: number, to: number, offer: (key: Key, row: number) => void): void {
-    const { items, needles, overlong } = this.#hits;
+  /** The formulas that some rows set off, each with its chain of those rows. */
+  #setOff(from: number, to: number): Filed<Key>[] {
+    const [items, { rows, next }] = [this.#hits, this.#chains];
     const firstPass = this.#pass + 1 - from;
     this.#pass += to - from;
-    for (const each of [items, needles, overlong]) each.reset(from, to);
-    for (const feature of this.#active) feature.search({ from, to, firstPass, items, needles, overlong });
-    const impatient: Filed<Key>[] = [];
-    for (let row = from, pass = firstPass + from; row < to; row++, pass++) {
-      for (let at = needles.last(row); at >= 0; at = needles.before[at]) needles.values[at].foundIn = pass;
-      for (let at = overlong.last(row); at >= 0; at = overlong.before[at]) overlong.values[at].overlongIn = pass;
+    items.reset(from, to);
+    for (const feature of this.#active) feature.search({ from, to, firstPass, items });
+    const found: Filed<Key>[] = [];
+    for (let row = to - 1, size = 0; row >= from; row--) {
       for (let at = items.last(row); at >= 0; at = items.before[at]) {
         for (const filed of items.values[at]) {
-          if (filed.pass === pass) continue;
-          filed.pass = pass;
-          if (holds(filed.tree, row, pass)) {
-            if (filed.offered++ === 0) this.#offered.add(filed);
-            offer(filed.key, row);
-          } else if (++filed.wasted === filed.patience) {
-            impatient.push(filed);
-          }
+          if (filed.pass === firstPass + row) continue;
+          if (filed.firstRow < 0) found.push(filed);
+          rows[size] = row;
+          next[size] = filed.firstRow;
+          filed.pass = firstPass + row;
+          filed.firstRow = size++;
         }
       }
+    }
+    return found;
+  }
+
+  /**
+   * Offers the rows from `from` up to `to`, of those whose values the features hold, to the keys that may match.
+   * A formula is tested on all its rows in turn, while it is in the processor's cache.
+   */
+  search(from: number, to: number, offer: (key: Key, row: number) => void): void {
+    const [firstPass, { rows, next }] = [this.#pass + 1, this.#chains];
+    const impatient: Filed<Key>[] = [];
+    for (const filed of this.#setOff(from, to)) {
+      for (let at = filed.firstRow; at >= 0; at = next[at]) {
+        if (holds(filed.tree, rows[at], firstPass)) {
+          if (filed.offered++ === 0) this.#offered.add(filed);
+          offer(filed.key, rows[at]);
+        } else if (++filed.wasted === filed.patience) {
+          impatient.push(filed);
+        }
+      }
+      filed.firstRow = -1;
     }
     this.#rowsSinceReview += to - from;
     for (const filed of impatient) {
