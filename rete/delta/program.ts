@@ -110,9 +110,11 @@ export class Program implements Reader {
   /** The stage that is being written. */
   #at = 0;
 
+  /** With `netsLogs`, no operator meets a row that came and went within the step. That costs a copy of each log. */
   constructor(
     readonly network: Network,
     readonly table: (state: string) => string,
+    readonly netsLogs = false,
   ) {
     const roots = [...new Set(network.productions.map(({ root }) => root))];
     const isReadOnce = ({ op, inputs }: Node): boolean =>
@@ -192,6 +194,11 @@ export class Program implements Reader {
     return spanSql(span);
   }
 
+  /** Whether its rows are read straight from a log. */
+  #isLog(node: Node): node is SourceNode {
+    return node.op === 'source' && !this.netsLogs;
+  }
+
   /** A node that is read once, and that no memory stores, becomes a subquery of its reader if it can. */
   #isInlined(node: Node): boolean {
     if (node.op === 'select' && node.isReadInPlace) return true;
@@ -203,7 +210,7 @@ export class Program implements Reader {
   #count(id: string): string {
     const node = this.network.node(id);
     if (node.still) return '0';
-    if (node.op === 'source') return `${this.#span(node.source)}.rows`;
+    if (this.#isLog(node)) return `${this.#span(node.source)}.rows`;
     return this.#isInlined(node) ? this.#inputCount(node) : `${this.#variable(node)}_count`;
   }
 
@@ -214,7 +221,7 @@ export class Program implements Reader {
 
   rows(id: string): string {
     const node = this.network.node(id);
-    if (node.op === 'source') return logRows(node, spanSql(this.#span(node.source)));
+    if (this.#isLog(node)) return logRows(node, spanSql(this.#span(node.source)));
     if ((node.op === 'union' || node.op === 'select' || node.op === 'expiry') && !node.still && this.#isInlined(node))
       return operatorSql(this, node);
     const arrays = arraysOf(node.still ? '' : this.#variable(node), node.columns).map(
@@ -297,9 +304,14 @@ export class Program implements Reader {
     return `${others.join(' + ')} > 0 OR ${removesSql(this, node.inputs[idle])}`;
   }
 
-  #changesOf(node: Exclude<Node, SourceNode>): Changes {
+  #changesOf(node: Node): Changes {
     if (node.op === 'match') return this.#takeMatches(node);
     const name = this.#name(node.id);
+    if (node.op === 'source') {
+      const span = this.#span(node.source);
+      const netted = consolidate(logRows(node, spanSql(span)), node.columns);
+      return { when: `${span}.rows > 0`, statements: this.#collect(name, node, netted) };
+    }
     const when = this.#mayChange(node);
     if (node.op !== 'aggregate')
       return { when, statements: `${this.#collect(name, node, operatorSql(this, node))} ${this.#consolidate(node)}` };
@@ -319,7 +331,7 @@ export class Program implements Reader {
     this.#at = this.#stage(node.id);
     if (node.op === 'source') this.#addSource(node);
     if (node.op === 'expiry') this.#addExpiry(node);
-    if (node.op === 'source' || node.still || this.#isInlined(node)) return;
+    if (this.#isLog(node) || node.still || this.#isInlined(node)) return;
     const { when, statements } = this.#changesOf(node);
     const memories = this.network.memoriesOn(node.id).map((memory) => this.#remember(memory));
     const text = [`IF ${when} THEN`, ...this.#needs, statements, ...memories, 'END IF;'].join('\n');
@@ -329,8 +341,8 @@ export class Program implements Reader {
 
   #addOutlet(input: Node, node: Node, purpose: Outlet['purpose'], name = ''): void {
     if (input.still) return;
-    const variable = input.op === 'source' ? `_span${input.source}` : this.#name(input.id);
-    if (input.op === 'source') this.#saveSpan(input.source);
+    const variable = this.#isLog(input) ? `_span${input.source}` : this.#name(input.id);
+    if (this.#isLog(input)) this.#saveSpan(input.source);
     else this.#save(input);
     const batch = (report: Report): Batch | undefined => {
       const found = report[variable];
@@ -339,8 +351,8 @@ export class Program implements Reader {
     };
     const { outlets, toMatch, toServe } = this.stages[this.#stage(input.id)];
     outlets.push({ node, input, purpose, name, batch });
-    if (input.op !== 'source') toServe.push(`${variable}_count`);
-    if (purpose === 'match') toMatch.push(input.op === 'source' ? `${variable}.rows` : `${variable}_count`);
+    if (!this.#isLog(input)) toServe.push(`${variable}_count`);
+    if (purpose === 'match') toMatch.push(this.#isLog(input) ? `${variable}.rows` : `${variable}_count`);
   }
 
   /** All the rows of a root whose data shows the clock, with a weight of 0. */

@@ -74,6 +74,11 @@ export function conflictError(message: string): pg.DatabaseError {
   return databaseError('40001', message);
 }
 
+/** Whether PostgreSQL or a user's function has refused a value. */
+export function isValueError(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && /^(22|P0)/.test(error.code ?? '');
+}
+
 /**
  * Rethrows what no profile is to blame for. The engine then starts again from what the database holds.
  * A code does not show that the connection is lost: a foreign table raises the same for its own.

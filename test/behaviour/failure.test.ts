@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { addBook, bookOf, expectBook, planOf } from '../tools/book.js';
 import { expectAgreement, expectFailure, expectOpen, expectRecovery, story } from '../tools/expectations.js';
 import { LARGE, useEngine } from '../tools/fixtures.js';
 import { playScenarios } from '../tools/scenarios.js';
@@ -68,6 +69,17 @@ describe('a run-time error', () => {
     await expectOpen(db, 'p', [{ id: 3 }]);
   });
 
+  it('does not come of a row that was mended in its own transaction, in a family', async () => {
+    const conditions = ['<> 1', '> 2', '>= 3', '< 4', '<= 5', '= 5'];
+    const totals = (condition: string) => `SELECT k, sum(100 / v) FROM t WHERE 100 / v ${condition} GROUP BY k`;
+    const book = bookOf('total', conditions.map(totals));
+    await addBook(db, book);
+    await db.sync();
+    expect(await planOf(db, 'total_1')).to.match(/share-aggregates/);
+    await db.sql(`${ZERO}; INSERT INTO t VALUES (3, 2, 50); UPDATE t SET v = 20 WHERE v = 0`);
+    await expectBook(db, book);
+  });
+
   it('does not come of sharing a cast whose guards differ', async () => {
     await db.sql('CREATE TABLE facts (kind text, val text)');
     const kinds = ['num', 'count', 'size'];
@@ -127,9 +139,19 @@ describe('no new error is raised', () => {
     },
     'by a row that never outlived its transaction': {
       query: 'SELECT id FROM t WHERE 100 / v > 1',
-      // A filter reads the log's rows before they are netted, so the step fails and the profile is rebuilt.
-      expects: [/^profiles will be rebuilt.*division by zero/],
-      steps: [[`${ZERO}; UPDATE t SET v = 20`, 1]],
+      steps: [
+        [`${ZERO}; UPDATE t SET v = 20`, 1],
+        ['INSERT INTO t VALUES (3, 1, 20)', 2],
+        ['UPDATE t SET v = 0; DELETE FROM t WHERE id = 2; UPDATE t SET v = 20', 1],
+      ],
+    },
+    'by such a row below a join and an aggregate': {
+      given: 'INSERT INTO u VALUES (1, 1, 1)',
+      query: 'SELECT u.id, sum(100 / t.v) FROM t JOIN u USING (k) GROUP BY u.id HAVING sum(100 / t.v) > 4',
+      steps: [
+        [`${ZERO}; UPDATE t SET v = 20; INSERT INTO u VALUES (2, 1, 1)`, 2],
+        ['UPDATE t SET v = 0; UPDATE t SET v = 50', 0],
+      ],
     },
     'by an old row and a new row that never existed together': {
       given: 'INSERT INTO t VALUES (1, 1, 5); INSERT INTO u VALUES (1, 1, 6)',

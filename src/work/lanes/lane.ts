@@ -3,7 +3,7 @@ import { remember } from '../../../common/collections.js';
 import { Program } from '../../../rete/delta/program.js';
 import { contextKey } from '../../catalog/definitions.js';
 import type { Client, Context } from '../../database/database.js';
-import { type Failure, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
+import { type Failure, isValueError, LOCK_NOT_AVAILABLE, LOG_HAS_GAP } from '../../database/failures.js';
 import { lockedSources } from '../../database/locks.js';
 import type { Pool } from '../../database/pool.js';
 import { call, queries } from '../../database/queries.js';
@@ -145,10 +145,10 @@ export class Lane implements Worker, Replay {
   }
 
   /** Most changes of layout only add or remove members, and leave the function as it is. */
-  async #program(client: Client): Promise<Program> {
+  async #program(client: Client, netsLogs: boolean): Promise<Program> {
     const { layout } = this;
-    if (this.#defined?.layout === layout) return this.#defined.program;
-    const program = new Program(layout.network, (state) => layout.table(state));
+    if (this.#defined?.layout === layout && this.#defined.program.netsLogs === netsLogs) return this.#defined.program;
+    const program = new Program(layout.network, (state) => layout.table(state), netsLogs);
     const sql = bodyOf(program, this.context);
     if (sql !== this.#defined?.sql) await defineProgram(client, this.id, sql);
     this.dispatchers.takeFilters(layout.network);
@@ -157,9 +157,9 @@ export class Lane implements Worker, Replay {
   }
 
   /** Returns false if it stopped to set some slow profiles apart. */
-  async #run(client: Client, to: Moment, hasChanges: boolean, refresh: boolean): Promise<boolean> {
+  async #run(client: Client, to: Moment, hasChanges: boolean, refresh: boolean, netsLogs = false): Promise<boolean> {
     const { id: lane, context, dispatchers, at: from, runtime } = this;
-    const program = await this.#program(client);
+    const program = await this.#program(client, netsLogs);
     const rows = runtime.resources.timeline.rowsBetween(this.sources, from.step, to.step);
     const shared = this.isApart ? undefined : this.#shared;
     const run = { lane, context, program, dispatchers, shared, from, to, hasChanges, refresh };
@@ -169,8 +169,12 @@ export class Lane implements Worker, Replay {
     let started = runtime.clock.now();
     try {
       const bounded = { ...run, timeLimit, patienceMs };
-      if (!(await this.#quiet.attempt(client, bounded, rows))) this.#quiet.note(await takeStep(client, bounded), rows);
+      if (netsLogs) await takeStep(client, bounded);
+      else if (!(await this.#quiet.attempt(client, bounded, rows)))
+        this.#quiet.note(await takeStep(client, bounded), rows);
     } catch (error) {
+      // The value may be in a row that came and went within the step, which no query could have seen.
+      if (!netsLogs && rows > 1 && isValueError(error)) return this.#run(client, to, hasChanges, refresh, true);
       if (!(error instanceof Overrun)) throw error;
       const slow = this.#slowMembers(error, patienceMs);
       if (slow.length > 0 && slow.length < dispatchers.members.size) {
