@@ -7,6 +7,8 @@ export interface Rule extends Profile {
 /** A generated set of rules, with the tables that they watch. */
 export interface Book {
   schema: URL;
+  /** Statements that make views of `table`. Polling has its own copies, of the new rows alone. */
+  views?: string;
   /** The table that changes. Its key is `id`. */
   table: string;
   /** The columns that a batch of updates gives new values. */

@@ -3,7 +3,7 @@ import type { Book } from './book.js';
 import { anyOf, Draws } from './draws.js';
 import { commonTerms, exception, rareTerm } from './terms.js';
 
-function columns({ shuffled, below }: Draws): string {
+export function columns({ shuffled, below }: Draws): string {
   const others = shuffled(['p.amount', 'p.merchant', 'p.card', 'p.at', 'p.ip', 'p.email']);
   return ['p.id', ...others.slice(0, below(4))].join(', ');
 }
@@ -53,6 +53,8 @@ function velocity(draws: Draws): string {
 const WRITERS = { common, join, velocity, filter };
 const FIRST_OF_TEN = ['common', 'join', 'velocity'] as const;
 
+export const kindOf = (n: number): keyof typeof WRITERS => FIRST_OF_TEN.at(n % 10) ?? 'filter';
+
 export const PAYMENTS: Book = {
   schema: new URL('schema.sql', import.meta.url),
   table: 'payments',
@@ -64,7 +66,7 @@ export const PAYMENTS: Book = {
   rules(count, seed) {
     const draws = new Draws(seed);
     return Array.from({ length: count }, (_, n) => {
-      const kind = FIRST_OF_TEN.at(n % 10) ?? 'filter';
+      const kind = kindOf(n);
       return { name: `${kind}_${n}`, kind, query: WRITERS[kind](draws) };
     });
   },

@@ -33,6 +33,7 @@ export class Traffic {
       INSERT INTO bare TABLE ${book.table};
       CREATE SCHEMA staged;
       CREATE UNLOGGED TABLE staged.${book.table} (LIKE ${book.table}) WITH (autovacuum_enabled = false)`);
+    if (book.views) await lab.sql(`${book.views}; SET search_path = staged, public; ${book.views}; RESET search_path`);
     await lab.sql('VACUUM ANALYZE');
     return new Traffic(lab, bench, book);
   }

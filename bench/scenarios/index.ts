@@ -8,7 +8,7 @@ import { LEARNER_SCENARIOS } from '../learners/index.js';
 import { CLUSTER_SCENARIOS } from '../clusters/index.js';
 import { SYNOPSIS_SCENARIOS } from '../synopses/index.js';
 import { DOCUMENT_SCENARIOS } from '../documents/index.js';
-import { rulebook } from '../rulebook/index.js';
+import { respelled, rulebook } from '../rulebook/index.js';
 import { weblog } from '../weblog/index.js';
 import { ablation } from './ablation.js';
 import { churn } from './churn.js';
@@ -35,6 +35,7 @@ import { writers } from './writers.js';
 export const SCENARIOS: Record<string, Scenario> = {
   many,
   rulebook,
+  respelled,
   weblog,
   'one-row': oneRow,
   history,
