@@ -5,7 +5,7 @@ import { analyze } from './analysis/select.js';
 import type { Parameterized } from './analysis/shape.js';
 import type { Facts } from './core/facts.js';
 import type { RuleName } from './core/rules.js';
-import { type Expr, mentions } from './expr/expr.js';
+import { type Expr, mentions, nullOf, when } from './expr/expr.js';
 import { Builder, demand, type Lowered } from './lowering/builder.js';
 import { Arguments, keyArray, lowerProduction, rowJson } from './lowering/lower-production.js';
 import { lowerSource } from './lowering/lower-select.js';
@@ -16,9 +16,11 @@ import type { Production } from './network/production.js';
 import { Compilation, type Note } from './plan/compilation.js';
 import type { Lifted } from './plan/lift.js';
 import { asSelect, type Plan } from './plan/plan.js';
+import { replaced } from './plan/unique.js';
 import { addCrossings } from './rules/crossings.js';
 import { expandDistinctAggregates } from './rules/distinct-aggregates.js';
 import { joinRequiredGroups } from './rules/inner-joins.js';
+import { anyBranch, type Filters, mergeBranches } from './rules/merge-branches.js';
 import { pushDown } from './rules/pushdown.js';
 import { limitRanks } from './rules/rank-limit.js';
 import { shareConstants } from './rules/share-constants.js';
@@ -53,6 +55,11 @@ export interface Analyzed {
   readonly keyNames: readonly string[];
   readonly key: Expr;
   readonly data: Expr;
+}
+
+/** What a profile tests and computes on its root's rows. */
+interface Own extends Pick<Analyzed, 'key' | 'data'>, Pick<Production, 'isPlural'> {
+  readonly conditions: readonly Expr[];
 }
 
 export function analyzeProfile(
@@ -114,13 +121,34 @@ function lowerRoot(b: Builder, plan: Plan, outputs: readonly Expr[]): { root: Lo
   return { root: b.lower(shared, demand(shared, [...conditions, ...outputs])), conditions };
 }
 
+/** A row with several results gives a list of them as its data, each as its key and its own data. */
+function ownPartOf({ branches }: Filters, { key, data }: Analyzed): Own {
+  const [first, second] = branches.map(({ where, values }) => ({
+    conditions: where,
+    key: replaced(key, values),
+    data: replaced(data, values),
+  }));
+  if (!second) return first;
+  const results = branches.map((branch) => when([anyBranch([branch])], replaced(keyArray([key, data]), branch.values)));
+  return { conditions: [anyBranch(branches)], key: nullOf('jsonb'), data: keyArray(results), isPlural: true };
+}
+
+function lowerProfile(b: Builder, analyzed: Analyzed): { root: Lowered; own: Own } {
+  const { plan, key, data } = analyzed;
+  const filters = mergeBranches(b.c, plan, [key, data]);
+  if (filters) return { root: lowerSource(b, filters.source), own: ownPartOf(filters, analyzed) };
+  const { root, conditions } = lowerRoot(b, plan, [key, data]);
+  return { root, own: { conditions, key, data } };
+}
+
 export function compile(facts: Facts, request: CompileRequest): Compiled {
   const c = new Compilation(facts, request.template.vectors, request.members, request.disabled);
-  const { plan, keyNames, key, data } = analyzeProfile(c, request);
+  const analyzed = analyzeProfile(c, request);
   const b = newBuilder(c, request.stored, request.name);
-  const { root, conditions } = lowerRoot(b, plan, [key, data]);
+  const { root, own } = lowerProfile(b, analyzed);
   const args = new Arguments(c);
-  const production = lowerProduction(b, args, root, { conditions, key, data });
+  const production = { ...lowerProduction(b, args, root, own), isPlural: own.isPlural };
   const { nodes } = new Network(b.nodes, [production]);
-  return { nodes, production, args: args.vectors, key: keyNames, notes: c.notes, joinsConstants: c.joinsConstants };
+  const { notes, joinsConstants } = c;
+  return { nodes, production, args: args.vectors, key: analyzed.keyNames, notes, joinsConstants };
 }

@@ -24,6 +24,7 @@ import { uncoverComparisons } from './clock-comparison.js';
 import { clockOf, mentionsClock } from './clock.js';
 import { elapsed } from './elapsed.js';
 import { applyOperator, impliedEqual, impliedSame } from './equality.js';
+import { withArrows } from './json-path.js';
 import { arrayLiteral, castLiteral, literalOf, requireFixed, typeText } from './literal.js';
 import { type Analyzer, type Block, leniently, outerAggregate, resolve } from './scope.js';
 import { findNodes, namesOf, syntaxKey, toCall } from './syntax.js';
@@ -68,6 +69,10 @@ export function functionKind(c: Pick<Compilation, 'facts'>, node: Node): 'aggreg
   return node.FuncCall.over ? 'window' : c.facts.functionKind(schema, name);
 }
 
+function isBareString(node: Node | undefined): boolean {
+  return node !== undefined && 'A_Const' in node && node.A_Const.sval !== undefined;
+}
+
 /** Converts the expressions directly inside a node. Keywords written as strings stay in its text. */
 export function convertParts(block: Block, op: string, node: Node, wrap?: (text: string) => string): Expr {
   // The DEFAULT of an SQL/JSON function has to stay a constant.
@@ -75,9 +80,7 @@ export function convertParts(block: Block, op: string, node: Node, wrap?: (text:
   requireFixed(defaults);
   const isDefault = (child: Node): boolean => findNodes(defaults, (each) => each === child).length > 0;
   const isPart = (child: Node): boolean =>
-    !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') &&
-    !('A_Const' in child && child.A_Const.sval) &&
-    !isDefault(child);
+    !STRUCTURE.includes(Object.keys(child)[0] ?? 'List') && !isBareString(child) && !isDefault(child);
   return toCall(op, node, (child) => (isPart(child) ? convert(block, child) : undefined), wrap);
 }
 
@@ -151,9 +154,17 @@ function convertBranches(block: Block, { args = [], defresult }: CaseExpr): Expr
   return uncoverComparisons(block.analyzer.c, caseOf(arms, part(defresult)));
 }
 
+function isSubscript(node: Node): boolean {
+  const steps = 'A_Indirection' in node ? node.A_Indirection.indirection : undefined;
+  const isIndex = (step: Node): boolean =>
+    'A_Indices' in step && !step.A_Indices.is_slice && !isBareString(step.A_Indices.uidx);
+  return steps?.every(isIndex) ?? false;
+}
+
 function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   const { analyzer } = block;
   const part = (child: Node): Expr => convert(block, child);
+  const finish = (expr: Expr): Expr => uncoverComparisons(analyzer.c, withArrows(analyzer.c, expr));
   if ('ColumnRef' in node) {
     const names = namesOf(node.ColumnRef.fields);
     const value = resolve(block.scope, names);
@@ -179,7 +190,7 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
     const elements = (node.A_ArrayExpr.elements ?? []).map(part);
     return arrayLiteral(analyzer, elements) ?? call('array')`(ARRAY[${elements}])`;
   }
-  if ('A_Expr' in node) return uncoverComparisons(analyzer.c, convertOperator(block, node, node.A_Expr));
+  if ('A_Expr' in node) return finish(convertOperator(block, node, node.A_Expr));
   if ('SubLink' in node)
     return convertOnce(block, `${onlyTruth ? '?' : ''}${syntaxKey(node)}`, () =>
       analyzer.subquery(block, node.SubLink, onlyTruth),
@@ -195,12 +206,12 @@ function convertNode(block: Block, node: Node, onlyTruth: boolean): Expr {
   const [tag] = Object.keys(node);
   if (tag === 'GroupingFunc' || functionKind(analyzer.c, node) !== 'plain')
     throw new Unsupported('an aggregate or window function in this position');
-  if (!('FuncCall' in node)) return uncoverComparisons(analyzer.c, convertParts(block, OPS[tag] ?? 'sql', node));
+  if (!('FuncCall' in node))
+    return finish(convertParts(block, isSubscript(node) ? 'subscript' : (OPS[tag] ?? 'sql'), node));
   const name = builtInName(node.FuncCall);
   const [first] = node.FuncCall.args ?? [];
   const field = name === 'extract' && 'A_Const' in first ? first.A_Const.sval?.sval?.toLowerCase() : undefined;
-  return uncoverComparisons(
-    analyzer.c,
+  return finish(
     convertParts(
       block,
       name ? `fn:${name}${field && /^(epoch|day|year)$/.test(field) ? `:${field}` : ''}` : 'user',

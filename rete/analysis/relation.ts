@@ -22,7 +22,8 @@ export function renamed(fields: readonly Field[], names: readonly Node[] | undef
 }
 
 export function wholeRow(fields: readonly Field[], rowType?: string): Expr {
-  if (rowType) return cast(call('row')`ROW(${valuesOf(fields)})`, rowType);
+  if (rowType)
+    return { ...cast({ ...call('row')`ROW(${valuesOf(fields)})`, infallible: true }, rowType), infallible: true };
   return call(
     'record',
   )`(SELECT _r FROM (SELECT ${fields.map(({ name, value }) => sql`${value} AS ${identifier(name)}`)}) AS _r)`;

@@ -20,7 +20,7 @@ import {
   TRUE,
 } from '../expr/expr.js';
 import type { Compilation } from '../plan/compilation.js';
-import { joinExists, joinOuter } from '../plan/correlate.js';
+import { joinByKey, joinExists, joinOuter } from '../plan/correlate.js';
 import { asSelect, type Plan, select } from '../plan/plan.js';
 import { aggregateOf, orderedCall } from './aggregate-call.js';
 import { keepToBranch } from './branch.js';
@@ -31,6 +31,7 @@ import type { Block, Relation } from './scope.js';
 import { valuesOf } from './set-operation.js';
 import { findNodes, namesOf, selectOf } from './syntax.js';
 import { readsTables, verbatim } from './table-free.js';
+import { addWitness } from './witness.js';
 
 const NEGATED: Readonly<Partial<Record<string, string>>> = {
   '=': '<>',
@@ -81,6 +82,11 @@ function scalars(block: Block, { plan, fields }: Relation): readonly Expr[] {
   const values = valuesOf(fields);
   if (plan.op === 'select' && plan.inputs.length + plan.where.length === 0) return values;
   if (hasAtMostOneRow(plan)) return lookUp(block, plan, values);
+  const byKey = joinByKey(c, block.plan, plan, values);
+  if (byKey) {
+    block.plan = byKey.plan;
+    return byKey.values;
+  }
   const images = values.map((value) => c.image(value));
   const [count, ...texts] = aggregated(block, plan, [
     call('agg:count')`count(*)`,
@@ -182,8 +188,10 @@ export function convertSubquery(block: Block, link: SubLink, onlyTruth: boolean)
     findNodes(bare, (node) => 'ColumnRef' in node).length === 0;
   if (!readsTables(subselect) && !isOneValue && left.every((value) => c.typeOf(value).equality === undefined)) {
     const inner = verbatim(block, subselect, (text) => `(${text})`);
-    if (testexpr) return sql`((${left}) ${op} ${subLinkType === 'ALL_SUBLINK' ? 'ALL' : 'ANY'} ${inner})`;
-    return sql`(${subLinkType === 'EXPR_SUBLINK' ? '' : subLinkType === 'EXISTS_SUBLINK' ? 'EXISTS' : 'ARRAY'} ${inner})`;
+    const written = testexpr
+      ? sql`((${left}) ${op} ${subLinkType === 'ALL_SUBLINK' ? 'ALL' : 'ANY'} ${inner})`
+      : sql`(${subLinkType === 'EXPR_SUBLINK' ? '' : subLinkType === 'EXISTS_SUBLINK' ? 'EXISTS' : 'ARRAY'} ${inner})`;
+    return addWitness(block, link, left, written);
   }
 
   const analyze = (): Relation => keepToBranch(block, block.analyzer.select(bare, block.scope));

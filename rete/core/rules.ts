@@ -13,6 +13,10 @@ export const RULE_TABLE = {
     does: 'turns a correlated aggregate into a join, where rows without a group are dropped anyway',
     file: 'rete/rules/inner-joins.ts',
   },
+  'merge-branches': {
+    does: 'runs a UNION of filters on one table, or a DISTINCT with its primary key, as one filter',
+    file: 'rete/rules/merge-branches.ts',
+  },
   pushdown: {
     does: 'moves conditions below unions, outer joins, subqueries, windows and limits',
     file: 'rete/rules/pushdown.ts',
@@ -84,6 +88,10 @@ export const RULE_TABLE = {
   'index-containers': {
     does: 'files a test of an array, jsonb, a network or a range under what the value must hold',
     file: 'rete/rules/index-containers.ts',
+  },
+  'index-forms': {
+    does: 'files CASE, coalesce, scores, pieces of text and subqueries over lists under the terms that they imply',
+    file: 'rete/rules/index-forms.ts',
   },
   'combine-terms': {
     does: 'offers a row to a profile only if it passes all the indexed terms together',

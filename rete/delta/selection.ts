@@ -1,6 +1,6 @@
 // The SQL on either side of the predicate index: the features of a batch's rows, and the test of the candidates.
 // A statement holds only the templates of the members that it tests, so its cost does not grow with the others.
-import { groupBy } from '../../common/collections.js';
+import { groupBy, split } from '../../common/collections.js';
 import { literal } from '../../common/text.js';
 import { builtIn, type Type } from '../core/types.js';
 import { fill, type Filling, literals } from '../expr/template.js';
@@ -179,8 +179,7 @@ function unionOfMany(queries: readonly string[]): string {
   );
 }
 
-/** The rows that pass. `rows` must be a batch if any selector has addresses. */
-export function selectionSql(rows: Rows | Batch, candidates: Candidates, output: Output, clock: string): string {
+function passingSql(rows: Rows | Batch, candidates: Candidates, output: Output, clock: string): string {
   const scanned = [...candidates].flatMap(([selector, addresses]) => (addresses ? [] : [selector]));
   const offered = [...candidates].filter((each): each is Offered => each[1] !== null);
   const alike = groupBy(scanned, ({ selection }) => [selection.test, ...selection.outputs].map(({ id }) => id).join());
@@ -191,4 +190,15 @@ export function selectionSql(rows: Rows | Batch, candidates: Candidates, output:
   if (scanned.length === 0) return queries[0];
   const copy = rows.isWorthCopying && scanned.length > 1 ? 'MATERIALIZED' : 'NOT MATERIALIZED';
   return `WITH _rows AS ${copy} (${rows.all(columnsRead(scanned, output))}) ${unionOfMany(queries)}`;
+}
+
+/** The rows that pass. `rows` must be a batch if any selector has addresses. */
+export function selectionSql(rows: Rows | Batch, candidates: Candidates, output: Output, clock: string): string {
+  const [plural, single] = split([...candidates], ([{ selection }]) => selection.isPlural === true).map(
+    (some) => some.length > 0 && passingSql(rows, new Map(some), output, clock),
+  );
+  if (!plural) return single || '';
+  const each = `SELECT _x.c0, _e -> 0 AS c1, _e -> 1 AS c2, _x.w
+    FROM (${plural}) AS _x, jsonb_array_elements(_x.c2) AS _e WHERE _e <> 'null'`;
+  return single ? `SELECT * FROM (${single}) AS _x UNION ALL ${each}` : each;
 }

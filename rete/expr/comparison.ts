@@ -1,4 +1,4 @@
-import { binary, type Expr, keyOf, rewrite, same } from './expr.js';
+import { binary, call, type Expr, keyOf, rewrite, same } from './expr.js';
 
 export interface Comparison {
   readonly op: string;
@@ -14,6 +14,17 @@ const MIRRORED: Readonly<Partial<Record<string, string>>> = {
   '=': '=',
   '<>': '<>',
   same: 'same',
+};
+const OPPOSITES: Readonly<Partial<Record<string, string>>> = {
+  '<>': '=',
+  '<': '>=',
+  '<=': '>',
+  '>': '<=',
+  '>=': '<',
+  '!~~': '~~',
+  '!~~*': '~~*',
+  '!~': '~',
+  '!~*': '~*',
 };
 
 export function isComparison(op: string): boolean {
@@ -41,6 +52,15 @@ export function oriented(
 
 export function compare({ op, left, right }: Comparison): Expr {
   return op === 'same' ? same(left, right) : binary(op, left, right);
+}
+
+/** The test with the opposite operator. For numbers, times and texts, it is true where this one is false. */
+export function negation(condition: Expr): Expr | undefined {
+  if (condition.kind !== 'call') return undefined;
+  const [left, right] = condition.args;
+  const [plain, listed] = [OPPOSITES[condition.op], OPPOSITES[/^all:(.*)/.exec(condition.op)?.[1] ?? '']];
+  if (listed) return call(`any:${listed}`)`(${left} ${listed} ANY (${right}))`;
+  return plain ? binary(plain, left, right) : undefined;
 }
 
 export function isEquality({ op }: Comparison): boolean {

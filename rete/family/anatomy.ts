@@ -8,17 +8,27 @@
 // Profiles with one skeleton are a family, whatever their shapes.
 import { split } from '../../common/collections.js';
 import { digest } from '../../common/text.js';
-import { analyzeProfile, type CompileRequest } from '../compile.js';
+import { type Analyzed, analyzeProfile, type CompileRequest } from '../compile.js';
 import type { Facts } from '../core/facts.js';
 import type { RuleName } from '../core/rules.js';
-import { and, column, columnsOf, type Expr, mentions, or } from '../expr/expr.js';
+import { and, column, type Expr, mentions } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
+import { withCommonBuckets } from '../plan/buckets.js';
 import { type ColumnInfo, Compilation, type Note } from '../plan/compilation.js';
-import { type Aggregate, asSelect, exprsOf, inputsOf, type Limit, type Plan, UNIT, type Window } from '../plan/plan.js';
+import { joinByKeys } from '../plan/key-joins.js';
+import { type Aggregate, asSelect, inputsOf, type Limit, type Plan, UNIT, type Window } from '../plan/plan.js';
 import { itemsOf, liftConditions, toleratesAllRows } from '../plan/spine.js';
+import { replaced } from '../plan/unique.js';
 import { joinRequiredGroups } from '../rules/inner-joins.js';
 import { limitRanks } from '../rules/rank-limit.js';
-import { isWorthGating, type Measure, measureOf, type Threshold, thresholdsOf } from '../rules/share-aggregates.js';
+import {
+  countedRows,
+  isWorthGating,
+  type Measure,
+  measureOf,
+  type Threshold,
+  thresholdsOf,
+} from '../rules/share-aggregates.js';
 import { splitJoin } from '../rules/share-joins.js';
 import { type SlidingWindow, slidingWindowOf, tierOf } from '../rules/share-windows.js';
 import { inferTransitively } from '../rules/transitivity.js';
@@ -89,7 +99,7 @@ interface Grouping {
 }
 
 /** Takes the top conditions out of the layers, and the calls out of a lone aggregate. */
-function splitLayers(c: Compilation, layers: readonly Layer[]): Grouping | undefined {
+function splitLayers(c: Compilation, layers: readonly Layer[], isJoined: boolean): Grouping | undefined {
   const top = layers.at(-1);
   if (!top) return { layers, conditions: [], measures: [], counted: [] };
   const [timed, conditions] = split(top.where, isTimed);
@@ -102,7 +112,7 @@ function splitLayers(c: Compilation, layers: readonly Layer[]): Grouping | undef
   const measures = calls.flatMap((each) => measureOf(c, each) ?? []);
   const hasSlots =
     operator.op === 'aggregate' && calls.length > 0 && measures.length === calls.length && timed.length === 0;
-  const filters = calls.flatMap(({ filter }) => filter ?? []);
+  const counted = hasSlots && thresholds ? countedRows(c, calls) : undefined;
   const keys = operator.op === 'aggregate' ? operator.keys.map(({ value }) => value) : [];
   const canGate = keys.length > 0 && keys.every((key) => isSafe(key) && !isTimed(key)) && isWorthGating(thresholds);
   return {
@@ -110,9 +120,8 @@ function splitLayers(c: Compilation, layers: readonly Layer[]): Grouping | undef
     conditions,
     measures: hasSlots ? measures : [],
     thresholds: canGate ? thresholds : undefined,
-    // A group that reaches a threshold has a row that passes some FILTER, so the rows that pass none are not missed.
     // One that can raise an error stays where it is, since a member's filter may be tested before the join.
-    counted: hasSlots && thresholds && filters.length === calls.length && filters.every(isSafe) ? [or(filters)] : [],
+    counted: counted && (!isJoined || isSafe(counted)) ? [counted] : [],
   };
 }
 
@@ -124,21 +133,24 @@ function rulesFor(spine: Plan, layers: readonly Layer[], isSliding: boolean): Ru
   ];
 }
 
+/** Gives joins by key and groupings by time one form each, however they were written. */
+function inCommonForm(c: Compilation, written: Analyzed): Analyzed {
+  const joined = joinByKeys(c, written.plan);
+  const bucketed = withCommonBuckets(c, joined.plan);
+  const above = (expr: Expr): Expr => replaced(replaced(expr, joined.values), bucketed.values);
+  return { ...written, plan: bucketed.plan, key: above(written.key), data: above(written.data) };
+}
+
 /** Undefined if the profile has nothing to share in this way. The template must have no parameters. */
 export function dissect(
   facts: Facts,
   request: Pick<CompileRequest, 'template' | 'columns' | 'key' | 'disabled'>,
 ): Anatomy | undefined {
   const c = new Compilation(facts, [], 1, request.disabled);
-  const { plan, keyNames, key, data } = analyzeProfile(c, request);
+  const { plan, keyNames, key, data } = inCommonForm(c, analyzeProfile(c, request));
   const peeled = peel(limitRanks(c, inferTransitively(c, joinRequiredGroups(c, plan))));
-  const grouping = splitLayers(c, peeled.layers);
-  const readAbove = columnsOf(
-    key,
-    data,
-    ...peeled.layers.flatMap(({ operator, where }) => [...exprsOf(operator), ...where]),
-  );
-  const lifted = liftConditions(peeled.base, new Set(readAbove));
+  const lifted = liftConditions(peeled.base);
+  const grouping = splitLayers(c, peeled.layers, lifted.plan.op !== 'source');
   const [joining, rest] = splitJoin(c, lifted.plan, lifted.conditions) ?? [];
   if (!grouping || !joining || !rest || itemsOf(lifted.plan).length === 0 || !toleratesAllRows(lifted.plan))
     return undefined;

@@ -5,8 +5,12 @@ import type { Expr } from '../expr/expr.js';
 import type { Template } from '../expr/template.js';
 import { any, type FeatureSql, isBranch, type Tree } from './formula.js';
 
-/** How a term's operand is read. `low` and `high` include the operand itself; `above` and `below` do not. */
+/**
+ * How a term's operand is read. `low` and `high` include the operand itself; `above` and `below` do not.
+ * A `settled` term holds for every row if its operand is true, and otherwise for none.
+ */
 export type TermKind =
+  | 'settled'
   | 'equal'
   | 'low'
   | 'above'
@@ -34,7 +38,9 @@ export interface OutlineTerm<Feature = Expr, Operand = Expr> {
   readonly operand: Operand;
   /** The term needs all of the array's elements instead. */
   readonly needsAll?: boolean;
-  /** The estimated share of rows that one operand lets through. */
+  /** The test is of a piece of the feature, so only the plain ASCII in its needles is looked for, anywhere. */
+  readonly isOfPiece?: boolean;
+  /** The estimated share of rows that one operand lets through. For needles, it is the least. */
   readonly share: number;
 }
 

@@ -18,9 +18,11 @@ const PLAIN_BRACKETS = /^\[([^\]^\\[-]+)\]$/u;
 /** An escape that starts with a letter or a digit, with all the characters that may belong to it. */
 const NAMED_ESCAPE = /\\(?:c.|[xuU][\da-fA-F]*|\d+|[\p{L}\p{N}])/suy;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(?:,\d*)?\})\??/y;
-const OPTIONS = /^(?:\*\*\*:)?(?:\(\?([a-z]*)\))?/;
+const OPTIONS = /^\*\*\*=|^(?:\*\*\*:)?(?:\(\?([a-z]*)\))?/;
 /** The other options change the syntax. */
-const HARMLESS_OPTIONS = /^[cimnpstw]*$/;
+const KNOWN_OPTIONS = /^(?:[cimnpsw]*[qx]?[cimnpsw]*|[cimnpstw]*)$/;
+/** What the option `x` skips. */
+const LAYOUT = /(?:[ \t-\r]|#[^\n]*)*/y;
 
 class NotUnderstood extends Error {}
 
@@ -42,6 +44,7 @@ class Reader {
   constructor(
     readonly text: string,
     readonly literal: (character: string) => Part,
+    readonly hasLayout: boolean,
   ) {}
 
   #take(pattern: RegExp): RegExpExecArray | null {
@@ -49,6 +52,10 @@ class Reader {
     const found = pattern.exec(this.text);
     this.#at += found?.[0].length ?? 0;
     return found;
+  }
+
+  #skipLayout(): void {
+    if (this.hasLayout) this.#take(LAYOUT);
   }
 
   whole(): Part {
@@ -67,8 +74,10 @@ class Reader {
   #sequence(depth: number): Part {
     const finished: Part[] = [];
     let run: readonly string[] = [''];
+    this.#skipLayout();
     while (this.#at < this.text.length && !'|)'.includes(this.text[this.#at])) {
       const part = this.#quantified(this.#atom(depth));
+      this.#skipLayout();
       if ('strings' in part && run.length * part.strings.length <= MAX_STRINGS) {
         run = run.flatMap((start) => part.strings.map((end) => start + end));
       } else {
@@ -80,6 +89,7 @@ class Reader {
   }
 
   #quantified(atom: Part): Part {
+    this.#skipLayout();
     const found = this.#take(QUANTIFIER);
     if (!found) return atom;
     if (found[0].startsWith('?')) return oneOf([atom, EMPTY]);
@@ -115,10 +125,13 @@ function oneOf(parts: readonly Part[]): Part {
 
 export function regexNeedles(pattern: string, inAnyCase: boolean): Tree<Contains> {
   const [prefix, options = ''] = OPTIONS.exec(pattern) ?? [''];
-  if (!HARMLESS_OPTIONS.test(options)) return ALWAYS;
+  const [body, hasLayout] = [pattern.slice(prefix.length), options.includes('x')];
+  // Which other characters are spaces depends on the locale.
+  if (!KNOWN_OPTIONS.test(options) || (hasLayout && /[^ -~\t-\r]/.test(body))) return ALWAYS;
+  const text = prefix === '***=' || options.includes('q') ? body.replace(/[^\p{L}\p{N}]/gu, '\\$&') : body;
   const literal = inAnyCase || options.includes('i') ? spellings : (each: string): Part => ({ strings: [each] });
   try {
-    return needlesOf(new Reader(pattern.slice(prefix.length), literal).whole());
+    return needlesOf(new Reader(text, literal, hasLayout).whole());
   } catch (error) {
     if (error instanceof NotUnderstood) return ALWAYS;
     throw error;

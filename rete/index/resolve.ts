@@ -43,8 +43,9 @@ const MAX_OPERAND_LENGTH = 65_536;
 const MAX_CHECKS = 200_000;
 
 const NOT_ASCII = /\P{ASCII}+/u;
+/** The ends of a piece are not those of the whole, case may change with them, and JSON escapes some characters. */
+const NOT_PLAIN = /[^ !#-[\]-~]+/u;
 const BAND_SHARE = 0.05;
-const RAREST_NEEDLE_SHARE = 1e-4;
 /** Each character of a needle is taken to leave this share of the texts. */
 const CHARACTER_SHARE = 0.25;
 
@@ -59,7 +60,10 @@ function lowerBound(value: number, isZero: boolean, isStrict: boolean): number {
   return bound < -HUGE ? -Infinity : bound - Math.abs(bound) * ROUNDING - TINY;
 }
 
-function checksOf(kind: Exclude<TermKind, 'equal'>, operand: string): Tree<Check & { path?: readonly string[] }> {
+function checksOf(
+  kind: Exclude<TermKind, 'equal' | 'settled'>,
+  operand: string,
+): Tree<Check & { path?: readonly string[] }> {
   const isZero = /^-?0(\.0*)?$/.test(operand);
   switch (kind) {
     case 'low':
@@ -100,9 +104,10 @@ function textAt(json: FeatureSql, path: readonly string[]): FeatureSql {
 }
 
 function resolveTerm(term: StoredTerm, resolver: Resolver): Formula {
-  const { kind, share, needsAll } = term;
+  const { kind, share, needsAll, isOfPiece } = term;
   const operands = resolver.operand(term)?.filter((operand) => operand !== null);
   if (!operands || operands.some(({ length }) => length > MAX_OPERAND_LENGTH)) return ALWAYS;
+  if (kind === 'settled') return operands.includes('true') ? ALWAYS : NEVER;
   const feature = resolver.feature(term.feature);
   const folded = term.folded && resolver.feature(term.folded);
   if (kind === 'equal')
@@ -119,12 +124,13 @@ function resolveTerm(term: StoredTerm, resolver: Resolver): Formula {
   const checks = (needsAll ? all : any)(parts);
   return mapLeaves(checks, ({ path, ...check }): Formula => {
     if (check.kind !== 'contains') return { ...check, feature, share };
-    const pieces = resolver.isUtf8 ? [check.needle] : check.needle.split(NOT_ASCII);
+    const unsure = isOfPiece ? NOT_PLAIN : resolver.isUtf8 ? undefined : NOT_ASCII;
+    const pieces = unsure ? check.needle.split(unsure) : [check.needle];
     return mapLeaves(all(pieces.map(contains)), ({ needle }) => ({
       kind: 'contains',
       needle,
       feature: path ? textAt(feature, path) : folded && !NOT_ASCII.test(needle) ? folded : feature,
-      share: Math.max(RAREST_NEEDLE_SHARE, CHARACTER_SHARE ** (needle.length - 1) / 2),
+      share: Math.max(share, CHARACTER_SHARE ** (needle.length - 1) / 2),
     }));
   });
 }

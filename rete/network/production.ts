@@ -16,6 +16,8 @@ export interface Part {
 export interface Selection {
   readonly test: Part;
   readonly outputs: readonly Part[];
+  /** A row gives several alerts. Its last output lists them, each as a key and data, and with nulls between. */
+  readonly isPlural?: boolean;
   readonly outline: Tree<StoredTerm>;
   /** The types of the member's arguments. */
   readonly types: readonly string[];

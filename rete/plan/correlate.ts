@@ -37,6 +37,7 @@ import {
   UNIT,
 } from './plan.js';
 import { carriedFor, mustPostpone, resumer } from './postpone.js';
+import { keyLinksOf } from './unique.js';
 
 export interface Joined {
   readonly plan: Plan;
@@ -237,6 +238,13 @@ export function joinInner(c: Compilation, left: Plan, subquery: Plan, values: re
   }
   const right = separate(c, left, subquery);
   return { plan: select([left, right.plan], right.conditions), values };
+}
+
+/** A subquery that searches one table by its primary key, and so has one row at most. Undefined for any other. */
+export function joinByKey(c: Compilation, left: Plan, subquery: Plan, values: readonly Expr[]): Joined | undefined {
+  const { top, where } = topOf(subquery);
+  const isByKey = top?.op === 'source' && dependsOn(subquery, outputsOf(left)) && keyLinksOf(c, top, where);
+  return isByKey ? lookUp(c, left, separate(c, left, subquery), values, FIRST) : undefined;
 }
 
 /** Adds to each left row whether the subquery has a row for it. */

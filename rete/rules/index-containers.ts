@@ -2,12 +2,15 @@
 // Arrays and jsonb are searched as the text that they print as. That is wrong for elements that can be equal and still
 // print differently, such as 1.0 and 1.00, so only arrays of a few types are filed.
 import { builtIn, FLOAT, INSTANTS, INTEGERS, TEXTS, TIMESTAMP, TIMESTAMPTZ } from '../core/types.js';
-import { cast, type Expr, sql } from '../expr/expr.js';
+import { isComparison, oriented } from '../expr/comparison.js';
+import { elementOf } from '../expr/element.js';
+import { cast, type Expr, isCall, sql } from '../expr/expr.js';
 import { all } from '../index/formula.js';
 import type { OutlineTerm } from '../index/outline.js';
 import type { Compilation } from '../plan/compilation.js';
-import { boundTerm, comparesBytes, eachOf, type Found, numberOf, sidesOf } from './index-terms.js';
-import { listText, NEEDLE_SHARE } from './index-text.js';
+import { documentOf } from '../plan/pieces.js';
+import { boundTerm, comparesBytes, eachOf, type Found, isFixed, isRowSide, numberOf, sidesOf } from './index-terms.js';
+import { listText, NEEDLE_SHARE, withWhole } from './index-text.js';
 
 /** An operator read with the row's side on its left. */
 interface Test {
@@ -19,8 +22,10 @@ interface Test {
 }
 
 const NETWORK_SHARE = 0.001;
+const NETWORKS = ['inet', 'cidr'];
 const PRINTS_ONE_WAY = [INTEGERS, TEXTS, ['uuid'], ['date']];
 const MIRRORED: Readonly<Partial<Record<string, string>>> = {
+  '=': '=',
   '&&': '&&',
   '@>': '<@',
   '<@': '@>',
@@ -37,10 +42,10 @@ const RANGE_OF: Readonly<Partial<Record<string, string>>> = {
   tstzrange: TIMESTAMPTZ,
 };
 
-const elementOf = (type: string): string => type.replace(/\[\]$/, '');
+const elementType = (type: string): string => type.replace(/\[\]$/, '');
 
 function arrayTerm(c: Compilation, { op, row, fixed, rowType, fixedType }: Test): Found | undefined {
-  const types = [rowType, fixedType].map(elementOf);
+  const types = [rowType, fixedType].map(elementType);
   const isFiled =
     ['has', '&&', '@>'].includes(op) &&
     rowType.endsWith('[]') &&
@@ -48,12 +53,15 @@ function arrayTerm(c: Compilation, { op, row, fixed, rowType, fixedType }: Test)
     [row, fixed].every((side) => comparesBytes(c, c.typeOf(side)));
   if (!isFiled) return undefined;
   const operand = op === 'has' ? cast(fixed, 'text') : eachOf(fixed, (element) => element);
-  const feature = listText(row);
-  return {
-    outline: { kind: 'element', feature, operand, needsAll: op === '@>', share: NEEDLE_SHARE },
-    subject: row,
-    how: 'elements',
+  const term = {
+    kind: 'element' as const,
+    feature: listText(row),
+    operand,
+    needsAll: op === '@>',
+    share: NEEDLE_SHARE,
   };
+  const isSplit = isCall(row, 'fn:string_to_array', 'fn:regexp_split_to_array');
+  return { outline: isSplit ? withWhole(c, elementOf(row), term) : term, subject: row, how: 'elements' };
 }
 
 function jsonTerm({ op, row, fixed, rowType }: Test): Found | undefined {
@@ -63,7 +71,11 @@ function jsonTerm({ op, row, fixed, rowType }: Test): Found | undefined {
     subject: row,
     how: 'JSON',
   });
-  const [feature, text] = [cast(row, 'text'), cast(fixed, 'text')];
+  const document = documentOf(row);
+  const [feature, text] = [cast(document ?? row, 'text'), cast(fixed, 'text')];
+  // What some member holds is somewhere in its document, as it would be in an array.
+  if (document && (op === '@>' || op === '='))
+    return found({ kind: 'json', feature: document, operand: sql`('[' || ${text} || ']')` });
   switch (op) {
     case '@>':
       return found({ kind: 'json', feature: row, operand: text });
@@ -75,21 +87,42 @@ function jsonTerm({ op, row, fixed, rowType }: Test): Found | undefined {
     case '@@':
       return found({ kind: 'json path', feature, operand: text });
     case '@?':
-      // A path that is a comparison has a result, true or false, for every document.
-      return found({ kind: 'json path', feature, operand: sql`regexp_replace(${text}, '^(strict )?[(].*', '$')` });
+      // A path that is a predicate has a result, true or false, for every document.
+      return found({
+        kind: 'json path',
+        feature,
+        operand: sql`regexp_replace(${text}, '^(strict )?([(!]|exists).*', '$')`,
+      });
     default:
       return undefined;
   }
 }
 
+const hexOf = (address: Expr): Expr => sql`encode(inet_send(${address}), 'hex')`;
+const between = (low: Expr, high: Expr): Expr => sql`(${hexOf(low)} || ' ' || ${hexOf(high)})`;
+const ends = (network: Expr): Expr => between(sql`network(${network})`, sql`broadcast(${network})`);
+
 function networkTerm({ op, row, fixed, rowType }: Test): Found | undefined {
-  if (!/^(any:)?<<=?$/.test(op) || !['inet', 'cidr'].includes(rowType)) return undefined;
-  const ends = (network: Expr): Expr =>
-    sql`encode(inet_send(network(${network})), 'hex') || ' ' || encode(inet_send(broadcast(${network})), 'hex')`;
+  if (!/^(any:)?<<=?$/.test(op) || !NETWORKS.includes(rowType)) return undefined;
   const operand = op.startsWith('any:') ? eachOf(fixed, ends) : ends(fixed);
   return {
     outline: { kind: 'network', feature: cast(row, 'inet'), operand, share: NETWORK_SHARE },
     subject: row,
+    how: 'network',
+  };
+}
+
+/** Addresses are ordered by their networks first. One bound seldom comes without the other. */
+function addressBound(c: Compilation, condition: Expr): Found | undefined {
+  const found = oriented(condition, isRowSide, isFixed);
+  if (!found || !/^[<>]=?$/.test(found.op) || !NETWORKS.includes(c.typeOf(found.left).name)) return undefined;
+  const operand = found.op.startsWith('>')
+    ? between(sql`network(${found.right})`, sql`broadcast('::/0')`)
+    : between(sql`inet '0.0.0.0'`, sql`broadcast(${found.right})`);
+  const feature = cast(sql`network(${found.left})`, 'inet');
+  return {
+    outline: { kind: 'network', feature, operand, share: 10 * NETWORK_SHARE },
+    subject: found.left,
     how: 'network',
   };
 }
@@ -111,11 +144,19 @@ function rangeTerm({ op, row, fixed, rowType, fixedType }: Test): Found | undefi
   return { outline, subject: row, how: 'range' };
 }
 
+/** A test of some element for equality is one of its array. */
+function ofElement(op: string, row: Expr): { op: string; row: Expr } {
+  const listed = op === '=' ? 'has' : op === 'any:=' ? '&&' : undefined;
+  return listed && isCall(row, 'element') ? { op: listed, row: row.args[0] } : { op, row };
+}
+
 export function containerTerm(c: Compilation, condition: Expr): Found | undefined {
   const sides = sidesOf(condition);
-  const op = sides && condition.kind === 'call' && (sides.isMirrored ? MIRRORED[condition.op] : condition.op);
-  if (!op || !/^(has|&&|@>|<@|\?[|&]?|@[@?]|(any:)?<<=?)$/.test(op)) return undefined;
-  const { row, fixed } = sides;
+  if (!sides || condition.kind !== 'call') return undefined;
+  if (isComparison(condition.op) && condition.op !== '=') return addressBound(c, condition);
+  const { op, row } = ofElement((sides.isMirrored ? MIRRORED[condition.op] : condition.op) ?? '', sides.row);
+  if (!/^(has|&&|@>|<@|\?[|&]?|@[@?]|(any:)?<<=?)$/.test(op) && !(op === '=' && documentOf(row))) return undefined;
+  const { fixed } = sides;
   const test = { op, row, fixed, rowType: c.typeOf(row).name, fixedType: c.typeOf(fixed).name };
   return arrayTerm(c, test) ?? jsonTerm(test) ?? networkTerm(test) ?? rangeTerm(test);
 }

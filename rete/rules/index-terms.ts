@@ -2,7 +2,7 @@
 import { literal } from '../../common/text.js';
 import { comparedAs, INTEGERS, NUMBERS, TEXTS, type Type } from '../core/types.js';
 import { oriented } from '../expr/comparison.js';
-import { cast, columnsOf, type Expr, isCall, mentions, sql } from '../expr/expr.js';
+import { call, cast, columnsOf, type Expr, isCall, mentions, sql } from '../expr/expr.js';
 import { coordinateOf, hasCoordinate, hashOf } from '../expr/index-keys.js';
 import type { Outline, OutlineTerm, TermKind } from '../index/outline.js';
 import type { Compilation } from '../plan/compilation.js';
@@ -38,7 +38,9 @@ export function comparesBytes(c: Compilation, { collation }: Type): boolean {
 
 /** An operand that applies `read` to each element of an array. */
 export function eachOf(list: Expr, read: (element: Expr) => Expr): Expr {
-  return sql`ARRAY(SELECT CAST(${read(sql`_e`)} AS text) FROM unnest(${list}) AS _e WHERE num_nonnulls(_e) = 1)`;
+  return call(
+    'each',
+  )`ARRAY(SELECT CAST(${read(sql`_e`)} AS text) FROM unnest(${list}) AS _e WHERE num_nonnulls(_e) = 1)`;
 }
 
 /** A number that never falls as the value rises. */

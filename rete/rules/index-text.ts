@@ -2,15 +2,17 @@
 // Case is folded by PostgreSQL on both sides, as ILIKE itself does it. A collation under which different bytes can be
 // equal is left alone, and so are regular expressions where the collation may pair i with İ.
 import { TEXTS } from '../core/types.js';
-import { oriented } from '../expr/comparison.js';
-import { binary, cast, constant, type Expr, isCall, sql } from '../expr/expr.js';
+import { binary, cast, type Expr, isCall, sql } from '../expr/expr.js';
 import { print } from '../expr/print.js';
-import { SEPARATOR } from '../index/formula.js';
-import type { OutlineTerm, TermKind } from '../index/outline.js';
+import { all, SEPARATOR } from '../index/formula.js';
+import type { Outline, OutlineTerm, TermKind } from '../index/outline.js';
 import type { Compilation } from '../plan/compilation.js';
-import { comparesBytes, eachOf, type Found, isFixed, isRowSide, sidesOf } from './index-terms.js';
+import { wholeOf } from '../plan/pieces.js';
+import { comparesBytes, comparisonTerm, eachOf, type Found, isFixed, isRowSide, sidesOf } from './index-terms.js';
 
-export const NEEDLE_SHARE = 0.001;
+export const NEEDLE_SHARE = 1e-4;
+/** A text that is made from another is seldom worth computing, since that one is mostly searched anyway. */
+const PIECE_SHARE = 0.01;
 
 const KINDS: Readonly<Partial<Record<string, TermKind>>> = {
   '~~': 'like',
@@ -18,6 +20,8 @@ const KINDS: Readonly<Partial<Record<string, TermKind>>> = {
   '~': 'regex',
   '~*': 'regex in any case',
   'fn:regexp_like': 'regex',
+  matches: 'regex',
+  contains: 'substring',
   '^@': 'prefix',
   'fn:starts_with': 'prefix',
 };
@@ -34,26 +38,51 @@ function isSearchable(c: Compilation, text: Expr, pattern: Expr): boolean {
 }
 
 /** The default is named too, since a pattern's `COLLATE "default"` overrides the column's own. */
-function lowered(text: Expr, collation = '"default"'): Expr {
-  return sql`lower(${text} COLLATE ${collation})`;
+function inCase(change: string, text: Expr, collation = '"default"'): Expr {
+  return sql`${change}(${text} COLLATE ${collation})`;
 }
 
 /**
- * A text in lower case, apart from ASCII letters, which the index folds by itself. It has every ASCII needle that
- * the text has. Undefined where the collation makes something else of an I.
+ * A text in one case, apart from ASCII letters, which the index folds by itself. In lower case it has every ASCII
+ * needle that the text has. Undefined where the collation makes something else of an I.
  */
-function foldedText(c: Compilation, text: Expr, collation: string | undefined): Expr | undefined {
-  const letter = print(lowered(sql`'I'`, collation), { column: String });
-  if (c.facts.value(`SELECT ${letter} = 'i' AND getdatabaseencoding() = 'UTF8'`) !== 'true') return undefined;
-  return sql`CASE WHEN length(${text}) = octet_length(${text}) THEN ${text} ELSE ${lowered(text, collation)} END`;
+function foldedText(c: Compilation, text: Expr, collation: string | undefined, change = 'lower'): Expr | undefined {
+  const letters = print(inCase(change, sql`'Ii'`, collation), { column: String });
+  if (c.facts.value(`SELECT ${letters} IN ('ii', 'II') AND getdatabaseencoding() = 'UTF8'`) !== 'true')
+    return undefined;
+  return sql`CASE WHEN length(${text}) = octet_length(${text}) THEN ${text} ELSE ${inCase(change, text, collation)} END`;
 }
 
 /** Where to search for the needles of a test that tells cases apart. */
 function featuresOf(c: Compilation, text: Expr): Pick<OutlineTerm, 'feature' | 'folded'> {
   const { collation } = c.typeOf(text);
-  if (!isCall(text, 'fn:lower') || !TEXTS.includes(c.typeOf(text.args[0]).name))
+  if (!isCall(text, 'fn:lower', 'fn:upper') || !TEXTS.includes(c.typeOf(text.args[0]).name))
     return { feature: text, folded: foldedText(c, text, collation) };
-  return { feature: foldedText(c, text.args[0], collation) ?? text };
+  return { feature: foldedText(c, text.args[0], collation, text.op.slice('fn:'.length)) ?? text };
+}
+
+/** The text that another is a piece of, in the case in which it has the piece's needles. */
+function wholeText(c: Compilation, piece: Expr, isLowered: boolean): Expr | undefined {
+  const { value, cases, isCut } = wholeOf(c, piece);
+  const [change, other] = new Set([...cases, ...(isLowered ? ['lower'] : [])]);
+  if (c.disabled.has('index-forms') || !isCut || other) return undefined;
+  const { name } = c.typeOf(value);
+  if (!TEXTS.includes(name.replace('[]', ''))) return undefined;
+  const text = name.endsWith('[]') ? listText(value) : value;
+  // Lists and documents are searched as they are by other terms, and cost too much to compute three times.
+  if (!change && (text !== value || (isCall(text, 'cast:text') && !TEXTS.includes(c.typeOf(text.args[0]).name))))
+    return text;
+  return foldedText(c, text, c.typeOf(piece).collation, change) ?? (change ? undefined : text);
+}
+
+/** A term on a text, and if that is a piece of another, the same on the whole. */
+export function withWhole(c: Compilation, piece: Expr, term: OutlineTerm, isLowered = false): Outline {
+  const feature = wholeText(c, piece, isLowered);
+  if (!feature) return term;
+  return all([
+    { ...term, feature, folded: undefined, isOfPiece: true },
+    { ...term, share: PIECE_SHARE },
+  ]);
 }
 
 /** With `quantifier`, the pattern is an array. */
@@ -63,22 +92,27 @@ function patternTerm(c: Compilation, op: string, text: Expr, pattern: Expr, quan
   if (!kind || !isRowSide(text) || !isFixed(pattern) || !isSearchable(c, text, one)) return undefined;
   const { collation } = c.typeOf(binary('||', text, one));
   if (kind.startsWith('regex') && collation && !PLAIN_CASES.test(collation)) return undefined;
-  const fold = (value: Expr): Expr => (op === '~~*' ? lowered(value, collation) : value);
+  const fold = (value: Expr): Expr => (op === '~~*' ? inCase('lower', value, collation) : value);
   const features = op === '~~*' ? { feature: foldedText(c, text, collation) ?? fold(text) } : featuresOf(c, text);
   const operand = quantifier ? eachOf(pattern, fold) : fold(pattern);
-  const outline = { kind, ...features, operand, needsAll: quantifier === 'all', share: NEEDLE_SHARE };
+  const term = { kind, ...features, operand, needsAll: quantifier === 'all', share: NEEDLE_SHARE };
+  const outline = collation === c.typeOf(text).collation ? withWhole(c, text, term, op === '~~*') : term;
   return { outline, subject: text, how: 'substrings' };
 }
 
-/** `strpos(x, 'a') > 0` and its kin. If position 0 passes too, the needle is empty, which every text contains. */
-function positionTerm(c: Compilation, condition: Expr): Found | undefined {
-  const found = oriented(condition, (side) => isCall(side, 'fn:strpos', 'fn:position'), isFixed);
-  const sides = found && found.op !== 'same' ? sidesOf(found.left) : undefined;
-  if (!found || !sides || sides.isMirrored || !isSearchable(c, sides.row, sides.fixed)) return undefined;
-  const passesAbsent = binary(found.op, constant(0, 'integer'), found.right);
-  const operand = sql`CASE WHEN ${passesAbsent} THEN '' ELSE ${cast(sides.fixed, 'text')} END`;
-  const outline = { kind: 'substring' as const, ...featuresOf(c, sides.row), operand, share: NEEDLE_SHARE };
-  return { outline, subject: sides.row, how: 'substrings' };
+/** `split_part(x, '@', 2) = 'a'` needs an `a` in `x`. */
+function equalPieceTerm(c: Compilation, condition: Expr): Found | undefined {
+  const isList = isCall(condition, 'any:=');
+  const sides = isList || isCall(condition, '=') ? sidesOf(condition) : undefined;
+  if (!sides || (isList && sides.isMirrored) || isCall(sides.row, 'element') || !wholeOf(c, sides.row).isCut)
+    return undefined;
+  const { row, fixed } = sides;
+  const feature = isSearchable(c, row, isList ? sql`(${fixed})[1]` : fixed) && wholeText(c, row, false);
+  const equal = feature && comparisonTerm(c, condition);
+  if (!equal) return undefined;
+  const operand = isList ? eachOf(fixed, (each) => each) : fixed;
+  const whole = { kind: 'substring' as const, feature, operand, isOfPiece: true, share: NEEDLE_SHARE };
+  return { outline: all([whole, equal.outline]), subject: row, how: 'substrings' };
 }
 
 function fullTextTerm(c: Compilation, condition: Expr): Found | undefined {
@@ -95,7 +129,7 @@ function fullTextTerm(c: Compilation, condition: Expr): Found | undefined {
 export function textTerm(c: Compilation, condition: Expr): Found | undefined {
   if (condition.kind !== 'call') return undefined;
   const [, quantifier, op] = /^(?:(any|all):)?(.*)$/s.exec(condition.op) ?? [];
-  if (!KINDS[op]) return positionTerm(c, condition) ?? fullTextTerm(c, condition);
+  if (!KINDS[op]) return equalPieceTerm(c, condition) ?? fullTextTerm(c, condition);
   const [text, pattern] = condition.args;
   // Named arguments can come in any order.
   if (condition.form.some((part) => String(part).includes('=>'))) return undefined;

@@ -38,6 +38,7 @@ function regex(random: Random, depth = 0): string {
   };
   const piece = () => {
     if (random.chance(0.1)) return random.pick(CONSTRAINTS.split(' '));
+    if (random.chance(0.05)) return random.pick([' ', 'a *', 'a #b\n?', '\\ ', '\\#']);
     return atom() + (random.chance(0.3) ? random.pick(['?', '*', '+', '??', '+?', '{0}', '{0,1}', '{2}', '{1,}']) : '');
   };
   const options =
@@ -68,8 +69,18 @@ function json(random: Random, width: number, depth = 0): string {
 
 function jsonPath(random: Random): string {
   const steps = joined(0, 2, ['.a', '."é"', '.*', '.**', '[*]', '[0]', '.type()', '.keyvalue().key']);
-  const wanted = random.pick([...STRINGS, '"string"']);
-  return `${random.pick(['', 'strict '])}$${steps(random)} ${random.pick(['==', '==', '!='])} ${wanted}`;
+  const wanted = () => random.pick([...STRINGS, '"string"']);
+  const test = (root: string) =>
+    `${root}${steps(random)} ${random.pick(['==', '==', '!=', 'starts with'])} ${wanted()}`;
+  const part = () =>
+    random.pick([
+      test('$'),
+      test('$'),
+      `!(${test('$')})`,
+      `(${test('$')}) is unknown`,
+      `exists ($.* ? (${test('@')}))`,
+    ]);
+  return random.pick(['', 'strict ']) + random.several(1, 2, part).join(random.pick([' && ', ' || ']));
 }
 
 const oneOf = (list: string) => (random: Random) => random.pick(list.split(' '));

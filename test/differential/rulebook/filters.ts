@@ -4,6 +4,7 @@ import { ARRAYS, arrayTerm, NETWORKS, networkTerm, RANGES, rangeTerm } from './t
 import { fullTextTerm, SEARCHABLE } from './terms/full-text.js';
 import { guardedTerm } from './terms/guarded.js';
 import { jsonTerm } from './terms/json.js';
+import { LISTED, listTerm } from './terms/lists.js';
 import { KEYS, keyTerm, SCALARS, scalarTerm } from './terms/scalars.js';
 import { TEXTS, textTerm } from './terms/text.js';
 
@@ -22,6 +23,7 @@ const KINDS: Record<Rarity, Kind[]> = {
     [1.5, NETWORKS, networkTerm],
     [1, RANGES, rangeTerm],
     [1.5, KEYS, keyTerm],
+    [3, LISTED, listTerm],
   ],
   common: [
     [6, SCALARS, scalarTerm],
@@ -70,6 +72,14 @@ function tree(d: Draft, sources: Source[], rarity: Rarity, depth: number): strin
     });
   }
   const truth = () => random.pick(['TRUE', 'NOT TRUE', 'FALSE', 'NOT FALSE', 'UNKNOWN', 'NOT UNKNOWN']);
+  const answer = () => random.pick(['true', 'true', 'false', 'NULL::boolean']);
+  const leaf = () => term(d, sources, rarity);
+  const score = () =>
+    random.pick([
+      `CASE WHEN ${leaf()} THEN ${random.pick([1, 1, 2, -1])} ELSE ${random.pick([0, 0, 0, 1, 'NULL'])} END`,
+      random.pick([`${leaf()}::int`, `(${leaf()} IS TRUE)::int`, `coalesce(${leaf()}::int, ${random.between(0, 1)})`]),
+    ]);
+  const threshold = () => `${random.pick(['>=', '>=', '>', '=', '<'])} ${random.between(1, 2)}`;
   return d.choose('tree', {
     NOT: () => `(NOT ${child()})`,
     'NOT of NOTs': () => `(NOT (NOT ${child()} ${random.pick(['AND', 'OR'])} NOT ${child()}))`,
@@ -79,6 +89,15 @@ function tree(d: Draft, sources: Source[], rarity: Rarity, depth: number): strin
       `(${child()} ${random.pick(['=', '<>', 'IS DISTINCT FROM', 'IS NOT DISTINCT FROM'])} ${child()})`,
     coalesce: () => `coalesce(${child()}, ${random.pick(['true', 'false'])})`,
     CASE: () => `(CASE WHEN ${child('common')} THEN ${child()} ELSE ${child()} END)`,
-    constant: () => `(${child()} ${random.pick(['OR NULL', 'AND true', 'OR false', '= true', '= false'])})`,
+    'CASE with several arms': () =>
+      `(CASE ${random.several(1, 3, () => `WHEN ${child()} THEN ${answer()}`).join(' ')} ELSE ${answer()} END)`,
+    'CASE with labels': () =>
+      `(CASE WHEN ${child()} THEN 'a' WHEN ${child()} THEN 'b' ${random.pick([`ELSE 'c'`, ''])} END ` +
+      `${random.pick([`= 'a'`, `= 'c'`, `<> 'c'`, `IN ('b', 'c')`, 'IS NULL', 'IS NOT NULL'])})`,
+    'a sum of scores': () => `(${random.several(1, random.pick([3, 3, 8]), score).join(' + ')} ${threshold()})`,
+    num_nonnulls: () =>
+      `(num_nonnulls(${random.several(2, 4, () => `CASE WHEN ${leaf()} THEN 1 END`).join(', ')}) ${threshold()})`,
+    constant: () =>
+      `(${child()} ${random.pick(['OR NULL', 'AND true', 'OR false', '= true', '= false', '<> true', 'IS DISTINCT FROM true', 'IS NULL'])})`,
   });
 }

@@ -63,6 +63,10 @@ class Parts {
     this.#on = link.keys.map((key) => d.random.shuffle([`a.${key}`, `b.${key}`]).join(' = ')).join(' AND ');
   }
 
+  get #isToOneRow() {
+    return this.link.keys.includes(this.#b.table.key ?? '');
+  }
+
   inner(): Options {
     const { left, right, keys } = this.link;
     const on = this.#on;
@@ -87,6 +91,24 @@ class Parts {
       'LEFT JOIN': () => this.#select(leftJoin),
       'LEFT JOIN with a filter in ON': () => this.#select(`${leftJoin} AND ${this.#common(this.#b)}`),
       'LEFT JOIN with no match': () => this.#fromLeft(`b.${keys[0]} IS NULL`, leftJoin),
+      LATERAL:
+        this.#isToOneRow &&
+        (() =>
+          this.#select(
+            `${left} a ${this.d.random.pick(['', 'LEFT '])}JOIN LATERAL ` +
+              `(SELECT * FROM ${right} b WHERE ${this.#on} AND ${this.#common(this.#b)} LIMIT 1) b ON true`,
+          )),
+      'scalar subqueries':
+        this.#isToOneRow &&
+        (() => {
+          const { random } = this.d;
+          const scalar = (name: string) =>
+            `(SELECT b.${name} FROM ${right} b WHERE ${this.#on}${random.pick(['', '', ' AND b.ok', ' AND b.v > a.v'])})`;
+          const tests = [`${scalar('v')} > 2`, `${scalar('amount')} IS NULL`, `coalesce(${scalar('v')}, 9) > 5`];
+          const condition = random.several(1, 2, () => random.pick(tests)).join(random.pick([' AND ', ' OR ']));
+          return this.#fromLeft(`(${condition})`).replace(' FROM ', () => `, ${scalar('title')} AS looked_up FROM `);
+        }),
+      DISTINCT: () => this.#select(`${left} a JOIN ${right} b ON ${this.#on}`).replace('SELECT', 'SELECT DISTINCT'),
       EXISTS: () => this.exists('EXISTS', this.#common(this.#b)),
       'NOT EXISTS': () => this.exists('NOT EXISTS', this.#common(this.#b)),
       IN: () =>

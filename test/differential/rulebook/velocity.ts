@@ -4,18 +4,26 @@ import { briefFilter, type Rarity, term } from './filters.js';
 import { interval, slidingWindow } from './sliding.js';
 
 const KEYS = [['e.account'], ['e.account'], ['e.device'], ['e.ip'], ['e.level'], ['e.account', 'e.kind'], []];
+/** Each family takes one list, whose spellings mostly give the same groups. */
 const BUCKETS = [
-  `date_trunc('hour', e.at)`,
-  `date_trunc('day', e.at)`,
-  `date_trunc('hour', e.at AT TIME ZONE 'UTC')`,
-  `date_bin('6 hours', e.at, timestamptz '2000-01-01 00:00Z')`,
-  'e.at::date',
+  [
+    [`date_trunc('hour', e.at)`],
+    [`date_trunc('hour', e.at, 'UTC')`],
+    [`date_trunc('hour', e.at AT TIME ZONE 'UTC')`],
+    [`date_bin('1 hour', e.at, timestamptz '2000-01-01 00:00Z')`],
+    [`(e.at AT TIME ZONE 'UTC')::date`, `extract(hour FROM e.at AT TIME ZONE 'UTC')`],
+    [`date_part('hour', e.at)`, 'date(e.at)'],
+  ],
+  [[`date_trunc('day', e.at)`], ['e.at::date'], [`date_bin('24 hours', e.at, timestamptz '2040-01-01 00:00Z')`]],
+  [[`date_trunc('day', e.at AT TIME ZONE 'Asia/Kolkata')`], [`(e.at AT TIME ZONE 'Asia/Kolkata')::date`]],
+  [[`date_bin('6 hours', e.at, timestamptz '2000-01-01 00:00Z')`]],
+  [[`date_bin('1 hour', e.at, timestamptz '2000-01-01 00:30Z')`], ['extract(hour FROM e.at)']],
 ];
 
 /** What the rules of one family have in common. */
 interface Habits {
   keys: string[];
-  bucket?: string;
+  bucket?: string[][];
   /** The share of them that have a sliding window. */
   sliding: number;
   isJoined: boolean;
@@ -52,7 +60,7 @@ class Velocity {
     { keys, bucket, sliding, isJoined, rarity }: Habits,
   ) {
     this.#sources = [d.source('events', 'e'), ...(isJoined ? [d.source('accounts', 'a')] : [])];
-    this.#groups = bucket ? [...keys, bucket] : keys;
+    this.#groups = bucket ? d.random.shuffle([...keys, ...d.random.pick(bucket)]) : keys;
     const conditions = d.random.chance(0.9) ? [briefFilter(d, this.#sources, rarity)] : [];
     if (d.random.chance(sliding)) conditions.push(slidingWindow(d, 'e.at'));
     const from = isJoined ? 'events e JOIN accounts a ON a.account = e.account' : 'events e';
@@ -127,6 +135,10 @@ class Velocity {
           'count(DISTINCT)': () => `count(DISTINCT ${random.pick(['e.v', 'e.device', 'e.amount', 'e.ip'])})`,
           sum: () => `sum(${number()})`,
           'sum of CASE': () => `sum(CASE WHEN ${term(d, this.#sources, 'common')} THEN 1 ELSE 0 END)`,
+          'another aggregate of CASE': () =>
+            `${random.pick(['sum', 'sum', 'count', 'max'])}(CASE WHEN ${term(d, this.#sources, 'common')} ` +
+            `THEN ${random.pick(['2', '-1', 'e.id', 'e.v', 'e.amount'])}${random.pick(['', ' ELSE 0'])} END)`,
+          'sum of a truth': () => `sum(${random.pick([`${term(d, this.#sources, 'common')}::int`, '1'])})`,
           'sum of a guarded cast': () => `sum(CASE WHEN e.kind = 'num' THEN e.val::int END)`,
           avg: () => `avg(${number()})`,
           min: () => `min(${number()})`,

@@ -19,6 +19,15 @@ export function arrayTerm(d: Draft, { sql, domain }: Column) {
     '<@': () => random.pick([`${sql} <@ ${array()}`, `${array()} <@ ${sql}`, `${array()} @> ${sql}`]),
     '= ANY': () => `${domain === 'ints' && random.chance(0.3) ? `${element()}.0` : element()} = ANY (${sql})`,
     'other ANY or ALL': () => `${element()} ${random.pick(['= ALL', '<> ALL', '<> ANY', '< ANY'])} (${sql})`,
+    array_position: () => {
+      const sought = random.chance(0.1) ? 'NULL' : element();
+      const test = random.pick([
+        `array_position(${sql}, ${sought}) ${random.pick(['IS NOT NULL', 'IS NOT NULL', 'IS NULL', '> 1'])}`,
+        `coalesce(array_position(${sql}, ${sought}), 0) ${random.pick(['> 0', '= 0'])}`,
+        `cardinality(array_positions(${sql}, ${sought})) ${random.pick(['> 0', '< 1'])}`,
+      ]);
+      return `CASE WHEN array_ndims(${sql}) = 1 THEN ${test} END`;
+    },
     element: () => random.pick([`${sql}[1] = ${element()}`, `${sql} = ${array()}`, `cardinality(${sql}) = 0`]),
   });
 }
@@ -32,7 +41,9 @@ export function networkTerm(d: Draft, { sql }: Column) {
     'constant first': () => `${network()} ${random.pick(['>>', '>>=', '<<=', '&&'])} ${sql}`,
     '&&': () => `${sql} && ${network()}`,
     ANY: () => `${sql} ${random.pick(['<<', '<<='])} ANY (ARRAY[${d.list(() => values.typed('cidr'))}])`,
-    equality: () => `${sql} ${d.comparison()} ${values.typed('inet')}`,
+    equality: () => `${sql} ${d.comparison()} ${values.typed(random.pick(NETWORKS))}`,
+    BETWEEN: () => `${sql} BETWEEN SYMMETRIC ${network()} AND ${values.typed('inet')}`,
+    '&& ANY': () => `${sql} && ANY (ARRAY[${d.list(() => values.typed('cidr'))}])`,
   });
 }
 

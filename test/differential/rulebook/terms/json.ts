@@ -8,12 +8,20 @@ export function jsonTerm(d: Draft, { sql }: Column) {
   const key = () => quote(random.chance(0.7) ? d.word() : random.pick(['score', 'labels', 'device', 'id', '1']));
   const holder = () => random.pick([sql, sql, `${sql} -> 'labels'`, `${sql} -> 'mixed'`]);
   const name = () => random.pick([`(${sql} #>> '{device,os,name}')`, `(${sql} -> 'labels' ->> 0)`]);
-  const member = () => random.pick([`${sql} -> 'mixed'`, `${sql}['mixed']`, `${sql} #> '{labels,-1}'`]);
+  const member = () =>
+    random.pick([
+      `${sql} -> 'mixed'`,
+      `${sql}['mixed']`,
+      `${sql} #> '{labels,-1}'`,
+      `${sql}['labels']['0']`,
+      `${sql} #> '{mixed}'`,
+    ]);
   const deviceId = () =>
     random.pick([
       `${sql} -> 'device' ->> 'id'`,
       `${sql} #>> '{device,id}'`,
       `jsonb_extract_path_text(${sql}, 'device', 'id')`,
+      `${sql}['device']['id'] #>> '{}'`,
     ]);
   return d.choose('json', {
     '->> equality': () => equality(d, `(${deviceId()})`, () => d.untyped('device')),
@@ -28,6 +36,14 @@ export function jsonTerm(d: Draft, { sql }: Column) {
     '?| and ?&': () =>
       `${holder()} ${random.pick(['?|', '?|', '?&'])} ARRAY[${random.chance(0.1) ? '' : d.list(key)}]::text[]`,
     '@?': () => `${sql} @? ${quote(`${random.pick(['', '', 'strict '])}$ ? (${condition(d, '@')})`)}`,
+    '@? of a predicate': () => `${sql} @? ${quote(condition(d, '$'))}`,
+    'a function': () =>
+      random.pick([
+        `jsonb_path_exists(${sql}, ${quote(`$ ? (${condition(d, '@')})`)})`,
+        `jsonb_path_match(${sql}, ${quote(condition(d, '$'))})`,
+        `jsonb_exists(${holder()}, ${key()})`,
+        `jsonb_contains(${sql}, ${quote(part(d))})`,
+      ]),
     '@@': () => `${sql} @@ ${quote(condition(d, '$'))}`,
   });
 }
@@ -58,6 +74,9 @@ function condition(d: Draft, root: string) {
       `${root}.price > ${random.between(10, 20)}`,
       `${root}.**.name starts with ${JSON.stringify(d.fragment())}`,
       `!(${root}.channel == "web")`,
+      `exists (${root}.labels[*] ? (@ == ${values.jsonScalar()}))`,
+      `(${root}.device.id == "${values.text('device')}") is unknown`,
+      `(${root}.channel == "web" || ${JSON.stringify(d.word())} == ${root}.device.os.name)`,
     ]);
   return random.several(1, 2, test).join(random.pick([' && ', ' || ']));
 }

@@ -65,19 +65,60 @@ export function search(d: Draft, value: string, collate: string): string {
     '~': () => `${sql} ${random.pick(['~', '~', '~', '!~'])} ${regex()}`,
     '~*': () => `${sql} ${random.pick(['~*', '~*', '~*', '!~*'])} ${regex()}`,
     '~ ANY': () => `${sql} ${random.pick(['~', '~*'])} ${random.pick(['ANY', 'ANY', 'ALL'])} (ARRAY[${d.list(regex)}])`,
+    'a function with a regular expression': () => {
+      const [pattern, flags] = [regex(), quote(random.pick(['i', 'c', '', 'in']))];
+      const isThere = random.pick(['IS NOT NULL', 'IS NOT NULL', 'IS NULL']);
+      return random.pick([
+        `regexp_like(${sql}::text, ${pattern}, ${flags})`,
+        `regexp_match(${sql}::text, ${pattern}${random.pick(['', `, ${flags}`])}) ${isThere}`,
+        `substring(${sql}::text FROM ${pattern}) ${random.pick([isThere, `<> ''`])}`,
+        `regexp_substr(${sql}::text, ${pattern}, ${random.between(1, 2)}, 1, ${flags}) ${isThere}`,
+        `regexp_count(${sql}::text, ${pattern}, ${random.between(1, 2)}, ${flags}) ${found()}`,
+        `regexp_instr(${sql}::text, ${pattern}) ${found()}`,
+      ]);
+    },
+    'among its words': () =>
+      random.pick([
+        `${literal(word)} = ANY (string_to_array(${sql}::text, ' '))`,
+        `regexp_split_to_array(${sql}::text, '\\s') ${random.pick(['&&', '@>'])} ARRAY[${d.list(() => literal(d.word()))}, '']`,
+      ]),
     equality: () => equality(d, sql, () => `(${literal(d.word())})`),
     order: () => `${sql} BETWEEN (${literal(word)}) AND (${literal(`${word}z`)})`,
     'column as the needle': () => `strpos(${literal(`${word} ${d.word()}`)}, ${sql}) > 0`,
   });
 }
 
+const CASES: [name: string, fold: (text: string) => string][] = [
+  ['', (text) => text],
+  ['lower', (text) => text.toLowerCase()],
+  ['upper', (text) => text.toUpperCase()],
+];
+
+function piece({ random }: Draft, value: string) {
+  const sql = `(${value})::text`;
+  return random.pick([
+    `${random.pick(['left', 'right'])}(${sql}, ${random.between(-3, 12)})`,
+    `substr(${sql}, ${random.between(1, 3)})`,
+    `split_part(${sql}, ' ', ${random.pick([1, 1, 2, -1])})`,
+    `trim(${sql})`,
+    `substring(${sql} FROM '\\S+')`,
+    `(regexp_match(${sql}, '(\\S+)$'))[1]`,
+    `(string_to_array(${sql}, ' '))[1]`,
+  ]);
+}
+
 /** The value under a change of case, and the change that its literals mostly get too. */
 function folded(d: Draft, sql: string): [string, (text: string) => string] {
-  if (d.random.chance(0.7)) return [sql, (text) => text];
+  if (d.random.chance(0.6)) return [sql, (text) => text];
   const matching = d.random.chance(0.85);
   return d.choose<[string, (text: string) => string]>('text under', {
     lower: () => [`lower(${sql})`, (text) => (matching ? text.toLowerCase() : text)],
     upper: () => [`upper(${sql})`, (text) => (matching ? text.toUpperCase() : text)],
+    'a piece': () => {
+      const [change, fold] = d.random.pick(CASES);
+      return [d.random.chance(0.5) ? `${change}(${piece(d, sql)})` : piece(d, `${change}(${sql})`), fold];
+    },
+    'a default': () => [`coalesce(${sql}, ${quote(d.word())})`, (text) => text],
     'another function': () => [
       d.random.pick([`btrim(${sql})`, `coalesce(${sql}, '')`, `(${sql} || '/')`, `replace(${sql}::text, ' ', '')`]),
       (text) => text,
