@@ -58,11 +58,41 @@ async function loadStates(client: Client, ids?: readonly number[]): Promise<Prof
     .$if(ids !== undefined, (query) => query.where('r.id', '=', anyOf(ids ?? [])))
     .$narrowType<Pick<ProfileState, 'state' | 'strategy'>>()
     .execute();
-  return rows.map(({ step, clock, everyMs, ...rest }) => ({
-    ...rest,
-    from: step === null ? null : { step, clock: Math.ceil(clock ?? 0) },
-    everyMs: everyMs === null ? null : Math.max(everyMs, SHORTEST_TIMER_MS),
-  }));
+  // With a spread here, V8 would give each entry a hidden class of its own, which is larger than the entry.
+  return rows.map(
+    ({
+      id,
+      name,
+      version,
+      state,
+      strategy,
+      fresh,
+      backfill,
+      apart,
+      lane,
+      group,
+      feed,
+      sources,
+      step,
+      clock,
+      everyMs,
+    }) => ({
+      id,
+      name,
+      version,
+      state,
+      strategy,
+      fresh,
+      backfill,
+      apart,
+      lane,
+      group,
+      feed,
+      sources,
+      from: step === null ? null : { step, clock: Math.ceil(clock ?? 0) },
+      everyMs: everyMs === null ? null : Math.max(everyMs, SHORTEST_TIMER_MS),
+    }),
+  );
 }
 
 /** A copy of the profiles' states, read again after every change to them. */

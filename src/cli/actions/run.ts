@@ -4,7 +4,7 @@ import { awaitDeliveries } from '../../delivery/deliveries.js';
 import { startMonitor } from '../../monitor/server.js';
 import { type Engine, startEngine } from '../../service/engine.js';
 import type { Address } from '../core/arguments.js';
-import { limitGarbage } from '../core/heap.js';
+import { limitMemory } from '../core/heap.js';
 import { createLogger } from '../core/logger.js';
 import { isJson, report } from '../core/output.js';
 import { stopSignal, unlessStopped } from '../core/signals.js';
@@ -36,7 +36,7 @@ async function serve(starting: Promise<Engine>, logger: Logger): Promise<void> {
 }
 
 export async function run(databaseUrl: string, options: RunOptions): Promise<void> {
-  limitGarbage();
+  limitMemory();
   const logger = createLogger(options.logLevel);
   // First, so that a port in use is reported before any work starts.
   const monitor = options.monitor && (await startMonitor({ databaseUrl, logger, ...options.monitor }));

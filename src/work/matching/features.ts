@@ -17,7 +17,7 @@ export class FeatureError extends Error {}
 
 /** Small slices pass through the same memory one after another, where large ones would each need fresh pages. */
 const SLICE_ROWS = 512;
-const SLICES_PER_FETCH = { withTexts: 32, without: 256 };
+const SLICES_PER_FETCH = { withTexts: 32, without: 48 };
 /** The most bytes that one text feature takes in a slice. Longer texts are offered to all who search them. */
 const SLICE_BYTES = 8 * 2 ** 20;
 
@@ -46,6 +46,7 @@ export async function* fetchSlices(
   );
   if (rows instanceof Error) throw new FeatureError(rows.message, { cause: rows });
   for (; rows.length > 0; rows = isLarge ? await statements.run<string[]>(fetch) : [])
-    for (const row of rows) yield readSlice(row, features);
+    // Each row is let go of once it is read, or it would last until a full collection.
+    for (let row; (row = rows.shift());) yield readSlice(row, features);
   if (isLarge) await statements.run('CLOSE features');
 }
