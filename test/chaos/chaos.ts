@@ -10,6 +10,7 @@ import { Entries } from './entries.js';
 import { deal, type Fault, Faults } from './faults.js';
 import { Moments } from './moments.js';
 import { Outputs } from './outputs.js';
+import { postMortem } from './post-mortem.js';
 import { RuleBook, ruleBookWrites } from './rule-book.js';
 import { Tally } from './tally.js';
 import { expectWorkloadToAgree, setUp, transfer } from './workload.js';
@@ -41,6 +42,7 @@ class Chaos {
   readonly #writers: Writers;
   readonly #moments: Moments;
   readonly #consumer: Consumer;
+  readonly #story: string[] = [];
 
   constructor(
     private readonly db: Database,
@@ -75,9 +77,8 @@ class Chaos {
       this.tally.events += (await this.db.sql<{ n: number }>('SELECT count(*)::int AS n FROM argus.alert_events'))[0].n;
     } catch (error) {
       this.faults.assertEngineAlive();
-      // They often explain the failure.
-      const incidents = await this.db.takeIncidents();
-      throw Object.assign(error as Error, incidents.length > 0 && { incidents });
+      const story = `after ${this.#story.slice(-10).join(', ')}\n${await postMortem(this.db)}`;
+      throw new Error(`${(error as Error).message}\n${story}`, { cause: error });
     } finally {
       this.#outputs.stop();
       await Promise.all([this.faults.stop(), this.#consumer.stop()]);
@@ -98,6 +99,7 @@ class Chaos {
     if (this.random.chance(0.04)) await this.#entries.addLatecomer();
     const moment = await this.#moments.awaitOne(followsFault);
     await eventually(async () => expect(await this.faults.inflict(fault), `${fault}: a hit`).to.equal(true));
+    this.#story.push(`${fault} while ${moment}`);
     this.tally.struck(fault, moment);
   }
 
