@@ -29,6 +29,14 @@ type ConnectCallback = ((error: Error) => void) | ((error: null, client: pg.Clie
 /** `streaming` is a cursor or a COPY, which goes at its caller's pace and so is not judged. */
 type Phase = 'connecting' | 'idle' | 'waiting' | 'streaming' | 'closing' | 'closed';
 
+const unpaced = new WeakSet<object>();
+
+/** Marks a COPY whose caller writes or reads it all at once, so that it is judged as any other statement is. */
+export function allAtOnce<T extends pg.Submittable>(copy: T): T {
+  unpaced.add(copy);
+  return copy;
+}
+
 export class WatchedClient extends pg.Client {
   readonly #config: pg.ClientConfig;
   #phase: Phase = 'connecting';
@@ -75,7 +83,7 @@ export class WatchedClient extends pg.Client {
     // Otherwise the ROLLBACK after a failed statement would hide the cause behind "not queryable".
     if (this.#dropCause && !isStream && typeof args.at(-1) !== 'function')
       return Promise.reject(this.#dropCause) as never;
-    if (isStream) this.#enter('streaming');
+    if (isStream && !unpaced.has(args[0] as object)) this.#enter('streaming');
     else if (this.#phase === 'idle' || this.#phase === 'connecting') this.#enter('waiting');
     return super.query(...(args as [string])) as never;
   }

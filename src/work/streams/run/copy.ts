@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import type { Client } from '../../../database/database.js';
+import { allAtOnce } from '../../../database/watched-client.js';
 
 /** What comes before the first field of a binary COPY. */
 const COPY_HEADER = 21;
@@ -13,7 +14,7 @@ const SHORT = 40;
 /** The fields of a query's one row, in their binary form. */
 export async function readFields(client: Client, query: string): Promise<(Buffer | null)[]> {
   const bytes = Buffer.concat(
-    (await client.query(copyTo(`COPY (${query}) TO STDOUT (FORMAT binary)`)).toArray()) as Buffer[],
+    (await client.query(allAtOnce(copyTo(`COPY (${query}) TO STDOUT (FORMAT binary)`))).toArray()) as Buffer[],
   );
   let at = COPY_HEADER;
   return Array.from({ length: bytes.readInt16BE(COPY_HEADER - 2) }, () => {
@@ -68,6 +69,7 @@ export class Lines {
 
   /** `target` is a table with its list of columns. */
   async copyTo(client: Client, target: string): Promise<void> {
-    await once(client.query(copyFrom(`COPY ${target} FROM STDIN`)).end(this.#bytes.subarray(0, this.#at)), 'finish');
+    const copy = client.query(allAtOnce(copyFrom(`COPY ${target} FROM STDIN`)));
+    await once(copy.end(this.#bytes.subarray(0, this.#at)), 'finish');
   }
 }
