@@ -36,6 +36,7 @@ const PASSING = /^(55P03|40...|53[13]00|AR003)$/;
 export const LOG_HAS_GAP = 'AR003';
 export const TOO_MANY_CHANGES = 'AR004';
 export const OUT_OF_TIME = 'AR005';
+const CONFLICT = '40001';
 export const CANCELLED = '57014';
 export const LOCK_NOT_AVAILABLE = '55P03';
 
@@ -71,7 +72,18 @@ export function movedOnError(message: string): pg.DatabaseError {
 }
 
 export function conflictError(message: string): pg.DatabaseError {
-  return databaseError('40001', message);
+  return databaseError(CONFLICT, message);
+}
+
+/** Runs a statement that is a transaction by itself, until it meets no row that has changed since its snapshot. */
+export async function repeatOnConflict<T>(statement: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await statement();
+    } catch (error) {
+      if ((error as pg.DatabaseError).code !== CONFLICT) throw error;
+    }
+  }
 }
 
 /** Whether PostgreSQL or a user's function has refused a value. */

@@ -1,7 +1,7 @@
 // Notices what fires no trigger: migrations, partitions, disabled triggers, replaced views and revoked rights.
 import { sql } from 'kysely';
 import type { Client } from '../database/database.js';
-import { diagnose } from '../database/failures.js';
+import { diagnose, repeatOnConflict } from '../database/failures.js';
 import { giveWay, lockedSources } from '../database/locks.js';
 import { call, queries } from '../database/queries.js';
 import type { Runtime, Service, Settings } from './runtime.js';
@@ -71,7 +71,7 @@ export class DriftWatcher implements Service {
     this.#checked = { at, took: this.runtime.clock.now() - at, step: timeline.horizon.step };
     [this.runtime.settings, this.alertSources] = [drift.settings, drift.alertSources];
     for (const team of drift.teams) this.driftedTeams.add(team);
-    if (drift.objects) await call(control, 'follow_objects', null);
+    if (drift.objects) await repeatOnConflict(() => call(control, 'follow_objects', null));
     return drift.sources;
   }
 

@@ -3,6 +3,7 @@ import { formatMetrics } from '../../src/monitor/metrics.js';
 import { readHealth } from '../../src/monitor/health.js';
 import { expectAgreement, expectFailure, story } from '../tools/expectations.js';
 import { LARGE, letPass, TOTALS, useEngine } from '../tools/fixtures.js';
+import { eventually } from '../tools/wait.js';
 
 describe('a rebuild', () => {
   const db = useEngine();
@@ -38,6 +39,20 @@ describe('a rebuild', () => {
     await db.start();
     await expectAgreement(db, 'totals');
     expect((await repairsOf('totals'))[0]).to.include({ repair_cause: 'crash' });
+  });
+
+  it('follows a replaced view though the record of its readers is being tidied, and the engine goes on', async () => {
+    db.expects('schema');
+    await db.sql(`CREATE VIEW large AS ${LARGE}; INSERT INTO t VALUES (1, 1, 5)`);
+    await db.add('viewed', 'SELECT id FROM large');
+    await db.sync();
+    const tidier = await db.connect();
+    await tidier.query('BEGIN; UPDATE argus_private.dependencies SET mark = mark');
+    await db.sql('CREATE OR REPLACE VIEW large AS SELECT id, v FROM t');
+    const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'`;
+    await eventually(async () => expect(await db.sql(waiting)).not.to.be.empty);
+    await tidier.query('COMMIT');
+    await expectAgreement(db, 'viewed');
   });
 
   it("follows no TRUNCATE, VACUUM FULL or table's first stream, but does a rewrite that comes with one", async () => {
