@@ -37,7 +37,7 @@ describe('the test harness', () => {
       'a late warning',
     );
     expect(messages['an error that only an earlier test declared'])
-      .to.match(/a profile failed.*division by zero/)
+      .to.match(/a profile failed \(profile: [a-z]\w*, .*division by zero/)
       .and.contain(`repairs with the cause 'error': 1`);
     expect(messages['a repair of another cause']).to.contain(`repairs with the cause 'schema': 1`);
   });

@@ -88,7 +88,7 @@ describe('a flood of matches', () => {
   });
 
   it('with a duplicate key fails the profile, which recovers', async () => {
-    db.expects('schema');
+    db.expects('limit');
     await db.add('doubled', 'SELECT v FROM t', { key: ['v'], backfill: true });
     await db.sync();
     await db.sql('INSERT INTO t SELECT i, 1, least(i, 30) FROM generate_series(1, 31) i');
