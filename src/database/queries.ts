@@ -5,6 +5,9 @@ import pg from 'pg';
 import { remember } from '../../common/collections.js';
 import type { Client } from './database.js';
 import type { Functions, Tables } from './schema.js';
+import type { SystemTables } from './system-schema.js';
+
+export type Schema = Tables & SystemTables;
 
 /** Ids, steps and counts all fit in a number. A digest does not, and must be selected as text. */
 function parseBigint(text: string): number {
@@ -22,7 +25,7 @@ TYPES.setTypeParser(BIGINT_ARRAY, (text: string) => parseArray(text).map(parseBi
 const names = new Map<string, string>();
 const nameOf = (text: string): string => remember(names, text, () => `query ${names.size}`);
 
-function builderOn(client: Client, isPrepared: boolean): Kysely<Tables> {
+function builderOn(client: Client, isPrepared: boolean): Kysely<Schema> {
   const query = (text: string, values: unknown[]): Promise<pg.QueryResult> =>
     client.query({ name: isPrepared ? nameOf(text) : undefined, text, values, types: TYPES });
   const lent = { query, release: () => undefined } as unknown as pg.PoolClient;
@@ -30,15 +33,15 @@ function builderOn(client: Client, isPrepared: boolean): Kysely<Tables> {
   return new Kysely({ dialect: new PostgresDialect({ pool }) });
 }
 
-const builders = { plain: new WeakMap<Client, Kysely<Tables>>(), prepared: new WeakMap<Client, Kysely<Tables>>() };
+const builders = { plain: new WeakMap<Client, Kysely<Schema>>(), prepared: new WeakMap<Client, Kysely<Schema>>() };
 
 /** Builds queries that run on a client, and so in whatever transaction it has open. */
-export function queries(client: Client): Kysely<Tables> {
+export function queries(client: Client): Kysely<Schema> {
   return remember(builders.plain, client, () => builderOn(client, false));
 }
 
 /** As `queries`, for those that run many times a second. Each text is prepared once on a connection, and kept. */
-export function prepared(client: Client): Kysely<Tables> {
+export function prepared(client: Client): Kysely<Schema> {
   return remember(builders.prepared, client, () => builderOn(client, true));
 }
 
@@ -59,6 +62,10 @@ export async function call<Name extends keyof Functions>(
 /** One parameter however long the list, where IN would take one for each element. */
 export function anyOf<T>(values: readonly T[]): RawBuilder<T> {
   return sql<T>`ANY (${values})`;
+}
+
+export function allOf<T>(values: readonly T[]): RawBuilder<T> {
+  return sql<T>`ALL (${values})`;
 }
 
 /** The length of an interval, or the time since 1970, in milliseconds. */

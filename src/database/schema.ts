@@ -8,6 +8,39 @@ type Digest = ColumnType<never, string, string>;
 type Interval = ColumnType<object, string, string>;
 
 export interface Tables {
+  'argus.alerts': {
+    data: Json;
+    id: number;
+    owner: string;
+    profile: string;
+    profile_id: number | null;
+    raised_at: Date;
+    resolved_at: Date | null;
+    updated_at: Date;
+    version: number | null;
+  };
+  'argus.definitions': {
+    analysis: Json;
+    id: number;
+    kind: string;
+    name: string;
+    owner: string;
+    statement: string;
+  };
+  'argus.profile_status': {
+    error: string | null;
+    key: string[] | null;
+    name: string | null;
+    progress: number | null;
+    queued: number | null;
+    reason: string | null;
+    repair_cause: string | null;
+    repaired_at: Date | null;
+    repairs: number | null;
+    state: string | null;
+    strategy: string | null;
+    suppressed: number | null;
+  };
   'argus.profiles': {
     analysis: Json;
     backfill: Generated<boolean>;
@@ -48,6 +81,16 @@ export interface Tables {
     shed_after: Interval | null;
     version: Generated<number>;
   };
+  'argus_private.batches': {
+    changes: number[];
+    first_tid: string | null;
+    gap: string | null;
+    inserts: number[] | null;
+    last_tid: string | null;
+    rows: number;
+    source: number;
+    step: number;
+  };
   'argus_private.builds': {
     checkpoint: Json;
     digest: string;
@@ -55,6 +98,16 @@ export interface Tables {
     lane: number;
     profiles: number[];
     progress: Generated<number>;
+  };
+  'argus_private.changes': {
+    at: Date;
+    first_tid: string | null;
+    id: number;
+    kind: string;
+    last_tid: string | null;
+    rows: number;
+    source: number;
+    xid: string;
   };
   'argus_private.costs': {
     spent: number;
@@ -113,6 +166,13 @@ export interface Tables {
     sources: Generated<number[]>;
     step: number;
   };
+  'argus_private.matches': {
+    alert: number | null;
+    data: Json<null | undefined>;
+    hash: number;
+    key: Json;
+    profile: number;
+  };
   'argus_private.members': {
     args: string[];
     lane: number;
@@ -128,6 +188,24 @@ export interface Tables {
     id: Digest;
     kind: string;
     lane: number;
+  };
+  'argus_private.queued': {
+    batch: Generated<number>;
+    changes: string[] | null;
+    growth: number;
+    name: string;
+    owner: string;
+    part: Generated<number>;
+    profile: number;
+    silent: boolean;
+    size: number;
+    unique_key: boolean;
+    version: number;
+    weight: number;
+  };
+  'argus_private.repairs': {
+    cause: string;
+    profiles: number;
   };
   'argus_private.runs': {
     apart: Generated<boolean>;
@@ -154,6 +232,10 @@ export interface Tables {
     unique_key: boolean;
     version: number;
   };
+  'argus_private.source_marks': {
+    mark: string | null;
+    source: number;
+  };
   'argus_private.sources': {
     attnums: Json<null | undefined>;
     columns: Json;
@@ -170,6 +252,33 @@ export interface Tables {
     hash: string;
     holder: number;
     key: string;
+  };
+  'argus_private.stream_backlog': {
+    at: Date | null;
+    cells: Json;
+    change: number;
+    n: number;
+    step: number;
+    stream: number;
+    vetted: boolean;
+  };
+  'argus_private.stream_keys': {
+    hash: string;
+    seq: number;
+    stream: number;
+  };
+  'argus_private.stream_models': {
+    aggregate: string;
+    call: number;
+    content: Json<null | undefined>;
+    correct: number;
+    hash: string;
+    holder: number;
+    label: string;
+    partition: Json;
+    repeated: number;
+    rows: number;
+    tested: number;
   };
   'argus_private.stream_runs': {
     backlog_bytes: Generated<number>;
@@ -219,6 +328,12 @@ export interface Tables {
 
 export interface Functions {
   activate(ids: readonly number[] | null, key: readonly string[] | null, reason: string | null): number[];
+  adopt_baseline(
+    profile_id: number | null,
+    query: string | null,
+    shown_key: readonly string[] | null,
+    moment: number | null,
+  ): void;
   advance(
     seen: string | null,
     fixed_clock: Date | null,
@@ -227,11 +342,15 @@ export interface Functions {
   ): unknown;
   apply_revisions(revision_ids: readonly number[] | null): void;
   capture_in_order(target: string | null): number;
+  drain(ids: readonly number[] | null): boolean;
   drift(): unknown;
   drop_feeds(ids: readonly number[] | null): void;
+  drop_source(source_id: number | null): void;
+  expire_history(): boolean;
   expire_outputs(): boolean;
   fail(ids: readonly number[] | null, message: string | null): void;
   fill_backlog(stream_id: number | null): void;
+  fold_steps(pins: readonly number[] | null, sources: readonly number[] | null, upto: number | null): unknown;
   follow_objects(after: number | null): void;
   follow_source(source_id: number | null): void;
   forget_state(holder_id: number | null): void;
@@ -256,4 +375,5 @@ export interface Functions {
   settle_deferred(ids: readonly number[] | null): void;
   steps_after(known_step: number | null, known_revision: number | null): unknown;
   store_outputs(changes: unknown): void;
+  trim_log(source_id: number | null, upto: number | null): number;
 }

@@ -7,7 +7,7 @@ import { describeNetwork, nodeNames, section } from '../../rete/explain.js';
 import type { Network } from '../../rete/network/network.js';
 import type { MatchNode } from '../../rete/network/node.js';
 import type { Selection } from '../../rete/network/production.js';
-import { type Client, rowsOf, transaction, withConnection } from '../database/database.js';
+import { type Client, transaction, withConnection } from '../database/database.js';
 import { queries } from '../database/queries.js';
 import type { FeedMember } from '../work/feeds/member.js';
 import { Layout } from '../work/lanes/layout.js';
@@ -19,13 +19,25 @@ interface Status {
   readonly error: string | null;
   readonly key: readonly string[] | null;
   readonly lane: number | null;
-  readonly part: string;
-  readonly args: readonly string[];
+  readonly part: string | null;
+  readonly args: readonly string[] | null;
 }
 
 export interface ExplainOptions {
   /** Whether to show the delta SQL, and the names of the tables in it. By default it is shown. */
   readonly sql?: boolean;
+}
+
+function statusOf(client: Client, name: string): Promise<Status | undefined> {
+  return queries(client)
+    .selectFrom('argus.profile_status as s')
+    .innerJoin('argus.profiles as p', 'p.name', 's.name')
+    .leftJoin('argus_private.members as m', 'm.profile', 'p.id')
+    .select(['s.state', 's.strategy', 's.reason', 's.error', 's.key', 'm.lane', 'm.args'])
+    .select((eb) => eb.cast<string | null>('m.part', 'text').as('part'))
+    .where('s.name', '=', name)
+    .$narrowType<Pick<Status, 'state'>>()
+    .executeTakeFirst();
 }
 
 /** The statements of each node, and those that test the profile's own conditions on the rows that the index offers. */
@@ -44,9 +56,10 @@ function stepStatements(network: Network, table: (state: string) => string, args
   ];
 }
 
-async function describePlan(client: Client, lane: number, { part, args }: Status, withSql: boolean): Promise<string[]> {
+async function describePlan(client: Client, lane: number, status: Status, withSql: boolean): Promise<string[]> {
+  const args = status.args ?? [];
   const layout = await Layout.load(client, lane);
-  const own = layout.keeping(({ id }) => id === part);
+  const own = layout.keeping(({ id }) => id === status.part);
   const sizes = await queries(client)
     .selectFrom('argus_private.members')
     .select((eb) => [eb.cast<string>('part', 'text').as('part'), eb.fn.countAll<number>().as('size')])
@@ -78,13 +91,21 @@ async function describePlan(client: Client, lane: number, { part, args }: Status
 }
 
 async function describePattern(client: Client, name: string): Promise<string[]> {
-  const members = await rowsOf<{ member: FeedMember; others: number }>(
-    client,
-    `
-    SELECT m.plan AS member, (SELECT count(*)::integer - 1 FROM argus_private.feed_members WHERE feed = m.feed) AS others
-    FROM argus_private.feed_members m JOIN argus.profiles p ON p.id = m.profile WHERE p.name = $1`,
-    [name],
-  );
+  const members = await queries(client)
+    .selectFrom('argus_private.feed_members as m')
+    .innerJoin('argus.profiles as p', 'p.id', 'm.profile')
+    .select((eb) => [
+      'm.plan as member',
+      eb
+        .selectFrom('argus_private.feed_members as o')
+        .select(({ fn }) => fn.countAll<number>().as('count'))
+        .whereRef('o.feed', '=', 'm.feed')
+        .whereRef('o.profile', '<>', 'm.profile')
+        .as('others'),
+    ])
+    .where('p.name', '=', name)
+    .$narrowType<{ member: FeedMember; others: number }>()
+    .execute();
   return members.flatMap(({ member, others }) => describeClause(member.plan.clauses[0], others));
 }
 
@@ -97,16 +118,7 @@ export function explain(databaseUrl: string, name: string, { sql = true }: Expla
     transaction(
       client,
       async () => {
-        const status = (
-          await rowsOf<Status>(
-            client,
-            `
-      SELECT s.state, s.strategy, s.reason, s.error, s.key, m.lane, m.part, m.args
-      FROM argus.profile_status s JOIN argus.profiles p USING (name)
-      LEFT JOIN argus_private.members m ON m.profile = p.id WHERE name = $1`,
-            [name],
-          )
-        ).at(0);
+        const status = await statusOf(client, name);
         if (!status) throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
         const { state, strategy, reason, error, key, lane } = status;
         const heading = [

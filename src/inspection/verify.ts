@@ -1,5 +1,6 @@
 // Compares alerts and silent matches with a fresh run of each profile's own text.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { groupBy } from '../../common/collections.js';
 import { PatternError } from '../../patterns/core/errors.js';
 import { fill } from '../../patterns/plan/outlet.js';
@@ -7,15 +8,16 @@ import { loadParser } from '../../rete/analysis/syntax.js';
 import { clockColumns, planRerun } from '../../rete/rerun.js';
 import { type Definition, loadDefinitions } from '../catalog/definitions.js';
 import { KnownFacts } from '../catalog/facts.js';
-import { type Client, rowsOf, transaction, valueOf, withConnection } from '../database/database.js';
+import { type Client, transaction, withConnection } from '../database/database.js';
 import { diagnose, NO_TIME_LIMIT } from '../database/failures.js';
-import { call } from '../database/queries.js';
+import { call, milliseconds, queries } from '../database/queries.js';
 import { beginReading } from '../log/past.js';
 import { PatternSession } from '../work/feeds/matching/session.js';
 import { planPattern, wholeAnswer } from '../work/feeds/whole.js';
 import { type Difference, findDifference } from './verification/difference.js';
 import { floatColumns } from './verification/floats.js';
 import { incrementalKeyParts, rerunKeyParts, WHOLE_KEY } from './verification/key-parts.js';
+import { realign } from './verification/realign.js';
 
 export interface VerifyOptions {
   readonly name?: string;
@@ -34,19 +36,6 @@ export interface Verdict {
 /** A difference that lasts through this many looks is no change in flight. */
 const LOOKS = 3;
 
-/** Makes the record of matches agree with argus.alerts again, in case that was edited by hand. */
-const REALIGN = `
-  WITH dropped AS (
-    DELETE FROM argus_private.matches m WHERE profile = $1 AND alert IS NOT NULL
-      AND NOT EXISTS (SELECT FROM argus.alerts a WHERE a.id = m.alert AND a.resolved_at IS NULL)),
-  copied AS (
-    UPDATE argus_private.matches m SET data = a.data FROM argus.alerts a
-    WHERE m.profile = $1 AND a.id = m.alert AND a.resolved_at IS NULL AND a.data <> m.data)
-  INSERT INTO argus_private.matches
-  SELECT $1, jsonb_hash_extended(to_jsonb(a.id), 0), to_jsonb(a.id), a.id, a.data FROM argus.alerts a
-  WHERE a.profile = $2 AND a.resolved_at IS NULL
-    AND a.id NOT IN (SELECT alert FROM argus_private.matches WHERE profile = $1 AND alert IS NOT NULL)`;
-
 async function catchUp(client: Client): Promise<void> {
   await client.query(`CALL argus.sync('1 hour')`);
 }
@@ -60,10 +49,10 @@ async function patternDifference(client: Client, profile: Definition, timed: rea
   return transaction(
     client,
     async () => {
-      const [options] = await rowsOf<{ clock: number; limit: number }>(
-        client,
-        'SELECT extract(epoch FROM now())::float8 * 1000 AS clock, max_matches::float8 AS limit FROM argus.settings',
-      );
+      const options = await queries(client)
+        .selectFrom('argus.settings')
+        .select([milliseconds(sql<Date>`now()`).as('clock'), 'max_matches as limit'])
+        .executeTakeFirstOrThrow();
       const query = await wholeAnswer(session, planned, options);
       return findDifference(client, { profile: profile.id, query, key: WHOLE_KEY, timed, floats });
     },
@@ -78,10 +67,14 @@ async function plainDifference(
   timed: readonly string[],
 ): Promise<Difference> {
   const { id, definition, columns } = profile;
-  const strategy = await valueOf<string>(client, 'SELECT strategy FROM argus_private.runs WHERE id = $1', [id]);
+  const run = await queries(client)
+    .selectFrom('argus_private.runs')
+    .select('strategy')
+    .where('id', '=', id)
+    .executeTakeFirst();
   const { query, key } = await facts.compile(client, (known) => ({
     query: planRerun(known, profile).sql,
-    key: (strategy === 'incremental' ? incrementalKeyParts : rerunKeyParts)(known, profile),
+    key: (run?.strategy === 'incremental' ? incrementalKeyParts : rerunKeyParts)(known, profile),
   }));
   const floats = await floatColumns(client, id, definition, columns);
   return findDifference(client, { profile: id, query, key, timed, floats });
@@ -120,19 +113,19 @@ async function compare(client: Client, id: number, name: string): Promise<Verdic
  */
 export function verify(databaseUrl: string, { name, repair }: VerifyOptions = {}): Promise<Verdict[]> {
   return withConnection(databaseUrl, 'verify', async (client) => {
-    if (
-      name !== undefined &&
-      !(await valueOf<boolean>(client, 'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1)', [name]))
-    ) {
+    const chosen = queries(client)
+      .selectFrom('argus.profiles as p')
+      .select(['p.id', 'p.name'])
+      .$if(name !== undefined, (query) => query.where('p.name', '=', name ?? ''));
+    if (name !== undefined && !(await chosen.executeTakeFirst()))
       throw new Error(`There is no profile named "${name}". See argus.profile_status for the names.`);
-    }
     await catchUp(client);
-    const profiles = await rowsOf<{ id: number; name: string; error: string | null }>(
-      client,
-      `SELECT p.id::float8, p.name, r.error FROM argus.profiles p JOIN argus_private.runs r USING (id)
-       WHERE p.enabled AND p.name = coalesce($1, p.name) ORDER BY p.name`,
-      [name],
-    );
+    const profiles = await chosen
+      .innerJoin('argus_private.runs as r', 'r.id', 'p.id')
+      .select('r.error')
+      .where('p.enabled', '=', true)
+      .orderBy('p.name')
+      .execute();
     const verdicts: Verdict[] = [];
     for (const profile of profiles) {
       const broken = (error: string): Verdict => ({ name: profile.name, missing: 0, extra: 0, error });
@@ -145,7 +138,7 @@ export function verify(databaseUrl: string, { name, repair }: VerifyOptions = {}
       verdicts.push(verdict);
       if (!repair || verdict.missing + verdict.extra === 0) continue;
       await transaction(client, async () => {
-        await client.query(REALIGN, [profile.id, profile.name]);
+        await realign(client, profile.id, profile.name);
         await call(client, 'recheck', [profile.id], 'verify');
       });
     }

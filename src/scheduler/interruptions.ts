@@ -1,6 +1,8 @@
 // An edit waits until nobody is computing its profile. So that deleting or correcting a runaway query takes effect at
 // once, work that an edit has made pointless is cancelled.
+import { sql } from 'kysely';
 import type { Client } from '../database/database.js';
+import { anyOf, queries } from '../database/queries.js';
 import type { Runtime, Service } from './runtime.js';
 
 interface Work {
@@ -16,9 +18,21 @@ const CHECK_MS = 200;
 /**
  * Nobody waits for a retry, so it gives way to any edit. Other work goes on while one of its profiles still needs it.
  */
-const CANCEL = `
-  SELECT pg_cancel_backend($1)
-  WHERE $3 OR NOT EXISTS (SELECT FROM argus.profiles p JOIN argus_private.runs r USING (id, version) WHERE id = ANY ($2) AND p.enabled)`;
+function cancel(control: Client, backend: number | undefined, { ids, isRetry }: Work): Promise<unknown> {
+  const db = queries(control);
+  const needed = db
+    .selectFrom('argus.profiles as p')
+    .innerJoin('argus_private.runs as r', (join) =>
+      join.onRef('r.id', '=', 'p.id').onRef('r.version', '=', 'p.version'),
+    )
+    .select('p.id')
+    .where('p.id', '=', anyOf(ids))
+    .where('p.enabled', '=', true);
+  return db
+    .selectNoFrom(sql`pg_cancel_backend(${backend})`.as('isCancelled'))
+    .$if(!isRetry, (query) => query.where((eb) => eb.not(eb.exists(needed))))
+    .execute();
+}
 
 export class Interruptions implements Service {
   readonly #works = new Set<Work>();
@@ -45,7 +59,7 @@ export class Interruptions implements Service {
     for (const work of this.#works) {
       if (this.runtime.clock.now() - work.checkedAt < CHECK_MS || !work.ids.some((id) => revised.has(id))) continue;
       work.checkedAt = this.runtime.clock.now();
-      const cancelling = control.query(CANCEL, [slow.backendOf(work.client), work.ids, work.isRetry]);
+      const cancelling = cancel(control, slow.backendOf(work.client), work);
       work.cancelling = cancelling;
       this.runtime.spawn(() => cancelling);
     }

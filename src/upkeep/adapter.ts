@@ -1,10 +1,12 @@
 // Keeps running plans fit for their data. When a table's size, statistics or indexes have changed, the joins on it are
 // planned again, and rebuilt beside the running ones if the result differs.
 // Profiles whose state has outgrown the limit are sent back.
+import { sql } from 'kysely';
 import type { Admissions } from '../admission/admissions.js';
 import { Planner } from '../admission/planner.js';
-import { type Client, rowsOf } from '../database/database.js';
+import type { Client } from '../database/database.js';
 import { judge } from '../database/failures.js';
+import { queries } from '../database/queries.js';
 import { Chore } from '../scheduler/chore.js';
 import type { Runtime, Service } from '../scheduler/runtime.js';
 import { lanesOf } from '../work/lanes/lanes.js';
@@ -15,12 +17,18 @@ const CHECK_MS = 5000;
 /** Checks take at most one part in this many of the time. */
 const DUTY = 20;
 
-const TABLE_STATES = `
-  SELECT s.id, concat_ws(' ', floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2)),
-                         pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid),
-                         ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid
-                               ORDER BY 1)) AS state
-  FROM argus_private.sources s JOIN pg_class c ON c.oid = s.relation`;
+/** For each source, a text that changes with the order of its size, its statistics and its indexes. */
+async function tableStates(client: Client): Promise<Map<number, string>> {
+  const size = sql`floor(ln(greatest(c.reltuples, 1) + pg_stat_get_mod_since_analyze(c.oid)) / ln(2))`;
+  const analyses = sql`pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid)`;
+  const indexes = sql`ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1)`;
+  const tables = await queries(client)
+    .selectFrom('argus_private.sources as s')
+    .innerJoin('pg_class as c', 'c.oid', 's.relation')
+    .select(['s.id', sql<string>`concat_ws(' ', ${size}, ${analyses}, ${indexes})`.as('state')])
+    .execute();
+  return new Map(tables.map(({ id, state }) => [id, state]));
+}
 
 export class Adapter implements Service {
   readonly #regrouper: Regrouper;
@@ -41,15 +49,17 @@ export class Adapter implements Service {
       const started = clock.now();
       await this.#limitState();
       await this.admissions.settleStragglers();
-      await resources.slow.use((client) => this.#replan(client).catch((error: unknown) => this.#putOff(client, error)));
+      await resources.slow.use((client) =>
+        this.#replan(client).catch((error: unknown) => this.#putOff(client, 'replan', error)),
+      );
       return Math.max(CHECK_MS, DUTY * (clock.now() - started));
     });
   }
 
-  async #putOff(client: Client, error: unknown): Promise<void> {
+  async #putOff(client: Client, chore: string, error: unknown): Promise<void> {
     const failure = await judge(client, error);
     const level = failure.kind === 'passing' ? 'debug' : 'warn';
-    this.runtime.resources.log[level]({ chore: 'replan', err: failure.error }, 'a chore was put off');
+    this.runtime.resources.log[level]({ chore, err: failure.error }, 'a chore was put off');
   }
 
   async #limitState(): Promise<void> {
@@ -60,7 +70,7 @@ export class Adapter implements Service {
     const overgrown = await slow.use((client) =>
       overgrownTables(client, lanesOf(this.runtime), settings.maxStateRows).catch(
         async (error: unknown): Promise<string[]> => {
-          await judge(client, error);
+          await this.#putOff(client, 'limit state', error);
           return [];
         },
       ),
@@ -78,9 +88,7 @@ export class Adapter implements Service {
 
   async #replan(client: Client): Promise<void> {
     if (this.admissions.isReplanning) return;
-    const states = new Map(
-      (await rowsOf<{ id: number; state: string }>(client, TABLE_STATES)).map(({ id, state }) => [id, state]),
-    );
+    const states = await tableStates(client);
     const changed = new Set([...states].filter(([id, state]) => this.#states.get(id) !== state).map(([id]) => id));
     const planner = new Planner(this.runtime);
     for (const lane of lanesOf(this.runtime)) {

@@ -1,7 +1,10 @@
 // Finds the tables of running lanes that have outgrown `max_state_rows`. The limit grows with a lane's sources.
-import { type Client, rowsOf, valueOf } from '../database/database.js';
+import { sql } from 'kysely';
+import { type Client, valueOf } from '../database/database.js';
+import { queries } from '../database/queries.js';
 import { scaleOf } from '../log/scale.js';
 import type { Lane } from '../work/lanes/lane.js';
+import { stateTables } from './leftovers.js';
 
 interface Suspect {
   readonly table: string;
@@ -17,20 +20,34 @@ const SMALLEST_PACKED_BYTES = 12;
  * The tables that are large enough to be over the limit. The statistics' row counts can lag for as long as a
  * connection is idle. An expiry packs many rows into one, and has their number in `size`.
  */
-const SUSPECTS = `
-  WITH states AS MATERIALIZED (
-    SELECT oid, relname, EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'size') AS is_packed
-    FROM pg_class c
-    WHERE relnamespace = 'argus_private'::regnamespace AND relkind = 'r' AND relname ~ '^state_\\d+_\\d+$')
-  SELECT relname AS table, is_packed AS "isPacked", room::float8
-  FROM states, LATERAL (
-    SELECT CASE WHEN is_packed THEN pg_table_size(oid) / ${SMALLEST_PACKED_BYTES}
-                ELSE pg_relation_size(oid) / ${SMALLEST_ROW_BYTES} END AS room) AS r
-  WHERE room > $1`;
+function suspects(client: Client, maxStateRows: number): Promise<Suspect[]> {
+  const db = queries(client);
+  const states = stateTables(db).select((eb) => [
+    'oid',
+    'relname',
+    eb
+      .exists(
+        eb.selectFrom('pg_attribute').select('attnum').whereRef('attrelid', '=', 'oid').where('attname', '=', 'size'),
+      )
+      .$castTo<boolean>()
+      .as('isPacked'),
+  ]);
+  const room = sql<number>`CASE WHEN "isPacked" THEN pg_table_size(oid) / ${SMALLEST_PACKED_BYTES}
+    ELSE pg_relation_size(oid) / ${SMALLEST_ROW_BYTES} END`;
+  return db
+    .with(
+      (cte) => cte('states').materialized(),
+      () => states,
+    )
+    .selectFrom('states')
+    .select(['relname as table', 'isPacked', room.as('room')])
+    .where(room, '>', maxStateRows)
+    .execute();
+}
 
 export async function overgrownTables(client: Client, lanes: readonly Lane[], maxStateRows: number): Promise<string[]> {
   const overgrown = [];
-  for (const { table, isPacked, room } of await rowsOf<Suspect>(client, SUSPECTS, [maxStateRows])) {
+  for (const { table, isPacked, room } of await suspects(client, maxStateRows)) {
     const lane = lanes.find(({ layout }) => [...layout.parts.table.values()].includes(table));
     const most = lane ? Math.round(maxStateRows * (await scaleOf(client, lane.sources)).state) : Infinity;
     const isOver = `SELECT ${isPacked ? 'sum(net)' : 'count(*)'} > $1 FROM argus_private.${table}`;

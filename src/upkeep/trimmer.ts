@@ -1,12 +1,19 @@
 // Deletes the log rows that every reader has passed. Where a pin needs them, it keeps their net effect instead.
 import { logTable } from '../../rete/delta/source.js';
-import { type Client, FIXED_PLANS, setLocal, transaction, valueOf } from '../database/database.js';
+import { type Client, FIXED_PLANS, setLocal, transaction } from '../database/database.js';
+import { call } from '../database/queries.js';
 import type { Pin, Step } from '../log/timeline.js';
 import type { Runtime } from '../scheduler/runtime.js';
 
 const STEPS_PER_TRIM = 2000;
 const ROWS_PER_VACUUM = 200_000;
 const BEGIN = `BEGIN; ${setLocal(FIXED_PLANS)}`;
+
+interface Folded {
+  /** How many rows each source's log has lost. */
+  readonly deleted: Record<string, number>;
+  readonly steps: Step[];
+}
 
 /** The earliest step at which each source is pinned. */
 function earliestPins(pins: readonly Pin[]): Map<number, number> {
@@ -62,14 +69,15 @@ export class Trimmer {
     const earliest = earliestPins(pins);
     const sources = new Set(timeline.between(-1, upto).flatMap(({ batches }) => batches.map(({ source }) => source)));
     for (const source of sources) {
-      const values = [source, Math.min(upto, earliest.get(source) ?? upto)];
-      const trim = (): Promise<string> => valueOf(client, 'SELECT argus_private.trim_log($1, $2)', values);
-      this.#count(source, Number(await transaction(client, trim, BEGIN)));
+      const last = Math.min(upto, earliest.get(source) ?? upto);
+      this.#count(source, await transaction(client, () => call(client, 'trim_log', source, last), BEGIN));
     }
-    const values = [[...new Set(pins.map(({ step }) => step))], [...sources].filter((id) => earliest.has(id)), upto];
-    const fold = (): Promise<{ deleted: Record<string, number>; steps: Step[] }> =>
-      valueOf(client, 'SELECT argus_private.fold_steps($1, $2, $3)', values);
-    const { deleted, steps } = await transaction(client, fold, BEGIN);
+    const [starts, pinned] = [
+      [...new Set(pins.map(({ step }) => step))],
+      [...sources].filter((id) => earliest.has(id)),
+    ];
+    const fold = (): Promise<unknown> => call(client, 'fold_steps', starts, pinned, upto);
+    const { deleted, steps } = (await transaction(client, fold, BEGIN)) as Folded;
     timeline.replace(upto, steps);
     this.#folded = steps;
     for (const [source, rows] of Object.entries(deleted)) this.#count(Number(source), rows);

@@ -1,7 +1,9 @@
 // The last digits of a float sum depend on the order of its rows, and every order is right.
 // So floats, and nothing else, are compared with a tolerance.
+import { sql } from 'kysely';
 import { groupBy } from '../../../common/collections.js';
-import { type Client, rowsOf } from '../../database/database.js';
+import type { Client } from '../../database/database.js';
+import { queries } from '../../database/queries.js';
 
 /** Some values of a row: a digest of the exact ones, and each float column as JSON with its relative tolerance. */
 export interface Values {
@@ -11,15 +13,25 @@ export interface Values {
 
 const TOLERANCES = { float4: 1e-5, float8: 1e-11 };
 
-/** $2 gives the types of the columns. Domains and arrays are followed down to what they hold. */
-const FLOAT_COLUMNS = `
-  WITH RECURSIVE types (place, type) AS (
+type FloatType = keyof typeof TOLERANCES;
+
+/** `query` gives the types of the columns. Domains and arrays are followed down to what they hold. */
+function floatsAmong(client: Client, profile: number, query: string): Promise<{ place: number; type: FloatType }[]> {
+  const listed = sql<{ place: number; type: number }>`(
     SELECT place::integer - 1, type::oid
-    FROM argus_private.run_as_owner($1, $2) AS r, jsonb_array_elements_text(r) WITH ORDINALITY AS c (type, place)
+    FROM argus_private.run_as_owner(${profile}, ${query}) AS r,
+      jsonb_array_elements_text(r) WITH ORDINALITY AS c (type, place)
     UNION
-    SELECT place, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM types JOIN pg_type ON oid = type)
-  SELECT place, CASE type WHEN 'float4'::regtype THEN 'float4' ELSE 'float8' END AS type
-  FROM types WHERE type IN ('float4'::regtype, 'float8'::regtype)`;
+    SELECT place, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM types JOIN pg_type ON oid = type)`;
+  return queries(client)
+    .withRecursive('types(place, type)', () => listed)
+    .selectFrom('types')
+    .innerJoin('pg_type', 'oid', 'type')
+    .select(['place', 'typname as type'])
+    .where('oid', 'in', [sql<number>`'float4'::regtype`, sql<number>`'float8'::regtype`])
+    .$narrowType<{ type: FloatType }>()
+    .execute();
+}
 
 /** The tolerance of each of a query's columns that holds floats. No row of the query is computed. */
 export async function floatColumns(
@@ -31,11 +43,12 @@ export async function floatColumns(
   if (columns.length === 0) return new Map();
   const aliases = columns.map((_, i) => `c${i}`);
   const types = aliases.map((alias) => `CAST(pg_catalog.pg_typeof(_q.${alias}) AS pg_catalog.oid)`);
-  const floats = await rowsOf<{ place: number; type: keyof typeof TOLERANCES }>(client, FLOAT_COLUMNS, [
+  const floats = await floatsAmong(
+    client,
     profile,
     `SELECT pg_catalog.to_jsonb(ARRAY[${types.join(', ')}]) FROM (SELECT) AS _one
      LEFT JOIN (SELECT * FROM (${query}\n) AS _all LIMIT 0) AS _q (${aliases.join(', ')}) ON true`,
-  ]);
+  );
   return new Map(floats.map(({ place, type }) => [columns[place], TOLERANCES[type]]));
 }
 

@@ -1,7 +1,8 @@
 // Applies the queued changes of some profiles, a piece at each turn, until none are left.
-import { type Client, transaction, valueOf } from '../../database/database.js';
+import { type Client, transaction } from '../../database/database.js';
 import type { Failure } from '../../database/failures.js';
 import type { Pool } from '../../database/pool.js';
+import { call } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { Backoff } from '../../scheduler/backoff.js';
 import type { Runtime } from '../../scheduler/runtime.js';
@@ -44,7 +45,7 @@ export class Drain implements Worker {
   async step(client: Client): Promise<boolean> {
     const hadWork = await transaction(
       client,
-      () => valueOf<boolean>(client, 'SELECT argus_private.drain($1)', [this.profiles]),
+      () => call(client, 'drain', this.profiles),
       `BEGIN; SET LOCAL statement_timeout = ${this.runtime.settings.maxBuildMs}`,
     );
     [this.isEmpty, this.isStuck] = [!hadWork, false];

@@ -1,6 +1,8 @@
 // Works off the changes that were too many for one transaction. `sql/engine/settle.sql` queues them.
+import { sql } from 'kysely';
 import { split } from '../../../common/collections.js';
-import { type Client, rowsOf } from '../../database/database.js';
+import type { Client } from '../../database/database.js';
+import { queries } from '../../database/queries.js';
 import { Chore } from '../../scheduler/chore.js';
 import type { Runtime, Service } from '../../scheduler/runtime.js';
 import type { Demand } from '../../scheduler/worker.js';
@@ -14,10 +16,18 @@ interface Queue {
   readonly isLarge: boolean;
 }
 
-const QUEUES = `
-  SELECT profile::float8, min(batch)::float8 AS first, max(batch)::float8 AS last,
-         sum(weight) > (SELECT for_one FROM argus_private.piece_size()) AS "isLarge"
-  FROM argus_private.queued GROUP BY 1`;
+function queuesOf(client: Client): Promise<Queue[]> {
+  return queries(client)
+    .selectFrom('argus_private.queued')
+    .select(({ fn }) => [
+      'profile',
+      fn.min('batch').as('first'),
+      fn.max('batch').as('last'),
+      sql<boolean>`${fn.sum('weight')} > (SELECT for_one FROM argus_private.piece_size())`.as('isLarge'),
+    ])
+    .groupBy('profile')
+    .execute();
+}
 
 const LOOK_MS = 25;
 const PROFILES_PER_DRAIN = 1000;
@@ -54,7 +64,7 @@ export class Floods implements Service {
 
   async #look(client: Client): Promise<number> {
     const awaited = this.#awaited;
-    this.#queues = await rowsOf<Queue>(client, QUEUES);
+    this.#queues = await queuesOf(client);
     this.#lookAgainAt = this.runtime.clock.now() + LOOK_MS;
     awaited.batch ??= this.#queues.reduce((newest, { last }) => Math.max(newest, last), 0);
     for (const [profile, drain] of this.#drains) if (drain.isEmpty) this.#drains.delete(profile);

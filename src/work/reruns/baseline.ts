@@ -46,13 +46,7 @@ export async function silencePlainRows(
   if (profile.opaque) {
     await transaction(
       client,
-      () =>
-        client.query('SELECT argus_private.adopt_baseline($1, $2, $3, $4)', [
-          profile.id,
-          plan.sql,
-          plan.keyIsShown ? plan.key : null,
-          from.step,
-        ]),
+      () => call(client, 'adopt_baseline', profile.id, plan.sql, plan.keyIsShown ? plan.key : null, from.step),
       `BEGIN; SET LOCAL statement_timeout = ${runtime.settings.maxBuildMs}`,
     );
   } else if (runtime.resources.timeline.reachesBack(sources, from.step)) {

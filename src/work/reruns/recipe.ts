@@ -3,8 +3,8 @@ import type { Changed } from '../../../patterns/plan/reading.js';
 import { planRerun } from '../../../rete/rerun.js';
 import type { Subject } from '../../catalog/definitions.js';
 import { KnownFacts } from '../../catalog/facts.js';
-import { type Client, transaction, valueOf } from '../../database/database.js';
-import { call } from '../../database/queries.js';
+import { type Client, transaction } from '../../database/database.js';
+import { call, queries } from '../../database/queries.js';
 import { atTime, beginReading, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import type { ProfileState } from '../../scheduler/roster.js';
@@ -94,10 +94,13 @@ export async function silenceOldRows(
   recipe: Recipe,
   { id, from, sources }: ProfileState,
 ): Promise<void> {
-  const silentUntil = await valueOf<number | null>(
-    client,
-    'SELECT silent_until::float8 FROM argus_private.runs WHERE id = $1',
-    [id],
-  );
-  if (from && silentUntil !== null && from.step <= silentUntil) await recipe.silence(client, sources, from);
+  const staysSilent =
+    from &&
+    (await queries(client)
+      .selectFrom('argus_private.runs')
+      .select('id')
+      .where('id', '=', id)
+      .where('silent_until', '>=', from.step)
+      .executeTakeFirst());
+  if (staysSilent) await recipe.silence(client, sources, from);
 }

@@ -3,6 +3,7 @@
 import { type Definition, loadDefinitions } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
 import type { Pool } from '../../database/pool.js';
+import { call } from '../../database/queries.js';
 import type { Moment } from '../../log/timeline.js';
 import { activate } from '../../scheduler/lifecycle.js';
 import type { ProfileState } from '../../scheduler/roster.js';
@@ -109,8 +110,7 @@ export class Rerun implements Worker {
       if (reason !== undefined) await silenceOldRows(client, recipe, this.state);
       const compare = async (): Promise<void> => {
         const isPaused = reason !== undefined && (await activate(client, [id], recipe.key, reason)).length > 0;
-        if (!isPaused)
-          await client.query('SELECT argus_private.rerun($1, $2, NULL, false)', [id, await recipe.sql(client)]);
+        if (!isPaused) await call(client, 'rerun', id, await recipe.sql(client), null, false);
       };
       await transaction(client, compare, recipe.begin());
       return recipe;

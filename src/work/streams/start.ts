@@ -2,7 +2,7 @@
 import { sql } from 'kysely';
 import { identifier } from '../../../common/text.js';
 import { type Aggregate, BadCall } from '../../../mining/core/aggregate.js';
-import { type Client, rowsOf, transaction, valueOf } from '../../database/database.js';
+import { type Client, transaction } from '../../database/database.js';
 import { lockTables } from '../../database/locks.js';
 import { call, queries } from '../../database/queries.js';
 import { shapeOf, type StreamPlan } from './core/plan.js';
@@ -12,10 +12,37 @@ import { planStream } from './plan/planner.js';
 import { sortBackfill } from './run/input.js';
 
 /** The streams that read a new table start at its first row. Those that waited for a model try again. */
-const WAKE_FOLLOWERS = `
-  SELECT argus_private.capture_in_order(r.output), argus_private.note_stream(s.id, NULL)
-  FROM argus_private.stream_runs r, argus.streams s
-  WHERE r.id = $1 AND s.analysis ->> 'leads' = r.output::text`;
+async function wakeFollowers(client: Client, { id }: Stream): Promise<boolean> {
+  const followers = await queries(client)
+    .selectFrom(['argus_private.stream_runs as r', 'argus.streams as s'])
+    .select(({ fn }) => [
+      fn('argus_private.capture_in_order', ['r.output']).as('source'),
+      fn('argus_private.note_stream', ['s.id', sql`NULL`]).as('noted'),
+    ])
+    .where('r.id', '=', id)
+    .where(sql<boolean>`s.analysis ->> 'leads' = r.output::text`)
+    .execute();
+  return followers.length > 0;
+}
+
+/** The name that a stream's table should have, and the types of the columns that it has, if there is one. */
+function outputOf(client: Client, { id }: Stream): Promise<{ table: string; present: Record<string, string> | null }> {
+  return queries(client)
+    .selectFrom('argus.streams as s')
+    .innerJoin('argus_private.stream_runs as r', 'r.id', 's.id')
+    .select((eb) => [
+      sql<string>`format('argus_streams.%I', s.name)`.as('table'),
+      eb
+        .selectFrom('pg_attribute')
+        .select(sql<Record<string, string>>`json_object_agg(attname, format_type(atttypid, -1))`.as('types'))
+        .whereRef('attrelid', '=', 'r.output')
+        .where('attnum', '>', 1)
+        .where('attisdropped', '=', false)
+        .as('present'),
+    ])
+    .where('s.id', '=', id)
+    .executeTakeFirstOrThrow();
+}
 
 /**
  * A table keeps its rows unless a new query has other columns, or starts again from a backfill.
@@ -26,14 +53,7 @@ async function fitOutput(
   stream: Stream,
   { output: { columns }, version }: StreamPlan,
 ): Promise<boolean> {
-  const [{ table, present }] = await rowsOf<{ table: string; present: Record<string, string> | null }>(
-    client,
-    `
-    SELECT format('argus_streams.%I', s.name) AS table,
-           (SELECT json_object_agg(attname, format_type(atttypid, -1)) FROM pg_attribute WHERE attrelid = r.output AND attnum > 1 AND NOT attisdropped) AS present
-    FROM argus.streams s JOIN argus_private.stream_runs r USING (id) WHERE id = $1`,
-    [stream.id],
-  );
+  const { table, present } = await outputOf(client, stream);
   const isNew = stream.plan?.version !== version;
   const changes = columns
     .filter(({ name, type }) => present?.[name] !== type)
@@ -47,14 +67,18 @@ async function fitOutput(
     if (isNew && stream.unfilled) await client.query(`DELETE FROM ${table}`);
     return false;
   }
+  const declared = columns.map(({ name, type }) => `${identifier(name)} ${type}`);
   await client.query(`${present ? `DROP TABLE ${table};` : ''}
-    CREATE TABLE ${table} (seq bigint CONSTRAINT "argus output ${stream.id}" PRIMARY KEY, ${columns.map(({ name, type }) => `${identifier(name)} ${type}`).join(', ')})`);
-  await client.query(
-    `
-    WITH noted AS (UPDATE argus_private.stream_runs SET output = $2 WHERE id = $1) SELECT argus_private.share_output($2, owner) FROM argus.streams WHERE id = $1`,
-    [stream.id, table],
-  );
-  return (await rowsOf(client, WAKE_FOLLOWERS, [stream.id])).length > 0;
+    CREATE TABLE ${table} (seq bigint CONSTRAINT "argus output ${stream.id}" PRIMARY KEY, ${declared.join(', ')})`);
+  await queries(client)
+    .with('noted', (db) =>
+      db.updateTable('argus_private.stream_runs').set({ output: table }).where('id', '=', stream.id),
+    )
+    .selectFrom('argus.streams')
+    .select(sql`argus_private.share_output(${table}, owner)`.as('shared'))
+    .where('id', '=', stream.id)
+    .execute();
+  return wakeFollowers(client, stream);
 }
 
 async function fitState(client: Client, stream: Stream, plan: StreamPlan): Promise<void> {
@@ -98,14 +122,12 @@ export async function startStream(client: Client, stream: Stream, known: readonl
     client,
     async () => {
       const planned = await planStream(client, stream, known);
-      return {
-        ...planned,
-        mark: await valueOf<string>(
-          client,
-          'SELECT argus_private.stream_mark(owner, $2) FROM argus.streams WHERE id = $1',
-          [stream.id, planned.uses],
-        ),
-      };
+      const marked = await queries(client)
+        .selectFrom('argus.streams')
+        .select(sql<string>`argus_private.stream_mark(owner, ${planned.uses})`.as('mark'))
+        .where('id', '=', stream.id)
+        .executeTakeFirst();
+      return { ...planned, mark: marked?.mark };
     },
     begin(stream, 'REPEATABLE READ'),
   );

@@ -1,7 +1,8 @@
 // Keeps a worker in the scheduler for each team of streams, applies the streams' edits, and expires their outputs.
-import { type Client, valueOf } from '../../database/database.js';
+import { sql } from 'kysely';
+import type { Client } from '../../database/database.js';
 import { diagnose } from '../../database/failures.js';
-import { call } from '../../database/queries.js';
+import { call, queries } from '../../database/queries.js';
 import type { Revision } from '../../log/timeline.js';
 import { Chore } from '../../scheduler/chore.js';
 import type { DriftWatcher } from '../../scheduler/drift.js';
@@ -18,9 +19,15 @@ const EDIT_RETRY_MS = 100;
 const EXPIRE_MS = 1000;
 
 /** Returns the edits that were applied. */
-const APPLY_EDITS = `
-  SELECT coalesce(json_agg(e.id) FILTER (WHERE argus_private.revise_stream(e.id)), '[]')
-  FROM (SELECT unnest($1::bigint[]) AS id ORDER BY 1) AS e`;
+async function applyEdits(client: Client, edits: readonly Revision[]): Promise<Revision[]> {
+  const inOrder = sql<{ id: number }>`(SELECT unnest(${edits.map(({ id }) => id)}::bigint[]) AS id ORDER BY 1)`;
+  const outcomes = await queries(client)
+    .selectFrom(inOrder.as('e'))
+    .select((eb) => ['id', eb.fn<boolean>('argus_private.revise_stream', ['id']).as('isApplied')])
+    .execute();
+  const applied = new Set(outcomes.filter(({ isApplied }) => isApplied).map(({ id }) => id));
+  return edits.filter(({ id }) => applied.has(id));
+}
 
 export class Streams implements Service {
   readonly #teams = new Map<number, Team>();
@@ -81,8 +88,7 @@ export class Streams implements Service {
   async #applyEdits(due: readonly Revision[]): Promise<number> {
     const { timeline, slow } = this.runtime.resources;
     const apply = async (client: Client): Promise<Revision[]> => {
-      const ids = new Set(await valueOf<number[]>(client, APPLY_EDITS, [due.map(({ id }) => id)]));
-      const done = due.filter(({ id }) => ids.has(id));
+      const done = await applyEdits(client, due);
       await this.load(
         client,
         done.map(({ subject }) => subject),

@@ -1,6 +1,8 @@
 // What PostgreSQL does for a stream with its owner's rights.
-import { type Client, rowsOf, valueOf } from '../../../database/database.js';
+import { sql } from 'kysely';
+import type { Client } from '../../../database/database.js';
 import { allow, conflictError, diagnose, limitError } from '../../../database/failures.js';
+import { queries } from '../../../database/queries.js';
 import type { Stream } from './stream.js';
 
 export interface Analysis {
@@ -33,11 +35,10 @@ export class Owner {
 
   /** `query` gives one jsonb column. */
   async select<T>(query: string, setup?: string): Promise<T[]> {
-    const rows = await rowsOf<{ result: T }>(
-      this.client,
-      'SELECT result FROM argus_private.as_stream_owner($1, $2, $3) AS result',
-      [this.stream.id, query, setup],
-    );
+    const rows = await queries(this.client)
+      .selectNoFrom(sql<T>`argus_private.as_stream_owner(${this.stream.id}, ${query}, ${setup})`.as('result'))
+      .$castTo<{ result: T }>()
+      .execute();
     return rows.map(({ result }) => result);
   }
 
@@ -61,14 +62,13 @@ export class Owner {
   }
 
   async analyze(query: string): Promise<Analysis> {
-    const analysis = await valueOf<Analysis | undefined>(
-      this.client,
-      `SELECT argus_private.analyze_query(owner, $2, NULL, analysis -> 'context', true) FROM argus.streams
-       WHERE id = $1`,
-      [this.stream.id, query],
-    );
-    if (!analysis) throw conflictError('the stream has been deleted');
-    return analysis;
+    const analysis = sql<Analysis>`argus_private.analyze_query(owner, ${query}, NULL, analysis -> 'context', true)`;
+    const found = await queries(this.client)
+      .selectFrom('argus.streams')
+      .select(analysis.as('analysis'))
+      .where('id', '=', this.stream.id)
+      .executeTakeFirstOrThrow(() => conflictError('the stream has been deleted'));
+    return found.analysis;
   }
 
   async typesOf(query: string, count: number): Promise<Type[]> {
@@ -79,15 +79,20 @@ export class Owner {
     const [ids] = await this.select<(string | null)[][]>(`
       SELECT to_jsonb(ARRAY[${names.map(facts).join(', ')}]) FROM (SELECT) AS _one
       LEFT JOIN (${query}) AS _q (${names.join(', ')}) ON false`);
-    return rowsOf(
-      this.client,
-      `
-      SELECT format_type(t.oid, -1) AS name, format_type(argus_private.stored_type(t.oid), -1) AS stored, t.typcategory = 'A' AS "isArray",
-             coalesce(' COLLATE ' || nullif(u.sorting, 'pg_catalog.default'::regcollation)::regcollation, '') AS collate
-      FROM unnest($1::oid[], $2::oid[]) WITH ORDINALITY AS u (id, sorting, n) JOIN pg_type t ON t.oid = u.id
-      ORDER BY n`,
-      [ids.map(([id]) => id), ids.map(([, sorting]) => sorting)],
-    );
+    const given = sql<{ id: number; n: number }>`
+      unnest(${ids.map(([id]) => id)}::oid[], ${ids.map(([, sorting]) => sorting)}::oid[]) WITH ORDINALITY`;
+    const collation = sql`nullif(sorting, 'pg_catalog.default'::regcollation)::regcollation`;
+    return queries(this.client)
+      .selectFrom(given.as<'u'>(sql`u (id, sorting, n)`))
+      .innerJoin('pg_type as t', 't.oid', 'u.id')
+      .select([
+        sql<string>`format_type(t.oid, -1)`.as('name'),
+        sql<string>`format_type(argus_private.stored_type(t.oid), -1)`.as('stored'),
+        sql<boolean>`t.typcategory = 'A'`.as('isArray'),
+        sql<string>`coalesce(' COLLATE ' || ${collation}, '')`.as('collate'),
+      ])
+      .orderBy('n')
+      .execute();
   }
 }
 

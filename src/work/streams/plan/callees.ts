@@ -1,4 +1,5 @@
 // Finds what a call's name means: a task of a model, an aggregate in SQL or in TypeScript, or else one of PostgreSQL's.
+import { sql } from 'kysely';
 import { identifier } from '../../../../common/text.js';
 import { type Aggregate, BadCall } from '../../../../mining/core/aggregate.js';
 import type { Argument } from '../../../../mining/language/arguments.js';
@@ -10,7 +11,7 @@ import {
 } from '../../../../mining/language/model.js';
 import { parseSqlAggregate, type SqlAggregate } from '../../../../mining/language/window-aggregate.js';
 import type { WindowCall } from '../../../../mining/language/window-call.js';
-import { type Client, rowsOf } from '../../../database/database.js';
+import type { Client } from '../../../database/database.js';
 import { queries } from '../../../database/queries.js';
 import type { CallGroup } from '../core/plan.js';
 import { aggregateOf } from '../core/sql-aggregate.js';
@@ -57,16 +58,18 @@ export class Callees {
     parse: (text: string) => T,
   ): Promise<{ id: number; parsed: T } | undefined> {
     this.names.add(name);
-    const [found] = await rowsOf<{ id: string; statement: string }>(
-      this.client,
-      `
-      SELECT d.id, d.statement FROM argus.definitions d, argus.streams s
-      WHERE s.id = $1 AND (d.kind, d.name) = ($2, $3)
-        AND (d.owner = s.owner OR d.kind <> 'model instance' AND argus_private.has_installers_rights(d.owner))`,
-      [this.stream.id, kind, name],
-    );
+    const found = await queries(this.client)
+      .selectFrom(['argus.definitions as d', 'argus.streams as s'])
+      .select(['d.id', 'd.statement'])
+      .where((eb) => eb.and({ 's.id': this.stream.id, 'd.kind': kind, 'd.name': name }))
+      .where((eb) =>
+        eb('d.owner', '=', eb.ref('s.owner')).or(
+          eb('d.kind', '<>', 'model instance').and(eb.fn<boolean>('argus_private.has_installers_rights', ['d.owner'])),
+        ),
+      )
+      .executeTakeFirst();
     try {
-      return found && { id: Number(found.id), parsed: parse(found.statement) };
+      return found && { id: found.id, parsed: parse(found.statement) };
     } catch (error) {
       throw error instanceof BadCall ? new BadCall(`in the ${kind} "${name}": ${error.message}`) : error;
     }
@@ -86,13 +89,25 @@ export class Callees {
    * label first.
    */
   async #allColumns(aggregate: Aggregate, learnt: readonly string[] | undefined): Promise<Argument[]> {
-    const columns = await rowsOf<{ name: string; isKey: boolean }>(
-      this.client,
-      `
-      SELECT attname AS name, EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey)) AS "isKey"
-      FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
-      [this.stream.leads],
-    );
+    const columns = await queries(this.client)
+      .selectFrom('pg_attribute')
+      .select((eb) => [
+        'attname as name',
+        eb
+          .exists(
+            eb
+              .selectFrom('pg_index')
+              .select('indexrelid')
+              .whereRef('indrelid', '=', 'attrelid')
+              .where(sql<boolean>`indisprimary AND attnum = ANY (indkey)`),
+          )
+          .as('isKey'),
+      ])
+      .where('attrelid', '=', sql<number>`to_regclass(${this.stream.leads})`)
+      .where('attnum', '>', 0)
+      .where('attisdropped', '=', false)
+      .orderBy('attnum')
+      .execute();
     const names = columns.filter(({ isKey }) => !isKey).map(({ name }) => name);
     if (aggregate.classifies)
       names.unshift(

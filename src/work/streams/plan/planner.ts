@@ -1,11 +1,13 @@
 // Turns a stream's query into a plan. It only reads.
+import { sql } from 'kysely';
 import { identifier } from '../../../../common/text.js';
 import { type Aggregate, BadCall } from '../../../../mining/core/aggregate.js';
 import { findLeading, type Leading } from '../../../../mining/language/leading.js';
 import { type Item, parseQuery, type Query } from '../../../../mining/language/query.js';
 import { findKeyword, type Splice, Statement } from '../../../../mining/language/statement.js';
 import type { WindowCall } from '../../../../mining/language/window-call.js';
-import { type Client, valueOf } from '../../../database/database.js';
+import type { Client } from '../../../database/database.js';
+import { anyOf, queries } from '../../../database/queries.js';
 import { type Analysis, Owner } from '../core/owner.js';
 import type { CallGroup, Output, StreamPlan } from '../core/plan.js';
 import type { Stream } from '../core/stream.js';
@@ -96,17 +98,30 @@ async function planOutput(
  */
 async function withVirtualColumns(client: Client, leading: Leading): Promise<Leading> {
   const [before, after] = leading.around;
-  const computed = await valueOf<string | null>(
-    client,
-    `
-    SELECT string_agg(format('CAST(%s AS %s) AS %I', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod), attname), ', ')
-    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE attrelid = $1::regclass AND attgenerated = 'v' AND strpos($2, quote_ident(attname)) > 0`,
-    [leading.table, before + after],
-  );
+  const column = sql`format('CAST(%s AS %s) AS %I',
+    pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod), attname)`;
+  const { computed } = await queries(client)
+    .selectFrom('pg_attribute')
+    .innerJoin('pg_attrdef', (join) => join.onRef('adrelid', '=', 'attrelid').onRef('adnum', '=', 'attnum'))
+    .select(sql<string | null>`string_agg(${column}, ', ')`.as('computed'))
+    .where('attrelid', '=', sql<number>`${leading.table}::regclass`)
+    .where('attgenerated', '=', 'v')
+    .where(sql<boolean>`strpos(${before + after}, quote_ident(attname)) > 0`)
+    .executeTakeFirstOrThrow();
   return computed === null
     ? leading
     : { ...leading, around: [`${before}(SELECT *, ${computed} FROM `, ` AS _stored)${after}`] };
+}
+
+async function aggregatesAmong(client: Client, names: readonly string[]): Promise<string[]> {
+  const aggregates = await queries(client)
+    .selectFrom('pg_proc')
+    .select('proname')
+    .where('proname', '=', anyOf(names))
+    .groupBy('proname')
+    .having(sql<boolean>`bool_and(prokind = 'a')`)
+    .execute();
+  return aggregates.map(({ proname }) => proname);
 }
 
 /** With what the plan rests on, as `stream_mark` takes it. */
@@ -124,13 +139,13 @@ export async function planStream(
   const callees = new Map<WindowCall, Callee>();
   for (const call of items.flatMap(({ calls }) => calls))
     callees.set(call, await at(query, call, () => finder.find(call)));
-  const aggregates = async (names: readonly string[]): Promise<string[]> =>
-    valueOf(
+  const needOver = [
+    ...known.map(({ name }) => name),
+    ...(await aggregatesAmong(
       client,
-      `SELECT ARRAY(SELECT proname::text FROM pg_proc WHERE proname = ANY ($1) GROUP BY proname HAVING bool_and(prokind = 'a'))`,
-      [names],
-    );
-  const needOver = [...known.map(({ name }) => name), ...(await aggregates(plainCalls.map(({ name }) => name)))];
+      plainCalls.map(({ name }) => name),
+    )),
+  ];
   const bare = plainCalls.find(({ name }) => needOver.includes(name));
   if (bare) statement.fail(`${bare.name} needs a window in a stream; add OVER () for everything so far`, bare);
 
@@ -144,7 +159,7 @@ export async function planStream(
     ...positions,
   ]);
   const leading = await withVirtualColumns(client, findLeading(probe.analysis.definition));
-  const [grouping] = await aggregates(leading.calls);
+  const [grouping] = await aggregatesAmong(client, leading.calls);
   if (grouping)
     throw new BadCall(
       `${grouping} needs a window, and cannot be used around the leading table; ` +

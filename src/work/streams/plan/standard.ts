@@ -5,7 +5,7 @@ import { BadCall } from '../../../../mining/core/aggregate.js';
 import { parseSqlAggregate } from '../../../../mining/language/window-aggregate.js';
 import type { WindowCall } from '../../../../mining/language/window-call.js';
 import { STATISTICS } from '../../../../mining/standard/moments.js';
-import { valueOf } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import { INTEGER, type Owner } from '../core/owner.js';
 import type { Input, Stage } from '../core/plan.js';
 import { constant } from './constants.js';
@@ -129,11 +129,12 @@ export async function lowerStandard(
   const lowered = isBuiltIn ? incremental(ALIASES.get(name) ?? name, values, window, add) : undefined;
   if (lowered) return lowered;
 
-  const kinds = await valueOf<string[]>(
-    owner.client,
-    'SELECT ARRAY(SELECT prokind::text FROM pg_proc WHERE proname = $1)',
-    [name],
-  );
+  const functions = await queries(owner.client)
+    .selectFrom('pg_proc')
+    .select('prokind')
+    .where('proname', '=', name)
+    .execute();
+  const kinds = functions.map(({ prokind }) => prokind);
   const written = qualifier === null ? name : `${qualifier}.${name}`;
   if (kinds.includes('w'))
     throw new BadCall(

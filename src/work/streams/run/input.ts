@@ -1,10 +1,12 @@
 // Runs a stream's query on the rows of a feed. Each row in turn stands in for the leading table, so the result does not
 // depend on where batches are cut; PostgreSQL flattens that into an ordinary plan.
+import { sql } from 'kysely';
 import { identifier, literal } from '../../../../common/text.js';
 import type { Value } from '../../../../mining/core/aggregate.js';
 import type { Columns } from '../../../../mining/windows/track.js';
 import { BATCH_BYTES, bytesSql } from '../../../../values/size.js';
 import { type Client, rowsOf, valueOf } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import { Owner } from '../core/owner.js';
 import type { Input, StreamPlan } from '../core/plan.js';
 import type { LoggedColumn, Stream } from '../core/stream.js';
@@ -68,19 +70,22 @@ async function handOver(
   feed: RowSource,
 ): Promise<{ feed: Pick<RowSource, 'from' | 'where' | 'order'>; columns: LoggedColumn[] }> {
   const all = stream.columns ?? [];
-  const [{ filter, alias, readable, cells }] = await rowsOf<{
-    filter: string | null;
-    alias: string;
-    readable: string[];
-    cells: string;
-  }>(
-    client,
-    `
-    SELECT argus_private.row_filter(c.oid, s.owner) AS filter, c.relname AS alias, argus_private.cells_of($3, $4) AS cells,
-           ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND has_column_privilege(s.owner::oid, c.oid, attnum, 'SELECT')) AS readable
-    FROM argus.streams s, pg_class c WHERE s.id = $1 AND c.oid = $2::regclass`,
-    [stream.id, leading.table, all.map(({ name }) => name), stream.source],
-  );
+  const { filter, alias, readable, cells } = await queries(client)
+    .selectFrom(['argus.streams as s', 'pg_class as c'])
+    .select((eb) => [
+      'c.relname as alias',
+      eb.fn<string | null>('argus_private.row_filter', ['c.oid', 's.owner']).as('filter'),
+      sql<string>`argus_private.cells_of(${all.map(({ name }) => name)}, ${stream.source})`.as('cells'),
+      sql<string[]>`ARRAY${eb
+        .selectFrom('pg_attribute')
+        .select(sql`attname::text`.as('name'))
+        .whereRef('attrelid', '=', 'c.oid')
+        .where('attnum', '>', 0)
+        .where(sql<boolean>`has_column_privilege(s.owner::oid, c.oid, attnum, 'SELECT')`)}`.as('readable'),
+    ])
+    .where('s.id', '=', stream.id)
+    .where('c.oid', '=', sql<number>`${leading.table}::regclass`)
+    .executeTakeFirstOrThrow();
   const found = await rowsOf<{ n: string; vetted: boolean; cells: Record<string, unknown> }>(
     client,
     `SELECT _l.n, ${feed.firstChange !== null ? `false AS vetted, ${cells} AS cells` : '_l.vetted, _l.cells'}
@@ -181,11 +186,13 @@ export async function sortBackfill(client: Client, stream: Stream, plan: StreamP
     [{ form: 'number', sql: 'CAST(_l.n AS float8)' }],
     plan.backfillOrder,
   );
-  await client.query(
-    `
-    UPDATE argus_private.stream_backlog b SET n = o.place - (1::bigint << 62)
-    FROM (SELECT n, min(place) AS place FROM unnest($2::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n) AS o
-    WHERE b.stream = $1 AND b.n = o.n`,
-    [stream.id, columns?.[0]],
-  );
+  const places = sql<{ n: number }>`(
+    SELECT n, min(place) AS place FROM unnest(${columns?.[0]}::bigint[]) WITH ORDINALITY AS u (n, place) GROUP BY n)`;
+  await queries(client)
+    .updateTable('argus_private.stream_backlog as b')
+    .from(places.as('o'))
+    .set({ n: sql`o.place - (1::bigint << 62)` })
+    .where('b.stream', '=', stream.id)
+    .whereRef('b.n', '=', 'o.n')
+    .execute();
 }

@@ -1,6 +1,7 @@
 // Brings argus.models up to date.
 // That is put off until a sync or a pause, since a model's description is as large as the model.
-import { transaction } from '../../../database/database.js';
+import { sql } from 'kysely';
+import { type Client, transaction } from '../../../database/database.js';
 import { queries } from '../../../database/queries.js';
 import { Owner } from '../core/owner.js';
 import type { StreamPlan } from '../core/plan.js';
@@ -14,6 +15,26 @@ function toJson(value: unknown): string {
   return JSON.stringify(value, (_, each: unknown) =>
     typeof each === 'number' && !Number.isFinite(each) ? String(each) : each,
   );
+}
+
+const NAMES = ['hash', 'call', 'label', 'aggregate', 'partition'] as const;
+const FIGURES = ['rows', 'tested', 'correct', 'repeated', 'content'] as const;
+
+async function storeModels(client: Client, holder: number, models: readonly object[]): Promise<void> {
+  const columns = [...NAMES, ...FIGURES];
+  await queries(client)
+    .insertInto('argus_private.stream_models')
+    .columns(['holder', ...columns])
+    .expression(
+      sql`SELECT ${holder}, ${sql.join(columns.map((name) => sql.ref(name)))}
+          FROM json_populate_recordset(NULL::argus_private.stream_models, ${toJson(models)})`,
+    )
+    .onConflict((conflict) =>
+      conflict
+        .columns(['holder', 'hash', 'call'])
+        .doUpdateSet((eb) => Object.fromEntries(FIGURES.map((name) => [name, eb.ref(`excluded.${name}`)]))),
+    )
+    .execute();
 }
 
 async function describe(owner: Owner, machine: Machine, portion: readonly Held[]): Promise<object[]> {
@@ -71,15 +92,7 @@ export async function describeModels(turnContext: TurnContext, stream: Stream, p
         if (keys.length === 0) return;
         const machine = new Machine(turnContext, group);
         await states.visit(client, machine, keys, async (portion) => {
-          await client.query(
-            `
-          INSERT INTO argus_private.stream_models
-          SELECT $1, hash, call, label, aggregate, partition, rows, tested, correct, repeated, content
-          FROM json_populate_recordset(NULL::argus_private.stream_models, $2)
-          ON CONFLICT (holder, hash, call) DO UPDATE
-          SET (rows, tested, correct, repeated, content) = (excluded.rows, excluded.tested, excluded.correct, excluded.repeated, excluded.content)`,
-            [group.holder, toJson(await describe(new Owner(client, stream), machine, portion))],
-          );
+          await storeModels(client, group.holder, await describe(new Owner(client, stream), machine, portion));
         });
       },
       `${begin(stream)} SET LOCAL idle_in_transaction_session_timeout = 0`,

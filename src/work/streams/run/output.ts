@@ -1,10 +1,12 @@
 // Turns a batch's results into rows of the output table.
 import { createHash } from 'node:crypto';
+import { sql } from 'kysely';
 import { identifier, literal } from '../../../../common/text.js';
 import type { Result, Value } from '../../../../mining/core/aggregate.js';
 import type { Harvest } from '../../../../mining/windows/partition.js';
 import { BATCH_BYTES, cutBySize, textLength } from '../../../../values/size.js';
 import type { Client } from '../../../database/database.js';
+import { queries } from '../../../database/queries.js';
 import { INTEGER, Owner } from '../core/owner.js';
 import type { Output, Slot, StreamPlan } from '../core/plan.js';
 import { Promised } from '../core/sql-aggregate.js';
@@ -154,11 +156,12 @@ async function replace(
     DELETE FROM argus_streams.${identifier(name)} WHERE seq = ANY (ARRAY(TABLE old))`,
     [id, hashes(newest)],
   );
-  await client.query('INSERT INTO argus_private.stream_keys SELECT $1, * FROM unnest($2::uuid[], $3::bigint[])', [
-    id,
-    hashes(staying),
-    staying.map((at) => lastSeq + at + 1),
-  ]);
+  const seqs = staying.map((at) => lastSeq + at + 1);
+  await queries(client)
+    .insertInto('argus_private.stream_keys')
+    .columns(['stream', 'hash', 'seq'])
+    .expression(sql`SELECT ${id}, * FROM unnest(${hashes(staying)}::uuid[], ${seqs}::bigint[])`)
+    .execute();
   return staying;
 }
 

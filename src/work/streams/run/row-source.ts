@@ -1,8 +1,11 @@
 // Chooses the rows of a stream's next batch: from its backlog while that has any, and otherwise straight from the log.
+import { sql, type SqlBool } from 'kysely';
 import { literal } from '../../../../common/text.js';
+import type { Span } from '../../../../rete/delta/batch.js';
 import { logTable } from '../../../../rete/delta/source.js';
-import { type Client, idsSql, rowsOf, valueOf } from '../../../database/database.js';
-import { call } from '../../../database/queries.js';
+import { type Client, idsSql } from '../../../database/database.js';
+import { conflictError } from '../../../database/failures.js';
+import { call, queries } from '../../../database/queries.js';
 import type { Stream } from '../core/stream.js';
 
 /** A statement's place in the order of arrival. */
@@ -35,18 +38,49 @@ const MOST_CHANGES = 20_000;
 /** A stream that is further behind than this does not keep the logs waiting. */
 const MOST_ROWS_BEHIND = 1_000_000;
 
-const HEAD = `
-  SELECT coalesce(
-    (SELECT json_build_object('step', step, 'change', change, 'age', extract(epoch FROM now() - at) * 1000, 'inLog', '[]'::json)
-     FROM argus_private.stream_backlog WHERE stream = r.id AND r.backlog_rows > 0
-     ORDER BY stream, step, change, n LIMIT 1),
-    (SELECT json_build_object('inLog', json_agg(p), 'age', (SELECT extract(epoch FROM now() - first_at) * 1000 FROM argus_private.steps WHERE step = min(p.step)))
-     FROM (SELECT * FROM argus_private.pending_inserts(r, $2) ORDER BY step, change LIMIT ${MOST_CHANGES}) AS p
-     HAVING count(*) > 0)) AS head,
-    (SELECT sum(rows)::float8 FROM argus_private.batches b WHERE b.source = r.source AND b.step > r.step AND b.step <= $2) AS behind,
-    EXISTS (SELECT FROM argus_private.batches b WHERE b.source = r.source AND b.step > r.step AND b.gap = 'g')
-      OR EXISTS (SELECT FROM argus_private.changes c WHERE c.xid >= '0' AND c.source = r.source AND c.kind = 'g') AS "hasGap"
-  FROM argus_private.stream_runs r WHERE id = $1`;
+const IN_BACKLOG = sql`(
+  SELECT json_build_object(
+    'step', step, 'change', change, 'age', extract(epoch FROM now() - at) * 1000, 'inLog', '[]'::json)
+  FROM argus_private.stream_backlog WHERE stream = r.id AND r.backlog_rows > 0
+  ORDER BY stream, step, change, n LIMIT 1)`;
+
+/** `behind` counts the rows of the steps that the stream has yet to take. */
+function outlookOf(
+  client: Client,
+  stream: number,
+  upto: number,
+): Promise<{ head: Head | null; behind: number | null; hasGap: SqlBool } | undefined> {
+  const inLog = sql`(
+    SELECT json_build_object('inLog', json_agg(p), 'age', (
+      SELECT extract(epoch FROM now() - first_at) * 1000 FROM argus_private.steps WHERE step = min(p.step)))
+    FROM (SELECT * FROM argus_private.pending_inserts(r, ${upto})
+          ORDER BY step, change LIMIT ${sql.lit(MOST_CHANGES)}) AS p
+    HAVING count(*) > 0)`;
+  return queries(client)
+    .selectFrom('argus_private.stream_runs as r')
+    .select((eb) => {
+      const ahead = eb
+        .selectFrom('argus_private.batches as b')
+        .whereRef('b.source', '=', 'r.source')
+        .whereRef('b.step', '>', 'r.step');
+      const gapsWithoutStep = eb
+        .selectFrom('argus_private.changes as c')
+        .select('c.id')
+        .where('c.xid', '>=', '0')
+        .whereRef('c.source', '=', 'r.source')
+        .where('c.kind', '=', 'g');
+      return [
+        sql<Head | null>`coalesce(${IN_BACKLOG}, ${inLog})`.as('head'),
+        ahead
+          .select(sql<number>`sum(rows)::float8`.as('rows'))
+          .where('b.step', '<=', upto)
+          .as('behind'),
+        eb.or([eb.exists(ahead.select('b.step').where('b.gap', '=', 'g')), eb.exists(gapsWithoutStep)]).as('hasGap'),
+      ];
+    })
+    .where('r.id', '=', stream)
+    .executeTakeFirst();
+}
 
 export function comparePlaces(a: Place, b: Place): number {
   return a.step - b.step || a.change - b.change;
@@ -62,15 +96,11 @@ export async function headOf(
   batchRows: number,
   upto: number,
 ): Promise<Head | undefined> {
-  const [{ head = null, behind = 0, hasGap = false } = {}] = await rowsOf<{
-    head: Head | null;
-    behind: number;
-    hasGap: boolean;
-  }>(client, HEAD, [stream.id, upto]);
+  const { head, behind, hasGap } = (await outlookOf(client, stream.id, upto)) ?? {};
   if (!head) return undefined;
   const [first] = head.inLog;
   // Before a gap the table may have had other columns, and the backlog goes by their names.
-  const leavesLog = behind > MOST_ROWS_BEHIND || (hasGap && first !== undefined);
+  const leavesLog = (behind ?? 0) > MOST_ROWS_BEHIND || (hasGap && first !== undefined);
   // A step that is too large for one batch is cut up in the backlog, which has an index.
   if (!leavesLog && !(first?.rows > Math.max(1, 2 * batchRows))) return { ...head, ...first };
   await setAside(client, stream, leavesLog ? upto : first.step);
@@ -99,18 +129,21 @@ async function fromLog(
   }
   const end = inLog[count - 1];
   const endsStep = count < inLog.length ? inLog[count].step > end.step : count < MOST_CHANGES;
-  const [span] = await rowsOf<{ first_tid: string; last_tid: string }>(
-    client,
-    'SELECT first_tid, last_tid FROM argus_private.span_of($1, $2, $3)',
-    [source, step, end.step],
-  );
+  const spanOf = sql<Pick<Span, 'first_tid' | 'last_tid'>>`argus_private.span_of(${source}, ${step}, ${end.step})`;
+  const span = await queries(client)
+    .selectFrom(spanOf.as('span'))
+    .select(['first_tid', 'last_tid'])
+    .executeTakeFirstOrThrow();
+  const changes = idsSql(inLog.slice(0, count).map(({ change }) => change));
+  const place = endsStep ? `${end.step}, 0` : `${end.step - 1}, ${end.change}`;
   return {
     from: `${logTable(source as number)} AS _l`,
-    where: `_l.ctid >= ${literal(span.first_tid)} AND _l.ctid <= ${literal(span.last_tid)} AND _l.change = ANY (${idsSql(inLog.slice(0, count).map(({ change }) => change))})`,
+    where: `_l.ctid >= ${literal(span.first_tid)} AND _l.ctid <= ${literal(span.last_tid)}
+      AND _l.change = ANY (${changes})`,
     order: '_l.change, _l.n',
     rows,
     firstChange: inLog[0].change,
-    consume: `SELECT argus_private.move_stream(${id}, ${endsStep ? `${end.step}, 0` : `${end.step - 1}, ${end.change}`})`,
+    consume: `SELECT argus_private.move_stream(${id}, ${place})`,
   };
 }
 
@@ -138,13 +171,18 @@ export async function feedOf(
 ): Promise<RowSource> {
   if (head.inLog.length > 0) return fromLog(client, stream, head, batchRows, last);
   const rows = Math.ceil(batchRows);
-  const end = await valueOf<string>(
-    client,
-    `
-    SELECT concat_ws(', ', step, change, n)
-    FROM (SELECT step, change, n FROM argus_private.stream_backlog WHERE stream = $1 ${last ? `AND (step, change) <= (${last.step}, ${last.change})` : ''} ORDER BY step, change, n LIMIT $2) AS next
-    ORDER BY step DESC, change DESC, n DESC LIMIT 1`,
-    [stream.id, rows],
-  );
+  const next = queries(client)
+    .selectFrom('argus_private.stream_backlog')
+    .select(['step', 'change', 'n'])
+    .where('stream', '=', stream.id)
+    .$if(last !== undefined, (query) => query.where(sql<boolean>`(step, change) <= (${last?.step}, ${last?.change})`))
+    .orderBy(sql`step, change, n`)
+    .limit(rows);
+  const { end } = await queries(client)
+    .selectFrom(next.as('next'))
+    .select(sql<string>`concat_ws(', ', step, change, n)`.as('end'))
+    .orderBy(sql`step DESC, change DESC, n DESC`)
+    .limit(1)
+    .executeTakeFirstOrThrow(() => conflictError('the stream has changed'));
   return backlogFeed(stream.id, `(_l.step, _l.change, _l.n) <= (${end})`, rows);
 }

@@ -2,9 +2,10 @@
 // little of a large model. A new snapshot is taken once the journal would outweigh the old one. Memory is only a cache.
 import { createHash } from 'node:crypto';
 import { Deserializer, Serializer } from 'node:v8';
+import { sql } from 'kysely';
 import type { Partition } from '../../../../mining/windows/partition.js';
 import type { Columns } from '../../../../mining/windows/track.js';
-import { type Client, rowsOf } from '../../../database/database.js';
+import type { Client } from '../../../database/database.js';
 import { limitError } from '../../../database/failures.js';
 import { anyOf, queries } from '../../../database/queries.js';
 import { upTo } from './input.js';
@@ -26,6 +27,23 @@ const FEW_ROWS = 16;
 const OPENING_BRACKET = 0x5b;
 const FIRST_PORTION = 16;
 const MOST_PER_PORTION = 5000;
+
+/** Each partition's entries come in order. */
+function entriesOf(client: Client, holder: number, hashes: string[]): Promise<{ hash: string; body: Buffer }[]> {
+  return queries(client)
+    .selectFrom(sql<{ hash: string }>`unnest(${hashes}::text[])`.as<'wanted'>(sql`wanted (hash)`))
+    .crossJoinLateral((eb) =>
+      eb
+        .selectFrom('argus_private.stream_states as s')
+        .select('s.body')
+        .where('s.holder', '=', holder)
+        .where('s.hash', '=', sql<string>`wanted.hash::uuid`)
+        .orderBy('s.entry')
+        .as('stored'),
+    )
+    .select(['wanted.hash', 'stored.body'])
+    .execute();
+}
 
 /**
  * The plain classes give each typed array a buffer of its own again, where `v8.deserialize` makes it a view of the
@@ -116,16 +134,7 @@ export class States {
       missing.set(hash, held);
       return held;
     });
-    const stored =
-      missing.size === 0
-        ? []
-        : await rowsOf<{ hash: string; body: Buffer }>(
-            client,
-            `
-      SELECT wanted AS hash, s.body FROM unnest($2::text[]) AS wanted,
-        LATERAL (SELECT body FROM argus_private.stream_states WHERE holder = $1 AND hash = wanted::uuid ORDER BY entry) AS s`,
-            [holder, [...missing.keys()]],
-          );
+    const stored = missing.size === 0 ? [] : await entriesOf(client, holder, [...missing.keys()]);
     for (const { hash, body } of stored) {
       const held = missing.get(hash) as Held;
       if (held.entries++ === 0)
@@ -215,26 +224,24 @@ export class States {
         .where('holder', '=', holder)
         .where('hash', '=', anyOf(replaced))
         .execute();
+    const [numbers, sizes] = [portion.map(({ entries }) => entries - 1), bodies.map(({ length }) => length)];
     // One buffer goes as it is, where an array of them would be spelt out in hex.
-    await client.query(
-      `
-      INSERT INTO argus_private.stream_states SELECT $1, hash, entry, substr($2::bytea, start, size)
-      FROM unnest($3::uuid[], $4::integer[], $5::integer[], $6::integer[]) AS u (hash, entry, start, size)`,
-      [
-        holder,
-        Buffer.concat(bodies),
-        hashes,
-        portion.map(({ entries }) => entries - 1),
-        starts,
-        bodies.map(({ length }) => length),
-      ],
-    );
-    if (machine.hasModels) {
-      await client.query(
-        'INSERT INTO argus_private.stale_models SELECT $1, * ' +
-          'FROM unnest($2::uuid[], $3::text[]) ON CONFLICT DO NOTHING',
-        [holder, hashes, portion.map(({ key }) => prefix + key)],
-      );
-    }
+    await queries(client)
+      .insertInto('argus_private.stream_states')
+      .columns(['holder', 'hash', 'entry', 'body'])
+      .expression(
+        sql`SELECT ${holder}, hash, entry, substr(${Buffer.concat(bodies)}::bytea, start, size)
+            FROM unnest(${hashes}::uuid[], ${numbers}::integer[], ${starts}::integer[], ${sizes}::integer[])
+              AS u (hash, entry, start, size)`,
+      )
+      .execute();
+    if (!machine.hasModels) return;
+    const keys = portion.map(({ key }) => prefix + key);
+    await queries(client)
+      .insertInto('argus_private.stale_models')
+      .columns(['holder', 'hash', 'key'])
+      .expression(sql`SELECT ${holder}, * FROM unnest(${hashes}::uuid[], ${keys}::text[])`)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
 }
