@@ -53,6 +53,8 @@ const quote = pg.escapeIdentifier;
 
 /** A database of one test's own, owned by an ordinary role, which also installs Argus and runs the engine. */
 export class Database {
+  /** Within Mocha's own limit. */
+  static syncSeconds = 50;
   /** The name of the database, and of the role that owns it. */
   name = '';
   engine: Engine | undefined;
@@ -200,7 +202,7 @@ export class Database {
   }
 
   async sync(): Promise<void> {
-    await this.sql(`CALL argus.sync(interval '50 seconds')`);
+    await this.sql(`CALL argus.sync(interval '${Database.syncSeconds} seconds')`);
   }
 
   /** Registers a profile; `columns` are the other columns of `argus.profiles`. */
