@@ -16,6 +16,10 @@ import { buildingJob, openingJob } from './planning-jobs.js';
 import { Readings } from './readings.js';
 import { type AdmissionParts, type Job, Round } from './round.js';
 
+/** While more pending profiles than this are all being worked on, they are not gone through after every change. */
+const LONG_LIST = 5000;
+const LOOK_MS = 200;
+
 interface Queue {
   jobs: Job[];
   readonly slots: Slots;
@@ -27,6 +31,7 @@ export class Admissions implements Service {
   readonly #retries: Queue;
   readonly #running = new Set<Job>();
   readonly #parts: AdmissionParts;
+  #looksAgainAt = 0;
 
   constructor(
     readonly runtime: Runtime,
@@ -87,7 +92,7 @@ export class Admissions implements Service {
     const { fallen } = this.#parts;
     for (const id of fallen) if (!roster.reruns.has(id)) fallen.delete(id);
     this.#dropRevisedRetries();
-    this.#serve(this.#pending, () => this.#idle(roster.pending));
+    this.#serve(this.#pending, () => this.#idlePending());
     this.#serve(this.#retries, () => {
       const due = (ids: ReadonlySet<number>): ProfileState[] =>
         this.#idle(ids).filter((entry) => this.runtime.failures.isRetryDue(entry));
@@ -95,6 +100,14 @@ export class Admissions implements Service {
       const first = due(fallen);
       return first.length > 0 ? first : due(roster.failed);
     });
+  }
+
+  #idlePending(): ProfileState[] {
+    const { roster, clock } = this.runtime;
+    if (roster.pending.size > LONG_LIST && clock.now() < this.#looksAgainAt) return [];
+    const idle = this.#idle(roster.pending);
+    if (idle.length === 0 && roster.pending.size > LONG_LIST) this.#looksAgainAt = clock.now() + LOOK_MS;
+    return idle;
   }
 
   #idle(ids: ReadonlySet<number>): ProfileState[] {

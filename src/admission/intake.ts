@@ -8,7 +8,8 @@ export interface Intake {
   readonly from: Moment | null;
 }
 
-const MAX_PROFILES = 20_000;
+/** Each round screens and plans its shapes and reads their history, so a few large ones cost least. */
+const MAX_PROFILES = 100_000;
 
 /** No log leads across it, so what was built from before it would have to start again from the present. */
 const losesChanges = ({ batches }: Step): boolean => batches.some(({ gap }) => gap === 'g');

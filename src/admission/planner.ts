@@ -79,9 +79,9 @@ export class Planner {
       );
       for (const members of alike.values()) {
         const some = members.map((member) => all[member]);
-        if (some.some(isNew)) plans.push(...(await this.#compile(client, some, isNew, home)));
+        if (some.some(isNew)) plans.push(await this.#compile(client, some, isNew, home));
       }
-      return plans;
+      return plans.flat();
     }
   }
 
@@ -100,7 +100,7 @@ export class Planner {
           groups.map(({ id }) => roster.membersOf(home.id, [id])),
           ({ length }) => length,
         )) {
-          if (isWorthMerging(members.length, count + ids.length)) ids.push(...members);
+          if (isWorthMerging(members.length, count + ids.length)) for (const id of members) ids.push(id);
         }
         return { home, ids };
       });

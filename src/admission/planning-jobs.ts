@@ -93,7 +93,7 @@ async function plan(round: Round, client: Client, profiles: readonly Definition[
       runtime.clock.now() - (building.get(shape) ?? -Infinity) < SHARING_PATIENCE_MS
     )
       runtime.failures.postpone(idsOf(alike));
-    else outcomes.push(...(await planShape(round, client, alike, alone)));
+    else for (const outcome of await planShape(round, client, alike, alone)) outcomes.push(outcome);
   }
   const [filters, others] = split(
     outcomes.filter((outcome) => 'compiled' in outcome),

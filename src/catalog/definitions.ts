@@ -41,8 +41,13 @@ const ANALYSIS = sql<Pick<Definition, 'definition' | 'columns' | 'context' | 'op
     'pattern', p.analysis -> 'pattern',
     'clock', (p.analysis ->> 'clock')::boolean OR (p.analysis #> '{pattern, clauses}' @> '[{"timedOut": true}]') IS TRUE)`;
 
-/** Leaves out profiles that have been deleted or edited since the engine last heard of them. */
-export async function loadDefinitions(client: Client, ids: readonly number[]): Promise<Definition[]> {
+/** What the profiles of each shape share. */
+type Shapes = Map<string, Pick<Definition, 'shape' | 'columns' | 'context'>>;
+
+/** More would hold up the event loop, and take memory for text that is soon dropped. */
+const LOADED_AT_ONCE = 2000;
+
+async function loadSome(client: Client, ids: readonly number[], shapes: Shapes): Promise<Definition[]> {
   const rows = await queries(client)
     .selectFrom('argus.profiles as p')
     .innerJoin('argus_private.runs as r', (join) =>
@@ -52,7 +57,6 @@ export async function loadDefinitions(client: Client, ids: readonly number[]): P
     .where('p.id', '=', anyOf(ids))
     .orderBy('p.id')
     .execute();
-  const shapes = new Map<string, Pick<Definition, 'shape' | 'columns' | 'context'>>();
   return rows.map(({ id, version, owner, key, stale, analysis }) => {
     const { definition, opaque, blind, clock, pattern } = analysis;
     const { key: text, literals } = shapeOf(definition);
@@ -79,6 +83,15 @@ export async function loadDefinitions(client: Client, ids: readonly number[]): P
       literals,
     };
   });
+}
+
+/** Leaves out profiles that have been deleted or edited since the engine last heard of them. */
+export async function loadDefinitions(client: Client, ids: readonly number[]): Promise<Definition[]> {
+  const shapes: Shapes = new Map();
+  const loaded: Definition[] = [];
+  for (const waiting = [...new Set(ids)].sort((a, b) => a - b); waiting.length > 0;)
+    loaded.push(...(await loadSome(client, waiting.splice(0, LOADED_AT_ONCE), shapes)));
+  return loaded;
 }
 
 export function contextKey({ TimeZone, DateStyle, IntervalStyle }: Context): string {
