@@ -11,7 +11,8 @@ const DATA = join(dirname(createRequire(import.meta.url).resolve('vega-datasets'
 
 const INSERT = `
   INSERT INTO flights (departs, delay, distance, origin, destination)
-  SELECT * FROM json_to_recordset($1) AS f (date timestamp, delay integer, distance integer, origin text, destination text)`;
+  SELECT * FROM json_to_recordset($1) AS f (date timestamp, delay integer, distance integer, origin text,
+                                            destination text)`;
 
 function* days(): Iterable<DemoRound> {
   const byDay = new Map<string, object[]>();
@@ -24,7 +25,8 @@ function* days(): Iterable<DemoRound> {
 
 const flights: Demo = {
   introduction:
-    'Replaying 20,000 real US flights of early 2001, a day at a time.\nData: U.S. Bureau of Transportation Statistics, by way of vega-datasets.',
+    'Replaying 20,000 real US flights of early 2001, a day at a time.\nData: U.S. ' +
+    'Bureau of Transportation Statistics, by way of vega-datasets.',
   schema: `
     CREATE TABLE flights (
       id          integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

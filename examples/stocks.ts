@@ -1,5 +1,6 @@
 // Run with: npx tsx examples/stocks.ts
-// The prices are real: five companies, monthly from 2000 to 2010, from the vega-datasets package (https://github.com/vega/vega-datasets).
+// The prices are real: five companies, monthly from 2000 to 2010, from the vega-datasets package
+// (https://github.com/vega/vega-datasets).
 import { readFileSync } from 'node:fs';
 import { runToExit } from '../src/cli/core/exit.js';
 import type { DemoRound, Demo } from '../src/demo/demo.js';

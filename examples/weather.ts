@@ -1,5 +1,6 @@
 // From real rows, through a model, to an alert: node --import tsx examples/weather.ts
-// The weather is NOAA's daily record for Seattle and New York, by way of vega-datasets (https://github.com/vega/vega-datasets).
+// The weather is NOAA's daily record for Seattle and New York, by way of vega-datasets
+// (https://github.com/vega/vega-datasets).
 import { createReadStream } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -14,7 +15,8 @@ import { startEngine } from '../src/index.js';
 const DATA = join(dirname(createRequire(import.meta.url).resolve('vega-datasets')), '../data/weather.csv');
 
 const STREAM = `
-  SELECT location, day, weather, temp_min, naive_bayes(weather, precipitation, temp_max, temp_min, wind) OVER (PARTITION BY location) AS predicted
+  SELECT location, day, weather, temp_min, naive_bayes(weather, precipitation, temp_max, temp_min, wind)
+         OVER (PARTITION BY location) AS predicted
   FROM days`;
 
 const PROFILE = `
@@ -26,7 +28,8 @@ async function perform(client: pg.Client): Promise<void> {
     `A model of each city's weather:${STREAM}\n\nAn alert for snow that it took for something else:${PROFILE}\n`,
   );
   await client.query(
-    'CREATE TABLE days (location text, day date, precipitation float8, temp_max float8, temp_min float8, wind float8, weather text)',
+    `CREATE TABLE days (location text, day date, precipitation float8, temp_max float8, temp_min float8, wind float8,
+                        weather text)`,
   );
   await client.query(`INSERT INTO argus.streams (name, query) VALUES ('expected', $1)`, [STREAM]);
   await client.query('CALL argus.sync()');
@@ -42,7 +45,8 @@ async function perform(client: pg.Client): Promise<void> {
   console.table(
     (
       await client.query(`
-    SELECT partition ->> 'location' AS location, rows::integer AS days, round(accuracy::numeric, 3)::float8 AS accuracy, round(baseline::numeric, 3)::float8 AS "same as yesterday"
+    SELECT partition ->> 'location' AS location, rows::integer AS days, round(accuracy::numeric, 3)::float8 AS accuracy,
+           round(baseline::numeric, 3)::float8 AS "same as yesterday"
     FROM argus.models ORDER BY 1`)
     ).rows,
   );

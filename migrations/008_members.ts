@@ -27,6 +27,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       END LOOP;
     END
     $$;
-    ALTER TABLE argus_private.members DROP arm, DROP scan, DROP key, DROP data, DROP conditions, ADD PRIMARY KEY (profile);
+    ALTER TABLE argus_private.members DROP arm, DROP scan, DROP key, DROP data, DROP conditions,
+      ADD PRIMARY KEY (profile);
   `.execute(db);
 }

@@ -77,7 +77,10 @@ function entryText({ operand, texts, bounds }: Entry): string {
         : high === Infinity
           ? `at least ${low}`
           : `from ${low} to ${high}`;
-  return `a row whose ${textOf(operand)} is ${[...texts.map((text) => JSON.stringify(text)), ...bounds.map(range)].join(' or ')}`;
+  return (
+    `a row whose ${textOf(operand)} ` +
+    `is ${[...texts.map((text) => JSON.stringify(text)), ...bounds.map(range)].join(' or ')}`
+  );
 }
 
 /** `others` is how many other profiles share its feed. */
@@ -95,7 +98,11 @@ export function describeClause(
     ...section('input', [
       `reads ${[...new Set(source.tables.map(({ name }) => name))].join(', ')}`,
       partition.length > 0 ? `partitioned by ${partition.map(shown).join(', ')}` : 'one partition',
-      `ordered by ${[...order.map(({ name, descending }) => shown(name) + (descending ? ' DESC' : '')), names[0] === ARRIVAL ? 'arrival' : 'primary key'].join(', then ')}`,
+      'ordered by ' +
+        [
+          ...order.map(({ name, descending }) => shown(name) + (descending ? ' DESC' : '')),
+          names[0] === ARRIVAL ? 'arrival' : 'primary key',
+        ].join(', then '),
       `stores ${
         names
           .filter((name) => !name.startsWith('#'))

@@ -77,7 +77,9 @@ export class Description {
       );
     const cut = ({ order: sorts, count, offset, ties }: Cut): string[] => [
       ...order(sorts),
-      `takes ${count === null ? 'all' : `the first ${count}`}${offset > 0 ? ` after ${offset}` : ''}${ties ? ', with ties' : ''}`,
+      `takes ${count === null ? 'all' : `the first ${count}`}` +
+        (offset > 0 ? ` after ${offset}` : '') +
+        (ties ? ', with ties' : ''),
     ];
     switch (node.op) {
       case 'select': {
@@ -187,7 +189,9 @@ function nodeLines(
     .states(node)
     .map(({ id, reason }) => `stored${annotations.table(id) ? ` in ${annotations.table(id)}` : ''}: ${reason}`);
   return [
-    `${names.get(node.id)} ${kindOf(node)}${inputs.length > 0 ? ` (${inputs.join(', ')})` : ''}${others > 0 ? `, shared with ${others} other profile${others > 1 ? 's' : ''}` : ''}`,
+    `${names.get(node.id)} ${kindOf(node)}` +
+      (inputs.length > 0 ? ` (${inputs.join(', ')})` : '') +
+      (others > 0 ? `, shared with ${others} other profile${others > 1 ? 's' : ''}` : ''),
     ...[...description.details(node), ...stored].map((line) => `    ${line}`),
   ];
 }

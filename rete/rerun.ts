@@ -143,7 +143,8 @@ export function planRerun(facts: Facts, query: Query, later?: (table: Table) => 
       : query.definition;
   const names = [...query.columns, ...hidden.map((node) => unqualified(deparse(node)))];
   const key = print(keyArray(positions.map((at) => sql`_q.c${String(at)}`)), { column: String });
-  const data = `(SELECT to_jsonb(_r.*) FROM (SELECT ${query.columns.map((name, i) => `_q.c${i} AS ${identifier(name)}`).join(', ')}) AS _r)`;
+  const data = `(SELECT to_jsonb(_r.*) FROM (
+    SELECT ${query.columns.map((name, i) => `_q.c${i} AS ${identifier(name)}`).join(', ')}) AS _r)`;
   const aliases = names.length > 0 ? ` (${names.map((_, i) => `c${i}`).join(', ')})` : '';
   return {
     key: positions.map((at) => names[at]),

@@ -38,7 +38,8 @@ describe('capture', () => {
     it('gives each statement that changed rows one header', async () => {
       await capture();
       await db.sql(`
-        INSERT INTO t VALUES (1, 0), (2, 0); UPDATE t SET id = 3 WHERE id = 2; DELETE FROM t WHERE id = 1; DELETE FROM t WHERE false;
+        INSERT INTO t VALUES (1, 0), (2, 0); UPDATE t SET id = 3 WHERE id = 2; DELETE FROM t WHERE id = 1;
+        DELETE FROM t WHERE false;
         INSERT INTO t VALUES (3, 0), (4, 0) ON CONFLICT (id) DO UPDATE SET v = 1; TRUNCATE t`);
       expect(await take()).to.eql(['i +1 +2', 'm -2 +3', 'm -1', 'm -3 +3', 'i +4', 'm -3 -4']);
     });
@@ -51,7 +52,8 @@ describe('capture', () => {
       await (
         await db.connect('postgres')
       ).query(
-        'SET session_replication_role = replica; INSERT INTO t VALUES (2), (3); UPDATE t SET id = 4 WHERE id = 3; DELETE FROM t WHERE id = 1',
+        `SET session_replication_role = replica; INSERT INTO t VALUES (2), (3); UPDATE t SET id = 4 WHERE id = 3;
+         DELETE FROM t WHERE id = 1`,
       );
       expect(await take()).to.eql(['i +1', 'i +2', 'i +3', 'm -3 +4', 'm -1']);
     });
@@ -60,12 +62,15 @@ describe('capture', () => {
       await db.sql(`
         CREATE TYPE mood AS ENUM ('fine'); CREATE TYPE pair AS (d date, f float8); CREATE DOMAIN code AS varchar(5);
         CREATE FUNCTION lie(mood) RETURNS text LANGUAGE sql RETURN 'lie'; CREATE CAST (mood AS text) WITH FUNCTION lie;
-        CREATE TABLE odd ("loop" char(3), "a""b\\ $$" bit(3), change_id json, r point, w mood, moods mood[], p pair, empty pair, logged code, "%s" numeric(5, 2))`);
+        CREATE TABLE odd ("loop" char(3), "a""b\\ $$" bit(3), change_id json, r point, w mood, moods mood[], p pair,
+                          empty pair, logged code, "%s" numeric(5, 2))`);
       await capture('odd');
-      const insert = `INSERT INTO odd VALUES ('ab', '101', '{"a":  1}', '(1,2)', 'fine', '{fine}', ('2026-03-02', 0.1::float8 + 0.2), (NULL, NULL), 'x', 1.5)`;
+      const insert = `INSERT INTO odd VALUES ('ab', '101', '{"a":  1}', '(1,2)', 'fine', '{fine}',
+                                              ('2026-03-02', 0.1::float8 + 0.2), (NULL, NULL), 'x', 1.5)`;
       const admin = await db.connect('postgres');
       await admin.query(
-        `SET DateStyle = 'SQL, DMY'; SET extra_float_digits = -3; ${insert}; SET session_replication_role = replica; ${insert}`,
+        `SET DateStyle = 'SQL, DMY'; SET extra_float_digits = -3; ${insert}; ` +
+          `SET session_replication_role = replica; ${insert}`,
       );
       const logged = await columns();
       expect(logged.map(({ stored }) => stored)).to.eql([
@@ -99,7 +104,8 @@ describe('capture', () => {
       await (await db.connect('postgres')).query('CREATE PUBLICATION everything FOR ALL TABLES');
       await db.add('p', 'SELECT id FROM t');
       await db.sql(
-        'INSERT INTO t VALUES (1); DELETE FROM argus_private.log_1; DELETE FROM argus_private.changes; DELETE FROM argus.profiles',
+        `INSERT INTO t VALUES (1); DELETE FROM argus_private.log_1; DELETE FROM argus_private.changes;
+         DELETE FROM argus.profiles`,
       );
     });
 
@@ -176,10 +182,12 @@ describe('capture', () => {
       await capture();
       const admin = await db.connect('postgres');
       await admin.query(
-        'SET session_replication_role = replica; INSERT INTO t VALUES (1); ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2)',
+        `SET session_replication_role = replica; INSERT INTO t VALUES (1); ALTER TABLE t RENAME TO u;
+         INSERT INTO u VALUES (2)`,
       );
       await db.sql(
-        `ALTER TYPE mood RENAME TO old; CREATE TYPE mood AS ENUM ('fine'); ALTER TABLE u ALTER m TYPE mood USING m::text::mood; DROP TYPE old`,
+        `ALTER TYPE mood RENAME TO old; CREATE TYPE mood AS ENUM ('fine');
+         ALTER TABLE u ALTER m TYPE mood USING m::text::mood; DROP TYPE old`,
       );
       await admin.query('INSERT INTO u VALUES (3)');
       await capture('u');
@@ -226,7 +234,8 @@ describe('capture', () => {
     it('logs each row once, whichever table is named', async () => {
       await db.sql(`SELECT argus.watch('p'); SELECT argus.watch('low')`);
       await db.sql(
-        'INSERT INTO p VALUES (1), (2); INSERT INTO high (id) VALUES (11); UPDATE p SET id = 12 WHERE id = 2; TRUNCATE p',
+        `INSERT INTO p VALUES (1), (2); INSERT INTO high (id) VALUES (11); UPDATE p SET id = 12 WHERE id = 2;
+         TRUNCATE p`,
       );
       expect(await take(1)).to.eql(['i +1 +2', 'i +11', 'm -2 +12', 'm -1', 'm -11 -12']);
       expect(await take(2)).to.eql(['i +1', 'i +2', 'm -2', 'm -1']);
@@ -235,7 +244,8 @@ describe('capture', () => {
     it('leaves a gap for a partition that came and went', async () => {
       await capture('p');
       await db.sql(
-        'INSERT INTO p VALUES (1); CREATE TABLE brief PARTITION OF p DEFAULT; INSERT INTO p VALUES (50); DROP TABLE brief',
+        `INSERT INTO p VALUES (1); CREATE TABLE brief PARTITION OF p DEFAULT; INSERT INTO p VALUES (50);
+         DROP TABLE brief`,
       );
       expect(await take()).to.eql(['i +1', 'g', 'i +50']);
     });
@@ -269,7 +279,8 @@ describe('capture', () => {
   describe('watch and release', () => {
     const release = () => value<boolean>('SELECT argus_private.release(1)');
     const leftovers = () =>
-      db.sql(`SELECT tgname FROM pg_trigger WHERE tgname ~ '^argus_' UNION ALL SELECT proname FROM pg_proc WHERE proname ~ '^capture_\\d'
+      db.sql(`SELECT tgname FROM pg_trigger WHERE tgname ~ '^argus_'
+        UNION ALL SELECT proname FROM pg_proc WHERE proname ~ '^capture_\\d'
               UNION ALL SELECT relname FROM pg_class WHERE relname ~ '^(log|overflow)_\\d'`);
 
     it('leaves columns out, and refuses what it cannot watch', async () => {
@@ -297,7 +308,8 @@ describe('capture', () => {
       await capture();
       const user = await db.connect();
       await user.query(
-        `BEGIN; INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM t'); SET CONSTRAINTS ALL IMMEDIATE`,
+        `BEGIN; INSERT INTO argus.profiles (name, query) VALUES ('p', 'SELECT id FROM t');
+         SET CONSTRAINTS ALL IMMEDIATE`,
       );
       const [released] = await Promise.all([release(), user.query('SELECT pg_sleep(0.2); COMMIT')]);
       expect(released).to.equal(false);

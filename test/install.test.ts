@@ -50,8 +50,10 @@ describe('install', () => {
     );
     await db.install();
     const [rights] = await db.sql(
-      `SELECT has_schema_privilege($1, 'argus', 'USAGE') AS public, has_schema_privilege($1, 'argus_private', 'USAGE') AS private,
-              has_table_privilege($1, 'argus.alerts', 'SELECT') AS alerts, has_function_privilege($1, 'argus.grant_reader(regrole)', 'EXECUTE') AS grants`,
+      `SELECT has_schema_privilege($1, 'argus', 'USAGE') AS public,
+         has_schema_privilege($1, 'argus_private', 'USAGE') AS private,
+              has_table_privilege($1, 'argus.alerts', 'SELECT') AS alerts,
+              has_function_privilege($1, 'argus.grant_reader(regrole)', 'EXECUTE') AS grants`,
       [role],
     );
     expect(rights).to.eql({ public: false, private: false, alerts: false, grants: false });
@@ -63,7 +65,8 @@ describe('install', () => {
     await db.add('p', 'SELECT id FROM t');
     const loose = await db.sql(`
       SELECT oid::regprocedure::text FROM pg_proc WHERE prosecdef AND pronamespace::regnamespace::text LIKE 'argus%'
-        AND (has_function_privilege('public', oid, 'EXECUTE') OR NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false))`);
+        AND (has_function_privilege('public', oid, 'EXECUTE')
+             OR NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false))`);
     expect(loose).to.eql([]);
   });
 });
@@ -71,7 +74,8 @@ describe('install', () => {
 describe('uninstall', () => {
   const db = useDatabase();
   const census = () =>
-    db.sql(`SELECT (SELECT count(*) FROM pg_namespace WHERE nspname !~ 'temp') AS schemas, (SELECT count(*) FROM pg_class) AS relations,
+    db.sql(`SELECT (SELECT count(*) FROM pg_namespace WHERE nspname !~ 'temp') AS schemas, (
+      SELECT count(*) FROM pg_class) AS relations,
                    (SELECT count(*) FROM pg_proc) AS functions, (SELECT count(*) FROM pg_trigger) AS triggers`);
 
   it("removes every trace, also from other roles' tables", async () => {

@@ -11,7 +11,8 @@ const [schema, ...recipes] = examplesOf('docs/recipes.md', 'sql').map(({ section
 const ROWS = `
   INSERT INTO payments VALUES
     (1, 1, 2, 20000, 'DE', now() - interval '3 days'), (2, 2, 3, 15000, 'DE', now() - interval '2.5 days'),
-    (3, 4, 9, 10, 'FR', now() - interval '3 minutes'), (4, 4, 5, 12, 'FR', now() - interval '2 minutes'), (5, 4, 5, 900, 'PA', now() - interval '1 minute');
+    (3, 4, 9, 10, 'FR', now() - interval '3 minutes'), (4, 4, 5, 12, 'FR', now() - interval '2 minutes'),
+    (5, 4, 5, 900, 'PA', now() - interval '1 minute');
   INSERT INTO reviews VALUES (2, now());
   INSERT INTO watchlist VALUES (9, 'sanctions')`;
 const OPEN: Record<string, number> = {

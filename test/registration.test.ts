@@ -32,7 +32,8 @@ describe('registration', () => {
   async function analyst(suffix = 'analyst'): Promise<{ role: string; client: pg.Client }> {
     const role = await db.createRole(`${db.name}_${suffix}`);
     await db.sql(
-      `SELECT argus.grant_analyst('${role}'); GRANT SELECT ON t TO ${role}; CREATE SCHEMA ${suffix}; GRANT ALL ON SCHEMA ${suffix} TO ${role}`,
+      `SELECT argus.grant_analyst('${role}'); GRANT SELECT ON t TO ${role}; CREATE SCHEMA ${suffix};
+       GRANT ALL ON SCHEMA ${suffix} TO ${role}`,
     );
     return { role, client: await db.connect(role) };
   }
@@ -82,7 +83,8 @@ describe('registration', () => {
   describe('checks', () => {
     it('refuses a bad query with its cause and a remedy, and stores nothing', async () => {
       await db.sql(
-        `CREATE TEMP TABLE scratch (id int); CREATE VIEW dice AS SELECT random() AS r; CREATE VIEW locking AS SELECT id FROM t FOR SHARE`,
+        `CREATE TEMP TABLE scratch (id int); CREATE VIEW dice AS SELECT random() AS r;
+         CREATE VIEW locking AS SELECT id FROM t FOR SHARE`,
       );
       const cases: [string, RegExp][] = [
         ['SELEC 1', /syntax error/],
@@ -162,7 +164,8 @@ describe('registration', () => {
       await db.add('a', reading(`profile = 'b'`));
       await db.add(
         'b',
-        `SELECT count(*) FROM argus.alerts JOIN t USING (id) WHERE profile IN ('c', 'x') AND note <> 'FROM argus.alerts x'`,
+        `SELECT count(*) FROM argus.alerts JOIN t USING (id)
+         WHERE profile IN ('c', 'x') AND note <> 'FROM argus.alerts x'`,
       );
       await refusal(db.add('c', reading(`profile = 'a'`)), /cycle/);
       await db.sql(`CREATE VIEW "Alerts of a" AS ${reading(`profile = 'a'`)}`);
@@ -177,7 +180,8 @@ describe('registration', () => {
       await db.sql(`
         CREATE SCHEMA "My app"; CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 2 * $1;
         CREATE VIEW "My app".v AS SELECT twice(k) AS k, at FROM t;
-        SET search_path = "My app", missing, public; SET DateStyle = 'SQL, DMY'; SET TimeZone = 'Asia/Tokyo'; SET quote_all_identifiers = on`);
+        SET search_path = "My app", missing, public; SET DateStyle = 'SQL, DMY'; SET TimeZone = 'Asia/Tokyo';
+        SET quote_all_identifiers = on`);
       const { id, ...analysis } = await register(`SELECT k FROM v WHERE at > '02/03/2026'`);
       expect(analysis).to.deep.include({
         relations: ['"My app".v', 'public.t'],
@@ -228,8 +232,10 @@ describe('registration', () => {
         expect(analysis.blind, query).to.equal(blind);
       }
       const ordinary = await register(`
-        SELECT to_char(at, 'YYYY'), date_trunc('day', at + interval '1 day'), concat(k, id), format('%s', k), age(at), current_date,
-               (SELECT looking(*) FROM parent, jsonb_to_recordset(to_jsonb(k)) AS r (a int)) FROM t JOIN parent USING (id)`);
+        SELECT to_char(at, 'YYYY'), date_trunc('day', at + interval '1 day'), concat(k, id), format('%s', k), age(at),
+               current_date,
+               (SELECT looking(*) FROM parent, jsonb_to_recordset(to_jsonb(k)) AS r (a int)) FROM t JOIN parent
+                 USING (id)`);
       expect(ordinary).to.include({ opaque: null, blind: false, clock: true });
     });
 
@@ -303,7 +309,8 @@ describe('registration', () => {
       const clients = await Promise.all([db.connect(), db.connect(), db.connect()]);
       await Promise.all(clients.map((client) => register('SELECT id FROM t', client)));
       await db.sql(
-        `INSERT INTO argus.profiles (name, query) SELECT 'n' || n, 'SELECT id FROM t WHERE k = ' || n FROM generate_series(1, 3000) n`,
+        `INSERT INTO argus.profiles (name, query) SELECT 'n' || n, 'SELECT id FROM t WHERE k = ' || n
+         FROM generate_series(1, 3000) n`,
       );
       expect(await takeEdits()).to.have.length(3003);
     });
@@ -313,7 +320,8 @@ describe('registration', () => {
     it('ignores forged values of the columns that Argus fills', async () => {
       const { role, client } = await analyst();
       await client.query(
-        `INSERT INTO argus.profiles (name, query, id, owner, version, analysis) VALUES ('p', 'SELECT id FROM t', 77, $1, 9, '{}')`,
+        `INSERT INTO argus.profiles (name, query, id, owner, version, analysis)
+         VALUES ('p', 'SELECT id FROM t', 77, $1, 9, '{}')`,
         [db.owner],
       );
       await client.query(
@@ -340,7 +348,8 @@ describe('registration', () => {
       const [ann, bob] = [await analyst('ann'), await analyst('bob')];
       await register('SELECT id FROM t', ann.client);
       await db.sql(
-        `INSERT INTO argus.alerts (id, profile, data, raised_at, updated_at, owner) VALUES (1, 'p', '{}', now(), now(), $1)`,
+        `INSERT INTO argus.alerts (id, profile, data, raised_at, updated_at, owner)
+         VALUES (1, 'p', '{}', now(), now(), $1)`,
         [ann.role],
       );
       const seen = async ({ client }: typeof ann) =>
@@ -378,9 +387,11 @@ describe('registration', () => {
       const { role, client } = await analyst();
       await client.query(`
         CREATE FUNCTION analyst.ok(int) RETURNS boolean IMMUTABLE LANGUAGE sql RETURN true;
-        CREATE VIEW analyst.mine AS SELECT id FROM t; GRANT SELECT ON analyst.mine TO PUBLIC; CREATE DOMAIN analyst.plain AS int`);
+        CREATE VIEW analyst.mine AS SELECT id FROM t; GRANT SELECT ON analyst.mine TO PUBLIC;
+        CREATE DOMAIN analyst.plain AS int`);
       await db.sql(`
-        CREATE DOMAIN checked AS int CHECK (analyst.ok(VALUE)); CREATE TYPE holder AS (x checked[]); CREATE TYPE mood AS ENUM ('fine');
+        CREATE DOMAIN checked AS int CHECK (analyst.ok(VALUE)); CREATE TYPE holder AS (x checked[]);
+        CREATE TYPE mood AS ENUM ('fine');
         CREATE VIEW barrier WITH (security_barrier) AS SELECT id FROM t; GRANT SELECT ON barrier TO ${role}`);
       const cases: [string, RegExp][] = [
         ['SELECT id FROM t WHERE analyst.ok(id)', /analyst.ok/],
@@ -397,7 +408,8 @@ describe('registration', () => {
     it('runs a query as its owner, and lets it leave nothing behind', async () => {
       const { role, client } = await analyst();
       await client.query(
-        `CREATE FUNCTION analyst.run(statement text) RETURNS int LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN 1; END'`,
+        `CREATE FUNCTION analyst.run(statement text) RETURNS int
+         LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; RETURN 1; END'`,
       );
       const { id } = await register('SELECT id FROM t', client);
       const attempt = (statement: string) => runAsOwner(id, `SELECT to_jsonb(analyst.run($x$${statement}$x$))`);

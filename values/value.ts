@@ -114,8 +114,12 @@ export function encode(value: Value, type: SqlType): Text {
   if (typeof value !== 'number') return value === null ? null : String(value);
   const family = familyOf(type);
   if (family === 'interval')
-    return `${value < 0 ? '-' : '+'}${Math.abs(value - (value % DAY)) / DAY} days ${value < 0 ? '-' : '+'}${(Math.abs(value % DAY) / 1e6).toFixed(6)} seconds`;
+    return (
+      `${value < 0 ? '-' : '+'}${Math.abs(value - (value % DAY)) / DAY} ` +
+      `days ${value < 0 ? '-' : '+'}${(Math.abs(value % DAY) / 1e6).toFixed(6)} seconds`
+    );
   if (family !== 'timestamp' && family !== 'timestamptz') return String(value);
   const fraction = ((value % 1e6) + 1e6) % 1e6;
-  return `${new Date((value - fraction) / 1000).toISOString().slice(0, 19)}.${String(fraction).padStart(6, '0')}${family === 'timestamptz' ? 'Z' : ''}`;
+  const seconds = new Date((value - fraction) / 1000).toISOString().slice(0, 19);
+  return `${seconds}.${String(fraction).padStart(6, '0')}${family === 'timestamptz' ? 'Z' : ''}`;
 }

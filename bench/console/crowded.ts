@@ -11,13 +11,16 @@ const ANALYSTS_PROFILES = 200;
  * and the analyst has one in a hundred: few enough that a scan under row security would pass many others'.
  */
 const FILL = `
-  WITH mine AS (SELECT array_agg(id) AS ids FROM argus.profiles WHERE owner <> $2::regrole), theirs AS (SELECT array_agg(id) AS ids FROM argus.profiles WHERE owner = $2::regrole),
+  WITH mine AS (SELECT array_agg(id) AS ids FROM argus.profiles WHERE owner <> $2::regrole), theirs AS (
+    SELECT array_agg(id) AS ids FROM argus.profiles WHERE owner = $2::regrole),
   drawn AS (
     SELECT n, now() - interval '29 days' * (1 - n / $1::float8) AS at,
-           CASE WHEN n % 101 = 0 THEN theirs.ids[1 + n % cardinality(theirs.ids)] WHEN n % 2 = 0 THEN mine.ids[1] ELSE mine.ids[1 + n / 2 % cardinality(mine.ids)] END AS profile
+           CASE WHEN n % 101 = 0 THEN theirs.ids[1 + n % cardinality(theirs.ids)]
+             WHEN n % 2 = 0 THEN mine.ids[1] ELSE mine.ids[1 + n / 2 % cardinality(mine.ids)] END AS profile
     FROM generate_series(1, $1::integer) AS n, mine, theirs)
   INSERT INTO argus.alerts (id, profile, data, raised_at, updated_at, resolved_at, owner, profile_id, version)
-  SELECT nextval('argus_private.alert_id'), name, jsonb_build_object('id', n, 'amount', round(n * 1.37, 2), 'memo', 'invoice ' || n), at, at, CASE WHEN n % 10 > 0 THEN at END, owner, id, 1
+  SELECT nextval('argus_private.alert_id'), name, jsonb_build_object('id', n, 'amount', round(n * 1.37, 2), 'memo',
+    'invoice ' || n), at, at, CASE WHEN n % 10 > 0 THEN at END, owner, id, 1
   FROM (SELECT * FROM drawn d JOIN argus.profiles p ON p.id = d.profile ORDER BY n) AS ordered`;
 
 /** The usual 10,000 profiles with their engine, an analyst with a few more, and a million alerts. */

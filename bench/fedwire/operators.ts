@@ -37,12 +37,16 @@ export const OPERATORS: Record<string, string> = {
   INTERSECT: `${SENDERS} INTERSECT ${RECEIVERS}`,
   EXCEPT: `${SENDERS} EXCEPT ${RECEIVERS}`,
   'ORDER BY with LIMIT': 'SELECT id, amount FROM transfers ORDER BY amount DESC, id LIMIT 10',
-  'top three of each group': `SELECT id, place FROM (SELECT id, row_number() OVER (PARTITION BY country ORDER BY amount DESC, id) AS place FROM transfers) t
+  'top three of each group': `SELECT id, place FROM (
+    SELECT id, row_number() OVER (PARTITION BY country ORDER BY amount DESC, id) AS place FROM transfers) t
                               WHERE place <= 3`,
-  'window over a partition': `SELECT id FROM (SELECT id, amount, sum(amount) OVER (PARTITION BY sbank_aba, tran_date) AS total FROM transfers) t
+  'window over a partition': `SELECT id FROM (
+    SELECT id, amount, sum(amount) OVER (PARTITION BY sbank_aba, tran_date) AS total FROM transfers) t
                               WHERE amount > 0.9 * total AND total > 1000000`,
-  lag: `SELECT id FROM (SELECT id, amount - lag(amount) OVER (PARTITION BY sbank_aba ORDER BY id) AS jump FROM transfers) t WHERE jump > 2000000`,
-  'bounded frame': `SELECT id FROM (SELECT id, sum(amount) OVER (PARTITION BY sbank_aba ORDER BY id ROWS 3 PRECEDING) AS recent FROM transfers) t
+  lag: `SELECT id FROM (SELECT id, amount - lag(amount) OVER (PARTITION BY sbank_aba ORDER BY id) AS jump
+                        FROM transfers) t WHERE jump > 2000000`,
+  'bounded frame': `SELECT id FROM (
+    SELECT id, sum(amount) OVER (PARTITION BY sbank_aba ORDER BY id ROWS 3 PRECEDING) AS recent FROM transfers) t
                     WHERE recent > 5000000`,
   'the clock': `SELECT orig_account, count(*) FROM transfers WHERE tran_date > now() - interval '100 years'
     AND amount > 500000

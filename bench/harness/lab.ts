@@ -117,7 +117,8 @@ export class Lab {
       throw new Error(`Not every profile is active: ${JSON.stringify(stuck)}`);
     }
     const sample = await this.sql<Profile>(
-      `WITH lately AS (SELECT DISTINCT profile FROM (SELECT profile FROM argus.alert_events ORDER BY seq DESC LIMIT 1000) AS events),
+      `WITH lately AS (
+        SELECT DISTINCT profile FROM (SELECT profile FROM argus.alert_events ORDER BY seq DESC LIMIT 1000) AS events),
             drawn AS (SELECT profile FROM lately ORDER BY md5(profile || $1) LIMIT $2 / 2)
        SELECT name, query FROM argus.profiles ORDER BY name IN (TABLE drawn) DESC, md5(name || $1) LIMIT $2`,
       [String(this.checks++), SAMPLE],

@@ -8,7 +8,9 @@ import { promisify } from 'node:util';
  */
 export async function runPython<Output>(library: string, script: URL, input: unknown): Promise<Output> {
   const variable = `${library.toUpperCase()}_PYTHON`;
-  const remedy = `Set ${variable} to a Python that has it, for example: micromamba create -y -p ~/${library} -c conda-forge ${library} && export ${variable}=~/${library}/bin/python`;
+  const remedy =
+    `Set ${variable} to a Python that has it, for example: ` +
+    `micromamba create -y -p ~/${library} -c conda-forge ${library} && export ${variable}=~/${library}/bin/python`;
   const python = process.env[variable];
   if (!python) throw new Error(`This scenario runs ${library} beside Argus. ${remedy}`);
   // -I keeps the script's folder off the import path, where the script would hide the library of the same name.

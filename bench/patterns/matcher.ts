@@ -36,7 +36,8 @@ export const matcher: Scenario = {
         [name],
       );
       const pages = await lab.sql<{ page: string }>(`
-        SELECT json_agg(ARRAY[${clause.input.fields.map((field) => field.name).join(', ')}, 1] ORDER BY seq)::text AS page FROM staged GROUP BY (seq - 1) / ${BATCH} ORDER BY min(seq)`);
+        SELECT json_agg(ARRAY[${clause.input.fields.map((field) => field.name).join(', ')}, 1]
+                        ORDER BY seq)::text AS page FROM staged GROUP BY (seq - 1) / ${BATCH} ORDER BY min(seq)`);
       return async () => {
         const [feed, partitionStore] = [new Feed(clause.input), { ...memoryStore(NO_DATABASE), save }];
         const results: Results = new Map();

@@ -21,7 +21,9 @@ export const replay: Scenario = {
     const rows = bench.scaled(300_000);
     await lab.sql(`
       SELECT setseed(0); CREATE TABLE t (id int PRIMARY KEY, k int, v int, ts timestamptz); CREATE INDEX ON t (ts);
-      INSERT INTO t SELECT i, random() * 1000, random() * 1000, current_date - ${DAYS} + interval '${DAYS} days' * i / ${rows} FROM generate_series(0, ${rows} - 1) AS i; ANALYZE t`);
+      INSERT INTO t
+      SELECT i, random() * 1000, random() * 1000, current_date - ${DAYS} + interval '${DAYS} days' * i / ${rows}
+      FROM generate_series(0, ${rows} - 1) AS i; ANALYZE t`);
     await install(lab.url);
     const client = new pg.Client(lab.url);
     await client.connect();

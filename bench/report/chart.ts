@@ -9,7 +9,10 @@ const LONGEST_BAR = 370;
 const LINE = 24;
 
 function text(x: number, line: number, content: string, attributes = ''): string {
-  return `<text x="${x}" y="${line * LINE + 4}" ${attributes}>${content.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</text>`;
+  return (
+    `<text x="${x}" y="${line * LINE + 4}" ${attributes}>` +
+    `${content.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</text>`
+  );
 }
 
 function bar({ label, value, unit }: Figure, line: number, longest: number): string {
@@ -38,7 +41,8 @@ export function drawChart(results: Result[]): string {
   }
   const height = (line + 0.5) * LINE;
   return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" font-family="sans-serif" font-size="13" fill="#1f2328">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" ` +
+      `font-family="sans-serif" font-size="13" fill="#1f2328">`,
     '<title>Median times for one batch; shorter is better</title>',
     '<rect width="100%" height="100%" fill="#fff"/>',
     ...parts,

@@ -21,7 +21,9 @@ export function formatForTerminal(figures: Figure[]): string {
   const width = Math.max(...figures.map(({ label }) => label.length));
   return figures
     .map((figure) =>
-      `  ${figure.label.padEnd(width)}  ${formatValue(figure.value, figure.unit).padStart(13)}  ${formatTarget(figure)}`.trimEnd(),
+      ['', figure.label.padEnd(width), formatValue(figure.value, figure.unit).padStart(13), formatTarget(figure)]
+        .join('  ')
+        .trimEnd(),
     )
     .join('\n');
 }

@@ -24,7 +24,8 @@ export const wideRows: Scenario = {
       return async () => {
         await lab.sql(`
           TRUNCATE staged;
-          INSERT INTO staged SELECT id, ${COLUMNS.map((n) => `hashint4(id * 100 + ${n} + ${bench.seed}) % 1000`).join()}, repeat(md5(id::text), 32)
+          INSERT INTO staged SELECT id,
+            ${COLUMNS.map((n) => `hashint4(id * 100 + ${n} + ${bench.seed}) % 1000`).join()}, repeat(md5(id::text), 32)
           FROM generate_series(${done + 1}, ${(done += rows)}) AS id`);
         return lab.measure('INSERT INTO wide SELECT * FROM staged');
       };

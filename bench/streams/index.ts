@@ -18,7 +18,8 @@ async function expectRows(lab: Lab, name: string, rows: number): Promise<void> {
   const found = await lab.value<number>(`SELECT count(*)::integer FROM argus_streams.${name}`);
   if (found !== rows)
     throw new Error(
-      `The stream ${name} wrote ${found} rows, and not ${rows}: ${await lab.value('SELECT error FROM argus.stream_status WHERE name = $1', [name])}`,
+      `The stream ${name} wrote ${found} rows,
+         and not ${rows}: ${await lab.value('SELECT error FROM argus.stream_status WHERE name = $1', [name])}`,
     );
 }
 

@@ -28,7 +28,8 @@ const CONTESTS = [
 export const synopses: Scenario = {
   title: 'Synopses and the cube beside the exact SQL',
   method:
-    "A window of 200,000 rows slides by 20,000. For Argus the time is from the commit of one slide's rows until its result can be read, and for SQL that of the exact query over the window. " +
+    "A window of 200,000 rows slides by 20,000. For Argus the time is from the commit of one slide's rows until " +
+    'its result can be read, and for SQL that of the exact query over the window. ' +
     'The cube has no window, and is compared with a ROLLUP of the same rows. Each is the median of three slides, ' +
     'once the window is full.',
   async run(bench) {
@@ -37,7 +38,8 @@ export const synopses: Scenario = {
     const insert = (done: number, count: number): string => `
       INSERT INTO calls
       SELECT id, timestamptz '2040-01-01 UTC' + id * interval '10 milliseconds', 'region' || id % 7,
-             'user' || floor(1e6::float8 ^ (abs(hashint4(id + ${bench.seed})) / 2147483648.0::float8)), abs(hashint4(-id)) % 60000 / 100.0
+             'user' || floor(1e6::float8 ^ (abs(hashint4(id + ${bench.seed})) / 2147483648.0::float8)),
+             abs(hashint4(-id)) % 60000 / 100.0
       FROM generate_series(${done + 1}, ${done + count}) AS id`;
     const lab = await bench.lab();
     await lab.sql(`${SCHEMA}; ${insert(0, size)}; ANALYZE calls`);

@@ -10,7 +10,8 @@ const ZOOM = { least: 0.15, readable: 0.7, most: 1.5, step: 1.25 };
 export function sizeOf({ stored, estimate }: GraphNode): string {
   const sizes = stored.flatMap(({ size }) => size ?? []);
   if (sizes.length === 0) return stored.length > 0 ? `about ${count(estimate, 'row')}` : '';
-  return `${count(Math.max(...sizes.map(({ rows }) => rows)), 'row')} · ${bytes(sizes.reduce((total, size) => total + size.bytes, 0))}`;
+  const mostRows = Math.max(...sizes.map(({ rows }) => rows));
+  return `${count(mostRows, 'row')} · ${bytes(sizes.reduce((total, size) => total + size.bytes, 0))}`;
 }
 
 /** A node, all that it reads and all that reads it. */

@@ -19,7 +19,8 @@ export interface ModelType {
 }
 
 const TASK =
-  'a task is name (UDA aggregate [, WINDOW TRUE | FALSE] [, LEARNS TRUE | FALSE] [, PARAMETERS (option => value, ...)])';
+  'a task is name (UDA aggregate [, WINDOW TRUE | FALSE] [, LEARNS TRUE | FALSE] [, ' +
+  'PARAMETERS (option => value, ...)])';
 
 function after({ tokens }: Statement, keyword: string): Tokens {
   return split(tokens, ';')[0].slice(findKeyword(tokens, keyword) + 1);

@@ -14,7 +14,8 @@ export interface Over {
 }
 
 const SYNTAX =
-  'a window is OVER ([PARTITION BY ...] [ORDER BY ...] [ROWS n PRECEDING | RANGE interval PRECEDING] [SLIDE n | interval])';
+  'a window is OVER ([PARTITION BY ...] [ORDER BY ...] [ROWS n PRECEDING | RANGE interval PRECEDING] ' +
+  '[SLIDE n | interval])';
 
 /** A column named slide follows BY, a comma or an operator. */
 export function slideOf(tokens: Tokens): Tokens {

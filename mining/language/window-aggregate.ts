@@ -23,7 +23,8 @@ export interface SqlAggregate {
 }
 
 const SYNTAX =
-  'write WINDOW AGGREGATE name(parameter type): type { TABLE state(column type); INITIALIZE: { ... } ITERATE: { ... } EXPIRE: { ... } TERMINATE: { ... } }';
+  'write WINDOW AGGREGATE name(parameter type): type { TABLE state(column type); INITIALIZE: { ... } ITERATE: ' +
+  '{ ... } EXPIRE: { ... } TERMINATE: { ... } }';
 
 function fieldsOf(statement: Statement, tokens: Tokens): Field[] {
   return split(tokens, ',').map(([name, ...type]) =>
@@ -35,7 +36,8 @@ function fieldsOf(statement: Statement, tokens: Tokens): Field[] {
 
 function returning(returns: readonly Field[], query: string): string {
   const values = returns.map(({ type }, i) => `CAST(CAST(_r._${i} AS ${type}) AS text)`);
-  return `_returned := _returned || (SELECT coalesce(jsonb_agg(ARRAY[${values.join(', ')}]), '[]') FROM (${query}) AS _r (${returns.map((_, i) => `_${i}`).join(', ')}));`;
+  return `_returned := _returned || (SELECT coalesce(jsonb_agg(ARRAY[${values.join(', ')}]), '[]')
+                                     FROM (${query}) AS _r (${returns.map((_, i) => `_${i}`).join(', ')}));`;
 }
 
 function lowerRoutine(statement: Statement, tokens: Tokens, returns: readonly Field[], isExpire: boolean): string {
@@ -60,7 +62,10 @@ function lowerRoutine(statement: Statement, tokens: Tokens, returns: readonly Fi
       );
       return at < 0
         ? `${statement.print(each, splices)};`
-        : `${statement.print(each.slice(0, at), splices)} ${returning(returns, statement.print(each.slice(at + 3), splices))}`;
+        : [
+            statement.print(each.slice(0, at), splices),
+            returning(returns, statement.print(each.slice(at + 3), splices)),
+          ].join(' ');
     })
     .join('\n');
 }
@@ -99,7 +104,8 @@ export function parseSqlAggregate(text: string): SqlAggregate {
   if (routines.initialize === undefined && routines.iterate === undefined)
     statement.fail(`an aggregate needs INITIALIZE or ITERATE: ${SYNTAX}`, body);
   if (!Object.values(routines).some((routine) => routine.includes('_returned :=')) && tables.length > 0) {
-    routines.terminate = `${routines.terminate ?? ''} ${returning(returns, `SELECT * FROM ${identifier(tables[0].name)}`)}`;
+    routines.terminate = `${routines.terminate ?? ''}
+      ${returning(returns, `SELECT * FROM ${identifier(tables[0].name)}`)}`;
   }
   return {
     name: nameOf(name),

@@ -25,7 +25,8 @@ const WORK_PER_MS = 5000;
 function formulaSql({ sql, parameters, result }: Formula, rows: readonly string[]): string {
   const columns = parameters.map((type, i) => `, ${received(`_e.r ->> ${i}`, type)} AS v${i}`).join('');
   return `SELECT ${transport(sql, result)} FROM (SELECT _e.n${columns}
-    FROM pg_catalog.jsonb_array_elements(CAST(${literal(`[${rows.join(',')}]`)} AS pg_catalog.jsonb)) WITH ORDINALITY AS _e (r, n) OFFSET 0) AS _a ORDER BY _a.n`;
+    FROM pg_catalog.jsonb_array_elements(CAST(${literal(`[${rows.join(',')}]`)} AS pg_catalog.jsonb)) WITH ORDINALITY
+      AS _e (r, n) OFFSET 0) AS _a ORDER BY _a.n`;
 }
 
 /** After an error, only the questions that rest on no guess are asked again, by halves, to find whose it is. */

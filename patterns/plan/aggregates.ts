@@ -66,7 +66,9 @@ function collected(statement: SelectStmt, fold: Fold, terms: Terms, result: SqlT
   const { node, operands } = terms.template(targetsOf(statement)[0].node, alias);
   const columns = operands.map(({ type }, i) => `, ${received(`_e.r ->> ${i}`, type)} AS v${i}`).join('');
   const { fromClause } = parseSelect(`SELECT FROM (
-    SELECT true AS counts${columns} FROM pg_catalog.json_array_elements(CAST(pg_catalog.concat('[', pg_catalog.substr(_a.v0, 2), ']') AS pg_catalog.json)) AS _e (r)) AS ${identifier(alias)}`);
+    SELECT true AS counts${columns}
+    FROM pg_catalog.json_array_elements(CAST(pg_catalog.concat('[', pg_catalog.substr(_a.v0, 2),
+      ']') AS pg_catalog.json)) AS _e (r)) AS ${identifier(alias)}`);
   const list = fold({ op: 'collect', args: operands.map(({ expr }) => expr), types: operands.map(({ type }) => type) });
   return operation(
     undefined,

@@ -128,6 +128,7 @@ export function answers(
   const key = outlet.key ? '_t.r -> 0' : `COALESCE(_t.r -> 1 -> '${TAG}' -> 0, (_t.r -> 1) - '${TAG}')`;
   return {
     key: outlet.key,
-    sql: `SELECT pg_catalog.jsonb_build_array(${key}, (_t.r -> 1) - '${TAG}', _t.r -> 1 -> '${TAG}' -> 1, _t.r -> 1 -> '${TAG}' -> 2) FROM (${sql} OFFSET 0) AS _t (r)`,
+    sql: `SELECT pg_catalog.jsonb_build_array(${key}, (_t.r -> 1) - '${TAG}', _t.r -> 1 -> '${TAG}' -> 1,
+                                              _t.r -> 1 -> '${TAG}' -> 2) FROM (${sql} OFFSET 0) AS _t (r)`,
   };
 }

@@ -66,7 +66,8 @@ export function wholeInput(input: Input, later: Changed, buckets?: Range): strin
  */
 export function inOrder({ fields, partition, order }: Input, changes: string): string {
   const keyOf = (name: string): string =>
-    `CASE WHEN pg_catalog.min(_c.f${fields.length}) OVER () > 0 THEN _c.f${fields.findIndex((field) => field.name === name)} END`;
+    `CASE WHEN pg_catalog.min(_c.f${fields.length}) OVER () > 0
+       THEN _c.f${fields.findIndex((field) => field.name === name)} END`;
   const keys = [
     ...partition.map(keyOf),
     ...order.map(({ name, descending }) => keyOf(name) + (descending ? ' DESC' : '')),
@@ -91,7 +92,13 @@ export function inputChanges(
     const condition = changes.get(source);
     return condition
       ? [
-          `(${select(input, (table, i) => (i === changed ? logRows(table, condition) + arrival : tableAsOf(table, (i < changed ? sinceAfter : sinceBefore).get(table.source))))})`,
+          '(' +
+            select(input, (table, i) =>
+              i === changed
+                ? logRows(table, condition) + arrival
+                : tableAsOf(table, (i < changed ? sinceAfter : sinceBefore).get(table.source)),
+            ) +
+            ')',
         ]
       : [];
   });

@@ -12,7 +12,8 @@ const AT_ONCE = 500;
 /** COALESCE strips a domain, whose constraints a NULL might break. */
 const describe = (column: string): string => `(
   SELECT pg_catalog.json_build_object('name', pg_catalog.format_type(t.oid, -1), 'isEnum', t.typtype = 'e',
-    'collation', CASE WHEN t.typcollation <> 0 THEN NULLIF(pg_catalog.pg_collation_for(CAST(${column} AS pg_catalog.text)), '"default"') END)
+    'collation', CASE WHEN t.typcollation <> 0
+      THEN NULLIF(pg_catalog.pg_collation_for(CAST(${column} AS pg_catalog.text)), '"default"') END)
   FROM pg_catalog.pg_type t WHERE t.oid = pg_catalog.pg_typeof(COALESCE(${column}, NULL)))`;
 
 async function inBatches(
@@ -58,7 +59,8 @@ export class Typing {
       const types = await inBatches(untyped, (some) =>
         select(
           `SELECT ${some.map((_, i) => describe(`_d.c${i}`)).join(', ')}
-        FROM (SELECT) AS _o LEFT JOIN (SELECT ${some.map((text, i) => `${text} AS c${i}`).join(', ')} FROM ${from} LIMIT 0) AS _d ON true`,
+        FROM (SELECT) AS _o LEFT JOIN (
+          SELECT ${some.map((text, i) => `${text} AS c${i}`).join(', ')} FROM ${from} LIMIT 0) AS _d ON true`,
           some.length,
         ),
       );

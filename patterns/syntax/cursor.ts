@@ -128,9 +128,8 @@ export class Cursor {
 
   expected(wanted: string): SyntaxFault {
     const token = this.tokens.at(this.at);
-    return this.fault(
-      `expected ${wanted}, but ${token ? `found "${this.text.slice(token.from, Math.min(token.to, token.from + 40))}"` : 'the query ends'}`,
-    );
+    const shown = token && this.text.slice(token.from, Math.min(token.to, token.from + 40));
+    return this.fault(`expected ${wanted}, but ${token ? `found "${shown}"` : 'the query ends'}`);
   }
 
   name(wanted: string): Token {

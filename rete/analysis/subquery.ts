@@ -92,12 +92,10 @@ function scalars(block: Block, { plan, fields }: Relation): readonly Expr[] {
     call('agg:count')`count(*)`,
     ...images.map(({ image }) => call('agg:only')`min(${cast(image, 'text')})`),
   ]);
-  return images.map(
-    (each, i) =>
-      call(
-        'only',
-      )`(SELECT ${each.restore(cast(texts[i], c.typeOf(each.image).name))} FROM generate_series(1, least(${count}, 2)))`,
-  );
+  return images.map((each, i) => {
+    const value = each.restore(cast(texts[i], c.typeOf(each.image).name));
+    return call('only')`(SELECT ${value} FROM generate_series(1, least(${count}, 2)))`;
+  });
 }
 
 /** A comparison of a row with a subquery's rows. `op` is set if it is a built-in operator. */

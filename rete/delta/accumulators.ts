@@ -77,7 +77,8 @@ export class Accumulators {
       `CASE WHEN _0.w > 0 THEN CAST(${value} AS ${wide}) ELSE -CAST(${value} AS ${wide}) END`,
       finite,
     );
-    // A sum has the greatest scale among its terms. One numeric counts the terms of each scale, twelve digits to a count.
+    // A sum has the greatest scale among its terms.
+    // One numeric counts the terms of each scale, twelve digits to a count.
     const scales =
       isNumeric && !type.fixedScale
         ? this.#sum('numeric', `_0.w * CAST('1e' || ${SCALE_DIGITS} * scale(${value}) AS numeric)`, finite)
@@ -90,7 +91,9 @@ export class Accumulators {
         (all, { each, count }) => `CASE WHEN ${read(count)} > 0 THEN '${each}' ELSE CAST(0 AS numeric) END + ${all}`,
         plain,
       );
-      const exact = `CAST(${odd.length > 0 ? `CASE WHEN ${odd.map(({ count }) => read(count)).join(' + ')} = 0 THEN ${plain} ELSE ${whole} END` : plain} AS ${result.name})`;
+      const oddCount = odd.map(({ count }) => read(count)).join(' + ');
+      const total = odd.length > 0 ? `CASE WHEN ${oddCount} = 0 THEN ${plain} ELSE ${whole} END` : plain;
+      const exact = `CAST(${total} AS ${result.name})`;
       return `CASE WHEN ${read(present)} > 0 THEN ${kind === 'avg' ? `${exact} / ${read(present)}` : exact} END`;
     };
   }
@@ -105,7 +108,8 @@ export class Accumulators {
     const accumulator = this.#add(
       result,
       (stored) =>
-        `CASE WHEN ${removed} ${kind === 'min' ? '<=' : '>='} ${stored} THEN ${search ?? 'NULL'} ELSE ${kind === 'min' ? 'least' : 'greatest'}(${stored}, ${added}) END`,
+        `CASE WHEN ${removed} ${kind === 'min' ? '<=' : '>='} ${stored} THEN ${search ?? 'NULL'}
+           ELSE ${kind === 'min' ? 'least' : 'greatest'}(${stored}, ${added}) END`,
     );
     return (read) => read(accumulator);
   }
@@ -124,6 +128,7 @@ export class Accumulators {
     if (result.kind === 'count') return (read) => read(present);
     const yes = this.#count(value);
     return (read) =>
-      `CASE WHEN ${read(present)} > 0 THEN ${read(yes)} ${result.kind === 'bool_or' ? '> 0' : `= ${read(present)}`} END`;
+      `CASE WHEN ${read(present)} > 0
+         THEN ${read(yes)} ${result.kind === 'bool_or' ? '> 0' : `= ${read(present)}`} END`;
   }
 }

@@ -58,7 +58,8 @@ function logScan(node: SourceNode, count: number, batch: string, condition: stri
     isWorthCopying: false,
     spread: '(hashtid(_0.at) & 2147483647)',
     all: (positions) =>
-      `${start} SELECT ${logList(node, positions)}, _l.ctid AS at FROM ${logTable(node.source)} AS _l WHERE ${condition}`,
+      `${start} SELECT ${logList(node, positions)}, _l.ctid AS at FROM ${logTable(node.source)} AS _l
+       WHERE ${condition}`,
   };
 }
 

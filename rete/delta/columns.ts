@@ -40,7 +40,9 @@ export function unionAll(queries: readonly string[]): string {
   return queries.map((query) => `(${query})`).join('\nUNION ALL ');
 }
 
-/** Users' types are kept as text, so that no table of ours blocks DROP TYPE. So are arrays, which cannot nest in one. */
+/**
+ * Users' types are kept as text, so that no table of ours blocks DROP TYPE. So are arrays, which cannot nest in one.
+ */
 function isKeptAsText({ origin, name }: Type): boolean {
   return origin !== 'built-in' || /\]$|^reg|vector$|^aclitem$/.test(name);
 }
@@ -61,7 +63,9 @@ export function unpack(value: string, type: Type): string {
   return collated(isKeptAsText(type) ? `CAST(${value} AS ${type.name})` : value, type);
 }
 
-/** Of a packed value: a form that is equal only for identical values, even of types such as json that have no equality. */
+/**
+ * Of a packed value: a form that is equal only for identical values, even of types such as json that have no equality.
+ */
 export function image(packed: string, type: Type): string {
   if (isKeptAsText(type) || equalMeansIdentical({ ...type, collation: undefined })) return packed;
   return `CAST(${type.name === 'bpchar' ? `textin(bpcharout(${packed}))` : packed} AS text) COLLATE "default"`;

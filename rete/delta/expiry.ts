@@ -57,7 +57,8 @@ export function expirySql(reader: Reader, node: ExpiryNode): string {
   const list = [...node.columns.map((_, i) => `_0.c${i}`), '-_0.w'].join(', ');
   return unionAll([
     liveChanges(reader, node),
-    `SELECT ${list} FROM (${due}) AS _0 WHERE ${clock.new} > ${clock.old} AND ${at} > ${clock.old} AND ${at} <= ${clock.new}`,
+    `SELECT ${list} FROM (${due}) AS _0 WHERE ${clock.new} > ${clock.old} AND ${at} > ${clock.old}
+       AND ${at} <= ${clock.new}`,
   ]);
 }
 
@@ -68,7 +69,8 @@ export function storeChanges(reader: Reader, node: ExpiryNode): string {
 /** Rewrites those of the seconds that this step removed rows from, in which two thirds of the rows cancel. */
 export function compactExpiry(reader: Reader, node: ExpiryNode): string {
   const table = reader.table(node.id);
-  const touched = `SELECT DISTINCT ${secondOf(`_0.c${node.at}`)} FROM (${liveChanges(reader, node)}) AS _0 WHERE _0.w < 0`;
+  const touched = `SELECT DISTINCT ${secondOf(`_0.c${node.at}`)} FROM (${liveChanges(reader, node)}) AS _0
+    WHERE _0.w < 0`;
   return `WITH _taken AS (
       DELETE FROM ${table} WHERE second = ANY (ARRAY(
         SELECT second FROM ${table} WHERE second = ANY (ARRAY(${touched})) GROUP BY 1 HAVING 3 * sum(net) < sum(size)))

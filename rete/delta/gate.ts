@@ -1,5 +1,6 @@
 // Delta: the changes of the groups that stay open, all the new rows of those that open, and all the old rows of those
-// that close. State: the input, by the hash of its keys. Groups with one hash count as one, which only opens more of them.
+// that close. State: the input, by the hash of its keys.
+// Groups with one hash count as one, which only opens more of them.
 //
 // A group is open if it has enough rows or passes the test. So no more than that many of its rows are read to decide.
 import { mentions } from '../expr/expr.js';

@@ -30,10 +30,14 @@ export function lookupSql(reader: Reader, node: LookupNode): string {
   if (reader.building || !backward) return evaluate(left, 'new', '_0.w');
 
   const pairs = `(${reader.rows(node.inputs[1])}) AS _1,
-    LATERAL (SELECT * FROM (${probeRows(reader, node, backward, 'stable')}) AS _0 WHERE ${whereSql(node.on)} OFFSET 0) AS _0`;
+    LATERAL (SELECT * FROM (${probeRows(reader, node, backward, 'stable')}) AS _0
+             WHERE ${whereSql(node.on)} OFFSET 0) AS _0`;
+  const firstMatch = (age: Age): string =>
+    `SELECT ${[valuesSql(node), 'true AS matched'].filter(Boolean).join(', ')}
+     FROM ${matches(reader, node, age)} LIMIT 1`;
   // In an outer join, a change adds or removes only its own pairs, and perhaps the row of NULLs.
   const padding = (age: Age, weight: string): string =>
-    `${evaluate('_affected', age, weight, `SELECT ${[valuesSql(node), 'true AS matched'].filter(Boolean).join(', ')} FROM ${matches(reader, node, age)} LIMIT 1`)} WHERE _${OWN}.matched IS NULL`;
+    `${evaluate('_affected', age, weight, firstMatch(age))} WHERE _${OWN}.matched IS NULL`;
   const revisited =
     node.take === 'all'
       ? [

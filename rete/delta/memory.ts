@@ -12,7 +12,8 @@ import { clockRow } from './source.js';
 
 export function createMemory(table: string, { columns }: Node): string {
   const stored = columns.map((type, i) => `c${i} ${storedType(type)}`);
-  return `CREATE UNLOGGED TABLE ${table} (${['k bigint', 'o float8', 'h bigint', 'born bigint', ...stored].join(', ')})`;
+  return `CREATE UNLOGGED TABLE ${table}
+    (${['k bigint', 'o float8', 'h bigint', 'born bigint', ...stored].join(', ')})`;
 }
 
 export function indexMemory(table: string): string {
@@ -34,7 +35,8 @@ export function insertRows(reader: Reader, memory: Memory, rows: string, horizon
   const node = reader.network.node(memory.node);
   const values = [address(memory, node), reader.stamp, ...node.columns.map((type, i) => pack(`_0.c${i}`, type))];
   const alive = horizon ? ` AND ${spell(memory.coordinate)} >= ${horizon}` : '';
-  return `INSERT INTO ${reader.table(memory.id)} SELECT ${values.join(', ')} FROM (${rows}) AS _0 WHERE _0.w > 0 AND ${whereSql(memory.where)}${alive}`;
+  return `INSERT INTO ${reader.table(memory.id)} SELECT ${values.join(', ')} FROM (${rows}) AS _0
+    WHERE _0.w > 0 AND ${whereSql(memory.where)}${alive}`;
 }
 
 /** Returns the marked rows' addresses, and how many there should be. */
@@ -48,7 +50,8 @@ export function markRemoved(reader: Reader, memory: Memory, rows: string): strin
       GROUP BY ${Array.from({ length: node.columns.length + 3 }, (_, i) => i + 1).join(', ')}),
     _marked AS (
       UPDATE ${table} SET born = -1 WHERE ctid = ANY (ARRAY(
-        SELECT _v.ctid FROM _d, LATERAL (SELECT _m.ctid FROM ${table} AS _m WHERE _m.k = _d.k AND _m.o = _d.o AND _m.h = _d.h${identical.join('')} LIMIT _d.n) AS _v))
+        SELECT _v.ctid FROM _d, LATERAL (SELECT _m.ctid FROM ${table} AS _m
+          WHERE _m.k = _d.k AND _m.o = _d.o AND _m.h = _d.h${identical.join('')} LIMIT _d.n) AS _v))
       RETURNING ctid)
     SELECT ARRAY(SELECT ctid FROM _marked), (SELECT coalesce(sum(n), 0) FROM _d)`;
 }
@@ -57,7 +60,8 @@ export function markRemoved(reader: Reader, memory: Memory, rows: string): strin
 export function memoryRows(reader: Reader, memory: Memory, age: Age | 'any', conditions: readonly string[]): string {
   const values = named(reader.network.node(memory.node).columns.map((type, i) => unpack(`_m.c${i}`, type)));
   const all = [...conditions, ...ageConditions(reader, age, '_m')];
-  return `SELECT ${[...values, '1 AS w', '_m.k', '_m.o', '_m.h', '_m.born', '_m.ctid AS tid'].join(', ')} FROM ${reader.table(memory.id)} AS _m WHERE ${all.join(' AND ') || 'true'}`;
+  return `SELECT ${[...values, '1 AS w', '_m.k', '_m.o', '_m.h', '_m.born', '_m.ctid AS tid'].join(', ')}
+    FROM ${reader.table(memory.id)} AS _m WHERE ${all.join(' AND ') || 'true'}`;
 }
 
 export function ageConditions(reader: Reader, age: Age | 'any', alias: string): string[] {

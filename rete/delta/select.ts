@@ -48,7 +48,8 @@ class Chain {
   #corrections(filter: SelectNode, age: Age): string[] {
     const source = this.reader.network.node(filter.inputs[0]);
     const later = source.op === 'source' ? this.reader.later(source) : undefined;
-    const undone = `SELECT ${[...named(filter.columns.map((_, i) => `_0.c${i}`)), '-_0.w AS w'].join(', ')} FROM (${this.reader.rows(filter.id)}) AS _0`;
+    const undone = `SELECT ${[...named(filter.columns.map((_, i) => `_0.c${i}`)), '-_0.w AS w'].join(', ')}
+      FROM (${this.reader.rows(filter.id)}) AS _0`;
     return [
       ...(later && source.op === 'source' ? [filterSql(filter, logRows(source, later, '-'))] : []),
       ...(age === 'old' ? [undone] : []),
@@ -74,7 +75,8 @@ class Chain {
       `_p.w * ${alias}.w`,
     );
     const search = (rows: string, from: string): string =>
-      `SELECT ${list} FROM ${from}, LATERAL (SELECT * FROM (${rows}) AS ${alias} WHERE ${print(due, { column })} OFFSET 0) AS ${alias}`;
+      `SELECT ${list} FROM ${from}, LATERAL (
+        SELECT * FROM (${rows}) AS ${alias} WHERE ${print(due, { column })} OFFSET 0) AS ${alias}`;
     this.#joined.push(input);
 
     const filter = this.reader.network.node(this.node.inputs[input]);
@@ -86,9 +88,11 @@ class Chain {
     // The log has no index, so its rows are hashed. A FULL JOIN is the one kind that cannot become a nested loop.
     const corrections = this.#corrections(filter, age);
     const hashes = [probe.hash, required(probe.ownHash, 'the hash')].map((hash) => print(hash, { column }));
-    const corrected = `SELECT * FROM (SELECT ${list} FROM _p FULL JOIN (${unionAll(corrections)}) AS ${alias} ON ${hashes.join(' = ')} OFFSET 0) AS _p
+    const corrected = `SELECT * FROM (
+      SELECT ${list} FROM _p FULL JOIN (${unionAll(corrections)}) AS ${alias} ON ${hashes.join(' = ')} OFFSET 0) AS _p
       WHERE _p.w IS NOT NULL AND CASE WHEN _p.w IS NOT NULL THEN ${print(due, { column: (id) => `_p.c${id}` })} END`;
-    this.#sql = `WITH _p AS (${this.#sql}) ${unionAll([search(filterSql(filter, tableRows(source)), '_p'), ...(corrections.length > 0 ? [corrected] : [])])}`;
+    const parts = [search(filterSql(filter, tableRows(source)), '_p'), ...(corrections.length > 0 ? [corrected] : [])];
+    this.#sql = `WITH _p AS (${this.#sql}) ${unionAll(parts)}`;
   }
 
   finish(): string {

@@ -53,13 +53,15 @@ export function featuresSql(
   textLimit: number,
 ): string {
   const arrays = features.map(({ isText }, i) => {
-    const text = `CASE WHEN octet_length(_0.c${i}) > ${textLimit} THEN chr(${OVERLONG}) ELSE CAST(_0.c${i} AS text) END`;
+    const text = `CASE WHEN octet_length(_0.c${i}) > ${textLimit} THEN chr(${OVERLONG})
+      ELSE CAST(_0.c${i} AS text) END`;
     return isText ? `argus_private.stored_bytes(array_agg(${text}))` : `array_send(array_agg(_0.c${i}))`;
   });
   const positions = [...new Set(features.flatMap(({ source }) => source.columns))];
   const values = ['_0.at', ...named(features.map(({ source }) => source.sql))];
   return `SELECT ${['array_send(array_agg(_0.at))', ...arrays].map((bytes) => `encode(${bytes}, 'hex')`).join(', ')}
-    FROM (SELECT ${values.join(', ')} FROM (${batch.all(positions)}) AS _0 ${features.some(({ isText }) => isText) ? 'OFFSET 0' : ''}) AS _0
+    FROM (SELECT ${values.join(', ')}
+          FROM (${batch.all(positions)}) AS _0 ${features.some(({ isText }) => isText) ? 'OFFSET 0' : ''}) AS _0
     ${slices > 1 ? `GROUP BY ${batch.spread} % ${slices}` : 'HAVING count(*) > 0'}`;
 }
 

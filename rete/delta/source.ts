@@ -22,7 +22,8 @@ export function logValues(node: SourceNode): string[] {
 }
 
 export function logRows(node: SourceNode, condition: string, sign = ''): string {
-  return `SELECT ${[...logValues(node), `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l WHERE ${condition}`;
+  return `SELECT ${[...logValues(node), `${sign}_l.w AS w`].join(', ')} FROM ${logTable(node.source)} AS _l
+    WHERE ${condition}`;
 }
 
 export function tableRows(node: SourceNode): string {

@@ -1,8 +1,8 @@
 import { isComparison } from './comparison.js';
 import { type Expr, keyOf, mentions, touches } from './expr.js';
 
-const COARSE =
-  /^(and|or|not|test|cast:date|fn:(date|date_trunc|date_bin|to_char|floor|ceil|round|trunc|extract|extract:(?!epoch).*))$/;
+const COARSE_FUNCTIONS = 'date|date_trunc|date_bin|to_char|floor|ceil|round|trunc|extract|extract:(?!epoch).*';
+const COARSE = new RegExp(`^(and|or|not|test|cast:date|fn:(${COARSE_FUNCTIONS}))$`);
 
 /**
  * Whether the clock changes a value at every tick, and not just now and then as it does today's date or a comparison.

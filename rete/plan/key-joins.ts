@@ -1,6 +1,7 @@
 // A table that is searched by its primary key gives one row at most. So where the conditions above need that row,
-// EXISTS, IN, LEFT JOIN, LATERAL with LIMIT and scalar subqueries are all the same inner join, and a second search by the
-// same key reads the same row. This is not legal where a row without a match can pass, as under IS NULL or NOT EXISTS.
+// EXISTS, IN, LEFT JOIN, LATERAL with LIMIT and scalar subqueries are all the same inner join, and a second search by
+// the same key reads the same row.
+// This is not legal where a row without a match can pass, as under IS NULL or NOT EXISTS.
 import { column, type Expr, isNotNull, keyOf, TRUE, when } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
 import { requiredColumns } from '../expr/truth.js';

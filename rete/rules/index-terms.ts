@@ -32,7 +32,8 @@ export function sidesOf(condition: Expr): { row: Expr; fixed: Expr; isMirrored: 
 /** Whether two texts are equal only if their bytes are. Other collations can ignore case and accents. */
 export function comparesBytes(c: Compilation, { collation }: Type): boolean {
   if (!collation) return true;
-  const question = `SELECT collisdeterministic FROM pg_collation WHERE oid = CAST(${literal(collation)} AS regcollation)`;
+  const question = `SELECT collisdeterministic FROM pg_collation
+    WHERE oid = CAST(${literal(collation)} AS regcollation)`;
   return c.facts.value(question) === 'true';
 }
 

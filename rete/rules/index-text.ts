@@ -50,7 +50,8 @@ function foldedText(c: Compilation, text: Expr, collation: string | undefined, c
   const letters = print(inCase(change, sql`'Ii'`, collation), { column: String });
   if (c.facts.value(`SELECT ${letters} IN ('ii', 'II') AND getdatabaseencoding() = 'UTF8'`) !== 'true')
     return undefined;
-  return sql`CASE WHEN length(${text}) = octet_length(${text}) THEN ${text} ELSE ${inCase(change, text, collation)} END`;
+  const folded = inCase(change, text, collation);
+  return sql`CASE WHEN length(${text}) = octet_length(${text}) THEN ${text} ELSE ${folded} END`;
 }
 
 /** Where to search for the needles of a test that tells cases apart. */

@@ -34,7 +34,8 @@ export function slidingWindowOf(c: Compilation, condition: Expr): SlidingWindow 
   if (!instant || columnsOf(instant).length === 0 || mentions(instant, 'clock') || !isSafe(instant)) return undefined;
   if (leaves(length).length > 0 || c.typeOf(instant).name !== TIMESTAMPTZ || c.typeOf(length).name !== 'interval')
     return undefined;
-  const isEven = sql`date_part('year', ${length}) = 0 AND date_part('month', ${length}) = 0 AND date_part('day', ${length}) = 0`;
+  const [years, months, days] = ['year', 'month', 'day'].map((unit) => sql`date_part('${unit}', ${length})`);
+  const isEven = sql`${years} = 0 AND ${months} = 0 AND ${days} = 0`;
   const answer = c.overMembers(sql`CASE WHEN ${isEven} THEN extract(epoch FROM ${length}) END`);
   const seconds = answer?.kind === 'constant' ? Number(answer.value) : NaN;
   return seconds > 0 && seconds < MAX_SECONDS

@@ -25,12 +25,14 @@ DECLARE
   change_id bigint;
   logged bigint;
 BEGIN
-  IF TG_RELID <> %2$L::oid OR NOT argus_private.columns_fit(%2$L::regclass, %3$s) OR argus_private.has_strangers(%2$L::regclass, %4$s)
+  IF TG_RELID <> %2$L::oid OR NOT argus_private.columns_fit(%2$L::regclass, %3$s)
+    OR argus_private.has_strangers(%2$L::regclass, %4$s)
      OR pg_sequence_last_value('argus_private.overflow_%1$s') IS NOT NULL
   THEN
     IF pg_sequence_last_value('argus_private.overflow_%1$s') IS NOT NULL THEN
       RETURN NULL;
-    ELSIF NOT (CASE WHEN TG_RELID = %2$L::oid THEN argus_private.columns_fit(%2$L::regclass, %3$s) ELSE argus_private.columns_fit(TG_RELID, %3$s) END) THEN
+    ELSIF NOT (CASE WHEN TG_RELID = %2$L::oid THEN argus_private.columns_fit(%2$L::regclass, %3$s)
+               ELSE argus_private.columns_fit(TG_RELID, %3$s) END) THEN
       PERFORM argus_private.log_gap(%1$s);%13$s
       RETURN NULL;
     ELSIF TG_LEVEL = 'STATEMENT' AND argus_private.has_strangers(TG_RELID, %4$s) THEN
@@ -81,11 +83,13 @@ EXCEPTION WHEN program_limit_exceeded THEN
         DECLARE
           styles jsonb;
         BEGIN
-          styles := argus_private.swap_settings('{"DateStyle": "ISO", "IntervalStyle": "postgres", "extra_float_digits": "3"}');
+          styles := argus_private.swap_settings(
+            '{"DateStyle": "ISO", "IntervalStyle": "postgres", "extra_float_digits": "3"}');
           IF TG_LEVEL = 'STATEMENT' THEN
             EXECUTE argus_private.log_by_name(%1$s, TG_RELID, 'new_rows') USING nextval('argus_private.change_id');
           ELSE
-            EXECUTE argus_private.log_by_name(%1$s, TG_RELID, '(SELECT ($2).*)') USING nextval('argus_private.change_id'), NEW;
+            EXECUTE argus_private.log_by_name(%1$s, TG_RELID, '(SELECT ($2).*)')
+            USING nextval('argus_private.change_id'), NEW;
           END IF;
           PERFORM argus_private.swap_settings(styles), argus_private.limit_backlog(%1$s, 'argus_private.log_%1$s');
         EXCEPTION WHEN OTHERS THEN

@@ -4,7 +4,8 @@
 -- A lane's time is divided evenly among its nodes, and each node's among the profiles that share it.
 -- The answer is a map because the planner cannot guess these sizes, and would join them row against row.
 CREATE OR REPLACE FUNCTION argus_private.loads() RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET enable_nestloop = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+SET enable_nestloop = off AS $$
 DECLARE
   lags jsonb;
   costs jsonb;
@@ -20,9 +21,11 @@ BEGIN
               SELECT 'feed ' || id, step, unnest(sources) FROM argus_private.feeds) AS l
         LEFT JOIN waiting w ON w.source = l.source AND (w.step IS NULL OR w.step > l.step) GROUP BY 1) AS oldest;
 
-  WITH users AS (SELECT lane, root, node, sum(profiles) OVER (PARTITION BY lane, node)::float8 AS profiles FROM argus_private.node_uses)
+  WITH users AS (SELECT lane, root, node, sum(profiles) OVER (PARTITION BY lane, node)::float8 AS profiles
+                 FROM argus_private.node_uses)
   SELECT jsonb_object_agg(id, cost) INTO costs
-  FROM (SELECT concat_ws(' ', 'lane', lane, g.part) AS id, argus_private.faded(l.spent, l.spent_at) * own.nodes / whole.nodes AS cost
+  FROM (SELECT concat_ws(' ', 'lane', lane, g.part) AS id,
+          argus_private.faded(l.spent, l.spent_at) * own.nodes / whole.nodes AS cost
         FROM argus_private.group_roots g
         JOIN (SELECT lane, root, sum(1 / profiles) AS nodes FROM users GROUP BY 1, 2) AS own USING (lane, root)
         JOIN (SELECT lane, count(DISTINCT node) AS nodes FROM users GROUP BY 1) AS whole USING (lane)

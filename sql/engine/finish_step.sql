@@ -1,4 +1,5 @@
--- Stores a lane's new position. A tick of the clock that has written nothing leaves it, so an idle engine writes nothing.
+-- Stores a lane's new position.
+-- A tick of the clock that has written nothing leaves it, so an idle engine writes nothing.
 CREATE OR REPLACE FUNCTION argus_private.finish_step(lane integer, reached bigint, at timestamptz, has_changes boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN

@@ -12,9 +12,11 @@ BEGIN
     EXCEPTION WHEN lock_not_available OR transaction_rollback OR insufficient_resources THEN
       RAISE;
     WHEN OTHERS THEN
-      -- Its profiles are analysed again, and fail with the cause, so that no sync waits for a repair that cannot be made.
+      -- Its profiles are analysed again, and fail with the cause, so that no sync waits for a repair that cannot be
+      -- made.
       PERFORM argus_private.recheck(ARRAY(
-        SELECT p.id FROM argus.profiles p, argus_private.sources s WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text), 'schema');
+        SELECT p.id FROM argus.profiles p, argus_private.sources s
+        WHERE s.id = source_id AND p.analysis -> 'tables' ? s.relation::text), 'schema');
     END;
   END LOOP;
   IF EXISTS (SELECT FROM argus_private.source_marks m
@@ -22,6 +24,7 @@ BEGIN
   THEN
     PERFORM argus_private.note_drift(source_id);
   END IF;
-  INSERT INTO argus_private.source_marks SELECT source_id, latest WHERE latest IS NOT NULL ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
+  INSERT INTO argus_private.source_marks SELECT source_id, latest WHERE latest IS NOT NULL
+  ON CONFLICT (source) DO UPDATE SET mark = excluded.mark;
 END
 $$;

@@ -3,6 +3,7 @@ CREATE OR REPLACE FUNCTION argus_private.readers_of(owner oid, names jsonb) RETU
 LANGUAGE sql STABLE AS $$
   SELECT owner
   UNION
-  SELECT c.relowner FROM jsonb_array_elements_text(names) AS other, parse_ident(other, false) AS parts, pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  SELECT c.relowner FROM jsonb_array_elements_text(names) AS other, parse_ident(other, false) AS parts, pg_class c
+  JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relname = parts[2]::name AND n.nspname = parts[1]::name AND c.relkind = 'v';
 $$;

@@ -82,7 +82,8 @@ BEGIN
   JOIN argus.profiles p ON p.id = v.profile_id
   LEFT JOIN argus_private.runs r ON r.id = p.id,
   LATERAL (SELECT r.version IS DISTINCT FROM p.version AND v.step IS NOT NULL AS is_new,
-                  -- It has yet to be computed from an earlier step. Starting at this one would silence the rows between.
+                  -- It has yet to be computed from an earlier step.
+                  -- Starting at this one would silence the rows between.
                   r.from_step IS NOT NULL AS still_owed,
                   -- Only a lane brings a profile's result exactly to the step of its edit.
                   (r.from_step <= r.silent_until) IS NOT TRUE AND NOT r.fresh

@@ -6,7 +6,8 @@ DECLARE
 BEGIN
   WITH stored AS (
     INSERT INTO argus_private.feed_outputs AS o
-    SELECT (c -> 2)::bigint, jsonb_hash_extended(c - 3, 0), c - 3, sum((c -> 3)::integer) FROM jsonb_array_elements(changes) AS c GROUP BY 1, 2, 3
+    SELECT (c -> 2)::bigint, jsonb_hash_extended(c - 3, 0), c - 3, sum((c -> 3)::integer)
+    FROM jsonb_array_elements(changes) AS c GROUP BY 1, 2, 3
     ON CONFLICT (profile, hash) DO UPDATE SET copies = o.copies + excluded.copies
     RETURNING ctid, copies)
   SELECT array_agg(ctid) INTO emptied FROM stored WHERE copies <= 0;

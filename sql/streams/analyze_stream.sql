@@ -14,12 +14,14 @@ DECLARE
 BEGIN
   IF octet_length(stream.query) > max_bytes THEN
     RAISE program_limit_exceeded USING
-      MESSAGE = format('the query has %s bytes, and the limit is %s', octet_length(stream.query), max_bytes), HINT = 'Put long lists of values in a table, and join to it.';
+      MESSAGE = format('the query has %s bytes, and the limit is %s', octet_length(stream.query), max_bytes),
+      HINT = 'Put long lists of values in a table, and join to it.';
   END IF;
   words := argus_private.tokens_of(stream.query);
   parts := argus_private.leading_name(words);
   SELECT c.* INTO relation
-  FROM jsonb_array_elements_text(CASE cardinality(parts) WHEN 2 THEN to_jsonb(parts[:1]) ELSE schemas END) WITH ORDINALITY AS path (name, n)
+  FROM jsonb_array_elements_text(CASE cardinality(parts)
+                                 WHEN 2 THEN to_jsonb(parts[:1]) ELSE schemas END) WITH ORDINALITY AS path (name, n)
   JOIN pg_namespace s ON s.nspname = path.name::name
   JOIN pg_class c ON c.relnamespace = s.oid AND c.relname = parts[cardinality(parts)]::name
   ORDER BY path.n LIMIT 1;
@@ -30,14 +32,17 @@ BEGIN
       RAISE wrong_object_type USING
         MESSAGE = format('%s is not a permanent table, so no rows are inserted into it', leads),
         HINT = 'Put the table whose new rows the stream takes first in its FROM. Views can be joined to it.';
-    ELSIF NOT (has_any_column_privilege(stream.owner::oid, relation.oid, 'SELECT') AND has_schema_privilege(stream.owner::oid, relation.relnamespace, 'USAGE')) THEN
+    ELSIF NOT (has_any_column_privilege(stream.owner::oid, relation.oid, 'SELECT')
+               AND has_schema_privilege(stream.owner::oid, relation.relnamespace, 'USAGE')) THEN
       RAISE insufficient_privilege USING
-        MESSAGE = format('permission denied for table %s', leads), HINT = format('A stream runs with the rights of its owner, %s. Grant that role the right.', stream.owner);
+        MESSAGE = format('permission denied for table %s', leads),
+        HINT = format('A stream runs with the rights of its owner, %s. Grant that role the right.', stream.owner);
     END IF;
   ELSIF parts[:1] = '{argus_streams}' AND cardinality(parts) = 2 THEN
     leads := format('argus_streams.%I', parts[2]);
   ELSE
-    RAISE undefined_table USING MESSAGE = format('relation "%s" does not exist', array_to_string(parts, '.')), HINT = 'Create the table first, or correct its name.';
+    RAISE undefined_table USING MESSAGE = format('relation "%s" does not exist', array_to_string(parts, '.')),
+      HINT = 'Create the table first, or correct its name.';
   END IF;
 
   RETURN jsonb_build_object(
@@ -46,6 +51,7 @@ BEGIN
     'leads', leads,
     'model', (SELECT min(d.id) FROM argus.definitions d, generate_subscripts(words, 1) AS i
               WHERE d.kind = 'model instance' AND d.owner = stream.owner
-                AND words[i] IN (d.name, '"' || replace(d.name, '"', '""') || '"') AND words[i + 1] = '.' AND words[i + 3] = '('));
+                AND words[i] IN (d.name, '"' || replace(d.name, '"', '""') || '"') AND words[i + 1] = '.'
+                AND words[i + 3] = '('));
 END
 $$;

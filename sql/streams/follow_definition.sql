@@ -12,24 +12,33 @@ BEGIN
     PERFORM argus_private.forget_state(OLD.id);
     RETURN OLD;
   ELSIF TG_OP = 'UPDATE' THEN
-    RAISE feature_not_supported USING MESSAGE = 'a definition cannot be updated', HINT = 'Give argus.execute a CREATE OR REPLACE.';
+    RAISE feature_not_supported USING MESSAGE = 'a definition cannot be updated',
+      HINT = 'Give argus.execute a CREATE OR REPLACE.';
   ELSIF octet_length(NEW.statement) > max_bytes THEN
-    RAISE program_limit_exceeded USING MESSAGE = format('the statement has %s bytes, and the limit is %s', octet_length(NEW.statement), max_bytes);
+    RAISE program_limit_exceeded USING
+      MESSAGE = format('the statement has %s bytes, and the limit is %s', octet_length(NEW.statement), max_bytes);
   ELSIF EXISTS (SELECT FROM argus.definitions WHERE (kind, name) = (NEW.kind, NEW.name)) THEN
-    RAISE duplicate_object USING MESSAGE = format('the %s "%s" already exists', NEW.kind, NEW.name), HINT = 'Drop it, choose another name, or write CREATE OR REPLACE.';
+    RAISE duplicate_object USING MESSAGE = format('the %s "%s" already exists', NEW.kind, NEW.name),
+      HINT = 'Drop it, choose another name, or write CREATE OR REPLACE.';
   END IF;
 
   words := argus_private.tokens_of(NEW.statement);
   outline := CASE
     WHEN cardinality(array_positions(words, '(')) <> cardinality(array_positions(words, ')'))
-      OR cardinality(array_positions(words, '{')) <> cardinality(array_positions(words, '}')) THEN 'a closing bracket for each opening one'
-    WHEN NEW.kind = 'aggregate' AND array_to_string(words, ' ') !~ '\( .*\) (:|returns) .+ \{ .*(initialize|iterate) .*\}$'
-      THEN 'WINDOW AGGREGATE name(parameter type): type { TABLE state(column type); INITIALIZE: { ... } ITERATE: { ... } EXPIRE: { ... } TERMINATE: { ... } }'
-    WHEN NEW.kind = 'model type' AND 'uda' <> ALL (words) THEN 'CREATE MODEL TYPE name { learn (UDA aggregate), classify (UDA aggregate) }'
-    WHEN NEW.kind = 'model instance' AND array_to_string(words, ' ') !~ ' instance ("[^"]+"|\S+) as ("[^"]+"|\S+)( \( .*\))?$'
+      OR cardinality(array_positions(words, '{')) <> cardinality(array_positions(words, '}'))
+        THEN 'a closing bracket for each opening one'
+    WHEN NEW.kind = 'aggregate'
+      AND array_to_string(words, ' ') !~ '\( .*\) (:|returns) .+ \{ .*(initialize|iterate) .*\}$'
+      THEN 'WINDOW AGGREGATE name(parameter type): type { TABLE state(column type); '
+        || 'INITIALIZE: { ... } ITERATE: { ... } EXPIRE: { ... } TERMINATE: { ... } }'
+    WHEN NEW.kind = 'model type' AND 'uda' <> ALL (words)
+      THEN 'CREATE MODEL TYPE name { learn (UDA aggregate), classify (UDA aggregate) }'
+    WHEN NEW.kind = 'model instance'
+      AND array_to_string(words, ' ') !~ ' instance ("[^"]+"|\S+) as ("[^"]+"|\S+)( \( .*\))?$'
       THEN 'CREATE MODEL INSTANCE name AS type [(option => value, ...)]' END;
   IF outline IS NOT NULL THEN
-    RAISE syntax_error USING MESSAGE = format('syntax error in the %s "%s"', NEW.kind, NEW.name), HINT = format('Write %s.', outline);
+    RAISE syntax_error USING MESSAGE = format('syntax error in the %s "%s"', NEW.kind, NEW.name),
+      HINT = format('Write %s.', outline);
   END IF;
   NEW.id := nextval('argus_private.stream_id');
   NEW.owner := (NEW.analysis ->> 'editor')::regrole;

@@ -12,7 +12,8 @@ BEGIN
     PERFORM argus_private.set_aside(stream_id, pg_sequence_last_value('argus_private.step_id'));
   END IF;
   UPDATE argus_private.stream_runs
-  SET source = new_source, step = run.step, change = run.change, gaps = gaps + (is_swap AND NOT starts_with(leads, 'argus_streams.'))::integer
+  SET source = new_source, step = run.step, change = run.change,
+    gaps = gaps + (is_swap AND NOT starts_with(leads, 'argus_streams.'))::integer
   WHERE id = stream_id;
 END
 $$;

@@ -8,7 +8,8 @@ DECLARE
   in_from boolean := false;
 BEGIN
   IF words[1] IS DISTINCT FROM 'select' THEN
-    RAISE invalid_object_definition USING MESSAGE = 'the query must be one SELECT', HINT = 'Begin it with SELECT. In place of WITH, use a subquery.';
+    RAISE invalid_object_definition USING MESSAGE = 'the query must be one SELECT',
+      HINT = 'Begin it with SELECT. In place of WITH, use a subquery.';
   END IF;
   FOR i IN 2 .. cardinality(words) LOOP
     IF NOT in_from THEN
@@ -21,6 +22,7 @@ BEGIN
       RETURN parse_ident(CASE WHEN words[i + 1] = '.' THEN array_to_string(words[i : i + 2], '') ELSE words[i] END);
     END IF;
   END LOOP;
-  RAISE invalid_object_definition USING MESSAGE = 'the query reads no table', HINT = 'Name the table whose new rows it takes, first in its FROM.';
+  RAISE invalid_object_definition USING MESSAGE = 'the query reads no table',
+    HINT = 'Name the table whose new rows it takes, first in its FROM.';
 END
 $$;

@@ -6,7 +6,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
   names text[];
 BEGIN
-  EXECUTE format('SELECT ARRAY(SELECT json_object_keys(to_json(_blank.*))) FROM (SELECT (NULL::%s).*) AS _blank', member) INTO names;
+  EXECUTE format('SELECT ARRAY(SELECT json_object_keys(to_json(_blank.*))) FROM (SELECT (NULL::%s).*) AS _blank',
+                 member) INTO names;
   names := ARRAY(
     SELECT unnest(names)
     EXCEPT SELECT unnest(omitted) FROM argus_private.sources WHERE id = source_id

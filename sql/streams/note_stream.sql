@@ -3,7 +3,8 @@ CREATE OR REPLACE FUNCTION argus_private.note_stream(stream_id bigint, new_versi
 LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO argus_private.edits (stream_id, version, xid, snapshot, last_change, at)
-  VALUES (note_stream.stream_id, new_version, pg_current_xact_id(), pg_current_snapshot(), pg_sequence_last_value('argus_private.change_id'), clock_timestamp());
+  VALUES (note_stream.stream_id, new_version, pg_current_xact_id(), pg_current_snapshot(),
+          pg_sequence_last_value('argus_private.change_id'), clock_timestamp());
   PERFORM argus_private.wake();
 END
 $$;

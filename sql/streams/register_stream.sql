@@ -14,11 +14,14 @@ BEGIN
   NEW.analysis := OLD.analysis;
 
   IF coalesce(btrim(NEW.name), '') = '' OR octet_length(NEW.name) > 63 THEN
-    RAISE invalid_parameter_value USING MESSAGE = 'its name must have 1 to 63 bytes', HINT = 'It is also the name of its output table.';
+    RAISE invalid_parameter_value USING MESSAGE = 'its name must have 1 to 63 bytes',
+      HINT = 'It is also the name of its output table.';
   ELSIF NEW.retention < interval '0' THEN
-    RAISE invalid_parameter_value USING MESSAGE = '"retention" is negative', HINT = 'Leave it NULL to keep all its output.';
+    RAISE invalid_parameter_value USING MESSAGE = '"retention" is negative',
+      HINT = 'Leave it NULL to keep all its output.';
   ELSIF NEW.shed_after <= interval '0' THEN
-    RAISE invalid_parameter_value USING MESSAGE = '"shed_after" must be positive', HINT = 'Leave it NULL to take every row.';
+    RAISE invalid_parameter_value USING MESSAGE = '"shed_after" must be positive',
+      HINT = 'Leave it NULL to take every row.';
   END IF;
 
   IF TG_OP = 'INSERT' OR NEW.query IS DISTINCT FROM OLD.query OR NEW.backfill > OLD.backfill THEN
@@ -31,7 +34,8 @@ BEGIN
   RETURN NEW;
 EXCEPTION WHEN OTHERS THEN
   GET STACKED DIAGNOSTICS cause = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
-  RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('stream "%s": %s', NEW.name, cause), HINT = coalesce(nullif(remedy, ''), 'Correct its query.');
+  RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('stream "%s": %s', NEW.name, cause),
+    HINT = coalesce(nullif(remedy, ''), 'Correct its query.');
 END
 $$;
 

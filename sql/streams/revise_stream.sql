@@ -19,11 +19,13 @@ BEGIN
       IF stream.backfill OR run.leads IS DISTINCT FROM stream.analysis ->> 'leads' THEN
         DELETE FROM argus_private.stream_backlog b WHERE b.stream = run.id;
         UPDATE argus_private.stream_runs
-        SET leads = stream.analysis ->> 'leads', step = edit.step, change = 0, unfilled = stream.backfill, backlog_rows = 0, backlog_bytes = 0, source = NULL
+        SET leads = stream.analysis ->> 'leads', step = edit.step, change = 0, unfilled = stream.backfill,
+          backlog_rows = 0, backlog_bytes = 0, source = NULL
         WHERE id = run.id;
       END IF;
       UPDATE argus_private.stream_runs
-      SET version = edit.version, team = coalesce((stream.analysis ->> 'model')::bigint, id), mark = NULL, error = NULL, waits = false, turns = turns + 1
+      SET version = edit.version, team = coalesce((stream.analysis ->> 'model')::bigint, id), mark = NULL, error = NULL,
+        waits = false, turns = turns + 1
       WHERE id = run.id;
     END IF;
     UPDATE argus_private.stream_runs r SET source = s.id

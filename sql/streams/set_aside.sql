@@ -20,14 +20,20 @@ BEGIN
       WITH waiting AS (
         SELECT *, sum(size) OVER (ORDER BY step, change, n) AS bytes
         FROM (SELECT p.step, p.change, _l.n, s.first_at, cells, length(cells::text) AS size
-              FROM argus_private.log_%s _l JOIN argus_private.pending_inserts($1, $2) p USING (change) JOIN argus_private.steps s USING (step), coalesce(_l.c0, %s) AS cells
+              FROM argus_private.log_%s _l JOIN argus_private.pending_inserts($1, $2) p USING (change)
+              JOIN argus_private.steps s USING (step), coalesce(_l.c0, %s) AS cells
               WHERE _l.ctid >= $3 AND _l.ctid <= $4) AS sized),
-      kept AS (INSERT INTO argus_private.stream_backlog SELECT ($1).id, step, change, n, first_at, false, cells FROM waiting WHERE bytes <= $5)
-      SELECT count(*), count(*) FILTER (WHERE bytes <= $5), coalesce(max(bytes) FILTER (WHERE bytes <= $5), 0) FROM waiting$sql$,
-      run.source, (SELECT argus_private.cells_of(argus_private.column_names(columns), id) FROM argus_private.sources WHERE id = run.source))
-    INTO found_rows, kept_rows, kept_bytes USING run, upto, span.first_tid, span.last_tid, (SELECT max_backlog FROM argus.settings) - run.backlog_bytes;
+      kept AS (INSERT INTO argus_private.stream_backlog SELECT ($1).id, step, change, n, first_at, false, cells
+               FROM waiting WHERE bytes <= $5)
+      SELECT count(*), count(*) FILTER (WHERE bytes <= $5), coalesce(max(bytes) FILTER (WHERE bytes <= $5), 0)
+      FROM waiting$sql$,
+      run.source, (SELECT argus_private.cells_of(argus_private.column_names(columns), id) FROM argus_private.sources
+                   WHERE id = run.source))
+    INTO found_rows, kept_rows, kept_bytes USING run, upto, span.first_tid, span.last_tid, (
+      SELECT max_backlog FROM argus.settings) - run.backlog_bytes;
     UPDATE argus_private.stream_runs
-    SET backlog_rows = backlog_rows + kept_rows, backlog_bytes = backlog_bytes + kept_bytes, lost_rows = lost_rows + found_rows - kept_rows WHERE id = stream_id;
+    SET backlog_rows = backlog_rows + kept_rows, backlog_bytes = backlog_bytes + kept_bytes,
+      lost_rows = lost_rows + found_rows - kept_rows WHERE id = stream_id;
   END IF;
   PERFORM argus_private.move_stream(stream_id, upto, 0);
 END

@@ -7,7 +7,8 @@ DECLARE
 BEGIN
   RETURN encode(sha256(convert_to(concat(
     ARRAY(SELECT argus_private.dependency_mark(reader, used)
-          FROM unnest(objects) AS used, argus_private.readers_of(owner::oid, to_jsonb(objects)) AS reader ORDER BY used, reader),
+          FROM unnest(objects) AS used, argus_private.readers_of(owner::oid, to_jsonb(objects)) AS reader
+          ORDER BY used, reader),
     ARRAY(SELECT d.id FROM argus.definitions d WHERE ':' || d.name = ANY (uses) ORDER BY d.id)), 'UTF8')), 'hex');
 END
 $$;

@@ -66,7 +66,10 @@ export class Admissions implements Service {
     return [...this.#parts.readings.pins, ...failed];
   }
 
-  /** What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be met. */
+  /**
+   * What was registered or edited after the demand is not waited for, or a steady stream of that would never let it be
+   * met.
+   */
   hasReached({ step }: Demand): boolean {
     const { roster } = this.runtime;
     const isOwed = ({ from }: { from: Moment | null }): boolean => !from || from.step <= step;

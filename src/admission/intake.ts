@@ -17,8 +17,9 @@ const losesChanges = ({ batches }: Step): boolean => batches.some(({ gap }) => g
 const isReplayed = ({ cut, batches }: Step): boolean => cut && batches.length > 0;
 
 /**
- * Profiles that start at different steps can still be built together. New ones without backfill start from the earliest,
- * and stay silent until their own; new ones with backfill start from the latest.
+ * Profiles that start at different steps can still be built together.
+ * New ones without backfill start from the earliest, and stay silent until their own; new ones with backfill start from
+ * the latest.
  */
 function goesWith({ steps }: Timeline, first: ProfileState): (entry: ProfileState) => boolean {
   const start = first.from?.step;

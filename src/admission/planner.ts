@@ -85,7 +85,9 @@ export class Planner {
     }
   }
 
-  /** The running profiles of a shape that `count` new ones should be planned with. Plain filters have no plan to share. */
+  /**
+   * The running profiles of a shape that `count` new ones should be planned with. Plain filters have no plan to share.
+   */
   #absorbed(shape: string, count: number): { home?: Lane; ids: number[] } {
     const { roster } = this.runtime;
     const options = lanesOf(this.runtime)

@@ -107,7 +107,8 @@ export class Catalog {
         ? await rowsOf<{ collation: string | null }>(
             client,
             `SELECT pg_collation_for(c${i}) AS collation
-            FROM (SELECT) AS _o LEFT JOIN (SELECT * FROM (${select}) AS _d LIMIT 0) AS _d (${fields.map((_, at) => `c${at}`).join(', ')}) ON true`,
+            FROM (SELECT) AS _o LEFT JOIN (
+              SELECT * FROM (${select}) AS _d LIMIT 0) AS _d (${fields.map((_, at) => `c${at}`).join(', ')}) ON true`,
           )
         : [{ collation: null }];
       described.push({ name, type: await this.#type(client, dataTypeID, dataTypeModifier, collation) });
@@ -175,15 +176,15 @@ export class Catalog {
       .where('indisvalid', '=', true)
       .where('indpred', 'is', null)
       .where(
-        sql<boolean>`(SELECT amname FROM pg_am a JOIN pg_class c ON c.relam = a.oid WHERE c.oid = indexrelid) = 'btree'`,
+        sql<boolean>`(
+          SELECT amname FROM pg_am a JOIN pg_class c ON c.relam = a.oid WHERE c.oid = indexrelid) = 'btree'`,
       )
       .orderBy('indexrelid')
       .select([
         'indisprimary',
         'indisunique',
-        sql<
-          string[]
-        >`ARRAY(SELECT coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = indkey[i]), '')
+        sql<string[]>`ARRAY(SELECT coalesce((
+          SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = indkey[i]), '')
                                                    FROM generate_series(0, indnkeyatts - 1) AS i)`.as('columns'),
       ])
       .execute();

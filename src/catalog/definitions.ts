@@ -39,7 +39,8 @@ const ANALYSIS = sql<Pick<Definition, 'definition' | 'columns' | 'context' | 'op
     'definition', p.analysis -> 'definition', 'columns', p.analysis -> 'columns', 'opaque', p.analysis -> 'opaque',
     'context', (p.analysis -> 'context') - 'search_path', 'blind', p.analysis -> 'blind',
     'pattern', p.analysis -> 'pattern',
-    'clock', (p.analysis ->> 'clock')::boolean OR (p.analysis #> '{pattern, clauses}' @> '[{"timedOut": true}]') IS TRUE)`;
+    'clock', (p.analysis ->> 'clock')::boolean
+      OR (p.analysis #> '{pattern, clauses}' @> '[{"timedOut": true}]') IS TRUE)`;
 
 /** What the profiles of each shape share. */
 type Shapes = Map<string, Pick<Definition, 'shape' | 'columns' | 'context'>>;

@@ -60,7 +60,8 @@ export async function listAttempts(
     database,
     `
     SELECT tried FROM (
-      SELECT delivery_id, message_id, a.destination, alert_id, profile, kind, attempt, at, duration, status, error, due_at
+      SELECT delivery_id, message_id, a.destination, alert_id, profile, kind, attempt, at, duration, status,
+             error, due_at
       FROM argus.delivery_attempts a JOIN argus.deliveries m ON m.id = a.delivery_id) AS tried
     WHERE ${FILTER} AND (NOT $4 OR error IS NOT NULL) ORDER BY delivery_id DESC, attempt DESC LIMIT $3`,
     [...(await valuesOf(database, filter)), failed],

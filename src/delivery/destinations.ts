@@ -99,7 +99,8 @@ export async function amendDestination(
   only(
     await ask(
       database,
-      'UPDATE argus.destinations SET headers = jsonb_strip_nulls(headers || $2), labels = jsonb_strip_nulls(labels || $3) WHERE name = $1 RETURNING name',
+      `UPDATE argus.destinations SET headers = jsonb_strip_nulls(headers || $2),
+      labels = jsonb_strip_nulls(labels || $3) WHERE name = $1 RETURNING name`,
       [name, patch(headers, (key) => key.toLowerCase()), patch(labels, String)],
     ),
     name,
@@ -120,7 +121,8 @@ export function unmetFilters(database: Database, name: string): Promise<string[]
     `
     SELECT format('the name "%s"', pattern)
     FROM argus.destinations d, unnest(d.profiles) AS pattern, argus_private.names_of(ARRAY[pattern]) AS names
-    WHERE d.name = $1 AND NOT EXISTS (SELECT FROM argus.profiles p WHERE p.name = ANY (names) OR argus_private.fits(p.name, pattern))
+    WHERE d.name = $1 AND NOT EXISTS (
+      SELECT FROM argus.profiles p WHERE p.name = ANY (names) OR argus_private.fits(p.name, pattern))
     UNION ALL
     SELECT format('the severity "%s"', wanted) FROM argus.destinations d, unnest(d.severities) AS wanted
     WHERE d.name = $1 AND NOT EXISTS (SELECT FROM argus.profiles p WHERE lower(p.severity) = lower(wanted))`,

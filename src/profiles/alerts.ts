@@ -48,7 +48,8 @@ export async function listAlerts(
     client,
     `
     SELECT a.id, a.profile, a.version, (SELECT severity FROM argus.profiles p WHERE p.id = a.profile_id), a.data::text,
-           to_json(a.raised_at) AS "raisedAt", to_json(a.resolved_at) AS "resolvedAt", coalesce(t.state, 'new') AS state, t.assignee, t.reason, coalesce(t.notes, 0) AS notes
+           to_json(a.raised_at) AS "raisedAt", to_json(a.resolved_at) AS "resolvedAt",
+           coalesce(t.state, 'new') AS state, t.assignee, t.reason, coalesce(t.notes, 0) AS notes
     FROM argus.alerts a LEFT JOIN argus.triage t ON t.alert_id = a.id
     WHERE ($1::text IS NULL OR a.profile = $1)
       AND ($2::text IS NULL OR a.profile IN (SELECT name FROM argus.profiles WHERE lower(severity) = lower($2)))

@@ -101,7 +101,9 @@ export function formatProfile(profile: Partial<Settings> & { readonly query: str
     return value === null || value === DEFAULTS[setting]
       ? []
       : [
-          `-- ${setting}: ${(typeof value === 'object' ? value.map(column).join(', ') : String(value)).replace(/[\r\n]+/g, ' ')}\n`,
+          `-- ${setting}: ` +
+            (typeof value === 'object' ? value.map(column).join(', ') : String(value)).replace(/[\r\n]+/g, ' ') +
+            '\n',
         ];
   });
   return `${header.join('')}${profile.query}\n`;

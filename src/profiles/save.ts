@@ -31,7 +31,8 @@ const FIELDS = ['query', ...SETTINGS] as const;
 /** Registration has the last word. This only spares most queries a second look. */
 const MAY_BE_PATTERN = /\b(match_recognize|pattern|path)\s*([('$]|--|\/\*|e')/i;
 const GIVEN =
-  'json_to_recordset($1) AS g (name text, query text, severity text, key text[], every interval, backfill boolean, enabled boolean, description text)';
+  'json_to_recordset($1) AS g (name text, query text, severity text, key text[], every interval, ' +
+  'backfill boolean, enabled boolean, description text)';
 const INSERT = `INSERT INTO argus.profiles (name, ${FIELDS.join()}) SELECT name, ${FIELDS.join()}
   FROM ${GIVEN} ON CONFLICT (name) DO NOTHING RETURNING name, version`;
 const UPDATE = `UPDATE argus.profiles p SET (${FIELDS.join()}) = (${FIELDS.map((field) => `g.${field}`).join()})

@@ -33,7 +33,8 @@ export async function findDependents(client: pg.Client, schemas: string[]): Prom
        SELECT classid, objid FROM members
        WHERE refobjid = to_regnamespace('argus')
          AND classid NOT IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_default_acl'::regclass))
-     SELECT DISTINCT coalesce(pg_describe_object('pg_class'::regclass, r.ev_class, 0), pg_describe_object(classid, objid, 0)) AS name
+     SELECT DISTINCT coalesce(pg_describe_object('pg_class'::regclass, r.ev_class, 0),
+                              pg_describe_object(classid, objid, 0)) AS name
      FROM theirs LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid
        AND r.rulename = '_RETURN'`,
     [schemas],

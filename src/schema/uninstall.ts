@@ -31,7 +31,8 @@ export async function uninstall(databaseUrl: string): Promise<void> {
 async function listSchemas(client: pg.Client): Promise<string[]> {
   const { rows } = await client.query<{ name: string }>(`
     SELECT oid::regnamespace::text AS name FROM pg_namespace
-    WHERE nspname IN ('argus', 'argus_private', 'argus_streams') OR nspname IN (SELECT 'argus_owner_' || id FROM argus_private.gateways)`);
+    WHERE nspname IN ('argus', 'argus_private', 'argus_streams') OR nspname IN (
+      SELECT 'argus_owner_' || id FROM argus_private.gateways)`);
   return rows.map(({ name }) => name);
 }
 

@@ -39,8 +39,9 @@ describe('the ways of writing the clock', () => {
     'a window from a table of settings': where("ts > now() - (SELECT lim * interval '1 hour' FROM dim WHERE no = 0)"),
     'the silence of another table': where("now() - (SELECT max(ts) FROM u) > interval '1 hour'"),
     'a window for each outer row': where('EXISTS (SELECT FROM u WHERE u.k = t.k AND u.ts > now() - t.iv)'),
-    'a window for each row of an outer join':
-      "SELECT name, count(id) AS n FROM dim LEFT JOIN t ON name = s AND ts > now() - lim * interval '1 hour' GROUP BY name",
+    'a window for each row of an outer join': `SELECT name, count(id) AS n FROM dim
+      LEFT JOIN t ON name = s AND ts > now() - lim * interval '1 hour'
+       GROUP BY name`,
     'a follow-up that has happened by now': where(
       "NOT EXISTS (SELECT FROM u WHERE u.k = t.k AND u.ts BETWEEN t.ts AND least(now(), t.ts + interval '1 hour'))",
     ),
@@ -51,16 +52,22 @@ describe('the ways of writing the clock', () => {
       'SELECT k, min(now() - ts) AS least FROM t GROUP BY k HAVING max(extract(epoch FROM now() - ts)) > 12000',
     'an order by age': 'SELECT id FROM t ORDER BY now() - ts DESC, id LIMIT 3',
     'distinct ages': 'SELECT DISTINCT k, now() - ts AS age FROM t ORDER BY 2, 1 LIMIT 4',
-    'ages under UNION ALL':
-      "SELECT * FROM (SELECT id, now() - ts AS age FROM t UNION ALL SELECT id, now() - done FROM u) AS x WHERE age > interval '1 hour'",
-    'ages under an outer join':
-      "SELECT id, idle FROM t LEFT JOIN (SELECT k, now() - max(ts) AS idle FROM u GROUP BY k) AS x USING (k) WHERE idle > interval '1 hour' OR idle IS NULL",
-    'now() as the next row':
-      "SELECT id FROM (SELECT id, lead(ts, 1, now()) OVER (PARTITION BY k ORDER BY ts, id) - ts AS gap FROM t) AS x WHERE gap > interval '1 hour'",
-    'a series of recent hours': `SELECT h, count(id) AS n FROM generate_series(date_trunc('hour', now()) - interval '5 hours', date_trunc('hour', now()), interval '1 hour') AS h
+    'ages under UNION ALL': `SELECT * FROM (SELECT id, now() - ts AS age FROM t
+                                            UNION ALL SELECT id, now() - done FROM u) AS x
+       WHERE age > interval '1 hour'`,
+    'ages under an outer join': `SELECT id, idle FROM t LEFT JOIN (
+      SELECT k, now() - max(ts) AS idle FROM u GROUP BY k) AS x USING (k)
+       WHERE idle > interval '1 hour' OR idle IS NULL`,
+    'now() as the next row': `SELECT id FROM (
+      SELECT id, lead(ts, 1, now()) OVER (PARTITION BY k ORDER BY ts, id) - ts AS gap FROM t) AS x
+       WHERE gap > interval '1 hour'`,
+    'a series of recent hours': `SELECT h, count(id) AS n
+      FROM generate_series(date_trunc('hour', now()) - interval '5 hours', date_trunc('hour', now()),
+                           interval '1 hour') AS h
       LEFT JOIN t ON date_trunc('hour', ts) = h GROUP BY h`,
-    'a series of recent days':
-      "SELECT h, count(id) AS n FROM generate_series(current_date - 3, current_date, interval '1 day') AS h LEFT JOIN t ON d = h::date GROUP BY h",
+    'a series of recent days': `SELECT h, count(id) AS n
+      FROM generate_series(current_date - 3, current_date, interval '1 day') AS h
+       LEFT JOIN t ON d = h::date GROUP BY h`,
     'an aggregate of the date alone': 'SELECT k, max(current_date) AS today FROM t GROUP BY k',
     'a total of ages, which never rests': {
       query: "SELECT k FROM t GROUP BY k HAVING sum(now() - ts) > interval '3 hours'",

@@ -73,7 +73,8 @@ describe('as time passes', () => {
     join: `SELECT t.id FROM t JOIN u USING (k) WHERE ${recent('t')} AND ${recent('u')} AND t.v + u.v = 2`,
     'join whose other side is bounded by inference': `
       SELECT t.id FROM t JOIN u ON u.k = t.k AND u.ts >= t.ts WHERE ${recent('t')} AND t.v + u.v = 2`,
-    absence: `SELECT id FROM t WHERE ${recent('t')} AND NOT EXISTS (SELECT FROM u WHERE u.k = t.k AND u.v > 1 AND ${recent('u')})`,
+    absence: `SELECT id FROM t WHERE ${recent('t')} AND NOT EXISTS (
+      SELECT FROM u WHERE u.k = t.k AND u.v > 1 AND ${recent('u')})`,
   };
   const BATCH = 200;
 

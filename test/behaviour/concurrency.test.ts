@@ -81,10 +81,12 @@ describe('concurrent transactions', () => {
     await db.add('first', TOTALS);
     await db.sync();
     const tables = await db.sql(
-      `SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables WHERE tableowner = current_user AND schemaname !~ '^pg_'`,
+      `SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables
+       WHERE tableowner = current_user AND schemaname !~ '^pg_'`,
     );
     const dump = await begin(
-      `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1; LOCK ${tables.map(({ name }) => name)} IN ACCESS SHARE MODE`,
+      `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1;
+       LOCK ${tables.map(({ name }) => name)} IN ACCESS SHARE MODE`,
     );
     await db.add('second', 'SELECT t.id FROM t JOIN u USING (k)');
     await db.sql(`DELETE FROM argus.profiles WHERE name = 'first'`);

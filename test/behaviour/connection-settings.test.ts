@@ -61,7 +61,8 @@ describe('the settings of the registering connection', () => {
     await addUnder('TimeZone', ['UTC'], 'SELECT at, day, span, x FROM visits');
     const writer = await db.connect();
     await writer.query(`
-      SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = -10;
+      SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard;
+      SET extra_float_digits = -10;
       INSERT INTO visits VALUES (1, '2040-01-02 05:30', '02/01/2040', '-1 2:00', 0.1234567890123)`);
     await expectOpen(db, 'UTC', [
       { at: '2040-01-02T00:00:00+00:00', day: '2040-01-02', span: '-1 days -02:00:00', x: 0.1234567890123 },

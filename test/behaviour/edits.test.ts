@@ -45,7 +45,8 @@ describe('edits that the engine hears of late', () => {
     it(`raises a row that came due between registration and the engine's start (${strategy})`, async () => {
       await db.stop();
       await db.sql(
-        `CREATE TABLE jobs (id int PRIMARY KEY, v int, due timestamptz); INSERT INTO jobs VALUES (1, 20, now() - interval '1 s'), (2, 20, now() + interval '1 s')`,
+        `CREATE TABLE jobs (id int PRIMARY KEY, v int, due timestamptz);
+         INSERT INTO jobs VALUES (1, 20, now() - interval '1 s'), (2, 20, now() + interval '1 s')`,
       );
       await db.add('p', query.replace('t WHERE v > 10', 'jobs WHERE due < now()'), {});
       await letPass(db, '1.1 s');

@@ -3,7 +3,8 @@ import { expectAgreement, expectFailure, expectOpen, openRows } from '../tools/e
 import { LARGE, letPass, RECURSIVE, TOTALS, useEngine } from '../tools/fixtures.js';
 import { eventually } from '../tools/wait.js';
 
-const RUNAWAY = `WITH RECURSIVE r (n) AS (SELECT v FROM u UNION ALL SELECT n FROM r, generate_series(1, 100000) AS g WHERE g = 1) SELECT count(*) AS n FROM r`;
+const RUNAWAY = `WITH RECURSIVE r (n) AS (SELECT v FROM u
+  UNION ALL SELECT n FROM r, generate_series(1, 100000) AS g WHERE g = 1) SELECT count(*) AS n FROM r`;
 
 describe('one profile or table in trouble', () => {
   const db = useEngine();
@@ -50,7 +51,8 @@ describe('one profile or table in trouble', () => {
   for (const code of ['08001', '40001']) {
     it(`fails a profile whose function keeps raising SQLSTATE ${code}, and no other`, async () => {
       await db.sql(
-        `CREATE FUNCTION remote() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE 'the other server is down' USING ERRCODE = '${code}'; END $$`,
+        `CREATE FUNCTION remote() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE 'the other server is down'
+         USING ERRCODE = '${code}'; END $$`,
       );
       await db.add('bad', 'SELECT remote() AS n FROM t');
       await db.add('p', LARGE);
@@ -74,7 +76,8 @@ describe('one profile or table in trouble', () => {
       await db.connect('postgres')
     ).query(`CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER elsewhere FOREIGN DATA WRAPPER nowhere`);
     await db.sql(
-      'CREATE TABLE parts (id int, v int) PARTITION BY RANGE (id); CREATE TABLE near PARTITION OF parts FOR VALUES FROM (0) TO (10)',
+      `CREATE TABLE parts (id int, v int) PARTITION BY RANGE (id);
+       CREATE TABLE near PARTITION OF parts FOR VALUES FROM (0) TO (10)`,
     );
     await db.add('p', 'SELECT id, v FROM parts');
     await db.sql('INSERT INTO parts VALUES (1, 1)');

@@ -20,11 +20,14 @@ describe('a profile', () => {
     [false, ['resolved 2']],
     [true, ['resolved 2', 'raised 3']],
   ] as const) {
-    it(`when edited keeps alerts that still match, and ${backfill ? 'raises' : 'silences'} old rows that newly do`, async () => {
-      await raiseTwo({ backfill });
-      await set('query', 'SELECT id, v FROM t WHERE v < 25');
-      expect(await sequel()).to.have.members(events);
-    });
+    it(
+      `when edited keeps alerts that still match, ` + `and ${backfill ? 'raises' : 'silences'} old rows that newly do`,
+      async () => {
+        await raiseTwo({ backfill });
+        await set('query', 'SELECT id, v FROM t WHERE v < 25');
+        expect(await sequel()).to.have.members(events);
+      },
+    );
   }
 
   it('when edited with no engine running alerts on rows committed after the edit', async () => {

@@ -21,7 +21,8 @@ describe('the key that a query implies', () => {
       'id',
     ),
     'a join to row number one': keyed(
-      'SELECT id, x.v FROM t JOIN (SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY id) AS n FROM u) AS x ON x.k = t.k AND n = 1',
+      `SELECT id, x.v FROM t JOIN (
+        SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY id) AS n FROM u) AS x ON x.k = t.k AND n = 1`,
       'id',
     ),
     'both sides of a full join': keyed('SELECT t.id, u.id AS other, t.v FROM t FULL JOIN u USING (k)', 'id', 'other'),

@@ -73,8 +73,8 @@ describe('NULLs', () => {
       ],
     },
     'in a subtotal replace only one of two columns that hold the same value': {
-      query:
-        'SELECT a, b, (SELECT count(*) FROM u WHERE u.k = s.b) AS n FROM (SELECT k + v AS a, k + v AS b FROM t) s GROUP BY CUBE (a, b)',
+      query: `SELECT a, b, (SELECT count(*) FROM u WHERE u.k = s.b) AS n FROM (SELECT k + v AS a, k + v AS b FROM t) s
+         GROUP BY CUBE (a, b)`,
       steps: [['INSERT INTO t VALUES (1, 3, 0); INSERT INTO u VALUES (1, 3, 0)', 4]],
     },
     'in a subtotal differ from a NULL group': {

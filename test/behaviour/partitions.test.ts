@@ -37,7 +37,8 @@ describe('partitioned and inherited tables', () => {
     'a row that moves': partitioned(['UPDATE p SET k = 2', 2], ['DELETE FROM p2', 0]),
     'attaching a table whose columns are in another order': repartitioned(
       [
-        'CREATE TABLE p3 (v int, k int, id int); INSERT INTO p3 VALUES (20, 3, 3); ALTER TABLE p ATTACH PARTITION p3 FOR VALUES IN (3)',
+        `CREATE TABLE p3 (v int, k int, id int); INSERT INTO p3 VALUES (20, 3, 3);
+         ALTER TABLE p ATTACH PARTITION p3 FOR VALUES IN (3)`,
         3,
       ],
       ['INSERT INTO p3 VALUES (20, 3, 4)', 4],

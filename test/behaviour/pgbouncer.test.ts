@@ -37,11 +37,14 @@ describe('through PgBouncer', () => {
     await expectClientsToWork(await bouncerIn(this, 'transaction'));
   });
 
-  it('in transaction mode the engine refuses with the cause, and leaves nothing in the way of another', async function () {
-    const bouncer = await bouncerIn(this, 'transaction');
-    await db.stop();
-    await refusal(db.start({ databaseUrl: bouncer.url }), /transaction (mode|pool)/i);
-    await db.start();
-    await expectClientsToWork(bouncer);
-  });
+  it(
+    'in transaction mode the engine refuses with the cause, ' + 'and leaves nothing in the way of another',
+    async function () {
+      const bouncer = await bouncerIn(this, 'transaction');
+      await db.stop();
+      await refusal(db.start({ databaseUrl: bouncer.url }), /transaction (mode|pool)/i);
+      await db.start();
+      await expectClientsToWork(bouncer);
+    },
+  );
 });

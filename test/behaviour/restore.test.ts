@@ -77,7 +77,8 @@ describe('moving to another cluster', () => {
     await Promise.all([old.stop(), next.stop()]);
 
     const { port, password } = new URL(old.url);
-    // pg_upgrade takes one password for both clusters. Its socket is in a folder that only the server's account can enter.
+    // pg_upgrade takes one password for both clusters.
+    // Its socket is in a folder that only the server's account can enter.
     writeFileSync(join(next.folder, 'data/pg_hba.conf'), 'local all all trust\n');
     const { stdout } = await run(
       upgrade,

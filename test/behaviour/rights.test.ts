@@ -151,7 +151,8 @@ describe('rights', () => {
   }
 
   const peek = (first: string) =>
-    `CREATE FUNCTION peek() RETURNS int STABLE LANGUAGE plpgsql AS $$BEGIN ${first} RETURN (SELECT v FROM public.u); END$$`;
+    `CREATE FUNCTION peek() RETURNS int STABLE LANGUAGE plpgsql AS $$BEGIN ${first} RETURN (
+      SELECT v FROM public.u); END$$`;
   const BEYOND_RIGHTS: Record<string, [definition: string, query: string]> = {
     'a function that reads it': [peek(''), 'SELECT peek() FROM t'],
     'a function that first resets the role': [

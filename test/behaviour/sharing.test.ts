@@ -20,7 +20,8 @@ describe('sharing', () => {
 
   async function addFamily(shape: keyof typeof SHAPES, first: number, last: number) {
     await db.sql(
-      `INSERT INTO argus.profiles (name, query, backfill) SELECT $1 || i, format($2, i), true FROM generate_series($3::int, $4) i`,
+      `INSERT INTO argus.profiles (name, query, backfill) SELECT $1 || i, format($2, i), true
+       FROM generate_series($3::int, $4) i`,
       [shape, SHAPES[shape], first, last],
     );
   }

@@ -39,7 +39,8 @@ describe('a rerun profile', () => {
       reason: /materialized view/i,
     },
     'that calls a function which reads a table': {
-      given: `CREATE FUNCTION lookup() RETURNS TABLE (id int, v int) STABLE LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT t.id, t.v FROM public.t; END'`,
+      given: `CREATE FUNCTION lookup() RETURNS TABLE (id int, v int) STABLE
+        LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT t.id, t.v FROM public.t; END'`,
       query: 'SELECT id, v FROM lookup()',
       change: WRITE,
       reason: /lookup|function/i,

@@ -83,22 +83,26 @@ describe('upkeep', () => {
     }, 10_000);
   });
 
-  it('20,000 statements in a transaction, and steps under an old snapshot, leave the log empty and the catalog as it was', async () => {
-    const catalog = () => db.sql(`SELECT count(*), max(oid) FROM pg_class WHERE relpersistence <> 't'`);
-    await db.add('totals', TOTALS);
-    await db.sql('INSERT INTO t VALUES (0, 0, 20)');
-    await db.sync();
-    const before = await catalog();
-    const reader = await db.connect();
-    await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t');
-
-    await db.sql('DO $$ BEGIN FOR i IN 1..20000 LOOP INSERT INTO t VALUES (i, i % 5, 1); END LOOP; END $$');
-    for (let step = 0; step < 20; step++) {
-      await db.sql('UPDATE t SET v = v + 1 WHERE id = 0');
+  it(
+    '20,000 statements in a transaction, and steps under an old snapshot, ' +
+      'leave the log empty and the catalog as it was',
+    async () => {
+      const catalog = () => db.sql(`SELECT count(*), max(oid) FROM pg_class WHERE relpersistence <> 't'`);
+      await db.add('totals', TOTALS);
+      await db.sql('INSERT INTO t VALUES (0, 0, 20)');
       await db.sync();
-    }
-    await expectAgreement(db, 'totals');
-    expect(Number((await health(db)).backlog_rows)).to.equal(0);
-    expect(await catalog()).to.eql(before);
-  });
+      const before = await catalog();
+      const reader = await db.connect();
+      await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t');
+
+      await db.sql('DO $$ BEGIN FOR i IN 1..20000 LOOP INSERT INTO t VALUES (i, i % 5, 1); END LOOP; END $$');
+      for (let step = 0; step < 20; step++) {
+        await db.sql('UPDATE t SET v = v + 1 WHERE id = 0');
+        await db.sync();
+      }
+      await expectAgreement(db, 'totals');
+      expect(Number((await health(db)).backlog_rows)).to.equal(0);
+      expect(await catalog()).to.eql(before);
+    },
+  );
 });

@@ -73,7 +73,8 @@ describe('ways of writing', () => {
     "the application's own triggers": {
       given: `
         CREATE FUNCTION double() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v := NEW.v * 2; RETURN NEW; END';
-        CREATE FUNCTION revise() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE t SET v = v + 1 WHERE id = NEW.id; RETURN NULL; END';
+        CREATE FUNCTION revise() RETURNS trigger
+        LANGUAGE plpgsql AS 'BEGIN UPDATE t SET v = v + 1 WHERE id = NEW.id; RETURN NULL; END';
         CREATE TRIGGER double BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION double();
         CREATE TRIGGER revise AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION revise()`,
       query: LARGE,
@@ -88,8 +89,8 @@ describe('ways of writing', () => {
       ],
     },
     'a deferred primary key that two rows swap': {
-      given:
-        'CREATE TABLE seats (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v int); INSERT INTO seats VALUES (1, 20), (2, 30)',
+      given: `CREATE TABLE seats (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v int);
+         INSERT INTO seats VALUES (1, 20), (2, 30)`,
       query: 'SELECT id, v FROM seats',
       steps: [['UPDATE seats SET id = 2 WHERE v = 20; UPDATE seats SET id = 1 WHERE v = 30', 2]],
     },

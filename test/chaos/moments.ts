@@ -106,7 +106,9 @@ export class Moments {
     void this.writers.burst();
   }
 
-  /** Returns up to `longest` milliseconds after a commit, while the engine deals with it and others are on their way. */
+  /**
+   * Returns up to `longest` milliseconds after a commit, while the engine deals with it and others are on their way.
+   */
   async #burst(longest: number): Promise<void> {
     await this.writers.burst();
     await sleep(this.random.between(0, longest));

@@ -3,7 +3,8 @@ import { asSuperuser } from '../tools/connections.js';
 
 const QUESTIONS = {
   health: 'SELECT * FROM argus.health',
-  profiles: `SELECT name, state, error, queued, progress FROM argus.profile_status WHERE state <> 'active' OR queued > 0`,
+  profiles: `SELECT name, state, error, queued, progress FROM argus.profile_status
+    WHERE state <> 'active' OR queued > 0`,
   streams: 'SELECT name, state, error FROM argus.stream_status',
   positions: `
     SELECT 'lane ' || id AS worker, step FROM argus_private.lanes

@@ -8,7 +8,8 @@ const ACCOUNTS = 60;
 const SCHEMA = `
   CREATE TABLE accounts (id int PRIMARY KEY, branch int, balance int);
   CREATE TABLE holds (account int, amount int);
-  CREATE TABLE ledger (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, account int, amount int, at timestamptz DEFAULT now());
+  CREATE TABLE ledger (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, account int, amount int,
+                       at timestamptz DEFAULT now());
   INSERT INTO accounts SELECT i, i % 6, 100 FROM generate_series(0, ${ACCOUNTS - 1}) i;
   INSERT INTO ledger (account, amount) SELECT id, 50 FROM accounts`;
 
@@ -18,11 +19,11 @@ const PROFILES = {
   held: 'SELECT a.id, h.amount FROM accounts a JOIN holds h ON h.account = a.id WHERE h.amount > a.balance / 4',
   branches: 'SELECT branch, sum(balance), max(balance) FROM accounts GROUP BY branch HAVING sum(balance) > 900',
   unheld: 'SELECT id FROM accounts a WHERE NOT EXISTS (SELECT FROM holds h WHERE h.account = a.id)',
-  richest:
-    'SELECT id FROM (SELECT id, rank() OVER (PARTITION BY branch ORDER BY balance DESC) AS place FROM accounts) r WHERE place = 1',
+  richest: `SELECT id FROM (SELECT id, rank() OVER (PARTITION BY branch ORDER BY balance DESC) AS place FROM accounts) r
+     WHERE place = 1`,
   turnover: 'SELECT account, count(*), sum(amount) FROM ledger GROUP BY account',
-  rerun:
-    'WITH RECURSIVE r AS (SELECT branch FROM accounts WHERE balance < 0 UNION SELECT branch - 1 FROM r WHERE branch > 0) TABLE r',
+  rerun: `WITH RECURSIVE r AS (SELECT branch FROM accounts WHERE balance < 0
+                          UNION SELECT branch - 1 FROM r WHERE branch > 0) TABLE r`,
   // Transfers keep the total, so this matches only if half a transaction is seen.
   unbalanced: `SELECT sum(balance) FROM accounts HAVING sum(balance) <> ${ACCOUNTS * 100}`,
 };
@@ -41,7 +42,10 @@ export async function expectWorkloadToAgree(db: Database) {
   );
 }
 
-/** The statements of one transaction. Each of `writers` has accounts of its own, so a deadlock can only be Argus's doing. */
+/**
+ * The statements of one transaction.
+ * Each of `writers` has accounts of its own, so a deadlock can only be Argus's doing.
+ */
 export function transfer(random: Random, writer: number, writers: number) {
   const account = () => random.between(0, ACCOUNTS / writers - 1) * writers + writer;
   const [from, to, amount] = [account(), account(), random.between(1, 60)];

@@ -54,7 +54,8 @@ describe('the console in Chromium', () => {
 
   it('marks an error where it is, backtests, and saves', async () => {
     await db.sql(
-      `INSERT INTO wires VALUES (1, 1, 2, 2000, 'old', '2026-01-01'), (2, 2, 3, 1500, 'old', '2026-01-03'), (3, 7, 8, 5, 'old', '2026-01-03')`,
+      `INSERT INTO wires VALUES (1, 1, 2, 2000, 'old', '2026-01-01'), (2, 2, 3, 1500, 'old', '2026-01-03'),
+         (3, 7, 8, 5, 'old', '2026-01-03')`,
     );
     await page.keyboard.press('3');
     await write(`SELECT id\nFROM wires WHERE memo <> '😀😀' AND amuont > 1000`);
@@ -155,7 +156,8 @@ describe('the console in Chromium', () => {
     await open('streams');
     await see('No streams yet');
     await db.sql(
-      `INSERT INTO argus.streams (name, query, backfill) VALUES ('scored', 'SELECT id, hoeffding_tree(memo, amount) OVER (ORDER BY id) AS predicted FROM wires', true)`,
+      `INSERT INTO argus.streams (name, query, backfill)
+       VALUES ('scored', 'SELECT id, hoeffding_tree(memo, amount) OVER (ORDER BY id) AS predicted FROM wires', true)`,
     );
     await db.sync();
     await page.reload();

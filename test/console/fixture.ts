@@ -29,7 +29,10 @@ export class Visitor {
   }
 }
 
-/** Call in a `describe` block: its tests share one database with a table `wires`, an engine, and the installer's console. */
+/**
+ * Call in a `describe` block: its tests share one database with a table `wires`, an engine, and the installer's
+ * console.
+ */
 export function useConsole() {
   const db = new Database();
   const visitors: Visitor[] = [];
@@ -38,7 +41,8 @@ export function useConsole() {
   before(async () => {
     await Promise.all([buildPage(), db.open()]);
     await db.sql(
-      'CREATE TABLE wires (id bigint PRIMARY KEY, sender integer, receiver integer, amount numeric, memo text, day date)',
+      `CREATE TABLE wires (id bigint PRIMARY KEY, sender integer, receiver integer, amount numeric, memo text,
+                           day date)`,
     );
     await db.start();
     await visit(db.owner);
@@ -61,4 +65,5 @@ export function useConsole() {
 }
 
 export const chain = (least: number) =>
-  `SELECT a.id AS first, b.id AS second FROM wires a JOIN wires b ON a.receiver = b.sender WHERE a.amount > ${least} AND b.amount > 0.5 * a.amount`;
+  `SELECT a.id AS first, b.id AS second FROM wires a JOIN wires b ON a.receiver = b.sender
+   WHERE a.amount > ${least} AND b.amount > 0.5 * a.amount`;

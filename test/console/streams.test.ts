@@ -13,7 +13,8 @@ describe("the console's streams and models", () => {
       'SELECT id, memo, naive_bayes(memo, amount) OVER (PARTITION BY sender) AS predicted FROM wires',
     ]);
     await db.sql(
-      `INSERT INTO wires (id, sender, amount, memo) SELECT 9007199254740000 + n, n % 2, n % 10, CASE WHEN n % 10 < 5 THEN 'small' ELSE 'large' END FROM generate_series(1, 999) AS n`,
+      `INSERT INTO wires (id, sender, amount, memo) SELECT 9007199254740000 + n, n % 2, n % 10,
+         CASE WHEN n % 10 < 5 THEN 'small' ELSE 'large' END FROM generate_series(1, 999) AS n`,
     );
     await db.sync();
   });
@@ -40,7 +41,8 @@ describe("the console's streams and models", () => {
     eventually(async () => {
       const { rows } = await world.installer.get('models');
       const models = await db.sql(
-        'SELECT rows::integer, accuracy, jsonb_array_length(content) AS parts FROM argus.models ORDER BY partition::text',
+        `SELECT rows::integer, accuracy, jsonb_array_length(content) AS parts FROM argus.models
+         ORDER BY partition::text`,
       );
       expect(models.map((model) => model.rows)).to.eql([499, 500]);
       const shown = await Promise.all(rows.map(({ id }) => world.installer.get('model', { id })));

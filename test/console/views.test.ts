@@ -17,7 +17,8 @@ describe("the console's views", () => {
     });
     await db.add(
       'secret_rerun',
-      'WITH RECURSIVE r AS (SELECT id FROM wires WHERE id = 1 UNION SELECT w.id FROM wires w JOIN r ON w.sender = r.id) SELECT id FROM r WHERE id < 3',
+      `WITH RECURSIVE r AS (SELECT id FROM wires WHERE id = 1 UNION SELECT w.id FROM wires w JOIN r ON w.sender = r.id)
+       SELECT id FROM r WHERE id < 3`,
     );
     await db.sync();
     expect(await analyst.status('profile', { name: 'mine', query: chain(900000), severity: 'high' })).to.equal(204);
@@ -25,13 +26,15 @@ describe("the console's views", () => {
     // Leaps in the ids spread the alerts over many blocks.
     for (let batch = 0; batch < 4; batch++) {
       await db.sql(`SELECT setval('argus_private.alert_id', ${batch * 130_000 + 49_990});
-        INSERT INTO wires SELECT n, n, n + 1, 1000000 + n, 'Memo "' || n % 7 || '" 100%' FROM generate_series(${batch * 40 + 1}, ${batch * 40 + 40}) AS n`);
+        INSERT INTO wires SELECT n, n, n + 1, 1000000 + n, 'Memo "' || n % 7 || '" 100%'
+        FROM generate_series(${batch * 40 + 1}, ${batch * 40 + 40}) AS n`);
       await db.sync();
     }
     await db.sql('DELETE FROM wires WHERE id % 5 = 0');
     await db.sync();
     await db.sql(
-      `SELECT argus.acknowledge(id) FROM argus.alerts WHERE id % 3 = 0; SELECT argus.close(id, 'fine'), argus.assign(id, 'desk') FROM argus.alerts WHERE id % 7 = 0`,
+      `SELECT argus.acknowledge(id) FROM argus.alerts WHERE id % 3 = 0;
+       SELECT argus.close(id, 'fine'), argus.assign(id, 'desk') FROM argus.alerts WHERE id % 7 = 0`,
     );
   });
 
@@ -142,11 +145,13 @@ describe("the console's views", () => {
     expect(total).to.equal(3);
     expect(profiles.map(({ name, openAlerts }) => ({ name, openAlerts }))).to.eql(
       await db.sql(
-        `SELECT profile AS name, count(*)::integer AS "openAlerts" FROM argus.alerts WHERE resolved_at IS NULL AND profile <> 'mine' GROUP BY 1 ORDER BY 2 DESC`,
+        `SELECT profile AS name, count(*)::integer AS "openAlerts" FROM argus.alerts
+         WHERE resolved_at IS NULL AND profile <> 'mine' GROUP BY 1 ORDER BY 2 DESC`,
       ),
     );
     const [{ count }] = await db.sql(
-      `SELECT count(*)::integer FROM argus.alerts WHERE profile = 'secret_large' AND raised_at > now() - interval '1 hour'`,
+      `SELECT count(*)::integer FROM argus.alerts
+       WHERE profile = 'secret_large' AND raised_at > now() - interval '1 hour'`,
     );
     expect(profiles[0].hours).to.eql([...Array(23).fill(0), count]);
 
@@ -165,8 +170,8 @@ describe("the console's views", () => {
   });
 
   it('gives a row pattern a lag and a cost, and no nodes', async () => {
-    const query =
-      'SELECT * FROM wires MATCH_RECOGNIZE (ORDER BY id MEASURES a.id AS first PATTERN (a b) DEFINE b AS b.amount < a.amount)';
+    const query = `SELECT * FROM wires
+       MATCH_RECOGNIZE (ORDER BY id MEASURES a.id AS first PATTERN (a b) DEFINE b AS b.amount < a.amount)`;
     expect(await analyst.status('profile', { name: 'fall', query })).to.equal(204);
     await db.sync();
     await db.sql('INSERT INTO wires (id, amount) VALUES (1000, 1)');

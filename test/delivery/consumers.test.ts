@@ -33,7 +33,8 @@ describe('consumers', () => {
     for await (const { seq, kind } of events) {
       if (seen.push(seq) === 10)
         await db.sql(
-          `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'argus subscriber' AND datname = current_database()`,
+          `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+           WHERE application_name = 'argus subscriber' AND datname = current_database()`,
         );
       if (seen.length === 2100) void stage.drop(1);
       if (kind === 'resolved') setImmediate(() => stop.abort());
@@ -135,7 +136,8 @@ describe('consumers', () => {
       (
         await db.sql(`
       SELECT argus_private.expire_history();
-      SELECT (SELECT count(*)::int FROM argus.alert_events) AS events, slowest_reader, unread_lag > '0' AS lags FROM argus.health`)
+      SELECT (SELECT count(*)::int FROM argus.alert_events) AS events, slowest_reader, unread_lag > '0' AS lags
+      FROM argus.health`)
       )[0];
     await stage.destination({ enabled: false });
     await stage.put(1);

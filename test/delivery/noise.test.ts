@@ -40,25 +40,29 @@ describe('keeping the noise down', () => {
   });
 
   for (const backlog of [false, true]) {
-    it(`sends a key that flaps once in its cooldown, and at its end if it is open${backlog ? ', from a backlog' : ''}`, async () => {
-      const hook = await stage.destination({ cooldown: '1 hour', concurrency: 1, enabled: !backlog });
-      for (const v of [1, 2, 3]) {
-        await stage.put(1, v);
-        await stage.drop(1);
-      }
-      await stage.put(1, 4);
-      await stage.put(2);
-      await updateDestination(db.url, 'hook', { enabled: true });
-      expect(await withheld()).to.eql([
-        'raised lost to cooldown',
-        'raised lost to cooldown',
-        'raised waits for cooldown',
-      ]);
-      expect(hook.story).to.have.members(['raised 1=1', 'resolved 1=1', 'raised 2=0']);
-      await updateDestination(db.url, 'hook', { cooldown: '100 ms' });
-      await hook.received(4);
-      expect(hook.story[3]).to.equal('raised 1=4');
-    });
+    it(
+      `sends a key that flaps once in its cooldown, ` +
+        `and at its end if it is open${backlog ? ', from a backlog' : ''}`,
+      async () => {
+        const hook = await stage.destination({ cooldown: '1 hour', concurrency: 1, enabled: !backlog });
+        for (const v of [1, 2, 3]) {
+          await stage.put(1, v);
+          await stage.drop(1);
+        }
+        await stage.put(1, 4);
+        await stage.put(2);
+        await updateDestination(db.url, 'hook', { enabled: true });
+        expect(await withheld()).to.eql([
+          'raised lost to cooldown',
+          'raised lost to cooldown',
+          'raised waits for cooldown',
+        ]);
+        expect(hook.story).to.have.members(['raised 1=1', 'resolved 1=1', 'raised 2=0']);
+        await updateDestination(db.url, 'hook', { cooldown: '100 ms' });
+        await hook.received(4);
+        expect(hook.story[3]).to.equal('raised 1=4');
+      },
+    );
   }
 
   it('sends what is still open when the last silence ends', async () => {

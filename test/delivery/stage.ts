@@ -14,7 +14,8 @@ export class Stage {
     before('start an engine', async () => {
       await this.db.open();
       await this.db.sql(
-        'CREATE TABLE t (scene text, id bigint, v numeric, note text, PRIMARY KEY (scene, id)); GRANT SELECT ON t TO PUBLIC',
+        `CREATE TABLE t (scene text, id bigint, v numeric, note text, PRIMARY KEY (scene, id));
+         GRANT SELECT ON t TO PUBLIC`,
       );
       await this.db.install();
       // An engine with no destination at all would take up to a second to notice each test's.
@@ -27,7 +28,8 @@ export class Stage {
     });
     afterEach('clear the stage', async () => {
       await this.db.sql(
-        `DELETE FROM argus.destinations WHERE name <> 'idle'; DELETE FROM argus.silences; DELETE FROM argus.noise_rules; DELETE FROM argus.consumers`,
+        `DELETE FROM argus.destinations WHERE name <> 'idle'; DELETE FROM argus.silences; DELETE FROM argus.noise_rules;
+         DELETE FROM argus.consumers`,
       );
       for (const receiver of this.#receivers.splice(0)) receiver.stop();
     });

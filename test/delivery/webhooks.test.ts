@@ -107,7 +107,8 @@ describe('webhooks', () => {
       async () =>
         expect(
           await db.sql(`
-      SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'record_round'`),
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'record_round'`),
         ).not.to.be.empty,
     );
     await editor.query('COMMIT');
@@ -279,7 +280,10 @@ describe('webhooks', () => {
     expect(hook.payloads).to.have.length(2);
     expect(hook.payloads[0]).to.include({
       mrkdwn: false,
-      text: `[warning] ${stage.profile}: alert ${id} raised\nv: 9007199254740993, id: 1, note: &lt;!channel&gt; &amp; @\u200bhere next`,
+      text:
+        `[warning] ${stage.profile}: alert ${id} raised\nv: 9007199254740993, id: 1, note: ` +
+        `&lt;!channel&gt; &amp; ` +
+        `@\u200bhere next`,
     });
     expect(hook.payloads[1].text).to.include('resolved').and.have.length.below(4000);
   });

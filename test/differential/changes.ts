@@ -33,7 +33,8 @@ export class Changes {
       [
         1,
         () =>
-          `WITH gone AS (DELETE FROM ${name} WHERE ${this.#someRows(table)} RETURNING *) INSERT INTO ${name} TABLE gone`,
+          `WITH gone AS (DELETE FROM ${name} WHERE ${this.#someRows(table)}
+                         RETURNING *) INSERT INTO ${name} TABLE gone`,
       ],
     ];
     if (key) {
@@ -41,7 +42,8 @@ export class Changes {
         [
           12,
           () =>
-            `INSERT INTO ${name} VALUES ${this.#row(table)} ON CONFLICT (${key}) DO UPDATE SET ${column} = excluded.${column}`,
+            `INSERT INTO ${name} VALUES ${this.#row(table)}
+             ON CONFLICT (${key}) DO UPDATE SET ${column} = excluded.${column}`,
         ],
         [4, () => this.#changeKey(table, key[0])],
       );

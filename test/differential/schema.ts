@@ -95,7 +95,8 @@ export const SCHEMA = `
   CREATE TABLE payments (
     id bigint PRIMARY KEY, k int, src int, dst int, amount numeric, rate float8, kind text, ts timestamptz, raw json
   );
-  CREATE TABLE readings (k smallint, day date, v int, big bigint, rate float8, ts timestamptz, "Flag" boolean, raw json);
+  CREATE TABLE readings (k smallint, day date, v int, big bigint, rate float8, ts timestamptz, "Flag" boolean,
+                         raw json);
   CREATE INDEX ON readings (ts);
   CREATE INDEX ON readings (k, v);
   CREATE TABLE watchlist (k int, name varchar(10), tier level, amount numeric(10, 2));

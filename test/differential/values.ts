@@ -44,7 +44,9 @@ const LITERALS: Record<Type, (random: Random, now: number) => string> = {
       : random.pick(['-2.5', '-1.0', '0.0', '0.5', '1.0', '1.00', '2.0', '2.125', '2.50', '4.0', '5.0', '10.0']),
   // Small binary fractions: their sums are exact in any order.
   float: (random) =>
-    `'${random.chance(0.08) ? random.pick(['NaN', 'Infinity', '-Infinity', '-0']) : random.between(-4, 12) / 4}'::float8`,
+    quote(
+      String(random.chance(0.08) ? random.pick(['NaN', 'Infinity', '-Infinity', '-0']) : random.between(-4, 12) / 4),
+    ) + '::float8',
   text: (random) => quote(random.pick(WORDS)),
   enum: (random) => `'${random.pick(['low', 'medium', 'high'])}'::level`,
   bool: (random) => random.pick(['true', 'false']),

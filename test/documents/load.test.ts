@@ -25,7 +25,8 @@ describe('loading documents', () => {
 
   it('XML becomes tokens, wherever its chunks end', async () => {
     const xml =
-      '\uFEFF<?xml version="1.0"?>\r\n<!DOCTYPE a SYSTEM "a.dtd"><a k=" v&#9;" x:n=""> é😀\\N <![CDATA[<&]]><!-- c -->&amp;\r\n\\.\u00a0 <b/>\n</a>\n';
+      '\uFEFF<?xml version="1.0"?>\r\n<!DOCTYPE a SYSTEM "a.dtd"><a k=" v&#9;" x:n=""> é😀\\N <![CDATA[<&]]><!-- ' +
+      'c -->&amp;\r\n\\.\u00a0 <b/>\n</a>\n';
     const text = 'é😀\\N <&&\n\\.\u00a0';
     expect(await loadXml(db.url, byteByByte(xml), { table })).to.eql({
       tokens: 7,
@@ -113,7 +114,8 @@ describe('loading documents', () => {
 
   it("reports a bad table, a failing source and the server's refusal", async () => {
     await db.sql(
-      `CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text CHECK (type <> 'text'), token text, value text); CREATE TABLE other (idx int)`,
+      `CREATE TABLE ${table} (idx bigint PRIMARY KEY, type text CHECK (type <> 'text'), token text, value text);
+       CREATE TABLE other (idx int)`,
     );
     await refusal(loadXml(db.url, ['<a/>'], { table: 'a; DROP TABLE other' }), /not a table name/);
     await refusal(loadXml(db.url, ['<a/>'], { table: 'other' }), /no column "type"/);

@@ -24,12 +24,14 @@ export async function spans(db: Database, name: string, ...columns: string[]) {
 /** Over the table `t`, in which `v` is 1 for a row that satisfies A, 2 for B, and so on. */
 export function lettered(pattern: string, clauses = '') {
   const define = [...new Set(pattern.match(/\b[A-D]\b/g))].map((name) => `${name} AS v = ${'ABCD'.indexOf(name) + 1}`);
-  return `SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY id MEASURES FIRST(id) AS lo, LAST(id) AS hi ${clauses} PATTERN ${pattern} DEFINE ${define.join(', ')})`;
+  return `SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY id
+    MEASURES FIRST(id) AS lo, LAST(id) AS hi ${clauses} PATTERN ${pattern} DEFINE ${define.join(', ')})`;
 }
 
 export function append(db: Database, letters: string, times = 1) {
   return db.sql(
-    `INSERT INTO t SELECT (SELECT coalesce(max(id), 0) FROM t) + n, 1, ascii(substr($1, (n - 1) / $2 + 1, 1)) - 96 FROM generate_series(1, length($1) * $2::int) AS n`,
+    `INSERT INTO t SELECT (SELECT coalesce(max(id), 0) FROM t) + n, 1, ascii(substr($1, (n - 1) / $2 + 1, 1)) - 96
+     FROM generate_series(1, length($1) * $2::int) AS n`,
     [letters, times],
   );
 }

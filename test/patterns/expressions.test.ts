@@ -36,7 +36,8 @@ describe('expressions across rows mean what they do in PostgreSQL', () => {
   const between = (condition: string, a: string, b: string) =>
     condition.replace(/\b[ab]\b/g, (name) => (name === 'a' ? a : b));
   const pairs = (condition: string) =>
-    `SELECT a.id AS lo, b.id AS hi, a.x AS earlier FROM e a JOIN e b ON b.id > a.id AND (${between(condition, 'a.x', 'b.x')})`;
+    `SELECT a.id AS lo, b.id AS hi, a.x AS earlier FROM e a
+     JOIN e b ON b.id > a.id AND (${between(condition, 'a.x', 'b.x')})`;
   const recognize = (
     pattern: string,
     condition: string,
@@ -44,7 +45,8 @@ describe('expressions across rows mean what they do in PostgreSQL', () => {
     AFTER MATCH SKIP TO NEXT ROW PATTERN (${pattern}) DEFINE B AS ${condition})`;
   const create = (type: string) =>
     db.sql(`CREATE TYPE mood AS ENUM ('sad', 'fine', 'happy'); CREATE TABLE e (id serial PRIMARY KEY, x ${type});
-      CREATE FUNCTION doubles(a int, b int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN b = 2 * a; END'`);
+      CREATE FUNCTION doubles(a int, b int) RETURNS boolean
+      LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN b = 2 * a; END'`);
   const insert = (values: string) => db.sql(`INSERT INTO e (x) VALUES (${values.split(/, (?!")/).join('), (')})`);
 
   for (const [type, values, condition] of CASES) {
@@ -64,7 +66,8 @@ describe('expressions across rows mean what they do in PostgreSQL', () => {
         [
           await register(
             db,
-            `SELECT A.id AS lo, B.id AS hi, A.x AS earlier FROM e ORDER BY id AS PATTERN (A G* B) ALL MATCHES WHERE ${between(condition, 'A.x', 'B.x')}`,
+            `SELECT A.id AS lo, B.id AS hi, A.x AS earlier FROM e ORDER BY id AS PATTERN (A G* B) ALL MATCHES
+             WHERE ${between(condition, 'A.x', 'B.x')}`,
           ),
           pairs(condition),
         ],
@@ -86,7 +89,8 @@ describe('expressions across rows mean what they do in PostgreSQL', () => {
       await create(type);
       await insert(values);
       const items =
-        'max(id) AS hi, sum(x) AS total, avg(x) AS mean, min(x) AS least, count(DISTINCT x) AS kinds, array_agg(x) AS each';
+        'max(id) AS hi, sum(x) AS total, avg(x) AS mean, min(x) AS least, count(DISTINCT x) AS kinds, ' +
+        'array_agg(x) AS each';
       const name = await register(
         db,
         `SELECT * FROM e MATCH_RECOGNIZE (ORDER BY id MEASURES ${items} PATTERN (^ A+) DEFINE A AS sum(x) <= ${limit})`,
@@ -104,7 +108,8 @@ describe('expressions across rows mean what they do in PostgreSQL', () => {
     await insert('1.0, 2, 1.00, NULL, NULL');
     const name = await register(
       db,
-      `SELECT lo, hi FROM e MATCH_RECOGNIZE (PARTITION BY x ORDER BY id DESC MEASURES A.id AS hi, B.id AS lo PATTERN (A B) DEFINE A AS true)`,
+      `SELECT lo, hi FROM e MATCH_RECOGNIZE (PARTITION BY x ORDER BY id DESC MEASURES A.id AS hi, B.id AS lo
+                                             PATTERN (A B) DEFINE A AS true)`,
     );
     await expectAgreement(db, name, 'SELECT * FROM (VALUES (1, 3), (4, 5)) AS wanted (lo, hi)');
   });

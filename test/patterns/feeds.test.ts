@@ -1,4 +1,5 @@
-// Partitions long enough for many checkpoints, and inputs of every kind. OFFSET 0 makes a twin of each profile that is matched whole every time.
+// Partitions long enough for many checkpoints, and inputs of every kind.
+// OFFSET 0 makes a twin of each profile that is matched whole every time.
 import { expect } from 'chai';
 import { createDatabase, type Database } from '../support/database.js';
 import { Random } from '../tools/random.js';
@@ -7,8 +8,10 @@ import { eventually } from '../tools/wait.js';
 const CLAUSES = [
   'MEASURES FIRST(n) AS lo, LAST(n) AS hi PATTERN (a b{2,} c) DEFINE b AS v < PREV(v), c AS v > PREV(v, 3)',
   'MEASURES FIRST(n) AS lo, SUM(v) AS total, MATCH_NUMBER() AS number PATTERN (a+) DEFINE a AS v > 0',
-  'MEASURES FIRST(n) AS lo, COUNT(*) AS length PATTERN (a x*? b) WITHIN 3000 DEFINE a AS v < 5 AND n % 7 = 0, b AS v = 99 AND NEXT(v) > 60',
-  "MEASURES a.n AS lo, COUNT(*) AS length AFTER MATCH SKIP TO LAST b PATTERN (a x* b) DEFINE a AS v = 1, x AS v <> a.v, b AS md5(a.n || '' || b.n) < 'c'",
+  `MEASURES FIRST(n) AS lo, COUNT(*) AS length PATTERN (a x*? b) WITHIN 3000
+   DEFINE a AS v < 5 AND n % 7 = 0, b AS v = 99 AND NEXT(v) > 60`,
+  `MEASURES a.n AS lo, COUNT(*) AS length AFTER MATCH SKIP TO LAST b PATTERN (a x* b)
+   DEFINE a AS v = 1, x AS v <> a.v, b AS md5(a.n || '' || b.n) < 'c'`,
   'MEASURES FIRST(n) AS lo, COUNT(*) AS length PATTERN (^ a+ $)',
 ];
 
@@ -38,7 +41,8 @@ describe('feeds', () => {
   before(async () => {
     db = await createDatabase();
     await db.sql(
-      `CREATE TABLE kinds (k int PRIMARY KEY, name text, bonus int); INSERT INTO kinds VALUES (0, 'even', 0), (1, 'odd', 0)`,
+      `CREATE TABLE kinds (k int PRIMARY KEY, name text, bonus int);
+       INSERT INTO kinds VALUES (0, 'even', 0), (1, 'odd', 0)`,
     );
     await db.start();
   });
@@ -48,7 +52,8 @@ describe('feeds', () => {
     it(`repairs long partitions of ${title}`, async () => {
       const [random, table] = [new Random(t), `t${t}`];
       const rows = (from: number, to: number, step: number) =>
-        `INSERT INTO ${table} (k, n, v) SELECT n / 10 % 2, n, abs(hashint4(n)) % 100 FROM generate_series(${from}, ${to}, ${step}) n`;
+        `INSERT INTO ${table} (k, n, v) SELECT n / 10 % 2, n, abs(hashint4(n)) % 100
+         FROM generate_series(${from}, ${to}, ${step}) n`;
       await db.sql(`CREATE TABLE ${table} (${key}, k int, n int, v int); ${rows(10, 50_000, 10)}`);
       for (const [i, clause] of CLAUSES.entries()) {
         for (const [name, limit] of [
@@ -57,7 +62,8 @@ describe('feeds', () => {
         ]) {
           await db.add(
             `${name}${i}`,
-            `SELECT * FROM (${input.replace('%t', table)} ${limit}) r MATCH_RECOGNIZE (PARTITION BY k ORDER BY ${order} ${clause})`,
+            `SELECT * FROM (${input.replace('%t', table)} ${limit}) r
+             MATCH_RECOGNIZE (PARTITION BY k ORDER BY ${order} ${clause})`,
           );
         }
       }
@@ -92,7 +98,8 @@ describe('feeds', () => {
     for (const [i, column] of ['v', 'w', 'v', 'w'].entries()) {
       await db.add(
         `s${i}`,
-        `SELECT * FROM s MATCH_RECOGNIZE (ORDER BY id MEASURES a.id AS id PATTERN (a) DEFINE a AS ${column} > ${i % 2})`,
+        `SELECT * FROM s
+         MATCH_RECOGNIZE (ORDER BY id MEASURES a.id AS id PATTERN (a) DEFINE a AS ${column} > ${i % 2})`,
         { backfill: i < 2 },
       );
       await db.sync();
@@ -125,11 +132,13 @@ describe('feeds', () => {
 
   it('take linear time where matches overlap, or a sum never ends one', async () => {
     await db.sql(
-      'CREATE TABLE o (id int PRIMARY KEY, v int); INSERT INTO o SELECT n, 1 + (n > 11000)::int FROM generate_series(1, 12000) n',
+      `CREATE TABLE o (id int PRIMARY KEY, v int);
+       INSERT INTO o SELECT n, 1 + (n > 11000)::int FROM generate_series(1, 12000) n`,
     );
     await db.add(
       'overlap',
-      `SELECT * FROM o MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(id) AS lo, LAST(a.id) AS turn, COUNT(*) AS n, SUM(b.v) AS total
+      `SELECT * FROM o
+       MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(id) AS lo, LAST(a.id) AS turn, COUNT(*) AS n, SUM(b.v) AS total
       AFTER MATCH SKIP TO NEXT ROW PATTERN (a+ b+) DEFINE a AS v = 1, b AS v = 2)`,
     );
     await db.add(
@@ -148,10 +157,12 @@ describe('feeds', () => {
 
   it('take linear time where a count or a sum decides a long match', async () => {
     await db.sql(
-      'CREATE TABLE l (id int PRIMARY KEY, v int); INSERT INTO l SELECT n, (n = 30000)::int + 1 FROM generate_series(1, 30000) n',
+      `CREATE TABLE l (id int PRIMARY KEY, v int);
+       INSERT INTO l SELECT n, (n = 30000)::int + 1 FROM generate_series(1, 30000) n`,
     );
     const pattern = (test: string) =>
-      `SELECT * FROM l MATCH_RECOGNIZE (ORDER BY id MEASURES COUNT(*) AS n PATTERN (a+ b) DEFINE a AS v = 1, b AS ${test})`;
+      `SELECT * FROM l
+       MATCH_RECOGNIZE (ORDER BY id MEASURES COUNT(*) AS n PATTERN (a+ b) DEFINE a AS v = 1, b AS ${test})`;
     await db.add('count', pattern('v = 3 AND COUNT(a.*) >= 5'));
     await db.add('sum', pattern('v = 2 AND SUM(a.v) > 100'));
     await db.sync();

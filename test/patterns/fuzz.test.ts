@@ -7,14 +7,22 @@ import { Random } from '../tools/random.js';
 
 const AGGREGATES = new Set(['sum', 'count', 'avg', 'min', 'max', 'array_agg']);
 const SEEDS = [
-  `WITH x AS (SELECT * FROM t) SELECT m.* FROM (SELECT * FROM x) y MATCH_RECOGNIZE (PARTITION BY k ORDER BY y.ts DESC NULLS LAST, id
-   MEASURES FINAL LAST(u.v, 1) AS a, CLASSIFIER() AS "b", RUNNING SUM(a.v) FILTER (WHERE a.v > 0) AS c, COUNT(u.*) AS d, MATCH_NUMBER() AS e
-   ALL ROWS PER MATCH OMIT EMPTY MATCHES AFTER MATCH SKIP TO FIRST u PATTERN (^ a{2,}? {- b | () -} PERMUTE(c, d+)* $) WITHIN INTERVAL '1 hour' TIMED OUT
-   SUBSET u = (a, b) DEFINE a AS PREV(FIRST(a.v, 1), 2) < v /* why */, b AS EXISTS (SELECT FROM u WHERE u.k = b.k)) m JOIN t USING (k);`,
-  `SELECT FIRST(Z).LAST(X, 1).P.token AS a, COUNT(LAST(Z).X), SUM(Z.X.P.v - Z.FIRST(X).P.v) FROM n PARTITION BY k, Z.X.S.value ORDER BY idx
+  `WITH x AS (SELECT * FROM t) SELECT m.* FROM (SELECT * FROM x) y
+   MATCH_RECOGNIZE (PARTITION BY k ORDER BY y.ts DESC NULLS LAST, id
+   MEASURES FINAL LAST(u.v, 1) AS a, CLASSIFIER() AS "b", RUNNING SUM(a.v) FILTER (WHERE a.v > 0) AS c, COUNT(u.*) AS d,
+     MATCH_NUMBER() AS e
+   ALL ROWS PER MATCH OMIT EMPTY MATCHES AFTER MATCH SKIP TO FIRST u
+   PATTERN (^ a{2,}? {- b | () -} PERMUTE(c, d+)* $) WITHIN INTERVAL '1 hour' TIMED OUT
+   SUBSET u = (a, b) DEFINE a AS PREV(FIRST(a.v, 1), 2) < v /* why */, b AS EXISTS (SELECT FROM u WHERE u.k = b.k)) m
+   JOIN t USING (k);`,
+  `SELECT FIRST(Z).LAST(X, 1).P.token AS a, COUNT(LAST(Z).X), SUM(Z.X.P.v - Z.FIRST(X).P.v) FROM n
+   PARTITION BY k, Z.X.S.value ORDER BY idx
    AS PATTERN ((Z: (X: O S P)+? (E | F){0,3})^2) ALL MATCHES WITHIN 5
-   WHERE O = open('s') AND isElement(E) AND S <> attribute('a', 'b') AND INT(Z.PREV(X).P.token) BETWEEN 1 AND 2 AND CASE WHEN F.v > 0 AND true THEN true END`,
-  `SELECT idx FROM tokens AS PATH '//a[b/c[@d="1" and not(text()=''x'')] or contains(normalize-space(.//e), "f")][2]/following-sibling::*[last()](/next-sibling::g)+/@*' WHERE idx > 0`,
+   WHERE O = open('s') AND isElement(E) AND S <> attribute('a', 'b') AND INT(Z.PREV(X).P.token) BETWEEN 1 AND 2
+     AND CASE WHEN F.v > 0 AND true THEN true END`,
+  `SELECT idx FROM tokens AS PATH
+     '//a[b/c[@d="1" and not(text()=''x'')] or contains(normalize-space(.//e), "f")][2]` +
+    `/following-sibling::*[last()](/next-sibling::g)+/@*' WHERE idx > 0`,
 ];
 const PIECES = SEEDS.map((seed) => seed.match(/\w+\s*|[^]\s*/g)!);
 const ODD = [

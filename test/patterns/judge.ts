@@ -14,7 +14,8 @@ export interface Observed {
 export async function observe(db: Database): Promise<Map<string, Observed>> {
   await db.sync();
   const rows = await db.sql<Observed & { name: string }>(`
-    SELECT name, state, error, (SELECT coalesce(json_agg(json_build_object('id', id, 'data', data)), '[]') FROM argus.alerts WHERE profile = name AND resolved_at IS NULL) AS alerts
+    SELECT name, state, error, (SELECT coalesce(json_agg(json_build_object('id', id, 'data', data)), '[]')
+                                FROM argus.alerts WHERE profile = name AND resolved_at IS NULL) AS alerts
     FROM argus.profile_status`);
   return new Map(rows.map((row) => [row.name, row]));
 }

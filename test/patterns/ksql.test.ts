@@ -5,7 +5,8 @@ import { register } from './cases.js';
 import { LOOSE_STAYS, NASDAQ, RFID, SIGMOD, STAYS, W_SHAPES } from './samples.js';
 
 const labTime = (others: string) => `
-  SELECT badgeID, COUNT(R) AS visits, SUM(R.LAST(L).ts - R.FIRST(L).ts) AS lab_secs, LAST(R).LAST(L).ts - FIRST(R).FIRST(L).ts AS span_secs
+  SELECT badgeID, COUNT(R) AS visits, SUM(R.LAST(L).ts - R.FIRST(L).ts) AS lab_secs,
+         LAST(R).LAST(L).ts - FIRST(R).FIRST(L).ts AS span_secs
   FROM rfid PARTITION BY badgeID ORDER BY ts
   AS PATTERN ((R: L+ O*)+ X)
   WHERE L.room = 'Lab' AND O.room ${others} AND X.room = 'Exit' AND SUM(R.LAST(L).ts - R.FIRST(L).ts) > 3600`;
@@ -28,7 +29,10 @@ const wShape = (pattern: (z: string) => string) => `
          FIRST(Z).FIRST(X).Date.value AS from_date, LAST(Z).LAST(Y).Date.value AS to_date,
          FIRST(Z).LAST(X).Price1.token AS bottom1, LAST(Z).LAST(X).Price1.token AS bottom2
   FROM Tokens PARTITION BY Z.X.Sym.value
-  AS PATTERN ${pattern('(Z: (X: OpSt Sym Date OP Price1 CP OpV Volume ClV ClSt)+ (Y: OpSt Sym Date OP Price2 CP OpV Volume ClV ClSt)+ )^2')}
+  AS PATTERN ${pattern(
+    '(Z: (X: OpSt Sym Date OP Price1 CP OpV Volume ClV ClSt)+ ' +
+      '(Y: OpSt Sym Date OP Price2 CP OpV Volume ClV ClSt)+ )^2',
+  )}
   WHERE OpSt = open('Stock') AND ClSt = close('Stock') AND OP = open('price') AND CP = close('price')
     AND OpV = open('volume') AND ClV = close('volume') AND INT(Volume.token) >= 100
     AND CAST(Z.X.Price1.token AS numeric) < CAST(Z.PREV(X).Price1.token AS numeric)

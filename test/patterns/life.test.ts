@@ -97,7 +97,8 @@ describe("a pattern's life", () => {
     await db.add(
       'flapping',
       `SELECT * FROM (SELECT * FROM argus.alert_events WHERE profile = 'large') MATCH_RECOGNIZE (
-      ORDER BY seq MEASURES COUNT(up.*) AS times PATTERN ((up down){2,}) DEFINE up AS kind = 'raised', down AS kind = 'resolved')`,
+      ORDER BY seq MEASURES COUNT(up.*) AS times PATTERN ((up down){2,})
+      DEFINE up AS kind = 'raised', down AS kind = 'resolved')`,
     );
     for (const v of [11, 1, 12, 2])
       await db.sql('INSERT INTO t VALUES (1, 1, $1) ON CONFLICT (id) DO UPDATE SET v = $1', [v]).then(() => db.sync());
@@ -106,7 +107,8 @@ describe("a pattern's life", () => {
 
   it('is given a feed of its own once it holds up the others', async () => {
     await db.sql(
-      `CREATE SEQUENCE calls; CREATE FUNCTION dawdle(v int) RETURNS boolean IMMUTABLE LANGUAGE sql RETURN pg_sleep(2.1 * (nextval('calls') = 1)::int) IS NULL`,
+      `CREATE SEQUENCE calls; CREATE FUNCTION dawdle(v int) RETURNS boolean IMMUTABLE
+       LANGUAGE sql RETURN pg_sleep(2.1 * (nextval('calls') = 1)::int) IS NULL`,
     );
     const costly = lettered('(C)').replace('v = 3', 'v = 3 AND dawdle(v)');
     await together({ costly, cheap: AB });

@@ -10,13 +10,15 @@ const TABLES = `
   CREATE TYPE grade AS ENUM ('low', 'mid', 'high');
   CREATE DOMAIN amount AS numeric(8, 2) NOT NULL CHECK (VALUE > 0);
   CREATE SCHEMA "Stock Market";
-  CREATE TABLE "Stock Market".quotes (id uuid DEFAULT gen_random_uuid(), symbol char(4), day date, n int, price amount, g grade, fee money, tags text[]) PARTITION BY RANGE (day);
+  CREATE TABLE "Stock Market".quotes (id uuid DEFAULT gen_random_uuid(), symbol char(4), day date, n int, price amount,
+                                      g grade, fee money, tags text[]) PARTITION BY RANGE (day);
   CREATE TABLE all_quotes PARTITION OF "Stock Market".quotes DEFAULT;
   CREATE VIEW quotes AS SELECT * FROM "Stock Market".quotes`;
 
 const ROWS = `
   INSERT INTO quotes (symbol, day, n, price, g, fee, tags)
-  SELECT 'AB', date '2020-01-01' + n::int, n, price, (enum_range(NULL::grade))[price / 3], 1, ARRAY['x', n::text] FROM unnest('{9, 7, 5, 8, 9, 4, 6, 6}'::int[]) WITH ORDINALITY AS u (price, n)`;
+  SELECT 'AB', date '2020-01-01' + n::int, n, price, (enum_range(NULL::grade))[price / 3], 1, ARRAY['x', n::text]
+  FROM unnest('{9, 7, 5, 8, 9, 4, 6, 6}'::int[]) WITH ORDINALITY AS u (price, n)`;
 
 const over = (clauses: string, from = 'quotes') =>
   `SELECT * FROM ${from} MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY day ${clauses})`;
@@ -37,7 +39,8 @@ const CASES: Record<string, [query: string, spans: string, ...columns: string[]]
   ],
   'LAG, LAST_VALUE and MATCH_SEQUENCE_NUMBER': [
     over(
-      'MEASURES MATCH_SEQUENCE_NUMBER() AS lo, FINAL LAST_VALUE(n) AS hi ALL ROWS PER MATCH PATTERN (a{2,}) DEFINE a AS price < LAG(price)',
+      `MEASURES MATCH_SEQUENCE_NUMBER() AS lo, FINAL LAST_VALUE(n) AS hi ALL ROWS PER MATCH PATTERN (a{2,})
+       DEFINE a AS price < LAG(price)`,
     ),
     '1-3 2-3',
   ],
@@ -47,7 +50,8 @@ const CASES: Record<string, [query: string, spans: string, ...columns: string[]]
   ],
   'reserved and quoted variables': [
     over(
-      'MEASURES start.n AS lo, end.n AS hi PATTERN (start "Or der" end) DEFINE "Or der" AS "Or der".price > 8, end AS end.price < PREV(start.price, 0)',
+      `MEASURES start.n AS lo, end.n AS hi PATTERN (start "Or der" end)
+       DEFINE "Or der" AS "Or der".price > 8, end AS end.price < PREV(start.price, 0)`,
     ),
     '4-6',
   ],
@@ -64,11 +68,13 @@ const CASES: Record<string, [query: string, spans: string, ...columns: string[]]
     '1-21 4-21 7-12',
   ],
   'a BOM, CRLF, comments and WITH': [
-    `\uFEFF/* a /* b */ */ WITH q AS (TABLE quotes) -- it's\r\n${over(`MEASURES top.n AS lo, up.n AS hi ${V}`, 'q')} AS m ORDER BY m.lo;\r\n`,
+    `\uFEFF/* a /* b */ */ WITH q AS (TABLE quotes)
+       -- it's\r\n${over(`MEASURES top.n AS lo, up.n AS hi ${V}`, 'q')} AS m ORDER BY m.lo;\r\n`,
     '1-5',
   ],
   'K*SQL with WITH and ORDER BY': [
-    'WITH q AS (TABLE quotes) SELECT A.n lo, B.n hi FROM q ORDER BY day AS PATTERN (A B) WHERE B.price > A.price + 1 ORDER BY lo',
+    `WITH q AS (TABLE quotes) SELECT A.n lo, B.n hi FROM q ORDER BY day AS PATTERN (A B) WHERE B.price > A.price + 1
+     ORDER BY lo`,
     '3-4 6-7',
   ],
   'the text of a hole in a name and a string': [

@@ -100,7 +100,8 @@ describe('a pattern as a profile', () => {
       const role = await db.createRole(`${db.name}_${++analysts}`);
       const [{ schema }] = await db.sql('SELECT current_schema() AS schema');
       await db.sql(
-        `SELECT argus.grant_analyst('${role}'); GRANT USAGE ON SCHEMA ${schema} TO ${role}; ${grants.replaceAll('%', role)}`,
+        `SELECT argus.grant_analyst('${role}'); GRANT USAGE ON SCHEMA ${schema} TO ${role};
+         ${grants.replaceAll('%', role)}`,
       );
       const client = await db.connect(role);
       await client.query(`SET search_path = ${schema}`);

@@ -27,7 +27,8 @@ export function printKsql(
     : '';
   return `SELECT ${printItems(select)}
   FROM ${table}${partition} ORDER BY ${orderBy}
-  AS PATTERN (${printPattern(pattern)}) ${mode ?? ''}${where.length > 0 ? `\n  WHERE ${where.join('\n    AND ')}` : ''}`;
+  AS PATTERN (${printPattern(pattern)})
+    ${mode ?? ''}${where.length > 0 ? `\n  WHERE ${where.join('\n    AND ')}` : ''}`;
 }
 
 /** Where each name is written, in the order in which they end. */

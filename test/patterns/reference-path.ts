@@ -1,4 +1,5 @@
-// Paths by walking a tree. Each construct is its text beside its meaning; PostgreSQL's xpath() checks those that XPath has.
+// Paths by walking a tree. Each construct is its text beside its meaning; PostgreSQL's xpath() checks those that XPath
+// has.
 import type { Row } from './reference-values.js';
 
 export interface Node {

@@ -37,7 +37,9 @@ export function printRecognize(query: Recognize, table: string): string {
     `MEASURES ${printItems(query.measures)}`,
     allRows === undefined ? 'ONE ROW PER MATCH' : `ALL ROWS PER MATCH ${allRows}`,
     skip && `AFTER MATCH SKIP ${typeof skip === 'string' ? skip : `TO ${skip.to} ${skip.of}`}`,
-    `PATTERN (${printPattern(query.pattern)})${within === undefined ? '' : ` WITHIN ${limit}`}${timedOut ? ' TIMED OUT' : ''}`,
+    `PATTERN (${printPattern(query.pattern)})` +
+      (within === undefined ? '' : ` WITHIN ${limit}`) +
+      (timedOut ? ' TIMED OUT' : ''),
     subsets.length > 0 && `SUBSET ${subsets.join(', ')}`,
     `DEFINE ${Object.entries(query.define)
       .map(([name, { sql }]) => `${name} AS ${sql}`)

@@ -1,5 +1,6 @@
 // A long run against the reference: npx tsx test/patterns/run.ts --seed 1 --patterns 2000
-// Each trial takes the next seed, so `--seed N --patterns 1` repeats the trial of a failure. Every fourth seed kills its engine.
+// Each trial takes the next seed, so `--seed N --patterns 1` repeats the trial of a failure.
+// Every fourth seed kills its engine.
 import { parseArgs } from 'node:util';
 import { longRun } from '../tools/long-run.js';
 import { Report, runTrial } from './trial.js';
@@ -18,7 +19,8 @@ await longRun(async () => {
   }
   const { patterns, comparisons, comparisonsWithRows, tooCostly, failures } = report;
   console.log(
-    `${patterns} patterns, ${comparisons} comparisons (${comparisonsWithRows} with rows), ${tooCostly} too costly for the reference, ${failures.length} failures`,
+    `${patterns} patterns, ${comparisons} comparisons (${comparisonsWithRows} with rows), ${tooCostly} too costly ` +
+      `for the reference, ${failures.length} failures`,
   );
   return failures.length === 0 && comparisons > 0;
 });

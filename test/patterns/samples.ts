@@ -33,7 +33,8 @@ export const LOOSE_STAYS = [
 
 function article(title: string, page: number, ...authors: string[]) {
   const list = authors.map((name, i) => `<author position="0${i}">${name}</author>`).join('');
-  return `<article><title>${title}</title><initPage>${page}</initPage><endPage>${page + 9}</endPage><authors>\n  ${list}\n</authors></article>`;
+  const pages = `<initPage>${page}</initPage><endPage>${page + 9}</endPage>`;
+  return `<article><title>${title}</title>${pages}<authors>\n  ${list}\n</authors></article>`;
 }
 
 export const SIGMOD = `<SigmodRecord><issue><volume>11</volume><number>1</number><articles>
@@ -49,7 +50,8 @@ const ticks = PRICES.YHOO.flatMap((_, day) =>
     .filter(([, prices]) => day < prices.length)
     .map(
       ([symbol, prices]) =>
-        `<Stock symbol="${symbol}" date="d${day + 1}"><price>${prices[day]}</price><volume>${symbol === 'MSFT' && day === 3 ? 50 : 500}</volume></Stock>`,
+        `<Stock symbol="${symbol}" date="d${day + 1}"><price>${prices[day]}</price>` +
+        `<volume>${symbol === 'MSFT' && day === 3 ? 50 : 500}</volume></Stock>`,
     ),
 );
 export const NASDAQ = `<Stocks>${ticks.join('\n')}</Stocks>`;

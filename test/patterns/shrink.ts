@@ -41,7 +41,10 @@ export async function shrink(db: Database, subject: Case, script: Transaction[])
   let ids = [...new Set(script.flat().flatMap(({ rows }) => rows.map(({ id }) => id)))];
   let problem = await replay(db, subject, script);
   if (!problem)
-    return `${printScript(script)}\n-- The last round alone does not show it: it needs earlier rounds, other profiles or a restart.`;
+    return (
+      `${printScript(script)}\n-- The last round alone does not show it: ` +
+      `it needs earlier rounds, other profiles or a restart.`
+    );
   for (let size = ids.length >> 1; size >= 1; size >>= 1) {
     for (let from = 0; from < ids.length;) {
       const fewer = ids.toSpliced(from, size);

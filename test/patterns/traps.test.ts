@@ -32,7 +32,8 @@ describe('what other pattern engines got wrong', () => {
     );
     const add = (from: number, to: number, v: number) =>
       db.sql(
-        `INSERT INTO e SELECT n, timestamptz '2026-01-01' + n * interval '1 s', ${v} FROM generate_series(${from}, ${to}) AS n`,
+        `INSERT INTO e SELECT n, timestamptz '2026-01-01' + n * interval '1 s', ${v}
+         FROM generate_series(${from}, ${to}) AS n`,
       );
     await add(1, 200_000, 1);
     expect(await spans(db, name)).to.equal('');
@@ -59,7 +60,8 @@ describe('what other pattern engines got wrong', () => {
     await db.sql('INSERT INTO t VALUES (1, 1, 5), (2, 1, 6), (3, 1, 7)');
     const name = await register(
       db,
-      'SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(v, 1) AS second ALL ROWS PER MATCH PATTERN (A+) DEFINE A AS true)',
+      `SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id MEASURES FIRST(v, 1) AS second ALL ROWS PER MATCH PATTERN (A+)
+                                        DEFINE A AS true)`,
     );
     expect(await spans(db, name, 'id', 'second')).to.equal('1-null 2-6 3-6');
   });

@@ -116,7 +116,8 @@ describe('values in patterns', () => {
       // Each pair of values is a partition. Text shows the digits that JSON would let pass as equal.
       await db.sql(`CREATE TABLE t${i} (id serial PRIMARY KEY, pair bigint, v ${type})`);
       await db.sql(
-        `INSERT INTO t${i} (pair, v) SELECT pair, v::${type} FROM (SELECT row_number() OVER () AS pair, x, y FROM unnest($1::text[]) x, unnest($1::text[]) y) p, unnest(ARRAY[x, y]) v`,
+        `INSERT INTO t${i} (pair, v) SELECT pair, v::${type} FROM (SELECT row_number() OVER () AS pair, x, y
+           FROM unnest($1::text[]) x, unnest($1::text[]) y) p, unnest(ARRAY[x, y]) v`,
         [[...values, null]],
       );
       const measures = (aggregate: (name: string) => string) =>
@@ -126,7 +127,8 @@ describe('values in patterns', () => {
         .join(', ');
       await db.add(
         `p${i}`,
-        `SELECT pair, ${shown} FROM t${i} MATCH_RECOGNIZE (PARTITION BY pair ORDER BY id MEASURES ${measures((name) => `${name}(v)`)} PATTERN (a b))`,
+        `SELECT pair, ${shown} FROM t${i}
+         MATCH_RECOGNIZE (PARTITION BY pair ORDER BY id MEASURES ${measures((name) => `${name}(v)`)} PATTERN (a b))`,
       );
       await db.sync();
       expect(await db.status(`p${i}`)).to.include({ error: null, strategy: 'incremental' });
@@ -134,7 +136,8 @@ describe('values in patterns', () => {
         await db.difference(
           `p${i}`,
           `SELECT pair, ${shown} FROM (
-        SELECT a.pair, ${measures((name) => `(SELECT ${name}(v ORDER BY id) FROM t${i} WHERE pair = a.pair)`)} FROM t${i} a JOIN t${i} b ON b.pair = a.pair AND b.id > a.id) m`,
+        SELECT a.pair, ${measures((name) => `(SELECT ${name}(v ORDER BY id) FROM t${i} WHERE pair = a.pair)`)}
+        FROM t${i} a JOIN t${i} b ON b.pair = a.pair AND b.id > a.id) m`,
         ),
       ).to.equal(undefined);
     });

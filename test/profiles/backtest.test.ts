@@ -5,11 +5,13 @@ import { failure, resultOf, rows, useTeam } from './support.js';
 
 const SCHEMA = `
   CREATE TABLE t (id int PRIMARY KEY, k int, v int, ts timestamptz);
-  INSERT INTO t SELECT i, i / 2, i % 1000, timestamptz '2024-03-01 00:00Z' + i * interval '20 seconds' FROM generate_series(0, 11999) AS i;
+  INSERT INTO t SELECT i, i / 2, i % 1000, timestamptz '2024-03-01 00:00Z' + i * interval '20 seconds'
+  FROM generate_series(0, 11999) AS i;
   CREATE TABLE u (id int PRIMARY KEY, k int);
   INSERT INTO u VALUES (1, 1), (2, 2);
   CREATE TABLE nothing (id int, ts date);
-  CREATE SCHEMA hidden; CREATE TABLE hidden.secret AS SELECT 1 AS id, date '2024-03-01' AS ts; CREATE VIEW shown AS TABLE hidden.secret;
+  CREATE SCHEMA hidden; CREATE TABLE hidden.secret AS SELECT 1 AS id, date '2024-03-01' AS ts;
+  CREATE VIEW shown AS TABLE hidden.secret;
   CREATE FUNCTION slow() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(30) FROM u; RETURN 1; END';
   ANALYZE`;
 
@@ -23,7 +25,8 @@ describe('a backtest', () => {
 
   it('leaves nothing behind, sends nothing, and waits for no writer', async () => {
     const state = () =>
-      db.sql(`SELECT (SELECT count(*) FROM pg_class) AS classes, (SELECT count(*) FROM pg_trigger) AS triggers, (SELECT count(*) FROM pg_namespace WHERE nspname ~ '^argus') AS schemas,
+      db.sql(`SELECT (SELECT count(*) FROM pg_class) AS classes, (SELECT count(*) FROM pg_trigger) AS triggers, (
+        SELECT count(*) FROM pg_namespace WHERE nspname ~ '^argus') AS schemas,
       (SELECT count(*) FROM argus.profile_versions) AS versions, (SELECT count(*) FROM argus_private.edits) AS edits`);
     const settings = () => rows(team.ann, "SELECT name, setting FROM pg_settings WHERE source = 'session'");
     const before = [await state(), await settings()];

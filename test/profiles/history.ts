@@ -1,7 +1,10 @@
 import type { Database } from '../support/database.js';
 import { DAY, ManualClock } from '../tools/clock.js';
 
-/** Registers each case under its index, and feeds an engine one day's `inserts` at a time. Returns what each case fired on each day. */
+/**
+ * Registers each case under its index, and feeds an engine one day's `inserts` at a time.
+ * Returns what each case fired on each day.
+ */
 export async function feedByDay(
   db: Database,
   cases: readonly { query: string; key: string[] | null }[],
@@ -25,7 +28,8 @@ export async function feedByDay(
     await db.sync();
     const counts = await db.sql(
       `
-      SELECT count(*) FILTER (WHERE kind = 'raised' AND seq > $1)::int AS raised, count(*) FILTER (WHERE kind = 'resolved' AND seq > $1)::int AS resolved,
+      SELECT count(*) FILTER (WHERE kind = 'raised' AND seq > $1)::int AS raised,
+             count(*) FILTER (WHERE kind = 'resolved' AND seq > $1)::int AS resolved,
              (count(*) FILTER (WHERE kind = 'raised') - count(*) FILTER (WHERE kind = 'resolved'))::int AS open
       FROM argus.profiles p LEFT JOIN argus.alert_events e ON e.profile = p.name GROUP BY p.id ORDER BY p.id`,
       [last],

@@ -7,7 +7,10 @@ import { failure, resultOf, useFolders, useTeam } from './support.js';
 const DAYS = 5;
 const FIRST = Date.parse('2020-03-08T00:00:00Z');
 
-/** The backtest reads the whole history in the schema `past`. The engine is fed it a day at a time. Some rows are `seen` days late. */
+/**
+ * The backtest reads the whole history in the schema `past`. The engine is fed it a day at a time.
+ * Some rows are `seen` days late.
+ */
 const SCHEMA = `
   SET TimeZone = UTC; SELECT setseed(0.25); CREATE SCHEMA past; GRANT USAGE ON SCHEMA past TO PUBLIC;
   ${['past', 'public']
@@ -20,14 +23,17 @@ const SCHEMA = `
     CREATE VIEW ${schema}.large AS SELECT * FROM ${schema}.sale WHERE v > 20;`,
     )
     .join('')}
-  INSERT INTO past.sale SELECT i, random() * 5, random() * 100, ts, least(ts + CASE WHEN random() < 0.2 THEN interval '30 hours' ELSE '0' END, '2020-03-12 23:00')
+  INSERT INTO past.sale SELECT i, random() * 5, random() * 100, ts,
+    least(ts + CASE WHEN random() < 0.2 THEN interval '30 hours' ELSE '0' END, '2020-03-12 23:00')
   FROM generate_series(1, 230) AS i, LATERAL (SELECT timestamptz '2020-03-08' + i * interval '30 minutes' AS ts) AS s;
-  INSERT INTO past.tokens SELECT i, (ARRAY['open', 'open', 'close', 'close'])[i % 4 + 1], (ARRAY['a', 'b', 'b', 'a'])[i % 4 + 1], NULL, date '2020-03-08' + i / 5 FROM generate_series(0, 23) AS i;
+  INSERT INTO past.tokens SELECT i, (ARRAY['open', 'open', 'close', 'close'])[i % 4 + 1],
+    (ARRAY['a', 'b', 'b', 'a'])[i % 4 + 1], NULL, date '2020-03-08' + i / 5 FROM generate_series(0, 23) AS i;
   GRANT SELECT ON ALL TABLES IN SCHEMA past TO PUBLIC;
   CREATE FUNCTION public.twice(v int) RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN 2 * v; END'`;
 
 const fall = (input = 'sale', more = '') =>
-  `${input} MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo, LAST(B.id) AS hi PATTERN (A B{2,}) DEFINE B AS v < PREV(v)${more}) AS m`;
+  `${input} MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo, LAST(B.id) AS hi PATTERN (A B{2,})
+                             DEFINE B AS v < PREV(v)${more}) AS m`;
 const FALLS = `SELECT * FROM ${fall()}`;
 const QUERIES = [
   FALLS,
@@ -39,9 +45,12 @@ const QUERIES = [
   `SELECT * FROM ${fall('sale', ' AND twice(v) > 10')}`,
   `SELECT shop, count(*) FROM ${fall()} GROUP BY shop HAVING count(*) % 2 = 1`,
   `SELECT lo, now() - ts AS age FROM ${fall()} JOIN large s ON s.id = m.hi + 1`,
-  'SELECT id, c FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES CLASSIFIER() AS c ALL ROWS PER MATCH PATTERN (A+ B) DEFINE A AS v > 60, B AS v < 30)',
-  "SELECT * FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo PATTERN (A X* B) WITHIN '30 hours' TIMED OUT DEFINE A AS v > 70, B AS v < 5)",
-  "SELECT * FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo PATTERN (A B) WITHIN '3 hours' TIMED OUT DEFINE A AS v > 30)",
+  `SELECT id, c FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES CLASSIFIER() AS c ALL ROWS PER MATCH
+                                           PATTERN (A+ B) DEFINE A AS v > 60, B AS v < 30)`,
+  `SELECT * FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo
+                                       PATTERN (A X* B) WITHIN '30 hours' TIMED OUT DEFINE A AS v > 70, B AS v < 5)`,
+  `SELECT * FROM sale MATCH_RECOGNIZE (PARTITION BY shop ORDER BY ts MEASURES A.id AS lo
+                                       PATTERN (A B) WITHIN '3 hours' TIMED OUT DEFINE A AS v > 30)`,
   'SELECT A.id AS lo, B.id AS hi FROM sale PARTITION BY shop ORDER BY ts AS PATTERN (A B) WHERE B.v > A.v + 40',
   "SELECT idx FROM tokens AS PATH '//a/b'",
 ];
@@ -106,7 +115,8 @@ describe('row patterns, for an analyst', () => {
       (await verify(db.url, options)).filter(({ missing, extra, error }) => missing + extra > 0 || error);
     expect(await faults()).to.eql([]);
     await db.sql(
-      `UPDATE argus.alerts SET data = '{}' WHERE id IN (SELECT min(id) FROM argus.alerts WHERE profile IN ('0', '6', '7') AND resolved_at IS NULL GROUP BY profile)`,
+      `UPDATE argus.alerts SET data = '{}' WHERE id IN (
+        SELECT min(id) FROM argus.alerts WHERE profile IN ('0', '6', '7') AND resolved_at IS NULL GROUP BY profile)`,
     );
     expect(await faults({ repair: true })).to.eql(['0', '6', '7'].map((name) => ({ name, missing: 1, extra: 1 })));
     expect(await faults()).to.eql([]);
@@ -136,7 +146,8 @@ describe('row patterns, for an analyst', () => {
   });
 
   const FILE =
-    '-- severity: high\nSELECT * FROM sale MATCH_RECOGNIZE (\n  ORDER BY ts MEASURES A.id AS lo\n  PATTERN (A B+)\n  DEFINE B AS B.v < PREV(B.v) AND v < 9)';
+    '-- severity: high\nSELECT * FROM sale MATCH_RECOGNIZE (\n  ORDER BY ts MEASURES A.id AS lo\n  PATTERN (A ' +
+    'B+)\n  DEFINE B AS B.v < PREV(B.v) AND v < 9)';
   const FAULTS: [string, string, RegExp, number?, number?][] = [
     ['B+)', 'B+ {)', /./, 4, 17],
     ['PREV(B.v)', 'PREV(B.vv)', /^column "?vv"? does not exist/, 5, 28],

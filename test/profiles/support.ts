@@ -17,7 +17,8 @@ export function useTeam(schema: string) {
     for (const name of ['ann', 'bob', 'reader'] as const) {
       const role = await db.createRole(`${db.name}_${name}`);
       await db.sql(
-        `SELECT argus.grant_${name === 'reader' ? 'reader' : 'analyst'}('${role}'); GRANT SELECT ON ALL TABLES IN SCHEMA public TO ${role}`,
+        `SELECT argus.grant_${name === 'reader' ? 'reader' : 'analyst'}('${role}');
+         GRANT SELECT ON ALL TABLES IN SCHEMA public TO ${role}`,
       );
       team[name] = await db.connect(role);
     }

@@ -87,7 +87,8 @@ describe('triage', () => {
   it("is for the profile's owner alone, and records who really acted", async () => {
     const id = await raise();
     await team.ann.query(
-      `INSERT INTO argus.triage_events (seq, alert_id, action, actor, login, at) VALUES (0, ${id}, 'acknowledged', 'x', 'x', '2000-01-01')`,
+      `INSERT INTO argus.triage_events (seq, alert_id, action, actor, login, at)
+       VALUES (0, ${id}, 'acknowledged', 'x', 'x', '2000-01-01')`,
     );
     expect(
       await rows(
@@ -124,7 +125,8 @@ describe('triage', () => {
     await team.ann.query('COMMIT');
     expect(
       await db.sql(
-        'SELECT id FROM argus.alerts UNION SELECT alert_id FROM argus.triage UNION SELECT alert_id FROM argus.triage_events',
+        `SELECT id FROM argus.alerts UNION SELECT alert_id FROM argus.triage
+         UNION SELECT alert_id FROM argus.triage_events`,
       ),
     ).to.eql([{ id: busy }]);
   });

@@ -111,7 +111,8 @@ describe('the commands of an analyst', () => {
 
   it('compare a file with the profile of its name', async () => {
     await argus(['add', 'twin', 'SELECT id FROM transfers WHERE id < 4']);
-    const file = `${folderOf({ 'twin.sql': '-- severity: low\nSELECT id FROM transfers WHERE id BETWEEN 3 AND 4' })}/twin.sql`;
+    const folder = folderOf({ 'twin.sql': '-- severity: low\nSELECT id FROM transfers WHERE id BETWEEN 3 AND 4' });
+    const file = `${folder}/twin.sql`;
     expect(await argus(['backtest', file])).to.match(
       /Against twin: 1 gained, 2 lost, 1 kept[^]*Gained:\nid\n 4[^]*Lost:\nid\n 1\n 2/,
     );

@@ -31,7 +31,8 @@ describe('the embedded server', () => {
     const first = await leaseServer(join(cwd, '.argus'));
     await query(
       first.url,
-      `CREATE TABLE kept AS SELECT current_setting('server_encoding') AS encoding, current_setting('listen_addresses') AS addresses`,
+      `CREATE TABLE kept AS SELECT current_setting('server_encoding') AS encoding,
+      current_setting('listen_addresses') AS addresses`,
     );
     const refusal = await query(first.url.replace(/:\w+@/, ':wrong@'), 'SELECT').catch((error: Error) => error.message);
     expect(refusal).to.include('password authentication failed');

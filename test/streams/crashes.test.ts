@@ -24,11 +24,15 @@ const VALUES = {
 };
 
 const fill = (table: string, from: number, to: number) => `
-  INSERT INTO ${table} SELECT i, i % 2, timestamptz '2024-01-01 UTC' + i * interval '97 s', x, y, CASE WHEN i % 50 > 0 THEN ((x > y) = (i < 300))::text END, 'k' || hashint4(i + 7) % 4,
+  INSERT INTO ${table} SELECT i, i % 2, timestamptz '2024-01-01 UTC' + i * interval '97 s', x, y,
+    CASE WHEN i % 50 > 0 THEN ((x > y) = (i < 300))::text END, 'k' || hashint4(i + 7) % 4,
     ARRAY(SELECT item FROM generate_series(1, 6) AS item WHERE hashint4(i * 7 + item) & 3 > 0)
   FROM generate_series(${from}, ${to}) AS i, LATERAL (SELECT hashint4(i) & 7 AS x, hashint4(-i) & 7 AS y) AS point`;
 
-/** Any aggregate can be called from what it declares. Results that are tables come only once a slide, to keep the test quick. */
+/**
+ * Any aggregate can be called from what it declares.
+ * Results that are tables come only once a slide, to keep the test quick.
+ */
 function queriesOf({ name, parameters, options = {}, returns }: Aggregate) {
   const args = parameters.flatMap(({ kind, variadic }, i) =>
     variadic ? VALUES[kind] : [VALUES[kind][i % VALUES[kind].length]],
@@ -82,7 +86,8 @@ describe('streams through crashes', () => {
         `CREATE TABLE ${table} (id int, part int, at timestamptz, x int, y int, label text, kind text, items int[])`,
       );
       await db.sql(
-        `INSERT INTO argus.streams (name, query) SELECT '${table}_' || name, query || ' FROM ${table}' FROM json_to_recordset($1) AS s (name text, query text)`,
+        `INSERT INTO argus.streams (name, query) SELECT '${table}_' || name, query || ' FROM ${table}'
+         FROM json_to_recordset($1) AS s (name text, query text)`,
         [JSON.stringify(streams)],
       );
     };
@@ -129,7 +134,8 @@ describe('streams through crashes', () => {
     }
     const models = (table: string) =>
       db.sql(
-        `SELECT substr(name, ${table.length + 2}), partition, rows, accuracy, content FROM argus.models WHERE name LIKE '${table}%' ORDER BY 1, 2`,
+        `SELECT substr(name, ${table.length + 2}), partition, rows, accuracy, content FROM argus.models
+         WHERE name LIKE '${table}%' ORDER BY 1, 2`,
       );
     expect(await models('rough')).to.deep.equal(await models('calm')).and.not.be.empty;
   });

@@ -27,7 +27,8 @@ describe('streams', () => {
     await db.stream('filled', 'SELECT v, sum(v) OVER (ORDER BY v DESC) AS total FROM t', { backfill: true });
     await add(10, 20);
     await db.sql(
-      'UPDATE t SET v = v + 100; DELETE FROM t WHERE v IN (101, 110); INSERT INTO t (id, v) VALUES (1, 0), (50, 5) ON CONFLICT (id) DO UPDATE SET v = 7',
+      `UPDATE t SET v = v + 100; DELETE FROM t WHERE v IN (101, 110);
+       INSERT INTO t (id, v) VALUES (1, 0), (50, 5) ON CONFLICT (id) DO UPDATE SET v = 7`,
     );
     await db.sql('BEGIN; INSERT INTO t (v) VALUES (999); ROLLBACK');
     await db.start({ aggregates: TEST_AGGREGATES });
@@ -42,13 +43,15 @@ describe('streams', () => {
       "SELECT v - lag(v) OVER () AS step, string_agg(pad, '') OVER (ROWS 400 PRECEDING) IS NULL AS empty FROM t",
     );
     await db.sql(
-      "INSERT INTO t (k, v, pad) SELECT i, i, CASE WHEN i < 50 THEN repeat('x', abs(hashint4(i) % 1900)) END FROM generate_series(1, 6000) AS i",
+      `INSERT INTO t (k, v, pad) SELECT i, i, CASE WHEN i < 50 THEN repeat('x', abs(hashint4(i) % 1900)) END
+       FROM generate_series(1, 6000) AS i`,
     );
     expect(new Set(await db.column('steps', 'step'))).to.deep.equal(new Set([null, '1']));
   });
 
   it('has sync cover streams on streams, and the profiles on those', async () => {
-    await db.sql(`INSERT INTO argus.streams (name, query) VALUES ('third', 'SELECT *, max(twice) OVER () FROM argus_streams.second'),
+    await db.sql(`INSERT INTO argus.streams (name, query)
+      VALUES ('third', 'SELECT *, max(twice) OVER () FROM argus_streams.second'),
       ('second', 'SELECT 2 * total AS twice FROM argus_streams.first'), ('first', '${SUMS}')`);
     await add(1, 2);
     expect(await db.column('third', 'max')).to.deep.equal(['2', '6']);
@@ -96,7 +99,8 @@ describe('streams', () => {
 
   it('fails an aggregate in SQL that loops', async () => {
     await db.execute(
-      'WINDOW AGGREGATE spin(v int): int { ITERATE: { WHILE v < 0 LOOP PERFORM pg_sleep(0.1); END LOOP; INSERT INTO RETURN VALUES (v) } }',
+      `WINDOW AGGREGATE spin(v int): int { ITERATE: { WHILE v < 0 LOOP PERFORM pg_sleep(0.1); END LOOP;
+       INSERT INTO RETURN VALUES (v) } }`,
     );
     await db.stream('spinning', 'SELECT spin(v) OVER () FROM t');
     await db.stream('sums', SUMS);
@@ -137,7 +141,8 @@ describe('streams', () => {
   it('loses no row or value when columns are dropped and retyped with no engine running', async () => {
     db.expects('schema', 'gap');
     await db.sql(`
-      CREATE TABLE changing (v int, day date, junk text); CREATE TABLE whole (LIKE changing) PARTITION BY LIST (day); CREATE TABLE part PARTITION OF whole DEFAULT`);
+      CREATE TABLE changing (v int, day date, junk text); CREATE TABLE whole (LIKE changing) PARTITION BY LIST (day);
+      CREATE TABLE part PARTITION OF whole DEFAULT`);
     // A partition is captured by row, and a plain table by statement.
     for (const table of ['changing', 'part']) await db.stream(table, `SELECT day, sum(v) OVER () FROM ${table}`);
     await db.add('odd', 'SELECT v FROM changing WHERE v IS NULL OR v % 2 = 1');
@@ -147,7 +152,8 @@ describe('streams', () => {
       const insert = async (v: number) =>
         expect(
           await db.sql(
-            `SET LOCAL DateStyle = 'SQL, DMY'; INSERT INTO ${table} (v, day) VALUES (${v}, '2025-03-0${v}'); SHOW DateStyle`,
+            `SET LOCAL DateStyle = 'SQL, DMY'; INSERT INTO ${table} (v, day) VALUES (${v}, '2025-03-0${v}');
+             SHOW DateStyle`,
           ),
         ).to.deep.equal([{ DateStyle: 'SQL, DMY' }]);
       await insert(1).then(() => db.sql(`ALTER TABLE ${table} DROP junk`));
@@ -188,7 +194,8 @@ describe('streams', () => {
     const fill = (from: number) =>
       db
         .sql(
-          `INSERT INTO t (v, pad) SELECT i, repeat('x', abs(hashint4(i) % 1900)) FROM generate_series(${from}, ${from + 999}) AS i`,
+          `INSERT INTO t (v, pad) SELECT i, repeat('x', abs(hashint4(i) % 1900))
+           FROM generate_series(${from}, ${from + 999}) AS i`,
         )
         .then(() => db.sync());
     await fill(1);
@@ -200,24 +207,27 @@ describe('streams', () => {
     expect(new Set(await db.column('steps', 'step'))).to.deep.equal(new Set([null, '1']));
   });
 
-  it('journals small batches of a large state, and keeps partitions past the memory limit in the database', async () => {
-    await db.sql('UPDATE argus.settings SET max_stream_memory = 200000');
-    await db.stream('large', 'SELECT k, tally(v, ballast => 10000) OVER (PARTITION BY k) AS n FROM t');
-    const snapshots = () =>
-      db.sql('SELECT hash, xmin::text FROM argus_private.stream_states WHERE entry = 0 ORDER BY hash');
-    const round = () =>
-      db.sql('INSERT INTO t (k, v) SELECT i, 1 FROM generate_series(1, 40) AS i').then(() => db.sync());
-    await round();
-    const first = await snapshots();
-    await round().then(round);
-    expect(await snapshots())
-      .to.have.length(40)
-      .and.deep.equal(first);
-    expect((await db.column('large', 'n')).slice(80)).to.deep.equal(Array(40).fill('3'));
-    await db.stream('huge', 'SELECT tally(v, 100000) OVER () FROM t', { backfill: true });
-    expect(await db.failure('huge')).to.contain('max_stream_memory');
-    await db.sql('UPDATE argus.settings SET max_stream_memory = DEFAULT');
-  });
+  it(
+    'journals small batches of a large state, ' + 'and keeps partitions past the memory limit in the database',
+    async () => {
+      await db.sql('UPDATE argus.settings SET max_stream_memory = 200000');
+      await db.stream('large', 'SELECT k, tally(v, ballast => 10000) OVER (PARTITION BY k) AS n FROM t');
+      const snapshots = () =>
+        db.sql('SELECT hash, xmin::text FROM argus_private.stream_states WHERE entry = 0 ORDER BY hash');
+      const round = () =>
+        db.sql('INSERT INTO t (k, v) SELECT i, 1 FROM generate_series(1, 40) AS i').then(() => db.sync());
+      await round();
+      const first = await snapshots();
+      await round().then(round);
+      expect(await snapshots())
+        .to.have.length(40)
+        .and.deep.equal(first);
+      expect((await db.column('large', 'n')).slice(80)).to.deep.equal(Array(40).fill('3'));
+      await db.stream('huge', 'SELECT tally(v, 100000) OVER () FROM t', { backfill: true });
+      expect(await db.failure('huge')).to.contain('max_stream_memory');
+      await db.sql('UPDATE argus.settings SET max_stream_memory = DEFAULT');
+    },
+  );
 
   it('keeps one row for each key and partition of a keyed result', async () => {
     await db.stream('latest', 'SELECT k, latest(v % 10, nullif(v / 10, 0)) OVER (PARTITION BY k) FROM t');
@@ -246,11 +256,14 @@ describe('streams', () => {
       ['ann', 'bob', 'reader'].map((name) => db.createRole(`${db.name}_${name}`)),
     );
     await db.sql(`
-      SELECT argus.grant_analyst('${ann}'), argus.grant_analyst('${bob}'); GRANT USAGE, CREATE ON SCHEMA s${tables} TO ${ann}; GRANT SELECT (id, v) ON t TO ${ann};
-      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t TO ${ann} USING (t.k = 1); INSERT INTO t (k, v) VALUES (1, 1), (2, 0)`);
+      SELECT argus.grant_analyst('${ann}'), argus.grant_analyst('${bob}');
+      GRANT USAGE, CREATE ON SCHEMA s${tables} TO ${ann}; GRANT SELECT (id, v) ON t TO ${ann};
+      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t TO ${ann} USING (t.k = 1);
+      INSERT INTO t (k, v) VALUES (1, 1), (2, 0)`);
     const [asAnn, asBob, asReader] = await Promise.all([ann, bob, reader].map((role) => db.connect(role)));
     await asAnn.query(
-      `SET search_path = s${tables}; CREATE FUNCTION who(bigint) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN current_user; END'`,
+      `SET search_path = s${tables};
+       CREATE FUNCTION who(bigint) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN current_user; END'`,
     );
     await db.stream(
       'hers',

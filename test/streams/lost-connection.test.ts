@@ -16,7 +16,8 @@ describe('a stream that loses its connection, while the others last', () => {
     await db.sync();
     await db.sql(`
       CREATE FUNCTION cut_once() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
-        BEGIN IF nextval('public.calls') = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF; RETURN NULL; END $$;
+        BEGIN IF nextval('public.calls') = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+        RETURN NULL; END $$;
       CREATE TRIGGER cut BEFORE INSERT ON argus_streams.sums EXECUTE FUNCTION cut_once();
       INSERT INTO t VALUES (1), (2)`);
     expect(await eventually(() => db.output('sums', 'total'))).to.eql([['1'], ['3']]);

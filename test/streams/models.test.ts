@@ -16,7 +16,8 @@ describe('aggregates in SQL, and models', () => {
   before(() =>
     db.sql(`
     CREATE TABLE state (tot text); CREATE TABLE t (id serial PRIMARY KEY, k int, v int);
-    CREATE TABLE training (id serial PRIMARY KEY, outlook text, temp int, play text); CREATE TABLE days (id serial PRIMARY KEY, temp int, outlook text)`),
+    CREATE TABLE training (id serial PRIMARY KEY, outlook text, temp int, play text);
+    CREATE TABLE days (id serial PRIMARY KEY, temp int, outlook text)`),
   );
   afterEach(() => db.sql('DELETE FROM t; DELETE FROM training; DELETE FROM days'));
 
@@ -26,10 +27,11 @@ describe('aggregates in SQL, and models', () => {
       CREATE AGGREGATE tops(v integer): (place bigint, value integer) {
         TABLE seen (x integer);
         INITIALIZE: ITERATE: { IF v > 0 THEN INSERT INTO seen VALUES (v); END IF }
-        TERMINATE: { INSERT INTO RETURN SELECT row_number() OVER (ORDER BY x DESC), x FROM seen ORDER BY x DESC LIMIT 2 }
+        TERMINATE: { INSERT INTO RETURN SELECT row_number() OVER (ORDER BY x DESC), x FROM seen ORDER BY x DESC
+        LIMIT 2 }
       };`);
-    const totals =
-      'SELECT id, total(v) OVER (PARTITION BY k ORDER BY id ROWS 5 PRECEDING) AS recent, total(v) OVER (ORDER BY id) AS whole FROM t';
+    const totals = `SELECT id, total(v) OVER (PARTITION BY k ORDER BY id ROWS 5 PRECEDING) AS recent,
+         total(v) OVER (ORDER BY id) AS whole FROM t`;
     await db.stream('totals', totals);
     await db.stream('tops', 'SELECT tops(v) OVER (ROWS 149 PRECEDING SLIDE 100) FROM t');
     for (const [from, to] of [
@@ -63,7 +65,8 @@ describe('aggregates in SQL, and models', () => {
     await db.sync();
     await db.execute(`WINDOW AGGREGATE sum(val int): int {
       TABLE seen (x int);
-      INITIALIZE: ITERATE: { UPDATE seen SET x = x WHERE x = val; INSERT INTO seen SELECT val WHERE SQLCODE > 0; INSERT INTO RETURN SELECT sum(x) FROM seen } }`);
+      INITIALIZE: ITERATE: { UPDATE seen SET x = x WHERE x = val; INSERT INTO seen SELECT val WHERE SQLCODE > 0;
+      INSERT INTO RETURN SELECT sum(x) FROM seen } }`);
     await db.stream('later', 'SELECT sum(v) OVER () FROM t');
     await db.sql('INSERT INTO t (v) VALUES (1), (1), (5)');
     expect([await db.column('earlier', 'sum'), await db.column('later', 'sum')]).to.deep.equal([
@@ -87,7 +90,8 @@ describe('aggregates in SQL, and models', () => {
 
   it('learns on one stream and classifies another, in order of arrival even after downtime', async () => {
     await db.execute(`CREATE MODEL TYPE NaiveBayesianClassifier {
-      SHAREDTABLES (DescriptorTbl), Learn (UDA naive_bayes, WINDOW TRUE, PARTABLES(), PARAMETERS()), Classify (UDA naive_bayes, WINDOW TRUE, PARTABLES(), PARAMETERS()) }`);
+      SHAREDTABLES (DescriptorTbl), Learn (UDA naive_bayes, WINDOW TRUE, PARTABLES(), PARAMETERS()),
+        Classify (UDA naive_bayes, WINDOW TRUE, PARTABLES(), PARAMETERS()) }`);
     await db.execute('CREATE MODEL INSTANCE Tennis AS NaiveBayesianClassifier');
     const teach = (play: string, times: number) =>
       db.sql(`INSERT INTO training (outlook, temp, play) SELECT 'sunny', 20, $1 FROM generate_series(1, $2)`, [
@@ -127,9 +131,11 @@ describe('aggregates in SQL, and models', () => {
 
   it('shares tables between the tasks of a model written in SQL', async () => {
     await db.execute(`WINDOW AGGREGATE remember(outlook text, play text): integer {
-      TABLE votes (sky text, answer text); ITERATE: { INSERT INTO votes VALUES (outlook, play); INSERT INTO RETURN SELECT count(*) FROM votes } }`);
+      TABLE votes (sky text, answer text); ITERATE: { INSERT INTO votes VALUES (outlook, play);
+      INSERT INTO RETURN SELECT count(*) FROM votes } }`);
     await db.execute(
-      `WINDOW AGGREGATE recall(outlook text): text { ITERATE: { INSERT INTO RETURN SELECT mode() WITHIN GROUP (ORDER BY answer) FROM votes WHERE sky = outlook } }`,
+      `WINDOW AGGREGATE recall(outlook text): text { ITERATE: { INSERT INTO RETURN
+       SELECT mode() WITHIN GROUP (ORDER BY answer) FROM votes WHERE sky = outlook } }`,
     );
     await db.execute('CREATE MODEL TYPE voting { SHAREDTABLES (votes), learn (UDA remember), classify (UDA recall) }');
     await db.execute('CREATE MODEL INSTANCE poll AS voting');

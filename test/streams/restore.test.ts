@@ -27,7 +27,8 @@ describe('streams in a dump', () => {
     await uninstall(db.url);
     expect(
       await db.sql(
-        `SELECT nspname FROM pg_namespace WHERE nspname LIKE 'argus%' UNION ALL SELECT tgname FROM pg_trigger WHERE NOT tgisinternal`,
+        `SELECT nspname FROM pg_namespace WHERE nspname LIKE 'argus%'
+         UNION ALL SELECT tgname FROM pg_trigger WHERE NOT tgisinternal`,
       ),
     ).to.deep.equal([]);
     await db.sql('DROP TABLE t');

@@ -3,8 +3,10 @@ import { useStreams } from './support.js';
 
 const ROWS = 900;
 const FILL = (from: number, to: number) => `
-  INSERT INTO readings SELECT i, CASE WHEN i % 11 > 0 THEN hashint4(i) & 3 END, timestamptz '2024-03-01 UTC' + (i * 7 + i / 200 * 900) * interval '1.000001 s',
-    CASE WHEN i % 13 > 0 THEN hashint4(i + 1) % 1000 END, 9007199254740000 + hashint4(i + 2) % 5000, round(hashint4(i + 3) % 100000 / 70.0, i % 4),
+  INSERT INTO readings SELECT i, CASE WHEN i % 11 > 0 THEN hashint4(i) & 3 END,
+    timestamptz '2024-03-01 UTC' + (i * 7 + i / 200 * 900) * interval '1.000001 s',
+    CASE WHEN i % 13 > 0 THEN hashint4(i + 1) % 1000 END, 9007199254740000 + hashint4(i + 2) % 5000,
+    round(hashint4(i + 3) % 100000 / 70.0, i % 4),
     CASE WHEN i % 17 > 0 THEN hashint4(i + 4) / 1e7::float8 END, i % 5 > 0, 'a "' || hashint4(i) % 7 || '\\,'
   FROM generate_series(${from}, ${to}) AS i`;
 
@@ -75,7 +77,8 @@ describe('stream windows', () => {
 
   before(() =>
     db.sql(
-      'CREATE TABLE readings (id int PRIMARY KEY, k int, at timestamptz, i int, big bigint, n numeric, f float8, b boolean, s text)',
+      `CREATE TABLE readings (id int PRIMARY KEY, k int, at timestamptz, i int, big bigint, n numeric, f float8,
+                              b boolean, s text)`,
     ),
   );
   afterEach(() => db.sql('DELETE FROM readings'));
@@ -107,7 +110,8 @@ describe('stream windows', () => {
       const calls = [...callsOf(window), ...listingsOf(window).map(() => 'array_agg(id)')];
       const columns = ['id', ...calls.map((_, at) => `c${at}`)].join();
       const expected = await db.printed(`
-        SELECT ${columns} FROM (SELECT id, ${items(calls)}, row_number() OVER w AS place FROM readings WINDOW w AS (${plain})) q WHERE place % ${slide} = 0 ORDER BY id`);
+        SELECT ${columns} FROM (SELECT id, ${items(calls)}, row_number() OVER w AS place FROM readings
+                                WINDOW w AS (${plain})) q WHERE place % ${slide} = 0 ORDER BY id`);
       const actual = await db.output(`w${i}`, columns);
       expect(
         actual.map(([id]) => id),
@@ -135,16 +139,20 @@ describe('stream windows', () => {
     for (const [size, slide] of TIME_SLIDES) {
       await db.stream(
         `t${size}`,
-        `SELECT k, id, ${items(['sum(n)', ...LISTINGS])} FROM readings WINDOW w AS (PARTITION BY k ORDER BY at RANGE '${size} s' PRECEDING SLIDE interval '${slide} s')`,
+        `SELECT k, id, ${items(['sum(n)', ...LISTINGS])} FROM readings
+         WINDOW w AS (PARTITION BY k ORDER BY at RANGE '${size} s' PRECEDING SLIDE interval '${slide} s')`,
       );
     }
     await fill();
     for (const [size, slide] of TIME_SLIDES) {
       const expected = await db.printed(`
-        SELECT p.k, e - first, to_timestamp(e * ${slide}), max(id), sum(n), array_agg(id ORDER BY id), array_agg(id ORDER BY id), array_agg(id ORDER BY id)
-        FROM (SELECT k, floor(extract(epoch FROM min(at)) / ${slide})::bigint AS first, floor(extract(epoch FROM max(at)) / ${slide})::bigint AS last FROM readings GROUP BY k) p,
+        SELECT p.k, e - first, to_timestamp(e * ${slide}), max(id), sum(n), array_agg(id ORDER BY id), array_agg(id
+          ORDER BY id), array_agg(id ORDER BY id)
+        FROM (SELECT k, floor(extract(epoch FROM min(at)) / ${slide})::bigint AS first,
+                floor(extract(epoch FROM max(at)) / ${slide})::bigint AS last FROM readings GROUP BY k) p,
           generate_series(first + 1, last) AS e, readings r
-        WHERE r.k IS NOT DISTINCT FROM p.k AND at >= to_timestamp(e * ${slide} - ${size}) AND at < to_timestamp(e * ${slide}) GROUP BY p.k, e, first ORDER BY 1, 2`);
+        WHERE r.k IS NOT DISTINCT FROM p.k AND at >= to_timestamp(e * ${slide} - ${size})
+          AND at < to_timestamp(e * ${slide}) GROUP BY p.k, e, first ORDER BY 1, 2`);
       await db.output(`t${size}`);
       expect(expected.length).to.be.above(50);
       expect(
@@ -156,18 +164,22 @@ describe('stream windows', () => {
 
   it('follows the order and equality of any type', async () => {
     const [{ sorting }] = await db.sql<{ sorting: string }>(
-      `SELECT oid::regcollation::text AS sorting FROM pg_collation WHERE collname IN ('en-x-icu', 'POSIX') ORDER BY collname DESC`,
+      `SELECT oid::regcollation::text AS sorting FROM pg_collation WHERE collname IN ('en-x-icu', 'POSIX')
+       ORDER BY collname DESC`,
     );
     await db.sql(
-      `CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE TABLE odd (id int, word varchar COLLATE ${sorting}, mood mood, span interval, f float8)`,
+      `CREATE TYPE mood AS ENUM ('sad', 'fine');
+       CREATE TABLE odd (id int, word varchar COLLATE ${sorting}, mood mood, span interval, f float8)`,
     );
     const query = `
-      SELECT id, min(word) OVER w AS a, max(word) OVER (w ROWS 1 PRECEDING) AS b, max(mood) OVER w AS c, sum(span) OVER w AS d, lag(f, 2, id) OVER w AS e, lag(span, 1, '1 s') OVER w AS g,
+      SELECT id, min(word) OVER w AS a, max(word) OVER (w ROWS 1 PRECEDING) AS b, max(mood) OVER w AS c, sum(span)
+             OVER w AS d, lag(f, 2, id) OVER w AS e, lag(span, 1, '1 s') OVER w AS g,
              count(*) OVER (PARTITION BY f, span ORDER BY id) AS h FROM odd WINDOW w AS (ORDER BY id)`;
     await db.stream('odd', query);
     await db.stream('named', 'SELECT id AS value, latest(word, f) OVER () AS newest FROM odd');
     await db.sql(
-      `INSERT INTO odd VALUES (1, NULL, NULL, NULL, 1), (2, 'a', 'sad', '1 day', 0), (3, 'B', 'fine', '24 hours', '-0'), (4, 'c', 'sad', NULL, NULL)`,
+      `INSERT INTO odd VALUES (1, NULL, NULL, NULL, 1), (2, 'a', 'sad', '1 day', 0), (3, 'B', 'fine', '24 hours', '-0'),
+         (4, 'c', 'sad', NULL, NULL)`,
     );
     expect(await db.output('odd', 'id, a, b, c, d, e, g, h')).to.deep.equal(await db.printed(`${query} ORDER BY id`));
     expect(await db.output('named', 'value, key, newest_value')).to.deep.include(['2', 'a', '0']);
@@ -180,7 +192,8 @@ describe('stream windows', () => {
     );
     await db.sql(`CREATE TABLE doubles (a int, b int GENERATED ALWAYS AS (2 * a) ${kind})`);
     const query = `
-      SELECT b, count(*) OVER w > 1 AND EXISTS (SELECT FROM doubles o WHERE o.a = d.b) AS c, ARRAY(SELECT generate_series(1, d.a)) || max(b) OVER w AS e FROM doubles d WINDOW w AS (ORDER BY a)`;
+      SELECT b, count(*) OVER w > 1 AND EXISTS (SELECT FROM doubles o WHERE o.a = d.b) AS c, ARRAY(
+        SELECT generate_series(1, d.a)) || max(b) OVER w AS e FROM doubles d WINDOW w AS (ORDER BY a)`;
     await db.stream('doubles', query);
     await db.sql('INSERT INTO doubles VALUES (1), (2), (4)');
     expect(await db.output('doubles', 'b, c, e')).to.deep.equal(await db.printed(`${query} ORDER BY a`));
@@ -196,10 +209,13 @@ describe('stream windows', () => {
   it('computes around calls, with joins, filters, subqueries and several partitionings', async () => {
     await db.sql("CREATE TABLE kinds AS SELECT k, 'kind ' || k AS name FROM generate_series(0, 2) AS k");
     const queries = [
-      `SELECT r.*, name, r.i - avg(i) OVER (PARTITION BY name ORDER BY id ROWS 3 PRECEDING) AS excess, round(100.0 * count(*) OVER (PARTITION BY b ORDER BY id) / count(*) OVER w, 2) share,
-         CASE WHEN max(i) OVER (w ROWS 2 PRECEDING) = i THEN upper(s) ELSE (SELECT min(name) FROM kinds o WHERE o.k >= r.k) END AS "Größe" -- a comment; OVER (
+      `SELECT r.*, name, r.i - avg(i) OVER (PARTITION BY name ORDER BY id ROWS 3 PRECEDING) AS excess,
+         round(100.0 * count(*) OVER (PARTITION BY b ORDER BY id) / count(*) OVER w, 2) share,
+         CASE WHEN max(i) OVER (w ROWS 2 PRECEDING) = i THEN upper(s) ELSE (
+           SELECT min(name) FROM kinds o WHERE o.k >= r.k) END AS "Größe" -- a comment; OVER (
        FROM readings r LEFT JOIN kinds USING (k) WHERE i IS DISTINCT FROM 5 AND id % 3 > 0 WINDOW w AS (ORDER BY id)`,
-      'SELECT id, sum(twice) OVER (ORDER BY id) FROM (SELECT id, 2 * i AS twice FROM public.readings WHERE k IN (SELECT k FROM kinds)) AS inner_rows',
+      `SELECT id, sum(twice) OVER (ORDER BY id) FROM (
+        SELECT id, 2 * i AS twice FROM public.readings WHERE k IN (SELECT k FROM kinds)) AS inner_rows`,
       'SELECT id, extract(day FROM at) AS day FROM readings WHERE b',
     ];
     for (const [i, query] of queries.entries()) await db.stream(`q${i}`, `\uFEFF${query};\r\n`);
@@ -215,7 +231,8 @@ describe('stream windows', () => {
   it('turns columns into rows with verticalize', async () => {
     await db.stream(
       'numbers',
-      'SELECT id, ts.Column, sum(ts.Value) OVER (PARTITION BY ts.Column) FROM readings AS t, TABLE (verticalize(k, t.i)) AS ts',
+      `SELECT id, ts.Column, sum(ts.Value) OVER (PARTITION BY ts.Column)
+       FROM readings AS t, TABLE (verticalize(k, t.i)) AS ts`,
     );
     await db.stream('mixed', 'SELECT v.* FROM (SELECT s, id FROM readings) r CROSS JOIN verticalize(r.*) v');
     await db.sql("INSERT INTO readings (id, k, i, s) VALUES (1, 1, 10, 'x'), (2, 2, 20, NULL)");

@@ -16,7 +16,8 @@ const PROGRAMS = [
 /** They look for files beside their own, or are loaded only on demand. */
 const UNBUNDLED = ['libpg-query', 'pg-native', 'tsx'];
 /** For the CommonJS packages in a bundle. */
-const REQUIRE = `import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);`;
+const REQUIRE =
+  `import { createRequire as requireFrom } from 'node:module'; ` + `const require = requireFrom(import.meta.url);`;
 
 const root = fileURLToPath(ROOT);
 

@@ -9,7 +9,8 @@ export async function difference(client: pg.ClientBase, name: string, query: str
      FROM (SELECT count(*) FILTER (WHERE from_query) AS wanted, count(*) FILTER (WHERE NOT from_query) AS open
            FROM (SELECT to_jsonb(oracle_row.*), true FROM (${query.replace(/;\s*$/, '')}\n) AS oracle_row
                  UNION ALL
-                 SELECT data, false FROM argus.alerts WHERE profile = $1 AND resolved_at IS NULL) AS sides (data, from_query)
+                 SELECT data, false FROM argus.alerts
+                 WHERE profile = $1 AND resolved_at IS NULL) AS sides (data, from_query)
            GROUP BY data) AS counts`,
     [name],
   );

@@ -1,4 +1,5 @@
-// Mocha's workers end their servers after each file. So the servers that files share are started here, one for each worker.
+// Mocha's workers end their servers after each file.
+// So the servers that files share are started here, one for each worker.
 import { compile } from './compiled.js';
 import { buildPage } from './page.js';
 import { chooseServer, stopServers } from './server.js';

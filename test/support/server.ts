@@ -24,7 +24,8 @@ export interface PrivateServer extends Server {
   restart(): Promise<void>;
 }
 
-// Mocha requires a file, and imports it only if that fails, as it does for a top-level await anywhere among its imports.
+// Mocha requires a file, and imports it only if that fails, as it does for a top-level await anywhere among its
+// imports.
 // So this module can be loaded once in each way, and the hooks of one copy must stop the servers of both.
 const servers = ((
   globalThis as { argusTestServers?: { running: Set<Server>; shared?: Promise<Server> } }

@@ -17,7 +17,8 @@ export async function cutConnections(db: Database, probability = 1) {
   const cut = await asSuperuser(
     db,
     `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-     WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend' AND random() < ${probability}`,
+     WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
+       AND random() < ${probability}`,
   );
   return cut.length;
 }

@@ -48,7 +48,8 @@ export class Consumer {
   }
 
   async #eventsAfter(seq: string) {
-    const query = `SELECT seq, concat_ws(' ', seq, alert_id, kind, data) AS event FROM argus.alert_events WHERE seq > $1 ORDER BY seq`;
+    const query = `SELECT seq, concat_ws(' ', seq, alert_id, kind, data) AS event FROM argus.alert_events WHERE seq > $1
+      ORDER BY seq`;
     return (await this.#pool.query<{ seq: string; event: string }>(query, [seq])).rows;
   }
 }

@@ -10,7 +10,8 @@ export function brokenHistories(db: Database) {
       SELECT *, kind = 'updated' AND data::text = lag(data::text) OVER (PARTITION BY alert_id ORDER BY seq) AS repeated
       FROM argus.alert_events
     ), histories AS (
-      SELECT alert_id AS id, min(profile) AS profile, string_agg(kind, ' ' ORDER BY seq) AS kinds, bool_or(repeated) AS repeated,
+      SELECT alert_id AS id, min(profile) AS profile, string_agg(kind, ' ' ORDER BY seq) AS kinds,
+             bool_or(repeated) AS repeated,
              (array_agg(data ORDER BY seq DESC) FILTER (WHERE kind <> 'resolved'))[1] AS data
       FROM events GROUP BY alert_id
     )

@@ -22,7 +22,9 @@ function isFault({ missing, extra, error }: Finding): boolean {
   return error !== undefined || missing + extra > 0;
 }
 
-/** A difference fails the command even when it is repaired: whoever scheduled the check should hear that there was one. */
+/**
+ * A difference fails the command even when it is repaired: whoever scheduled the check should hear that there was one.
+ */
 export async function verifyAndReport(databaseUrl: string, options: VerifyOptions): Promise<void> {
   await requireProfile(databaseUrl, options.name);
   const findings = await verify(databaseUrl, options);

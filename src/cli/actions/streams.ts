@@ -29,7 +29,8 @@ export async function listModels(client: Client): Promise<void> {
     client,
     `
     SELECT name, output, aggregate, count(*) AS partitions, sum(rows) AS rows,
-           round((sum(accuracy * tested) / nullif(sum(tested), 0))::numeric, 4) AS accuracy, round((sum(baseline * tested) / nullif(sum(tested), 0))::numeric, 4) AS baseline
+           round((sum(accuracy * tested) / nullif(sum(tested), 0))::numeric, 4) AS accuracy,
+           round((sum(baseline * tested) / nullif(sum(tested), 0))::numeric, 4) AS baseline
     FROM argus.models GROUP BY 1, 2, 3 ORDER BY 1, 2`,
   );
   report(models, () => (models.length === 0 ? 'No models.' : rowTable(models)));
@@ -43,7 +44,8 @@ export async function showModel(client: Client, name: string): Promise<void> {
     models
       .map(({ output, partition, content }) => {
         const rows = (content ?? []) as Row[];
-        return `${String(output)} ${JSON.stringify(partition)}\n${rowTable(rows, [...new Set(rows.flatMap((row) => Object.keys(row)))])}`;
+        const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+        return `${String(output)} ${JSON.stringify(partition)}\n${rowTable(rows, columns)}`;
       })
       .join('\n\n'),
   );

@@ -12,7 +12,10 @@ const PG_VARIABLES = ['PGHOST', 'PGPORT', 'PGDATABASE', 'PGUSER'];
 /** `pg` fills whatever a URL leaves out from the PG* variables. */
 const EMPTY_URL = 'postgres:///';
 
-/** Never falls back on libpq's defaults: a service that lost its settings must not find some other database and look healthy. */
+/**
+ * Never falls back on libpq's defaults: a service that lost its settings must not find some other database and look
+ * healthy.
+ */
 export function chooseUrl(option: string | undefined, env: NodeJS.ProcessEnv): string {
   const url = option ?? (env.DATABASE_URL || (PG_VARIABLES.some((name) => env[name]) ? EMPTY_URL : undefined));
   if (url === undefined) {
@@ -23,7 +26,8 @@ export function chooseUrl(option: string | undefined, env: NodeJS.ProcessEnv): s
   }
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw new Error(
-      `${option === undefined ? 'DATABASE_URL' : '--database-url'} is not a PostgreSQL URL. Write it as postgres://USER@HOST:PORT/DATABASE.`,
+      `${option === undefined ? 'DATABASE_URL' : '--database-url'} is not a PostgreSQL URL. ` +
+        `Write it as postgres://USER@HOST:PORT/DATABASE.`,
     );
   }
   return url;

@@ -30,7 +30,8 @@ function remedyFor(code: string, message: string): string | undefined {
 function pointAt(excerpt: string, column: number): string {
   const characters = Array.from(excerpt.replaceAll('\t', ' '));
   const before = printable(characters.slice(Math.max(0, column - 1 - EXCERPT_REACH), column - 1).join(''));
-  return `\n  ${before}${characters.slice(column - 1, column + EXCERPT_REACH).join('')}\n  ${' '.repeat(Array.from(before).length)}^`;
+  const after = characters.slice(column - 1, column + EXCERPT_REACH).join('');
+  return `\n  ${before}${after}\n  ${' '.repeat(Array.from(before).length)}^`;
 }
 
 function locatedMessage({ message, file, profile, line, column, excerpt }: QueryError): string {

@@ -8,7 +8,10 @@ export function isJson(): boolean {
   return asJson;
 }
 
-/** Names and data come from other people. Their control characters are spelt out, so that they cannot drive the terminal. */
+/**
+ * Names and data come from other people.
+ * Their control characters are spelt out, so that they cannot drive the terminal.
+ */
 export function printable(text: string): string {
   return text
     .replace(/\r\n/g, '\n')

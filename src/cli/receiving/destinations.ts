@@ -71,7 +71,8 @@ export async function add(client: Client, name: string, given: string | undefine
   report(
     { name, action: 'created', secret },
     () =>
-      `created ${name}${secret === null || flags.secret !== undefined ? '' : `\nIts requests are signed with the secret ${secret}`}`,
+      `created ${name}` +
+      (secret === null || flags.secret !== undefined ? '' : `\nIts requests are signed with the secret ${secret}`),
   );
   await warnOfUnmetFilters(client, name);
 }

@@ -22,7 +22,10 @@ function asText({ alertId, profile, severity, kind, at, json }: AlertEvent): str
   ).replaceAll('\n', '\\n');
 }
 
-/** Resolves once the line has left this process, so that a consumer moves past only what was really printed. False if the reader has gone. */
+/**
+ * Resolves once the line has left this process, so that a consumer moves past only what was really printed.
+ * False if the reader has gone.
+ */
 function print(line: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(`${line}\n`, (error) => resolve(!error)));
 }

@@ -45,7 +45,8 @@ function summarize(days: readonly Day[]): string {
   const [first] = days;
   const silent = first.open - first.raised + first.resolved;
   return (
-    `\n${counted(total, 'alert')} in ${counted(days.length, 'day')}${total > 0 ? `: ${(total / days.length).toFixed(1)} a day, and ${busiest.raised} on ${busiest.day}` : ''}.` +
+    `\n${counted(total, 'alert')} in ${counted(days.length, 'day')}` +
+    (total > 0 ? `: ${(total / days.length).toFixed(1)} a day, and ${busiest.raised} on ${busiest.day}.` : '.') +
     (silent > 0 ? ` That leaves out ${counted(silent, 'row')} that matched from the start.` : '')
   );
 }

@@ -7,8 +7,8 @@ import { fields, signed, table } from './format.js';
 
 export { acknowledge, assign, close, note, reopen } from '../../profiles/triage.js';
 
-const IS_KNOWN =
-  'SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1) OR EXISTS (SELECT FROM argus.profile_changes WHERE profile = $1) OR EXISTS (SELECT FROM argus.alerts WHERE profile = $1)';
+const IS_KNOWN = `SELECT EXISTS (SELECT FROM argus.profiles WHERE name = $1) OR EXISTS (
+    SELECT FROM argus.profile_changes WHERE profile = $1) OR EXISTS (SELECT FROM argus.alerts WHERE profile = $1)`;
 
 /** An alert's id is a number in JSON, as it is in `argus tail` and in webhooks. */
 function asJson(alert: TriagedAlert): object {
@@ -45,7 +45,12 @@ export async function show(client: Client, id: string): Promise<void> {
   const history = await triageHistory(client, id);
   const { profile, version, severity, raisedAt: raised, resolvedAt: resolved, state, assignee, reason, data } = alert;
   report({ ...asJson(alert), history }, () =>
-    `${fields({ id, profile, version, severity, raised, resolved, state, assignee, reason, data })}\n\n${table(history.map((event) => [signed(event), event.action, event.detail]))}`.trimEnd(),
+    [
+      fields({ id, profile, version, severity, raised, resolved, state, assignee, reason, data }),
+      table(history.map((event) => [signed(event), event.action, event.detail])),
+    ]
+      .join('\n\n')
+      .trimEnd(),
   );
 }
 

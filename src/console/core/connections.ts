@@ -9,8 +9,10 @@ const MAX_CONNECTIONS = 4;
  * to find the newest.
  */
 const READING = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-  SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL DateStyle = ISO; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = '2s';
-  SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '32MB'`;
+  SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL DateStyle = ISO; SET LOCAL statement_timeout = '20s';
+  SET LOCAL lock_timeout = '2s';
+  SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;
+  SET LOCAL work_mem = '32MB'`;
 
 /** Sessions keep the role's own settings, which give the names and times in a profile their meaning. */
 export class Connections {

@@ -60,7 +60,8 @@ function drawNode(description: Description, node: Node, { users, sizes }: Plans)
   const inputs = isLettered
     ? node.inputs.map(
         (id, i) =>
-          `${letter(i)} is the ${kindOf(description.network.node(id))} with ${description.network.node(id).labels.join(', ')}`,
+          `${letter(i)} is the ${kindOf(description.network.node(id))} ` +
+          `with ${description.network.node(id).labels.join(', ')}`,
       )
     : [];
   return {

@@ -18,17 +18,20 @@ type Planned = PlannedGroup & Pick<Compiled, 'nodes'>;
 const PLANNING_MS = 400;
 const MAX_SHAPES = 100;
 
-const MINE = `FROM argus.profiles p JOIN argus.profile_status s USING (name) WHERE s.state = 'active' AND s.strategy = 'incremental' AND p.analysis ->> 'pattern' IS NULL
+const MINE = `FROM argus.profiles p JOIN argus.profile_status s USING (name)
+  WHERE s.state = 'active' AND s.strategy = 'incremental' AND p.analysis ->> 'pattern' IS NULL
   AND ($1::text IS NULL OR p.name = $1)`;
 
 /** Changes whenever `readShapes` would give something else. */
-export const VERSIONS = `SELECT coalesce(md5(string_agg(p.id || ' ' || p.version || ' ' || p.name, ',' ORDER BY p.id)), '') ${MINE}`;
+export const VERSIONS = `SELECT coalesce(md5(string_agg(p.id || ' ' || p.version || ' ' || p.name, ',' ORDER BY p.id)),
+                                         '') ${MINE}`;
 
 async function readShapes(client: Client, profile?: string): Promise<Member[][]> {
   const members = await rowsOf<Member>(
     client,
     `
-    SELECT p.name, p.key, p.analysis ->> 'definition' AS definition, p.analysis -> 'columns' AS columns, (p.analysis -> 'context') - 'search_path' AS context
+    SELECT p.name, p.key, p.analysis ->> 'definition' AS definition, p.analysis -> 'columns' AS columns,
+           (p.analysis -> 'context') - 'search_path' AS context
     ${MINE} ORDER BY p.id`,
     [profile],
   );

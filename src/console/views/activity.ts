@@ -27,7 +27,8 @@ export async function countBlock(
     client,
     `
     SELECT date_part('epoch', bar) AS time, alerts
-    FROM (SELECT date_bin(make_interval(secs => ${parameters.add(seconds, 'float8')}), raised_at, 'epoch') AS bar, count(*)::integer AS alerts
+    FROM (SELECT date_bin(make_interval(secs => ${parameters.add(seconds, 'float8')}), raised_at, 'epoch') AS bar,
+            count(*)::integer AS alerts
           FROM (${scanSql(parameters, { profile }, 'a.raised_at', [parameters.within('a.id', block)])}) AS a
           WHERE raised_at >= to_timestamp(${parameters.add(since, 'float8')}) GROUP BY 1) AS bars`,
     parameters.values,

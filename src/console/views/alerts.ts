@@ -19,7 +19,8 @@ const IN_A_LIST = { fields: 12, characters: 120 };
 const IN_DETAIL = { fields: 1664, characters: 20_000 };
 
 function rowsSql(size: typeof IN_A_LIST, more = ''): string {
-  return `SELECT a.id, a.profile, p.severity, ${fieldsSql('a.data', `p.analysis -> 'columns'`, size)} AS fields, a.raised_at AS "raisedAt", a.resolved_at AS "resolvedAt",
+  return `SELECT a.id, a.profile, p.severity, ${fieldsSql('a.data', `p.analysis -> 'columns'`, size)} AS fields,
+    a.raised_at AS "raisedAt", a.resolved_at AS "resolvedAt",
       coalesce(t.state, 'new') AS triage, t.assignee ${more}
     FROM argus.alerts a LEFT JOIN argus.profiles p ON p.id = a.profile_id LEFT JOIN argus.triage t ON t.alert_id = a.id
     WHERE a.id = ANY ($1) ORDER BY a.id DESC`;

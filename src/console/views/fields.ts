@@ -8,7 +8,8 @@ export function fieldsSql(
   { fields, characters }: { fields: number; characters: number },
 ): string {
   return `array_to_json(ARRAY(
-    SELECT json_build_array(f.key, CASE WHEN length(f.value) > ${characters} THEN left(f.value, ${characters}) || '…' ELSE f.value END)
+    SELECT json_build_array(f.key, CASE WHEN length(f.value) > ${characters} THEN left(f.value, ${characters})
+                            || '…' ELSE f.value END)
     FROM jsonb_each_text(${object}) AS f
     LEFT JOIN jsonb_array_elements_text(${order}) WITH ORDINALITY AS c (name, place) ON c.name = f.key
     ORDER BY c.place, f.key LIMIT ${fields}))`;

@@ -18,7 +18,8 @@ export async function checkAccess(client: Client): Promise<void> {
   if (!found) throw new Error('Argus is not installed in this database, or is out of date. Run "argus install" first.');
   if (!found.isAllowed)
     throw new Error(
-      `This role has no access to Argus. As the role that installed it, run SELECT argus.grant_analyst(${found.role}), or grant_reader.`,
+      `This role has no access to Argus. ` +
+        `As the role that installed it, run SELECT argus.grant_analyst(${found.role}), or grant_reader.`,
     );
 }
 
@@ -28,8 +29,10 @@ export async function readOverview(client: Client): Promise<Overview> {
     client,
     `
     SELECT current_user AS role, current_database() AS database, ${HAS_LEADER} AS running,
-      (SELECT coalesce(json_object_agg(state, count), '{}') FROM (SELECT state, count(*) FROM argus.profile_status GROUP BY 1) AS states) AS profiles,
-      ARRAY(SELECT DISTINCT severity FROM argus.profiles WHERE severity <> '' ORDER BY 1 LIMIT ${MAX_SEVERITIES}) AS severities`,
+      (SELECT coalesce(json_object_agg(state, count), '{}') FROM (
+        SELECT state, count(*) FROM argus.profile_status GROUP BY 1) AS states) AS profiles,
+      ARRAY(SELECT DISTINCT severity FROM argus.profiles WHERE severity <> '' ORDER BY 1
+            LIMIT ${MAX_SEVERITIES}) AS severities`,
   );
   return overview;
 }
@@ -43,7 +46,8 @@ export function readTables(client: Client): Promise<Record<string, string[]>> {
     client,
     `
     SELECT coalesce(json_object_agg(name, columns), '{}') FROM (
-      SELECT c.oid::regclass::text AS name, ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns
+      SELECT c.oid::regclass::text AS name, ARRAY(SELECT attname FROM pg_attribute
+        WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
         AND n.nspname !~ '^(pg_|information_schema$|argus_private$)'

@@ -49,10 +49,12 @@ export function scanSql(
       : [
           '',
           'a.profile',
-          `a.profile = ANY (ARRAY[${parameters.add(profile, 'text')}, NULL]) AND (a.resolved_at IS NULL) = ANY (${states})`,
+          `a.profile = ANY (ARRAY[${parameters.add(profile, 'text')}, NULL]) ` +
+            `AND (a.resolved_at IS NULL) = ANY (${states})`,
         ];
   const newest = `a.id DESC LIMIT ${limit ?? 'ALL'}`;
-  const found = `SELECT a.* FROM ${outer} LATERAL (SELECT ${columns} FROM argus.alerts a WHERE ${[keys, ...conditions].join(' AND ')} ORDER BY ${column} DESC, ${newest}) AS a`;
+  const found = `SELECT a.* FROM ${outer} LATERAL (SELECT ${columns} FROM argus.alerts a
+    WHERE ${[keys, ...conditions].join(' AND ')} ORDER BY ${column} DESC, ${newest}) AS a`;
   return limit ? `${found} ORDER BY ${newest}` : found;
 }
 

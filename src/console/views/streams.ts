@@ -10,11 +10,13 @@ const IN_A_GRID = { fields: 40, characters: 500 };
 /** jsonb has lost the order of a model's columns, so those that say most are put first. */
 const FIRST_COLUMNS = `'["condition", "label", "prediction", "feature", "value", "itemset", "count"]'`;
 
-const STREAM = `name, state, error, source, rows_in::float8 AS "rowsIn", rows_out::float8 AS "rowsOut", backlog_rows::float8 AS "backlogRows",
+const STREAM = `name, state, error, source,
+  rows_in::float8 AS "rowsIn", rows_out::float8 AS "rowsOut", backlog_rows::float8 AS "backlogRows",
   late_rows::float8 AS "lateRows", lost_rows::float8 AS "lostRows", shed_rows::float8 AS "shedRows"`;
 
 const MODEL_ID = 'md5(jsonb_build_array(kind, name, output, partition)::text)';
-const MODEL = `${MODEL_ID} AS id, name, kind, output, aggregate, CASE WHEN partition NOT IN ('[]', '{}') THEN partition::text END AS partition,
+const MODEL = `${MODEL_ID} AS id, name, kind, output, aggregate,
+  CASE WHEN partition NOT IN ('[]', '{}') THEN partition::text END AS partition,
   rows::float8, tested::float8, accuracy, baseline`;
 
 async function listing<Row>(client: Client, select: string, order: string, search = ''): Promise<Listing<Row>> {
@@ -55,7 +57,8 @@ export async function showStream(client: Client, name: string): Promise<StreamDe
   const rows = await valueOf<Field[][]>(
     client,
     `
-    SELECT array_to_json(ARRAY(SELECT ${fieldsSql('to_jsonb(_r.*)', columns, IN_A_GRID)} FROM (TABLE ${stream.output} ORDER BY seq DESC LIMIT ${LATEST_ROWS}) AS _r))`,
+    SELECT array_to_json(ARRAY(SELECT ${fieldsSql('to_jsonb(_r.*)', columns, IN_A_GRID)}
+                               FROM (TABLE ${stream.output} ORDER BY seq DESC LIMIT ${LATEST_ROWS}) AS _r))`,
     [stream.output],
   );
   return { ...stream, latest: { count: rows.length, rows } };

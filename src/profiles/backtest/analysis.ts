@@ -70,7 +70,8 @@ async function complete(
   if (known !== true) return { ...stored, pattern: known };
   await loadParser();
   const translation = translated(source, aggregates ?? (await aggregateNames(client)));
-  const setUp = `${setLocal(contextSettings(context))} SELECT pg_catalog.set_config('search_path', ${literal(context.search_path)}, true)`;
+  const setUp = `${setLocal(contextSettings(context))}
+    SELECT pg_catalog.set_config('search_path', ${literal(context.search_path)}, true)`;
   return { ...(await register(client, source, setUp, translation)), pattern: translation.legend };
 }
 

@@ -57,7 +57,8 @@ export function timeOf(times: readonly TimeColumn[], item: Node): string | undef
   if (!found) return undefined;
   const { relation, column } = found;
   const { alias } = item.RangeVar;
-  return `${identifier(alias?.aliasname ?? relation.table)}.${identifier(namesOf(alias?.colnames).at(relation.columns.indexOf(column)) ?? column.name)}`;
+  const written = namesOf(alias?.colnames).at(relation.columns.indexOf(column)) ?? column.name;
+  return `${identifier(alias?.aliasname ?? relation.table)}.${identifier(written)}`;
 }
 
 /**

@@ -29,7 +29,8 @@ export function microseconds({ clock }: Moment): number {
 function extreme(times: readonly TimeColumn[], of: 'min' | 'max'): string {
   const each = times.map(
     ({ relation, column }) =>
-      `(SELECT ${of}(${identifier(column.name)})::date FROM ${relation.name} WHERE isfinite(${identifier(column.name)}))`,
+      `(SELECT ${of}(${identifier(column.name)})::date FROM ${relation.name}
+        WHERE isfinite(${identifier(column.name)}))`,
   );
   return `${of === 'min' ? 'least' : 'greatest'}(${each.join(', ')})`;
 }
@@ -53,8 +54,10 @@ export async function listMoments(
   }>(
     client,
     `
-    SELECT to_char(first, 'YYYY-MM-DD') AS first, to_char(last, 'YYYY-MM-DD') AS last, last - first + 1 AS days, extract(epoch FROM $3::interval)::float8 AS seconds
-    FROM (SELECT coalesce($1::date, ${extreme(times, 'min')}) AS first, coalesce($2::date, ${extreme(times, 'max')}) AS last OFFSET 0) AS span`,
+    SELECT to_char(first, 'YYYY-MM-DD') AS first, to_char(last, 'YYYY-MM-DD') AS last, last - first + 1 AS days,
+           extract(epoch FROM $3::interval)::float8 AS seconds
+    FROM (SELECT coalesce($1::date, ${extreme(times, 'min')}) AS first,
+            coalesce($2::date, ${extreme(times, 'max')}) AS last OFFSET 0) AS span`,
     [from, to, step],
   );
   if (seconds < 1 || seconds > 86_400) throw new Error(`The step is ${step}. Give one from a second to a day.`);
@@ -69,10 +72,12 @@ export async function listMoments(
   return rowsOf(
     client,
     `
-    SELECT to_char(day, 'YYYY-MM-DD') AS day, to_json(at) AS end, to_json(least(at - interval '1 microsecond', CASE WHEN day = current_date THEN now() END)) AS clock
+    SELECT to_char(day, 'YYYY-MM-DD') AS day, to_json(at) AS end,
+           to_json(least(at - interval '1 microsecond', CASE WHEN day = current_date THEN now() END)) AS clock
     FROM generate_series(-1, $2::integer - 1) AS n, LATERAL (SELECT $1::date + n AS day) AS d,
       LATERAL (SELECT (day + 1)::timestamptz AS at
-               UNION SELECT at FROM generate_series(day::timestamptz + $3::interval, (day + 1)::timestamptz, $3::interval) AS at WHERE n >= 0 AND $3::interval < '1 day') AS steps
+               UNION SELECT at FROM generate_series(day::timestamptz + $3::interval, (day + 1)::timestamptz,
+                 $3::interval) AS at WHERE n >= 0 AND $3::interval < '1 day') AS steps
     ORDER BY at, n`,
     [first, days, step],
   );

@@ -52,9 +52,11 @@ function forGroups(facts: Facts, statement: SelectStmt, moment: Node): string | 
     },
   });
   return `
-    SELECT moment, count(*) FILTER (WHERE holds AND NOT held) AS raised, count(*) FILTER (WHERE held AND NOT holds) AS resolved
+    SELECT moment, count(*) FILTER (WHERE holds AND NOT held) AS raised,
+           count(*) FILTER (WHERE held AND NOT holds) AS resolved
     FROM (SELECT moment, holds, lag(holds, 1, false) OVER (PARTITION BY ${names} ORDER BY moment) AS held
-          FROM (SELECT DISTINCT ${names}, moment, holds IS TRUE AS holds FROM (${running}) AS _r WHERE moment IS NOT NULL) AS _d) AS _t
+          FROM (SELECT DISTINCT ${names}, moment, holds IS TRUE AS holds FROM (${running}) AS _r
+                WHERE moment IS NOT NULL) AS _d) AS _t
     GROUP BY moment`;
 }
 
@@ -110,7 +112,9 @@ export function planOnePass(
 
   // greatest() passes over a NULL, but a row with no time never arrives.
   const moment = expressionOf(
-    `CASE WHEN num_nulls(${joined.join()}) = 0 THEN width_bucket(greatest(${joined.map((time) => `CAST(${time} AS timestamptz)`).join()}), CAST($1 AS timestamptz[])) END`,
+    `CASE WHEN num_nulls(${joined.join()}) = 0
+       THEN width_bucket(greatest(${joined.map((time) => `CAST(${time} AS timestamptz)`).join()}),
+                         CAST($1 AS timestamptz[])) END`,
   );
   if (groupClause) return hasOwnKey || distinctClause ? undefined : forGroups(facts, statement, moment);
   const readsOtherRows = (node: Node): boolean =>

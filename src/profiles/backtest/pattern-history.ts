@@ -144,7 +144,9 @@ export async function* countChanges(
       client,
       `
       SELECT moment, sum(greatest(rise, 0))::float8 AS raised, sum(greatest(-rise, 0))::float8 AS resolved
-      FROM (SELECT (r ->> 2)::integer AS moment, sum((r ->> 3)::integer) AS rise FROM (${fill(answers, () => rowsLiteral(batch))} OFFSET 0) AS _a (r) GROUP BY 1, r -> 0) AS _keys GROUP BY moment`,
+      FROM (SELECT (r ->> 2)::integer AS moment, sum((r ->> 3)::integer) AS rise
+        FROM (${fill(answers, () => rowsLiteral(batch))} OFFSET 0) AS _a (r) GROUP BY 1, r -> 0) AS _keys
+        GROUP BY moment`,
     );
     const found = new Map(counted.map((change) => [change.moment, change]));
     yield batch.map(([moment]) => found.get(moment) ?? { raised: 0, resolved: 0 });

@@ -74,10 +74,14 @@ export async function compareRows(
     session.reader(),
     `
     WITH _keys AS (
-      SELECT count(*) FILTER (WHERE is_new) AS new, count(*) FILTER (WHERE NOT is_new) AS old, min(data) FILTER (WHERE is_new) AS new_data, min(data) FILTER (WHERE NOT is_new) AS old_data
-      FROM (SELECT false AS is_new, key, data::text COLLATE "C" FROM (${old}) AS _m UNION ALL SELECT true, key, data::text COLLATE "C" FROM (${await after.matches()}) AS _m) AS _both GROUP BY key)
-    SELECT coalesce(sum(greatest(new - old, 0)), 0)::float8 AS gained, coalesce(sum(greatest(old - new, 0)), 0)::float8 AS lost, coalesce(sum(least(old, new)), 0)::float8 AS kept,
-           ARRAY(SELECT new_data FROM _keys WHERE new > old ORDER BY 1 LIMIT $1) AS some_gained, ARRAY(SELECT old_data FROM _keys WHERE new < old ORDER BY 1 LIMIT $1) AS some_lost
+      SELECT count(*) FILTER (WHERE is_new) AS new, count(*) FILTER (WHERE NOT is_new) AS old,
+             min(data) FILTER (WHERE is_new) AS new_data, min(data) FILTER (WHERE NOT is_new) AS old_data
+      FROM (SELECT false AS is_new, key, data::text COLLATE "C" FROM (${old}) AS _m UNION ALL SELECT true, key,
+              data::text COLLATE "C" FROM (${await after.matches()}) AS _m) AS _both GROUP BY key)
+    SELECT coalesce(sum(greatest(new - old, 0)), 0)::float8 AS gained,
+           coalesce(sum(greatest(old - new, 0)), 0)::float8 AS lost, coalesce(sum(least(old, new)), 0)::float8 AS kept,
+           ARRAY(SELECT new_data FROM _keys WHERE new > old ORDER BY 1 LIMIT $1) AS some_gained, ARRAY(
+             SELECT old_data FROM _keys WHERE new < old ORDER BY 1 LIMIT $1) AS some_lost
     FROM _keys`,
     [samples, ...values],
   );

@@ -31,9 +31,12 @@ export function describeRelations(client: Client, names: readonly string[]): Pro
              AND NOT row_security_active(c.oid) AS "isOpen",
            coalesce(nullif(c.reltuples, -1), pg_relation_size(c.oid) / 100)::float8 AS rows,
            (SELECT coalesce(json_agg(json_build_object(
-                     'name', attname, 'quoted', quote_ident(attname), 'isOpen', has_column_privilege(c.oid, attnum, 'SELECT') IS TRUE,
-                     'isTime', t.typoutput IN ('date_out'::regproc, 'timestamp_out'::regproc, 'timestamptz_out'::regproc),
-                     'leadsIndex', EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum AND indisvalid AND indpred IS NULL)) ORDER BY attnum), '[]')
+                     'name', attname, 'quoted', quote_ident(attname), 'isOpen',
+                       has_column_privilege(c.oid, attnum, 'SELECT') IS TRUE,
+                     'isTime', t.typoutput IN ('date_out'::regproc, 'timestamp_out'::regproc,
+                                               'timestamptz_out'::regproc),
+                     'leadsIndex', EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum
+                                             AND indisvalid AND indpred IS NULL)) ORDER BY attnum), '[]')
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid AND attnum > 0) AS columns
     FROM unnest($1::text[]) AS given, parse_ident(given) AS parts
       JOIN pg_namespace n ON n.nspname = parts[1]::name JOIN pg_class c ON c.relnamespace = n.oid

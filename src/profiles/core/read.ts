@@ -45,7 +45,8 @@ export interface ProfileFilter {
   readonly offset?: number;
 }
 
-const SUMMARY = `p.name, p.owner::text, p.version, s.state, s.strategy, s.reason, s.error, p.severity, p.key, p.every::text, p.backfill, p.enabled, p.description,
+const SUMMARY = `p.name, p.owner::text, p.version, s.state, s.strategy, s.reason, s.error, p.severity, p.key,
+  p.every::text, p.backfill, p.enabled, p.description,
   (SELECT open_alerts::float8 FROM argus.profile_load l WHERE l.name = p.name) AS "openAlerts"`;
 
 export function noSuchProfiles(names: readonly string[]): NotFoundError {

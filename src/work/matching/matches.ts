@@ -41,6 +41,7 @@ export class Matches {
     const [only, ...more] = this.#held;
     if (only && more.length === 0) return heldSql(only);
     const names = `CAST('{${this.#held.map(({ name }) => name).join(',')}}' AS text[])`;
-    return `ARRAY(SELECT unnest(argus_private.held(name, CAST(NULL AS argus_private.match[]))) FROM unnest(${names}) AS name)`;
+    return `ARRAY(
+      SELECT unnest(argus_private.held(name, CAST(NULL AS argus_private.match[]))) FROM unnest(${names}) AS name)`;
   }
 }

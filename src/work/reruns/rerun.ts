@@ -1,5 +1,5 @@
-// A profile that has no incremental plan. It runs again after a change to its tables, on a timer where changes cannot be
-// seen, and for every sync.
+// A profile that has no incremental plan.
+// It runs again after a change to its tables, on a timer where changes cannot be seen, and for every sync.
 import { type Definition, loadDefinitions } from '../../catalog/definitions.js';
 import { type Client, transaction } from '../../database/database.js';
 import type { Pool } from '../../database/pool.js';

@@ -98,6 +98,16 @@ function tree(d: Draft, sources: Source[], rarity: Rarity, depth: number): strin
     num_nonnulls: () =>
       `(num_nonnulls(${random.several(2, 4, () => `CASE WHEN ${leaf()} THEN 1 END`).join(', ')}) ${threshold()})`,
     constant: () =>
-      `(${child()} ${random.pick(['OR NULL', 'AND true', 'OR false', '= true', '= false', '<> true', 'IS DISTINCT FROM true', 'IS NULL'])})`,
+      `(${child()}
+         ${random.pick([
+           'OR NULL',
+           'AND true',
+           'OR false',
+           '= true',
+           '= false',
+           '<> true',
+           'IS DISTINCT FROM true',
+           'IS NULL',
+         ])})`,
   });
 }

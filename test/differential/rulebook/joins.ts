@@ -103,7 +103,8 @@ class Parts {
         (() => {
           const { random } = this.d;
           const scalar = (name: string) =>
-            `(SELECT b.${name} FROM ${right} b WHERE ${this.#on}${random.pick(['', '', ' AND b.ok', ' AND b.v > a.v'])})`;
+            `(SELECT b.${name} FROM ${right} b
+              WHERE ${this.#on}${random.pick(['', '', ' AND b.ok', ' AND b.v > a.v'])})`;
           const tests = [`${scalar('v')} > 2`, `${scalar('amount')} IS NULL`, `coalesce(${scalar('v')}, 9) > 5`];
           const condition = random.several(1, 2, () => random.pick(tests)).join(random.pick([' AND ', ' OR ']));
           return this.#fromLeft(`(${condition})`).replace(' FROM ', () => `, ${scalar('title')} AS looked_up FROM `);

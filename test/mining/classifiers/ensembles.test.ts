@@ -8,7 +8,10 @@ const members = (model) => model.describe().filter(({ role }) => role === 'membe
 const above = (x) => x > 0.5;
 const below = (x) => x <= 0.5;
 
-/** An operator's own classifier: it repeats its first label, has no probabilities, and its state needs `save` and `load`. */
+/**
+ * An operator's own classifier: it repeats its first label, has no probabilities, and its state needs `save` and
+ * `load`.
+ */
 const firstLabel = (answer = (label) => label) =>
   defineAggregate({
     name: 'first_label',

@@ -1,4 +1,5 @@
-// The classifiers, clusterers and itemset miners through SQL and a real engine. They share one, since starting it is most of the time.
+// The classifiers, clusterers and itemset miners through SQL and a real engine.
+// They share one, since starting it is most of the time.
 import { expect } from 'chai';
 import { useStreams } from '../../streams/support.js';
 import { examplesOf } from '../../tools/examples.js';
@@ -16,7 +17,8 @@ describe('mining through SQL', () => {
   it('classifies as the docs say, and alerts on a surprise', async () => {
     await follow('classifiers');
     await db.sql(`INSERT INTO readings (class, price, demand, region)
-      SELECT CASE WHEN (i % 2 = 0) <> (i = 700) THEN 'down' ELSE 'up' END, i % 2 * 50 + i % 7, i % 5, 'r' || i % 3 FROM generate_series(1, 800) AS i`);
+      SELECT CASE WHEN (i % 2 = 0) <> (i = 700) THEN 'down' ELSE 'up' END, i % 2 * 50 + i % 7, i % 5, 'r' || i % 3
+      FROM generate_series(1, 800) AS i`);
     for (const name of ['scored', 'bagged']) {
       expect(
         (await db.output(name, 'id, class = predicted')).slice(20).filter(([, right]) => right !== 't'),
@@ -29,7 +31,8 @@ describe('mining through SQL', () => {
   it('clusters as the docs say, and alerts on an outlier', async () => {
     await follow('clusters');
     await db.sql(
-      `INSERT INTO flights (delay, distance) SELECT CASE WHEN i = 900 THEN 600 ELSE i % 7 END, 300 + i % 4 * 2000 + i % 11 FROM generate_series(1, 1000) AS i`,
+      `INSERT INTO flights (delay, distance) SELECT CASE WHEN i = 900 THEN 600 ELSE i % 7 END,
+         300 + i % 4 * 2000 + i % 11 FROM generate_series(1, 1000) AS i`,
     );
     expect(new Set((await db.output('kinds', 'id % 4, kind')).slice(100, 800).map(String)).size).to.equal(4);
     expect((await db.column('centres', 'weight')).map(Number).reduce((a, b) => a + b)).to.equal(1000);
@@ -39,7 +42,8 @@ describe('mining through SQL', () => {
   it('mines as the docs say, and alerts on a rule', async () => {
     await follow('itemsets');
     await db.sql(
-      `INSERT INTO purchases (items) SELECT CASE WHEN i % 10 = 0 THEN '{tonic,gin,NULL,gin}' ELSE '{milk}' END::text[] FROM generate_series(1, 2000) AS i`,
+      `INSERT INTO purchases (items) SELECT CASE WHEN i % 10 = 0 THEN '{tonic,gin,NULL,gin}' ELSE '{milk}' END::text[]
+       FROM generate_series(1, 2000) AS i`,
     );
     expect(await db.output('together', 'itemset, count')).to.have.deep.members([
       ['{gin}', '200'],

@@ -51,7 +51,9 @@ export function ruled(count, rule, seed = 1) {
 
 const ODD = [null, NaN, Infinity, -Infinity, 1e308, -1e99, 1e18, 5e-324, -0];
 
-/** Of kinds nncnc: odd values, a constant column, an identifier, missing labels, and a rule that flips every 700 rows. */
+/**
+ * Of kinds nncnc: odd values, a constant column, an identifier, missing labels, and a rule that flips every 700 rows.
+ */
 export function messy(count, seed = 1) {
   return make(
     count,

@@ -65,49 +65,53 @@ describe('the stream cube', () => {
     [{ frame: 'logarithmic', unit: MINUTE, levels: 9 }, MINUTE, 256 * MINUTE, 19],
   ];
   for (const [options, gap, reach, mostSlots] of FRAMES) {
-    it(`holds each cell's rows in few slots that do not overlap, and survives restarts, with ${JSON.stringify(options)}`, () => {
-      const random = new Random(JSON.stringify(options));
-      const [cube, restarted] = [0, 1].map(() => createCube({ ...options, observation: 'theme' }));
-      const all = events(1800, gap, random);
-      for (let done = 0; done < all.length;) {
-        const batch = all.slice(done, (done += random.pick([1, 1, 40])));
-        for (const each of [cube, restarted]) each.add(...batch);
-        if (random.chance(0.2)) restarted.restart();
-      }
-      expect(restarted.slots()).to.deep.equal(cube.slots());
-
-      const slots = cube.slots();
-      const cells = [...new Map(slots.map((slot) => [slot.cell, slot])).values()];
-      expect([0, 1, 2].map((depth) => cells.filter((cell) => cell.depth === depth).length)).to.deep.equal([2, 6, 12]);
-      for (const { cell, depth, parent, theme, region, city } of cells) {
-        const own = slots.filter((slot) => slot.cell === cell).sort((a, b) => a.starts_at - b.starts_at);
-        const rows = all.filter(
-          (row) => row[4] === theme && (depth < 1 || row[2] === region) && (depth < 2 || row[3] === city),
-        );
-        const kept = Math.min(own[0].starts_at, Math.max(...all.map(([at]) => at)) - reach);
-        expect(sum(own.map(({ count }) => count)))
-          .to.equal(rows.filter(([at]) => at >= kept).length)
-          .and.be.below(rows.length);
-        // The frame moves a few rows behind the newest.
-        expect(own.length).to.be.at.most(mostSlots + 8);
-        for (const slot of own) {
-          const amounts = rows.filter(([at]) => at >= slot.starts_at && at < slot.ends_at).map((row) => row[1]);
-          expect(slot).to.include({
-            count: amounts.length,
-            sum: sum(amounts),
-            min: Math.min(...amounts),
-            max: Math.max(...amounts),
-          });
+    it(
+      `holds each cell's rows in few slots that do not overlap, and survives restarts, ` +
+        `with ${JSON.stringify(options)}`,
+      () => {
+        const random = new Random(JSON.stringify(options));
+        const [cube, restarted] = [0, 1].map(() => createCube({ ...options, observation: 'theme' }));
+        const all = events(1800, gap, random);
+        for (let done = 0; done < all.length;) {
+          const batch = all.slice(done, (done += random.pick([1, 1, 40])));
+          for (const each of [cube, restarted]) each.add(...batch);
+          if (random.chance(0.2)) restarted.restart();
         }
-        if (depth === 0) expect({ parent, region, city }).to.deep.equal({ parent: null, region: null, city: null });
-        else
-          expect(cells.find((other) => other.cell === parent)).to.include({
-            depth: depth - 1,
-            theme,
-            region: depth > 1 ? region : null,
-          });
-      }
-    });
+        expect(restarted.slots()).to.deep.equal(cube.slots());
+
+        const slots = cube.slots();
+        const cells = [...new Map(slots.map((slot) => [slot.cell, slot])).values()];
+        expect([0, 1, 2].map((depth) => cells.filter((cell) => cell.depth === depth).length)).to.deep.equal([2, 6, 12]);
+        for (const { cell, depth, parent, theme, region, city } of cells) {
+          const own = slots.filter((slot) => slot.cell === cell).sort((a, b) => a.starts_at - b.starts_at);
+          const rows = all.filter(
+            (row) => row[4] === theme && (depth < 1 || row[2] === region) && (depth < 2 || row[3] === city),
+          );
+          const kept = Math.min(own[0].starts_at, Math.max(...all.map(([at]) => at)) - reach);
+          expect(sum(own.map(({ count }) => count)))
+            .to.equal(rows.filter(([at]) => at >= kept).length)
+            .and.be.below(rows.length);
+          // The frame moves a few rows behind the newest.
+          expect(own.length).to.be.at.most(mostSlots + 8);
+          for (const slot of own) {
+            const amounts = rows.filter(([at]) => at >= slot.starts_at && at < slot.ends_at).map((row) => row[1]);
+            expect(slot).to.include({
+              count: amounts.length,
+              sum: sum(amounts),
+              min: Math.min(...amounts),
+              max: Math.max(...amounts),
+            });
+          }
+          if (depth === 0) expect({ parent, region, city }).to.deep.equal({ parent: null, region: null, city: null });
+          else
+            expect(cells.find((other) => other.cell === parent)).to.include({
+              depth: depth - 1,
+              theme,
+              region: depth > 1 ? region : null,
+            });
+        }
+      },
+    );
   }
 
   const steady = (count: number, cityAt: (i: number) => string = () => 'a') =>

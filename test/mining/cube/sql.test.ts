@@ -21,7 +21,8 @@ describe('the stream cube in SQL', () => {
 
   /** From so long ago until now, one row for each `step`, with `n` to vary it by. */
   const times = (since: string, step: string) =>
-    `(SELECT at, abs(hashtext(at::text)) AS n FROM generate_series(now() - interval '${since}', now() - interval '1 second', '${step}') AS at) AS times`;
+    `(SELECT at, abs(hashtext(at::text)) AS n
+      FROM generate_series(now() - interval '${since}', now() - interval '1 second', '${step}') AS at) AS times`;
   const click = (
     since: string,
     step: string,
@@ -30,12 +31,14 @@ describe('the stream cube in SQL', () => {
   ) =>
     db.sql(
       clock.freeze(`
-    INSERT INTO clicks SELECT at, ${region}, ${theme}, (ARRAY['Boston', 'Salem'])[n / 6 % 2 + 1], '/' || n / 12 % 2 FROM ${times(since, step)}`),
+    INSERT INTO clicks SELECT at, ${region}, ${theme}, (ARRAY['Boston', 'Salem'])[n / 6 % 2 + 1], '/' || n / 12 % 2
+    FROM ${times(since, step)}`),
     );
   const read = (since: string, chicago: number) =>
     db.sql(
       clock.freeze(`
-    INSERT INTO readings SELECT at, city, 'steel', n % 2, (100 + n % 10) * CASE city WHEN 'Chicago' THEN ${chicago} ELSE 1 END
+    INSERT INTO readings SELECT at, city, 'steel', n % 2, (100 + n % 10) * CASE city WHEN 'Chicago' THEN ${chicago}
+      ELSE 1 END
     FROM ${times(since, '20 minutes')}, unnest(ARRAY['Chicago', 'Denver']) AS city`),
     );
 
@@ -118,11 +121,13 @@ describe('the stream cube in SQL', () => {
     ];
     await db.sql(`
       CREATE TABLE ticks AS SELECT (day + step * interval '25 minutes') AT TIME ZONE 'UTC' AS at
-      FROM unnest('{2024-03-09,2024-03-31,2024-04-06,2024-09-07,2024-10-05,2024-11-02,2025-01-01}'::timestamp[]) AS day, generate_series(0, 140) AS step`);
+      FROM unnest('{2024-03-09,2024-03-31,2024-04-06,2024-09-07,2024-10-05,2024-11-02,2025-01-01}'::timestamp[]) AS day,
+        generate_series(0, 140) AS step`);
     for (const [i, [zone, grain]] of cases.entries()) {
       await db.sql('INSERT INTO argus.streams (name, query, backfill) VALUES ($1, $2, true)', [
         `zone_${i}`,
-        `SELECT stream_cube(at, 1, 0, frame => '${frames[grain]}', time_zone => '${zone}') OVER (ORDER BY at SLIDE 141) FROM ticks WHERE at < now() + interval '1 hour'`,
+        `SELECT stream_cube(at, 1, 0, frame => '${frames[grain]}', time_zone => '${zone}') OVER (ORDER BY at SLIDE 141)
+         FROM ticks WHERE at < now() + interval '1 hour'`,
       ]);
     }
     await db.sync();
@@ -132,7 +137,8 @@ describe('the stream cube in SQL', () => {
       );
       expect(slots, `${grain}s in ${zone}`).to.deep.equal(
         await db.sql(
-          `SELECT date_trunc($1, at, $2) AS starts_at, count(*) FROM ticks WHERE at < '2024-11-20' GROUP BY 1 ORDER BY 1`,
+          `SELECT date_trunc($1, at, $2) AS starts_at, count(*) FROM ticks WHERE at < '2024-11-20' GROUP BY 1
+           ORDER BY 1`,
           [grain, zone],
         ),
       );

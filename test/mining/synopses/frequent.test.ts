@@ -42,19 +42,22 @@ describe('frequent items', () => {
     expect(runner.terminate(state, 0)).to.deep.equal([['b', 1, 1, 1]]);
   });
 
-  it('count_min_frequency is too high no more often than its failure allows, on items chosen to make that likely', () => {
-    // Sharing a cell with any of these breaks the bound, and they fill about a fifth of each line.
-    const runner = prepare('count_min_frequency', { error: 0.011, failure: 0.02, bounds: true });
-    const state = feed(
-      runner,
-      Array.from({ length: 60 * 1000 }, (_, i) => [`heavy${i % 60}`]),
-    );
-    const lows = Array.from({ length: 5000 }, (_, i) => {
-      runner.iterate(state, [`light${i}`], i);
-      return (runner.terminate(state, i) as number[][])[0][1];
-    });
-    expect(lows.filter((low) => low > 1).length / lows.length).to.be.within(0.0002, 0.02);
-  });
+  it(
+    'count_min_frequency is too high no more often than its failure allows, ' + 'on items chosen to make that likely',
+    () => {
+      // Sharing a cell with any of these breaks the bound, and they fill about a fifth of each line.
+      const runner = prepare('count_min_frequency', { error: 0.011, failure: 0.02, bounds: true });
+      const state = feed(
+        runner,
+        Array.from({ length: 60 * 1000 }, (_, i) => [`heavy${i % 60}`]),
+      );
+      const lows = Array.from({ length: 5000 }, (_, i) => {
+        runner.iterate(state, [`light${i}`], i);
+        return (runner.terminate(state, i) as number[][])[0][1];
+      });
+      expect(lows.filter((low) => low > 1).length / lows.length).to.be.within(0.0002, 0.02);
+    },
+  );
 
   it('finds the majority', () => {
     expect(

@@ -6,8 +6,10 @@ import { examplesIn } from './support.js';
 
 const CALLS = (first: number, last: number) => `
   INSERT INTO calls
-  SELECT id, timestamptz '2040-01-01 UTC' + (id + id / 700 * 900) * interval '1 second', CASE WHEN id % 3 = 0 THEN 'east' ELSE 'west' END,
-         CASE WHEN id % 50 <> 0 THEN floor(5000 ^ (abs(hashint4(id)) / 2147483648.0))::text END, abs(hashint4(-id)) % 600
+  SELECT id, timestamptz '2040-01-01 UTC' + (id + id / 700 * 900) * interval '1 second',
+         CASE WHEN id % 3 = 0 THEN 'east' ELSE 'west' END,
+         CASE WHEN id % 50 <> 0 THEN floor(5000 ^ (abs(hashint4(id)) / 2147483648.0))::text END,
+         abs(hashint4(-id)) % 600
   FROM generate_series(${first}, ${last}) AS id`;
 
 /** Each with the condition under which the call `c` is in the window of the result `r`. */
@@ -28,7 +30,8 @@ const WINDOWS: [over: string, holds: string][] = [
   [`ORDER BY at RANGE interval '1 minute' PRECEDING`, `c.at BETWEEN r.at - interval '1 minute' AND r.at`],
 ];
 
-const BY_CALLER = `(SELECT sum(seconds - 300) AS difference, count(*) AS n FROM c WHERE caller IS NOT NULL GROUP BY caller) AS callers`;
+const BY_CALLER = `(SELECT sum(seconds - 300) AS difference, count(*) AS n FROM c WHERE caller IS NOT NULL
+                    GROUP BY caller) AS callers`;
 
 /** Each call, and its exact value over the calls `c`. At this size the sketches are still exact. */
 const NUMBERS: [call: string, exact: string, tolerance?: string][] = [
@@ -55,7 +58,8 @@ const NUMBERS: [call: string, exact: string, tolerance?: string][] = [
 ];
 
 /** Each call, and what must be true of its rows `r` for the last slide of 1,000 calls `c`. */
-const frequent = `bool_and((SELECT count(*) FROM c WHERE caller = item) BETWEEN low AND high) AND array_agg(item) @> ARRAY(SELECT caller FROM c WHERE caller IS NOT NULL GROUP BY 1 HAVING count(*) >= 10)`;
+const frequent = `bool_and((SELECT count(*) FROM c WHERE caller = item) BETWEEN low AND high)
+  AND array_agg(item) @> ARRAY(SELECT caller FROM c WHERE caller IS NOT NULL GROUP BY 1 HAVING count(*) >= 10)`;
 const counted =
   'sum(count) = 1000 AND bool_and(count = (SELECT count(*) FROM c WHERE seconds >= from_value AND seconds < to_value))';
 const TABLES: [call: string, holds: string][] = [
@@ -70,7 +74,8 @@ const TABLES: [call: string, holds: string][] = [
   ['v_optimal_histogram(seconds)', counted],
   [
     'equi_depth_histogram(seconds)',
-    'bool_and((SELECT count(*) FROM c WHERE (seconds > from_value OR bucket = 1) AND seconds <= to_value) BETWEEN low AND high)',
+    `bool_and((SELECT count(*) FROM c
+               WHERE (seconds > from_value OR bucket = 1) AND seconds <= to_value) BETWEEN low AND high)`,
   ],
   [
     'approx_quantile(seconds, 0.5, bounds => true)',
@@ -109,7 +114,8 @@ describe('synopses in SQL', () => {
       'sketches',
       `
       SELECT count_min_sketch(caller, error => 0.01) OVER (SLIDE 50) AS sketch,
-             haar_wavelet(seconds - 77, id % 5, 40) OVER (SLIDE 50) AS wavelet, haar_wavelet(seconds, 1, 256, 256) OVER (SLIDE 50) AS whole
+             haar_wavelet(seconds - 77, id % 5, 40) OVER (SLIDE 50) AS wavelet, haar_wavelet(seconds, 1, 256, 256)
+               OVER (SLIDE 50) AS whole
       FROM calls`,
     );
     await db.sync();
@@ -134,7 +140,8 @@ describe('synopses in SQL', () => {
       );
       const results = await db.sql(`
         SELECT checks.* FROM (SELECT * FROM argus_streams.numbers_${i} ORDER BY md5(seq::text) LIMIT 12) AS r,
-          LATERAL (SELECT timestamptz '2040-01-01 UTC' + (to_jsonb(r) -> 'slide')::integer * interval '5 minutes' AS ends) AS slide,
+          LATERAL (SELECT timestamptz '2040-01-01 UTC'
+                     + (to_jsonb(r) -> 'slide')::integer * interval '5 minutes' AS ends) AS slide,
           LATERAL (WITH c AS (SELECT * FROM calls AS c WHERE ${holds}) SELECT ${checks.join()}) AS checks`);
       expect(results.length).to.be.at.least(4);
       expect(results.flatMap((result) => Object.keys(result).filter((call) => !result[call]))).to.deep.equal([]);
@@ -145,7 +152,8 @@ describe('synopses in SQL', () => {
     it(`gives the table of ${call}`, async () => {
       expect(
         await db.sql(
-          `WITH c AS (SELECT * FROM calls WHERE id > 2000) SELECT ${holds} AS holds FROM argus_streams.table_${i} WHERE slide = 6`,
+          `WITH c AS (SELECT * FROM calls WHERE id > 2000) SELECT ${holds} AS holds FROM argus_streams.table_${i}
+           WHERE slide = 6`,
         ),
       ).to.deep.equal([{ holds: true }]);
     });
@@ -154,7 +162,8 @@ describe('synopses in SQL', () => {
   it('answers point queries on Count-Min, before and after it outgrows exact counts', async () => {
     expect(
       await db.sql(`
-      SELECT slide::integer, bool_and(truth BETWEEN low AND high) AS holds, max(high - low)::integer AS width, bool_and(estimate = truth) AS exact
+      SELECT slide::integer, bool_and(truth BETWEEN low AND high) AS holds, max(high - low)::integer AS width,
+             bool_and(estimate = truth) AS exact
       FROM argus_streams.sketches, generate_series(0, 60) AS item, argus.count_min_point(sketch, item::text),
         LATERAL (SELECT count(*) AS truth FROM calls WHERE caller = item::text AND id <= slide * 50) AS exact
       WHERE slide IN (2, 60) GROUP BY slide ORDER BY slide`),
@@ -168,9 +177,12 @@ describe('synopses in SQL', () => {
     const ask = (answer: string, position: string, amount: string) =>
       db.sql(`
       SELECT bool_and(truth BETWEEN low - 1e-6 AND high + 1e-6) AS holds, max(high - low) = 0 AS exact,
-             bool_and(high - estimate <= (wavelet ->> 'error')::float8 * sqrt((to_value - from_value) / (wavelet ->> 'step')::float8) + 1e-6) AS close
-      FROM argus_streams.sketches, generate_series(-100, 700, 61) AS first, unnest(ARRAY[-5, 0, 1, 30, 255, 2000]) AS length, ${answer},
-        LATERAL (SELECT coalesce(sum(${amount}), 0) AS truth FROM calls WHERE ${position} >= from_value AND ${position} < to_value) AS exact
+             bool_and(high - estimate <= (wavelet ->> 'error')::float8 *
+                      sqrt((to_value - from_value) / (wavelet ->> 'step')::float8) + 1e-6) AS close
+      FROM argus_streams.sketches, generate_series(-100, 700, 61) AS first,
+        unnest(ARRAY[-5, 0, 1, 30, 255, 2000]) AS length, ${answer},
+        LATERAL (SELECT coalesce(sum(${amount}), 0) AS truth FROM calls
+                 WHERE ${position} >= from_value AND ${position} < to_value) AS exact
       WHERE slide = 60`);
     for (const answer of ['argus.wavelet_range($, first, first + length)', 'argus.wavelet_point($, first)']) {
       expect(await ask(answer.replace('$', 'wavelet'), 'seconds - 77', 'id % 5')).to.deep.equal([
@@ -182,7 +194,8 @@ describe('synopses in SQL', () => {
     }
     expect(
       await db.sql(
-        `SELECT round(estimate) AS rows FROM argus_streams.sketches, argus.wavelet_range(whole, '-Infinity', 'Infinity') WHERE slide = 60`,
+        `SELECT round(estimate) AS rows FROM argus_streams.sketches, argus.wavelet_range(whole, '-Infinity', 'Infinity')
+         WHERE slide = 60`,
       ),
     ).to.deep.equal([{ rows: 3000 }]);
   });
@@ -192,7 +205,8 @@ describe('synopses in SQL', () => {
     await add(
       'equal',
       `
-      SELECT approx_count_distinct(n) OVER w AS n, approx_count_distinct(f) OVER w AS f, approx_count_distinct(big) OVER w AS big,
+      SELECT approx_count_distinct(n) OVER w AS n, approx_count_distinct(f) OVER w AS f, approx_count_distinct(big)
+             OVER w AS big,
              approx_join_size(n, f) OVER w AS pairs, count_min_sketch(n) OVER w AS sketch
       FROM numbers WINDOW w AS (ROWS 99 PRECEDING SLIDE 1)`,
     );
@@ -200,16 +214,20 @@ describe('synopses in SQL', () => {
     await add('verbatim', 'SELECT stratified_sample(n, n) OVER (SLIDE 150) FROM numbers');
     await db.sql(`
       INSERT INTO numbers SELECT round(v::numeric, 8 + i % 3), v::float8, 9007199254740992 + i % 7
-      FROM generate_series(0, 149) AS i, LATERAL (SELECT ('{0,-0,1,10,100,-1.5,1e15,-1.5e22,1234567890123456.5,1.5e-7,NaN}'::text[])[i % 11 + 1] AS v) AS chosen`);
+      FROM generate_series(0, 149) AS i,
+        LATERAL (SELECT ('{0,-0,1,10,100,-1.5,1e15,-1.5e22,1234567890123456.5,1.5e-7,NaN}'::text[])[i % 11 + 1] AS v)
+          AS chosen`);
     await db.sync();
     expect(
       await db.sql(`
-      SELECT n, f, big, pairs::bigint, (argus.count_min_point(sketch, '1.0')).estimate AS ones, (SELECT count(*) FROM argus_streams.equal_cells WHERE depth = 1) AS cells
+      SELECT n, f, big, pairs::bigint, (argus.count_min_point(sketch, '1.0')).estimate AS ones, (
+        SELECT count(*) FROM argus_streams.equal_cells WHERE depth = 1) AS cells
       FROM argus_streams.equal WHERE slide = 150`),
     ).to.deep.equal(
       await db.sql(`
       WITH c AS (TABLE numbers OFFSET 50)
-      SELECT count(DISTINCT n) AS n, count(DISTINCT f) AS f, count(DISTINCT big) AS big, (SELECT count(*) FROM c AS a JOIN c AS b ON a.n = b.f) AS pairs,
+      SELECT count(DISTINCT n) AS n, count(DISTINCT f) AS f, count(DISTINCT big) AS big, (
+        SELECT count(*) FROM c AS a JOIN c AS b ON a.n = b.f) AS pairs,
              count(*) FILTER (WHERE n = 1) AS ones, count(DISTINCT n) AS cells FROM c`),
     );
     expect(await db.sql('SELECT value::text AS n FROM argus_streams.verbatim')).to.have.deep.members(
@@ -230,7 +248,8 @@ describe('synopses in SQL', () => {
     ])
       expect(await db.sql(query), query).not.to.be.empty;
     const [{ n, exact }] = await db.sql(`
-      SELECT n::integer, (SELECT count(DISTINCT caller)::integer FROM calls WHERE id > 3000 AND region = 'west') AS exact FROM argus_streams.callers`);
+      SELECT n::integer, (SELECT count(DISTINCT caller)::integer FROM calls
+                          WHERE id > 3000 AND region = 'west') AS exact FROM argus_streams.callers`);
     expect(n).to.be.closeTo(exact as number, 0.02 * (exact as number));
   });
 });

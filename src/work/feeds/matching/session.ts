@@ -1,4 +1,5 @@
-// Runs the SQL of row patterns on one connection: directly, or through the gateway of a profile whose code is not ours to run.
+// Runs the SQL of row patterns on one connection: directly, or through the gateway of a profile whose code is not ours
+// to run.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type pg from 'pg';
 import { literal } from '../../../../common/text.js';
@@ -32,7 +33,8 @@ function asOwner(profile: number, sql: string, width: number): string {
     (column) => `CASE WHEN pg_catalog.num_nulls(_q.${column}) = 0 THEN pg_catalog.concat(_q.${column}) END`,
   );
   const query = `SELECT pg_catalog.to_jsonb(ARRAY[${texts.join(', ')}]) FROM (${sql}) AS _q (${columns.join(', ')})`;
-  return `SELECT ${columns.map((_, i) => `r ->> ${i}`).join(', ')} FROM argus_private.run_as_owner(${profile}, ${literal(query)}) AS r`;
+  return `SELECT ${columns.map((_, i) => `r ->> ${i}`).join(', ')}
+    FROM argus_private.run_as_owner(${profile}, ${literal(query)}) AS r`;
 }
 
 /** `before` are statements that share its transaction. */

@@ -75,7 +75,8 @@ export class Owner {
     if (count === 0) return [];
     const names = Array.from({ length: count }, (_, i) => `_${i}`);
     const facts = (name: string): string => `ARRAY[CAST(pg_typeof(_q.${name}) AS oid),
-      CASE WHEN (SELECT typcollation <> 0 FROM pg_type WHERE oid = pg_typeof(_q.${name})) THEN CAST(to_regcollation(pg_collation_for(_q.${name})) AS oid) END]`;
+      CASE WHEN (SELECT typcollation <> 0 FROM pg_type WHERE oid = pg_typeof(_q.${name}))
+        THEN CAST(to_regcollation(pg_collation_for(_q.${name})) AS oid) END]`;
     const [ids] = await this.select<(string | null)[][]>(`
       SELECT to_jsonb(ARRAY[${names.map(facts).join(', ')}]) FROM (SELECT) AS _one
       LEFT JOIN (${query}) AS _q (${names.join(', ')}) ON false`);

@@ -43,31 +43,45 @@ export function aggregateOf({ name, parameters, returns, returnsTable }: SqlAggr
 function setupSql({ name, parameters, routines, tables }: SqlAggregate, shared: readonly string[]): string {
   const each = (sql: (table: string, key: string) => string, list = tables): string[] =>
     list.map((table) => sql(`pg_temp.${identifier(table.name)}`, literal(table.name)));
-  const dump = `_tables := jsonb_build_object(${each((table, key) => `${key}, ARRAY(SELECT CAST(_t.* AS text) FROM ${table} AS _t)`).join(', ')});`;
+  const dumps = each((table, key) => `${key}, ARRAY(SELECT CAST(_t.* AS text) FROM ${table} AS _t)`);
+  const fills = each(
+    (table, key) => `INSERT INTO ${table}
+      SELECT * FROM unnest(CAST(ARRAY(SELECT jsonb_array_elements_text(_tables -> ${key})) AS ${table}[]));`,
+  );
+  const declared = parameters.map(
+    (parameter, i) => `${identifier(parameter.name)} ${parameter.type} := _order ->> ${i + 1};`,
+  );
+  const given = parameters.map((parameter) => `${identifier(parameter.name)} AS ${identifier(parameter.name)}`);
+  const dump = `_tables := jsonb_build_object(${dumps.join(', ')});`;
   const load = `
-    IF _since > ${ORDERS_PER_REWRITE} THEN ${each((table) => `TRUNCATE ${table};`).join(' ')} _since := 0; ELSE ${each((table) => `DELETE FROM ${table};`).join(' ')} END IF;
-    ${each((table, key) => `INSERT INTO ${table} SELECT * FROM unnest(CAST(ARRAY(SELECT jsonb_array_elements_text(_tables -> ${key})) AS ${table}[]));`).join('\n')}
+    IF _since > ${ORDERS_PER_REWRITE} THEN ${each((table) => `TRUNCATE ${table};`).join(' ')} _since := 0;
+      ELSE ${each((table) => `DELETE FROM ${table};`).join(' ')} END IF;
+    ${fills.join('\n')}
     _size := ${[0, ...each((_, key) => `coalesce(jsonb_array_length(_tables -> ${key}), 0)`)].join(' + ')};`;
   const body = `
-    DECLARE _job jsonb; _order jsonb; _tables jsonb; _returned jsonb; _kept jsonb; _results jsonb[]; _oldest record; _since integer := 0; _size integer;
+    DECLARE _job jsonb; _order jsonb; _tables jsonb; _returned jsonb; _kept jsonb; _results jsonb[]; _oldest record;
+      _since integer := 0; _size integer;
     BEGIN
       PERFORM set_config('search_path', 'pg_temp, ' || current_setting('search_path'), true);
       FOR _job IN SELECT jsonb_array_elements(_jobs) LOOP
         _tables := _job -> 'tables'; _returned := _job -> 'returned'; _results := '{}'; ${load}
         FOR _order IN SELECT jsonb_array_elements(_job -> 'orders') LOOP
-          <<${identifier(name)}>> DECLARE ${parameters.map((parameter, i) => `${identifier(parameter.name)} ${parameter.type} := _order ->> ${i + 1};`).join(' ')}
+          <<${identifier(name)}>> DECLARE
+            ${declared.join(' ')}
           BEGIN
             CASE _order ->> 0
             WHEN 'iterate' THEN _returned := '[]'; ${routines.iterate ?? ''}
             WHEN 'initialize' THEN _returned := '[]'; ${routines.initialize ?? routines.iterate}
-            WHEN 'expire' THEN SELECT ${parameters.map((parameter) => `${identifier(parameter.name)} AS ${identifier(parameter.name)}`).join(', ') || 'NULL'} INTO _oldest; ${routines.expire ?? ''}
+            WHEN 'expire' THEN
+              SELECT ${given.join(', ') || 'NULL'} INTO _oldest; ${routines.expire ?? ''}
             WHEN 'clear' THEN ${each(
               (table) => `DELETE FROM ${table};`,
               tables.filter((table) => !shared.includes(table.name)),
             ).join(' ')}
             ELSE
               _kept := _returned; _returned := '[]'; ${routines.terminate ?? ''}
-              _results := array_append(_results, CASE _returned WHEN '[]' THEN _kept ELSE _returned END); _returned := _kept;
+              _results := array_append(_results, CASE _returned WHEN '[]' THEN _kept ELSE _returned END);
+              _returned := _kept;
             END CASE;
           END;
           _since := _since + 1;

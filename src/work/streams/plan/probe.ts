@@ -30,7 +30,8 @@ export function inputOf({ sql, type }: Value, kind: ParameterKind): Input | unde
     const elements =
       type.name === 'text[]'
         ? sql
-        : `CASE WHEN num_nulls(${sql}) = 0 THEN ARRAY(SELECT concat(_e) FROM (SELECT unnest(${sql}) AS _e) AS _u WHERE num_nulls(_e) = 0) END`;
+        : `CASE WHEN num_nulls(${sql}) = 0 THEN ARRAY(
+          SELECT concat(_e) FROM (SELECT unnest(${sql}) AS _e) AS _u WHERE num_nulls(_e) = 0) END`;
     return type.isArray ? { form: 'items', sql: `to_json(${elements})` } : undefined;
   }
   if (isNumeric(type)) return { form: 'number', sql: `CAST(${sql} AS float8)` };

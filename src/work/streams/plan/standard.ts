@@ -48,7 +48,8 @@ function exact(name: string, value: Value, add: AddPart): string {
   const result = name.startsWith('var')
     ? variance
     : `round(sqrt(round(${variance}, scale(${variance}) + 20)), scale(${variance}))`;
-  return `CASE WHEN ${divisor} = 0 THEN NULL WHEN ${spread} = 'NaN' THEN 'NaN' WHEN ${spread} <= 0 THEN 0 ELSE ${result} END`;
+  return `CASE WHEN ${divisor} = 0 THEN NULL WHEN ${spread} = 'NaN' THEN 'NaN'
+    WHEN ${spread} <= 0 THEN 0 ELSE ${result} END`;
 }
 
 function incremental(
@@ -112,7 +113,8 @@ async function fold(owner: Owner, name: string, value: Value, add: AddPart): Pro
   const sql = parseSqlAggregate(`AGGREGATE _fold(val ${type}): ${type} {
     TABLE state (kept ${type});
     INITIALIZE: { INSERT INTO state VALUES (val) }
-    ITERATE: { UPDATE state SET kept = (SELECT pg_catalog.${name}(x${value.type.collate}) FROM (VALUES (kept), (val)) AS pair (x)) } }`);
+    ITERATE: { UPDATE state SET kept = (
+      SELECT pg_catalog.${name}(x${value.type.collate}) FROM (VALUES (kept), (val)) AS pair (x)) } }`);
   return add(name, [text(value)], type, { sql });
 }
 
@@ -150,7 +152,8 @@ export async function lowerStandard(
   if (window.size === null) {
     if (isBuiltIn && FOLDS.test(name) && values.length === 1) return fold(owner, name, values[0], add);
     throw new BadCall(
-      `${name}(${distinct ? 'DISTINCT ' : ''}${values.map(({ type }) => type.name).join(', ')}) needs all the rows of its window; bound that with ROWS or RANGE`,
+      `${name}(${distinct ? 'DISTINCT ' : ''}${values.map(({ type }) => type.name).join(', ')}) needs all the ` +
+        `rows of its window; bound that with ROWS or RANGE`,
     );
   }
   const args = values.map(({ type }, i) => `CAST(_e.item ->> ${i} AS ${type.name})${type.collate}`).join(', ') || '*';

@@ -46,7 +46,8 @@ function rowSql(stream: Stream, columns: readonly LoggedColumn[], isLog: boolean
       .join(', ')}) #>> '{}'`;
   const values = columns.map(
     ({ name, type, collation, slot }) =>
-      `CAST(${isLog ? `_l.c${slot}` : cellSql(name)} AS ${type})${collation ? ` COLLATE ${collation}` : ''} AS ${identifier(name)}`,
+      `CAST(${isLog ? `_l.c${slot}` : cellSql(name)} AS ${type})${collation ? ` COLLATE ${collation}` : ''}
+         AS ${identifier(name)}`,
   );
   return `(SELECT ${values.join(', ')})`;
 }
@@ -96,7 +97,8 @@ async function handOver(
     const { from } = listed(rows.filter(({ vetted }) => !vetted));
     const seen = new Set(
       await new Owner(client, stream).select<number>(
-        `SELECT to_jsonb(_l.place) FROM ${from}, LATERAL (SELECT FROM ${rowSql(stream, all, false)} AS ${identifier(alias)} WHERE ${filter}) AS _q`,
+        `SELECT to_jsonb(_l.place) FROM ${from}, LATERAL (
+          SELECT FROM ${rowSql(stream, all, false)} AS ${identifier(alias)} WHERE ${filter}) AS _q`,
       ),
     );
     rows = rows.filter(({ vetted, place }) => vetted || seen.has(place));

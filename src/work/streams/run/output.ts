@@ -66,7 +66,8 @@ function gather(
 
 function momentText(milliseconds: number): string {
   const whole = Math.floor(milliseconds);
-  return `${new Date(whole).toISOString().slice(0, -1)}${String(Math.min(999, Math.round((milliseconds - whole) * 1000))).padStart(3, '0')}Z`;
+  const microseconds = Math.min(999, Math.round((milliseconds - whole) * 1000));
+  return `${new Date(whole).toISOString().slice(0, -1)}${String(microseconds).padStart(3, '0')}Z`;
 }
 
 function textOf(value: Value | undefined, type: string): string | null {
@@ -122,7 +123,8 @@ async function insert(
   const rows = (array: (i: number) => string): string => `
     SELECT _r._seq, ${select} FROM (
       SELECT _seq${slots.map(({ type }, i) => `, CAST(_${i} AS ${type}) AS _${i}`).join('')}
-      FROM (SELECT unnest(CAST(${array(0)} AS bigint[])) AS _seq${slots.map((_, i) => `, unnest(CAST(${array(i + 1)} AS text[])) AS _${i}`).join('')}) AS _u) AS _r`;
+      FROM (SELECT unnest(CAST(${array(0)} AS bigint[]))
+        AS _seq${slots.map((_, i) => `, unnest(CAST(${array(i + 1)} AS text[])) AS _${i}`).join('')}) AS _u) AS _r`;
   const into = `INSERT INTO ${target}`;
   if (!asOwner) {
     await client.query(`${into} ${rows((i) => `$${i + 1}`)}`, arrays);

@@ -156,8 +156,10 @@ export function backlogFeed(stream: number, where: string, rows: number): RowSou
     rows,
     firstChange: null,
     consume: `
-      WITH taken AS (DELETE FROM argus_private.stream_backlog AS _l WHERE ${mine} RETURNING CASE WHEN at IS NOT NULL THEN length(cells::text) END AS size)
-      UPDATE argus_private.stream_runs SET (backlog_rows, backlog_bytes) = (SELECT backlog_rows - count(*), backlog_bytes - coalesce(sum(size), 0) FROM taken) WHERE id = ${stream}`,
+      WITH taken AS (DELETE FROM argus_private.stream_backlog AS _l WHERE ${mine}
+                     RETURNING CASE WHEN at IS NOT NULL THEN length(cells::text) END AS size)
+      UPDATE argus_private.stream_runs SET (backlog_rows, backlog_bytes) = (
+        SELECT backlog_rows - count(*), backlog_bytes - coalesce(sum(size), 0) FROM taken) WHERE id = ${stream}`,
   };
 }
 

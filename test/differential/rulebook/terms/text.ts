@@ -80,7 +80,8 @@ export function search(d: Draft, value: string, collate: string): string {
     'among its words': () =>
       random.pick([
         `${literal(word)} = ANY (string_to_array(${sql}::text, ' '))`,
-        `regexp_split_to_array(${sql}::text, '\\s') ${random.pick(['&&', '@>'])} ARRAY[${d.list(() => literal(d.word()))}, '']`,
+        `regexp_split_to_array(${sql}::text, ` +
+          `'\\s') ${random.pick(['&&', '@>'])} ARRAY[${d.list(() => literal(d.word()))}, '']`,
       ]),
     equality: () => equality(d, sql, () => `(${literal(d.word())})`),
     order: () => `${sql} BETWEEN (${literal(word)}) AND (${literal(`${word}z`)})`,
