@@ -96,6 +96,19 @@ describe('a profile without backfill whose first computation fails', () => {
     for (const [name, { row }] of Object.entries(CASES)) await recover(`gap_${name}`, [row]);
   });
 
+  it('keeps the old rows of a rerun through a gap, once it has them', async () => {
+    db.expects('schema', /not captured/);
+    await db.sql('UPDATE argus.settings SET max_matches = 300');
+    await db.stop();
+    await db.add('known', RECURSIVE, { key: ['id'] });
+    await db.sql('INSERT INTO t VALUES (301, 1, 20)');
+    await db.start();
+    await expectFailure(db, 'known', /max_matches/);
+    await db.sql('ALTER TABLE t ALTER v TYPE int USING v + 1');
+    await db.sync();
+    await recover('known', [{ id: 301, v: 21 }]);
+  });
+
   it('tells old from new by the rows that remain, whatever its query', async () => {
     const queries = {
       mended_aggregate: 'SELECT k AS id FROM t GROUP BY k HAVING 100 / sum(v) > 1',

@@ -7,7 +7,7 @@ import { call } from '../../database/queries.js';
 import { atTime, beginReading, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import type { Runtime } from '../../scheduler/runtime.js';
-import { silenceWhatIsOld } from './silence.js';
+import { makeSilent, silenceWhatIsOld } from './silence.js';
 
 async function runInThePast(
   runtime: Runtime,
@@ -22,11 +22,11 @@ async function runInThePast(
   await facts.compile(client, (known) => planRerun(known, profile, () => undefined));
   const tables = await tablesOf(client, sources);
   const stopsClock = profile.clock && !runtime.resources.timeline.fixedClock;
-  const inThePresent = (): Promise<void> => call(client, 'rerun', profile.id, plan.sql, from.step, false);
+  const inThePresent = (): Promise<void> => makeSilent(client, profile.id, plan.sql, from, false);
   const inThePast = (later: ReadonlyMap<number, string>): Promise<void> => {
     if (later.size === 0 && !stopsClock) return inThePresent();
     const { sql } = planRerun(facts, profile, ({ source }) => later.get(source));
-    return call(client, 'rerun', profile.id, stopsClock ? atTime(sql, from.clock) : sql, from.step, true);
+    return makeSilent(client, profile.id, stopsClock ? atTime(sql, from.clock) : sql, from, true);
   };
   await transaction(
     client,

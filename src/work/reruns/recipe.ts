@@ -4,7 +4,7 @@ import { planRerun } from '../../../rete/rerun.js';
 import type { Subject } from '../../catalog/definitions.js';
 import { KnownFacts } from '../../catalog/facts.js';
 import { type Client, transaction } from '../../database/database.js';
-import { call, queries } from '../../database/queries.js';
+import { queries } from '../../database/queries.js';
 import { atTime, beginReading, tablesOf } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
 import type { ProfileState } from '../../scheduler/roster.js';
@@ -12,7 +12,7 @@ import type { Runtime } from '../../scheduler/runtime.js';
 import { PatternSession } from '../feeds/matching/session.js';
 import { type Planned, planPattern, wholeAnswer } from '../feeds/whole.js';
 import { silencePlainRows } from './baseline.js';
-import { silenceWhatIsOld, warnOfLateStart } from './silence.js';
+import { makeSilent, silenceWhatIsOld, warnOfLateStart } from './silence.js';
 
 type Work = Parameters<Runtime['allowance']>[0];
 
@@ -59,7 +59,7 @@ async function patternRecipe(runtime: Runtime, client: Client, profile: Subject,
       const [{ id, opaque }, session] = [profile, sessionOn(on)];
       const run = async (which: Planned, clock: number, later?: Changed): Promise<void> => {
         const sql = await wholeAnswer(session, which, { clock, limit: maxMatches, later });
-        await call(on, 'rerun', id, sql, from.step, !opaque);
+        await makeSilent(on, id, sql, from, !opaque);
       };
       const inThePresent = (): Promise<void> => run(planned, timeline.horizon.clock);
       const inThePast = async (later: Changed): Promise<void> => {

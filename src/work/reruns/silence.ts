@@ -1,13 +1,27 @@
 // Makes a rerun profile's old rows silent, as exactly as they can be had.
 import type { Client } from '../../database/database.js';
 import { diagnose } from '../../database/failures.js';
+import { call } from '../../database/queries.js';
 import { changesToUndo } from '../../log/past.js';
 import type { Moment } from '../../log/timeline.js';
+import { passStart } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 
 export function warnOfLateStart({ resources, roster }: Runtime, ids: readonly number[], cause: string): void {
   const fields = { count: ids.length, profiles: roster.namesOf(ids), cause };
   resources.log.warn(fields, 'old rows cannot be told from new; the matches so far are silent');
+}
+
+/** `query` gives [key, data] rows. Once they are silent the profile needs its start no more, even if it then fails. */
+export async function makeSilent(
+  client: Client,
+  id: number,
+  query: string,
+  from: Moment,
+  asEngine: boolean,
+): Promise<void> {
+  await call(client, 'rerun', id, query, from.step, asEngine);
+  await passStart(client, [id]);
 }
 
 export interface Silencing {
