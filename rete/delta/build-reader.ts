@@ -29,6 +29,13 @@ function drivingInputs(node: Node): readonly string[] {
   return node.op === 'expand' || node.op === 'lookup' || node.op === 'crossing' ? [node.inputs[0]] : [];
 }
 
+/** The memory that a node is computed from a partition at a time, if it is. */
+export function partitionsOf(node: Node): Memory | undefined {
+  if (node.op === 'aggregate') return node.results.find((result) => result.kind === 'other')?.memory;
+  if (node.op === 'limit') return node.partition.length > 0 ? node.memory : undefined;
+  return node.op === 'window' || node.op === 'gate' ? node.memory : undefined;
+}
+
 /** Whether its rows for a part of a partition can be had without reading all of that. */
 function splitsPartitions(node: Node): boolean {
   return node.op === 'limit' || (node.op === 'window' && 'span' in node.reach);
@@ -78,7 +85,6 @@ export class BuildReader implements Reader {
     return this.network.memoriesOn(id).find(({ where, expires }) => where.length === 0 && !expires);
   }
 
-  /** For a node that takes its rows from a memory, a partition at a time. */
   alongIndex(node: Node, memory: Memory): Driver {
     const cut = { by: 'index', table: this.table(memory.id), splitsPartitions: splitsPartitions(node) } as const;
     return { id: node.id, cut };
@@ -89,8 +95,8 @@ export class BuildReader implements Reader {
     if (node.op === 'source') return [{ id, cut: cutOfSource(node) }];
     if (copy || node.op === 'aggregate' || node.op === 'match')
       return [{ id, cut: { by: 'blocks', table: this.table(copy?.id ?? id) } }];
-    if (node.op === 'window' || node.op === 'gate' || (node.op === 'limit' && node.partition.length > 0))
-      return [this.alongIndex(node, node.memory)];
+    const memory = partitionsOf(node);
+    if (memory) return [this.alongIndex(node, memory)];
     const inputs = drivingInputs(node).flatMap((input) => this.drivers(input));
     return inputs.length > 0 ? uniqueBy(inputs, (driver) => driver.id) : [{ id }];
   }

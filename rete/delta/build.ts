@@ -1,8 +1,8 @@
 // The statements that make and fill a network's tables as of one step, and the queries for its nodes' rows then.
 import type { Network } from '../network/network.js';
-import type { AggregateNode, MatchNode, Node } from '../network/node.js';
+import type { AggregateNode, MatchNode, Memory, Node } from '../network/node.js';
 import { aggregateStep, createAggregate, fillAggregate, indexAggregate } from './aggregate.js';
-import { type BuildOptions, BuildReader, matchRows } from './build-reader.js';
+import { type BuildOptions, BuildReader, matchRows, partitionsOf } from './build-reader.js';
 import { consolidate, pack, spell, storedType } from './columns.js';
 import { createExpiry, indexExpiry, storeChanges } from './expiry.js';
 import { createMemory, indexMemory, insertRows } from './memory.js';
@@ -16,10 +16,11 @@ export interface Scan {
   sql(slice?: Slice): string;
 }
 
-/** Its scan is an INSERT ... SELECT, to which a LIMIT can be added. */
 export interface Fill {
   readonly create: string;
-  readonly scan: Scan;
+  readonly scan: Omit<Scan, 'sql'>;
+  /** An INSERT of at most some rows. */
+  readonly insert: (slice: Slice | undefined, most: number) => string;
   readonly index: string;
   /** To be used for slices instead. It needs the index, and gives the number of rows that it added. */
   readonly merge?: (slice: Slice) => string;
@@ -49,6 +50,11 @@ function scanOf(reader: BuildReader, input: string, sql: (reader: BuildReader) =
   };
 }
 
+/** For a scan that is an INSERT ... SELECT. */
+function inserting(scan: Scan): Pick<Fill, 'scan' | 'insert'> {
+  return { scan, insert: (slice, most) => `${scan.sql(slice)} LIMIT ${most}` };
+}
+
 function matchFill(reader: BuildReader, match: MatchNode): MatchFill {
   const [table, [input]] = [reader.table(match.id), match.inputs];
   const columns = [...match.columns.map((type, i) => `c${i} ${storedType(type)}`), 'w integer'];
@@ -66,16 +72,16 @@ function matchFill(reader: BuildReader, match: MatchNode): MatchFill {
 /** Slices are taken in as steps are. But an aggregate that reads its whole group again is given whole groups. */
 function aggregateFill(reader: BuildReader, node: AggregateNode): Fill {
   const table = { create: createAggregate(reader, node), index: indexAggregate(reader.table(node.id)) };
-  const memory = node.results.find((result) => result.kind === 'other')?.memory;
+  const memory = partitionsOf(node);
   if (memory) {
     const sql = (slice?: Slice): string => fillAggregate(reader.of(slice).through(memory), node);
-    return { ...table, scan: { drivers: [reader.alongIndex(node, memory)], readsSources: false, sql } };
+    return { ...table, ...inserting({ drivers: [reader.alongIndex(node, memory)], readsSources: false, sql }) };
   }
   const merge = (slice: Slice): string => {
     const { writes } = aggregateStep(reader.of(slice).asStep, node);
     return `${writes} SELECT count(*)::float8 FROM _g WHERE _g.tid IS NULL`;
   };
-  return { ...table, scan: scanOf(reader, node.inputs[0], (sliced) => fillAggregate(sliced, node)), merge };
+  return { ...table, ...inserting(scanOf(reader, node.inputs[0], (sliced) => fillAggregate(sliced, node))), merge };
 }
 
 function ownFills(reader: BuildReader, node: Node): (Fill | MatchFill)[] {
@@ -83,19 +89,36 @@ function ownFills(reader: BuildReader, node: Node): (Fill | MatchFill)[] {
   if (node.op === 'aggregate') return [aggregateFill(reader, node)];
   if (node.op !== 'expiry') return [];
   const [table, scan] = [reader.table(node.id), scanOf(reader, node.inputs[0], (each) => storeChanges(each, node))];
-  return [{ create: createExpiry(table, node), scan, index: indexExpiry(table) }];
+  return [{ create: createExpiry(table, node), ...inserting(scan), index: indexExpiry(table) }];
+}
+
+/**
+ * A memory that will be cut along its index takes each slice in the order of its hash. A range of the index then lies
+ * in a few runs of blocks, and not all over the table. Each partition's rows keep their order.
+ */
+function memoryFill(reader: BuildReader, node: Node, memory: Memory): Fill {
+  const table = reader.table(memory.id);
+  const into = (rows: string): string => insertRows(reader, memory, rows, horizonOf(reader, memory));
+  const { scan, insert } = inserting(scanOf(reader, node.id, (sliced) => into(sliced.rows(node.id))));
+  const isSorted = reader.network.nodes.some((each) => partitionsOf(each)?.id === memory.id);
+  const sorted = (slice: Slice, most: number): string =>
+    into(`SELECT * FROM (SELECT * FROM (${reader.of(slice).rows(node.id)}) AS _0 WHERE _0.w > 0 LIMIT ${most}) AS _0
+      ORDER BY ${spell(memory.hash)}, row_number() OVER ()`);
+  return {
+    create: createMemory(table, node),
+    scan,
+    insert: (slice, most) => (slice && isSorted ? sorted(slice, most) : insert(slice, most)),
+    index: indexMemory(table),
+  };
 }
 
 /** Once one memory holds all the node's rows, the later ones are filled from that. */
 function memoryFills(reader: BuildReader, node: Node): Fill[] {
   const memories = reader.network.memoriesOn(node.id);
   const copy = memories.findIndex((memory) => memory === reader.copyOf(node.id));
-  return memories.map((memory, at) => {
-    const table = reader.table(memory.id);
-    const from = at <= copy ? new BuildReader(reader.network, reader.options, node.id) : reader;
-    const insert = (each: BuildReader): string => insertRows(each, memory, each.rows(node.id), horizonOf(each, memory));
-    return { create: createMemory(table, node), scan: scanOf(from, node.id, insert), index: indexMemory(table) };
-  });
+  return memories.map((memory, at) =>
+    memoryFill(at <= copy ? new BuildReader(reader.network, reader.options, node.id) : reader, node, memory),
+  );
 }
 
 export function planBuild(network: Network, options: BuildOptions): Build {

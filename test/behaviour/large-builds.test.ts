@@ -36,6 +36,7 @@ const PARTITIONED = {
   firsts: 'SELECT DISTINCT ON (k % 3) id, v FROM t ORDER BY k % 3, v DESC, id',
   ranked: `SELECT id FROM (SELECT id, rank() OVER (PARTITION BY k::text ORDER BY v / 50) AS r FROM t) AS x
            WHERE r <= 2`,
+  listed: `SELECT k, array_agg(id) AS ids FROM t GROUP BY k`,
   means: 'SELECT least(k, 12) AS k, avg(v::float8), count(*), min(v) FROM t GROUP BY 1',
 };
 

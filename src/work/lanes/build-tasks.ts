@@ -53,12 +53,12 @@ function requireRoom({ stored, matched }: Tally, most: number): void {
 }
 
 /** An INSERT stops just past the limit. */
-function fillTasks({ maxStateRows, isInPieces }: Site, { create, scan, index, merge }: Fill): BuildTask[] {
+function fillTasks({ maxStateRows, isInPieces }: Site, { create, scan, insert, index, merge }: Fill): BuildTask[] {
   const run = async ({ statements, tally, slice }: BuildPiece): Promise<void> => {
     tally.stored +=
       merge && slice
         ? (await statements.run<[number]>(merge(slice)))[0][0]
-        : await statements.count(`${scan.sql(slice)} LIMIT ${Math.max(0, maxStateRows - tally.stored) + 1}`);
+        : await statements.count(insert(slice, Math.max(0, maxStateRows - tally.stored) + 1));
     requireRoom(tally, maxStateRows);
   };
   return merge && isInPieces
