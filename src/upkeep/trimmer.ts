@@ -7,6 +7,7 @@ import type { Runtime } from '../scheduler/runtime.js';
 
 const STEPS_PER_TRIM = 2000;
 const ROWS_PER_VACUUM = 200_000;
+const UNDEFINED_TABLE = '42P01';
 const BEGIN = `BEGIN; ${setLocal(FIXED_PLANS)}`;
 
 interface Folded {
@@ -26,6 +27,17 @@ function earliestPins(pins: readonly Pin[]): Map<number, number> {
 function sourcesWithGaps(steps: readonly Step[]): number[] {
   const gaps = steps.flatMap(({ batches }) => batches.filter(({ gap }) => gap === 'g'));
   return [...new Set(gaps.map(({ source }) => source))];
+}
+
+/** Returns false if a log was dropped under the work, as its source was released. The next trim passes it by. */
+async function unlessReleased(work: Promise<unknown>): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    if ((error as { code?: string }).code !== UNDEFINED_TABLE) throw error;
+    return false;
+  }
 }
 
 export class Trimmer {
@@ -53,14 +65,14 @@ export class Trimmer {
     const gaps = sourcesWithGaps(passed.filter((step) => !this.#folded.includes(step)));
     const trimming = this.#trimUpto(client, upto, pins);
     if (pins.length > 0) timeline.folding = trimming.catch(() => undefined);
-    await trimming;
+    if (!(await unlessReleased(trimming))) return;
 
     if (gaps.length > 0)
       log.warn({ sources: gaps }, 'some changes were not captured; the profiles on those tables were recomputed');
     for (const [source, rows] of this.#deleted) {
       if (rows < ROWS_PER_VACUUM) continue;
       this.#deleted.delete(source);
-      await client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`);
+      await unlessReleased(client.query(`VACUUM (SKIP_LOCKED) ${logTable(source)}, argus_private.changes`));
     }
   }
 
