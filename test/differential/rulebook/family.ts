@@ -24,7 +24,7 @@ export const filters: Family = (d) => {
 /** Filters on one table, put together by UNION or under DISTINCT. */
 function branches(d: Draft, source: Source) {
   const { random } = d;
-  const shown = outputs(d, [source]);
+  const shown = outputs(d, [source], true);
   const labels = random.pick([[], [], [`'a'`, `'b'`, `'c'`], [`'a'`, `'a'`, `'b'`], ['1', '2.0', '2'], ['e.v', '3']]);
   const select = (distinct = '') =>
     `SELECT ${distinct}${shown}${labels.length > 0 ? `, ${random.pick(labels)} AS label` : ''} ` +

@@ -109,7 +109,7 @@ class Parts {
           const condition = random.several(1, 2, () => random.pick(tests)).join(random.pick([' AND ', ' OR ']));
           return this.#fromLeft(`(${condition})`).replace(' FROM ', () => `, ${scalar('title')} AS looked_up FROM `);
         }),
-      DISTINCT: () => this.#select(`${left} a JOIN ${right} b ON ${this.#on}`).replace('SELECT', 'SELECT DISTINCT'),
+      DISTINCT: () => this.#select(`${left} a JOIN ${right} b ON ${this.#on}`, true),
       EXISTS: () => this.exists('EXISTS', this.#common(this.#b)),
       'NOT EXISTS': () => this.exists('NOT EXISTS', this.#common(this.#b)),
       IN: () =>
@@ -127,7 +127,7 @@ class Parts {
     return `SELECT ${outputs(this.d, [this.#a])} FROM ${from} WHERE ${conditions.join(' AND ')}`;
   }
 
-  #select(from: string) {
+  #select(from: string, isDistinct = false) {
     const { d, link } = this;
     const { random } = d;
     const sources = [this.#a, this.#b, ...this.#c];
@@ -139,7 +139,8 @@ class Parts {
       conditions.push(random.pick(['a.id < b.id', `b.at > a.at AND b.at <= a.at + interval '6 hours'`]));
     if ('at' in this.#a.table.columns && random.chance(0.1)) conditions.push(slidingWindow(d, 'a.at'));
     const third = link.third ? ` JOIN ${link.third[0]} c ON c.${link.third[1]} = b.${link.third[1]}` : '';
-    return `SELECT ${outputs(d, sources)} FROM ${from}${third} WHERE ${random.shuffle(conditions).join(' AND ')}`;
+    const shown = `${isDistinct ? 'DISTINCT ' : ''}${outputs(d, sources, isDistinct)}`;
+    return `SELECT ${shown} FROM ${from}${third} WHERE ${random.shuffle(conditions).join(' AND ')}`;
   }
 
   #common(source: Source) {
