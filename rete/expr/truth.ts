@@ -1,4 +1,5 @@
 // Takes IS TRUE, `= false` and their kin off a condition, or moves them one level down, in three-valued logic.
+import { partsOfCase } from './case.js';
 import { isComparison, oriented } from './comparison.js';
 import { and, call, columnsOf, type Expr, FALSE, isCall, isNull, keyOf, not, or, sql, TRUE } from './expr.js';
 
@@ -9,8 +10,10 @@ interface Asked {
   readonly orNull: boolean;
 }
 
-/** These are NULL if an argument is, and only then. */
-const PLAIN_TEST = /^(any:|all:)?([<>]=?|=|<>|!?~~?\*?|\^@|&&|@>|<@|<<=?|>>=?)$/;
+/** These are NULL if an argument is, and only then. `lower` is not, since a range may have no lower end. */
+const TOTAL =
+  /^(any:|all:)?([<>]=?|=|<>|!?~~?\*?|\^@|&&|@>|<@|<<=?|>>=?|fn:(regexp_like|starts_with|left|right|host))$/;
+const LISTED = /^(any|all):/;
 /** These are NULL if an argument is. */
 const STRICT = /^([-+*/%]|prefix:-|cast:.*|not|[-#]>>?|fn:(abs|round|lower|upper|btrim|length|cardinality))$/;
 
@@ -39,7 +42,7 @@ export function isNullLiteral(expr: Expr): boolean {
 export function strictParts(value: Expr): Expr[] {
   if (value.kind !== 'call') return [value];
   // ANY of an empty array is false, even for NULL.
-  const isStrict = STRICT.test(value.op) || (PLAIN_TEST.test(value.op) && !value.op.includes(':'));
+  const isStrict = STRICT.test(value.op) || (TOTAL.test(value.op) && !LISTED.test(value.op));
   return [value, ...(isStrict ? value.args.flatMap(strictParts) : [])];
 }
 
@@ -48,7 +51,7 @@ function askedOf(condition: Expr): Asked | undefined {
   if (condition.op === 'not') {
     const [inner] = condition.args;
     const asked = askedOf(inner);
-    return asked && { ...asked, value: !asked.value, orNull: isTwoValued(inner) ? !asked.orNull : false };
+    return asked && { ...asked, value: !asked.value, orNull: isTwoValued(inner) && !asked.orNull };
   }
   const [, negation, word] = /^(NOT )?(TRUE|FALSE)$/.exec(testOf(condition) ?? '') ?? [];
   if (word) return { subject: condition.args[0], value: (word === 'TRUE') === !negation, orNull: !!negation };
@@ -58,7 +61,12 @@ function askedOf(condition: Expr): Asked | undefined {
 }
 
 function isTwoValued(condition: Expr): boolean {
-  return isCall(condition, 'test', 'same') || (isCall(condition, 'not') && isTwoValued(condition.args[0]));
+  if (condition.kind !== 'call') return false;
+  if (isCall(condition, 'and', 'or', 'not')) return condition.args.every(isTwoValued);
+  if (isCall(condition, 'coalesce')) return condition.args.some(isTwoValued);
+  const parts = partsOfCase(condition);
+  if (parts) return isTwoValued(parts.otherwise) && parts.arms.every(({ value }) => isTwoValued(value));
+  return isCall(condition, 'test', 'same') || truthOf(condition) !== undefined;
 }
 
 function ask({ subject, value, orNull }: Asked): Expr {
@@ -66,14 +74,14 @@ function ask({ subject, value, orNull }: Asked): Expr {
   return value ? subject : not(subject);
 }
 
-/** A condition that holds where a boolean is NULL. */
+/** A condition that holds where a value is NULL. */
 function whereUnknown(subject: Expr): Expr | undefined {
   if (subject.kind !== 'call') return undefined;
   if (isTwoValued(subject)) return FALSE;
   if (isCall(subject, 'and', 'or', 'not')) return or(subject.args.map(isNull));
-  if (!PLAIN_TEST.test(subject.op)) return undefined;
+  if (!TOTAL.test(subject.op)) return undefined;
   const [, list] = subject.args;
-  const holdsNull = subject.op.includes(':')
+  const holdsNull = LISTED.test(subject.op)
     ? [sql`(SELECT bool_or(num_nulls(_n) = 1) FROM (SELECT unnest(${list}) AS _n) AS _s)`]
     : [];
   const open = subject.args.filter(({ kind }) => kind !== 'constant' && kind !== 'param');

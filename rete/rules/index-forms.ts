@@ -4,8 +4,8 @@
 import type { Type } from '../core/types.js';
 import { oriented } from '../expr/comparison.js';
 import { elementOf, elementsIn } from '../expr/element.js';
-import { and, binary, call, cast, type Expr, isCall, isNull, keyOf, or, rewrite, sql } from '../expr/expr.js';
-import { simplerTruth } from '../expr/truth.js';
+import { and, binary, call, cast, type Expr, FALSE, isCall, isNull, keyOf, or, rewrite, sql } from '../expr/expr.js';
+import { simplerTruth, testOf } from '../expr/truth.js';
 import { ALWAYS, mapLeaves } from '../index/formula.js';
 import type { Outline, OutlineTerm } from '../index/outline.js';
 import { splitOnChoices } from '../plan/choices.js';
@@ -23,6 +23,9 @@ const OPERATORS: Readonly<Partial<Record<string, string>>> = {
 };
 
 const isScalar = ({ origin }: Type): boolean => origin === 'built-in' || origin === 'enum';
+
+/** A row that is there can still have only NULLs in it. */
+const isNeverNull = (c: Compilation, value: Expr): boolean => c.isNotNull(value) && isScalar(c.typeOf(value));
 
 function asOperator(condition: Expr): Expr | undefined {
   if (condition.kind !== 'call' || condition.args.length !== 2 || condition.form.join().includes('=>'))
@@ -50,6 +53,7 @@ function asContainment(c: Compilation, condition: Expr): Expr | undefined {
 /** A condition that is nearer to what the index files, and holds wherever this one does. */
 export function simplerForm(c: Compilation, condition: Expr): Expr | undefined {
   if (isCall(condition, 'exists')) return condition.args[1];
+  if (condition.kind === 'call' && testOf(condition) === 'NULL' && isNeverNull(c, condition.args[0])) return FALSE;
   return (
     simplerTruth(condition) ??
     asOperator(condition) ??

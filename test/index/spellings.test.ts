@@ -63,6 +63,7 @@ const FILED: Record<string, string[]> = {
   ],
   'ip (network)': [`ip && '10.1.2.0/24'`, `ip BETWEEN '10.0.0.0/7' AND '10.1.2.255'`],
   'v (equality)': [
+    'upper(int4range(k + 9, NULL)) IS NULL AND v = 2',
     'v IS NOT DISTINCT FROM 3',
     'v IS NOT DISTINCT FROM NULL + 1',
     'v IN (VALUES (1), (2))',

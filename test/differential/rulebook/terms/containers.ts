@@ -63,6 +63,7 @@ export function rangeTerm(d: Draft, { sql, domain }: Column) {
   }
   return d.choose('range', {
     'column @> value': () => `${sql} @> ${values.typed(isWhole ? 'int' : 'numeric')}`,
+    'an end': () => `${random.pick(['lower', 'upper'])}(${sql}) ${random.pick(['IS NULL', '> 3 IS NOT FALSE'])}`,
     'column && range': () => `${sql} && ${range()}`,
     'column against a range': () => `${sql} ${random.pick(['@>', '@>', '<@', '<@', '=', '-|-', '<<'])} ${range()}`,
   });
