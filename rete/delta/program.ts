@@ -371,6 +371,7 @@ export class Program implements Reader {
   /**
    * The function's body. `setUp` are statements that start the first stage. The report's `stage` is the last that ran.
    * If a statement fails, the error's table is the id of its node, and its column is the milliseconds that it had run.
+   * A quiet step gives up by AR006. A handler for a code that ends in 000 would catch its whole class.
    */
   body(setUp = ''): string {
     const stages = this.stages.map(({ loads, blocks, saves, toMatch, toServe }, at) => {
@@ -379,7 +380,7 @@ export class Program implements Reader {
       const statements = [
         ...(at === 0 ? [setUp] : loads),
         ...blocks.map(({ id, text }) => `_node := ${literal(id)}; _since := clock_timestamp();\n${text}`),
-        `IF _quiet AND ${hasAny(toServe)} THEN RAISE SQLSTATE 'AR000'; END IF;`,
+        `IF _quiet AND ${hasAny(toServe)} THEN RAISE SQLSTATE 'AR006'; END IF;`,
         ...saves,
         ...(isLast ? this.#cleanUps : []),
         `IF ${isLast ? 'true' : `NOT _quiet AND ${hasAny(toMatch)}`} THEN
@@ -395,7 +396,7 @@ export class Program implements Reader {
         ${[...this.#variables].map((variable) => `${variable};`).join('\n')}
       BEGIN
         ${stages.join('\n')}
-      EXCEPTION WHEN SQLSTATE 'AR000' THEN _report := NULL;
+      EXCEPTION WHEN SQLSTATE 'AR006' THEN _report := NULL;
       WHEN OTHERS OR query_canceled THEN
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, TABLE = _node,
           COLUMN = 1000 * date_part('epoch', clock_timestamp() - _since);

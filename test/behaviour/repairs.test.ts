@@ -41,6 +41,19 @@ describe('a rebuild', () => {
     expect((await repairsOf('totals'))[0]).to.include({ repair_cause: 'crash' });
   });
 
+  it('follows damage to its state, and names what the step found', async () => {
+    db.expects(/a removed row was not in its memory/);
+    await db.sql('INSERT INTO t VALUES (1, 1, 20), (2, 1, 30)');
+    await db.add('highest', 'SELECT k, max(v) FROM t GROUP BY k');
+    await db.sync();
+    const tables = await db.sql(
+      `SELECT oid::regclass AS name FROM pg_class WHERE relkind = 'r' AND relname ~ '^state_'`,
+    );
+    await db.sql(`${tables.map(({ name }) => `DELETE FROM ${String(name)};`).join(' ')} DELETE FROM t WHERE id = 2`);
+    await expectAgreement(db, 'highest');
+    expect(await repairsOf('highest')).to.eql([{ repairs: 1, repair_cause: 'error' }]);
+  });
+
   it('follows a replaced view though the record of its readers is being tidied, and the engine goes on', async () => {
     db.expects('schema');
     await db.sql(`CREATE VIEW large AS ${LARGE}; INSERT INTO t VALUES (1, 1, 5)`);
