@@ -41,6 +41,8 @@ interface Choice {
 }
 
 const MAX_COMBINATIONS = 64;
+/** Saying when an ELSE is taken repeats the other arms, so it is done only for a small CASE. */
+const MAX_REPEATED_SIZE = 40;
 const ZERO = constant(0, 'integer');
 const NO_NUMBER = nullOf('integer');
 /** Where each takes its flags, and the place to start at. */
@@ -145,12 +147,12 @@ function put(condition: Expr, part: Expr, value: Expr): Expr {
   return rewrite(condition, (each) => (keyOf(each) === keyOf(part) ? value : undefined));
 }
 
-function split(condition: Expr, choices: readonly Choice[], isAlone: boolean): Expr {
+function split(condition: Expr, choices: readonly Choice[], isExact: boolean): Expr {
   if (choices.length === 0) return condition;
   const [{ part, alternatives }, ...others] = choices;
   return or(
     alternatives.map(({ when, also = [], value }) =>
-      and([...(value ? [split(put(condition, part, value), others, isAlone)] : []), ...when, ...(isAlone ? also : [])]),
+      and([...(value ? [split(put(condition, part, value), others, isExact)] : []), ...when, ...(isExact ? also : [])]),
     ),
   );
 }
@@ -171,7 +173,8 @@ function anyUnusual(condition: Expr, choices: readonly Choice[]): Expr | undefin
 /** A condition that holds wherever this one does. */
 export function splitOnChoices(c: Compilation, condition: Expr, isLastResort: boolean): Expr | undefined {
   const choices = condition.kind === 'call' ? choicesIn(c, condition, isLastResort) : [];
-  if (choices.length <= 1) return choices.length === 1 ? split(condition, choices, true) : undefined;
+  if (choices.length === 0) return undefined;
+  if (choices.length === 1) return split(condition, choices, sizeOf(choices[0].part) <= MAX_REPEATED_SIZE);
   if (choices.some(({ alternatives }) => alternatives.some(({ value }) => value && !isKnown(value)))) return undefined;
   if (choices.reduce((all, { alternatives }) => all * alternatives.length, 1) > MAX_COMBINATIONS)
     return anyUnusual(condition, choices);
