@@ -30,7 +30,7 @@ export interface Engine {
   stop(): Promise<void>;
 }
 
-const DEFAULT_CONNECTIONS = 4;
+const DEFAULT_CONNECTIONS = 6;
 /** How long `stop` waits for a database that does not answer. */
 const STOP_GRACE_MS = 30_000;
 const STANDBY_MS = 250;

@@ -6,7 +6,8 @@ import type { Pin, Step } from '../log/timeline.js';
 import type { Runtime } from '../scheduler/runtime.js';
 
 const STEPS_PER_TRIM = 2000;
-const ROWS_PER_VACUUM = 200_000;
+/** Writers then fill pages that are in memory already, which costs them far less than extending the log. */
+const ROWS_PER_VACUUM = 10_000;
 const UNDEFINED_TABLE = '42P01';
 const BEGIN = `BEGIN; ${setLocal(FIXED_PLANS)}`;
 
