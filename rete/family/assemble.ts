@@ -3,7 +3,7 @@ import { remember, sortBy, split, sum, uniqueBy } from '../../common/collections
 import { builtIn, TIMESTAMPTZ } from '../core/types.js';
 import { binary, column, columnsOf, constant, type Expr, keyOf, nullOf, rewriteColumns, within } from '../expr/expr.js';
 import { isSafe } from '../expr/safety.js';
-import { estimateRows } from '../lowering/lower-select.js';
+import { estimateRows, sampleShare } from '../lowering/lower-select.js';
 import type { Compilation } from '../plan/compilation.js';
 import {
   type AggregateCall,
@@ -149,14 +149,17 @@ class Assembler {
       if (item.op !== 'source') return item;
       const local = ({ unplaced }: Member): [Expr[], Expr[]] =>
         split(unplaced, (condition) => within(condition, outputsOf(item)) && (!isTimed || isSafe(condition)));
-      let total = 0;
-      for (const [member, share] of shares) {
-        const own = this.#rowsOf(item, local(member)[0]) / this.#rowsOf(item);
-        shares.set(member, share * own);
-        total += own;
-      }
-      if (item === spine || !filtersFirst(this.c, spine, joining, item, total, (other) => this.#rowsOf(other)))
-        return item;
+      const pays = (own: readonly number[]): boolean =>
+        filtersFirst(this.c, spine, joining, item, sum(own), (other) => this.#rowsOf(other));
+      const filters = this.#distinct.map((member) => local(member)[0]);
+      const estimated = filters.map((where) => this.#rowsOf(item, where) / this.#rowsOf(item));
+      const own =
+        item === spine || pays(estimated)
+          ? estimated
+          : filters.map((where, i) => sampleShare(this.c, item, where) ?? estimated[i]);
+      this.#distinct.forEach((member, i) => shares.set(member, (shares.get(member) ?? 1) * own[i]));
+      if (item === spine || !pays(own)) return item;
+      const total = sum(own);
       const later = this.#members.flatMap((member) => {
         const { window, measures } = member.anatomy;
         const values = [window?.instant, ...measures.map(({ argument }) => argument)].filter(

@@ -4,7 +4,7 @@ import { Unsupported } from '../core/errors.js';
 import type { Table } from '../core/facts.js';
 import { and, column, columnsOf, type Expr, keyOf, rewriteColumns, uniqueExprs, within } from '../expr/expr.js';
 import { print } from '../expr/print.js';
-import { isSafe } from '../expr/safety.js';
+import { isSafe, mayRunUsersCode } from '../expr/safety.js';
 import { positionOf, type SourceNode } from '../network/node.js';
 import type { Compilation } from '../plan/compilation.js';
 import { isOneRow, outputsOf, type Plan, select, type Select, type Source } from '../plan/plan.js';
@@ -16,9 +16,26 @@ import { lowerAggregate } from './lower-aggregate.js';
 
 const MAX_JOIN_INPUTS = 32;
 
-export function estimateRows(c: Compilation, { table, columns }: Source, where: readonly Expr[]): number {
-  const condition = print(and(where), { column: (id) => `_0.${identifier(table.columns[columns.indexOf(id)].name)}` });
-  return c.facts.rows(`SELECT FROM ${table.name} AS _0 WHERE ${condition}`);
+const SAMPLE_ROWS = 500;
+
+function conditionSql({ table, columns }: Source, where: readonly Expr[]): string {
+  return print(and(where), { column: (id) => `_0.${identifier(table.columns[columns.indexOf(id)].name)}` });
+}
+
+export function estimateRows(c: Compilation, source: Source, where: readonly Expr[]): number {
+  return c.facts.rows(`SELECT FROM ${source.table.name} AS _0 WHERE ${conditionSql(source, where)}`);
+}
+
+/**
+ * The share of a sample that passes some conditions. The planner only guesses at most functions and operators.
+ * Undefined for a small table, and for conditions that run a user's code or raise an error.
+ */
+export function sampleShare(c: Compilation, source: Source, where: readonly Expr[]): number | undefined {
+  const rows = estimateRows(c, source, []);
+  if (rows < 10 * SAMPLE_ROWS || where.some(mayRunUsersCode)) return undefined;
+  const share = c.facts.value(`SELECT avg(CAST((${conditionSql(source, where)}) IS TRUE AS integer))
+    FROM ${source.table.name} AS _0 TABLESAMPLE SYSTEM (${(100 * SAMPLE_ROWS) / rows}) REPEATABLE (0)`);
+  return share === undefined ? undefined : Number(share);
 }
 
 /** Safe conditions in a canonical order, then the others as written. */
