@@ -4,7 +4,7 @@
 // the log can correct: by its primary key, or else by a hash of its rows. The build's own tables no longer change. They
 // are cut by their blocks, or along their index where an operator needs each partition's rows together.
 import { literal } from '../../common/text.js';
-import { equalMeansIdentical } from '../core/types.js';
+import { equalMeansIdentical, TIMESTAMPTZ } from '../core/types.js';
 import type { Memory, SourceNode } from '../network/node.js';
 import { collated, imagesOf, unionAll } from './columns.js';
 import { memoryRows } from './memory.js';
@@ -91,7 +91,11 @@ export function sliceAsOf(node: SourceNode, later: string | undefined, range: Ra
 /** The query for the key that is some rows further on. It gives no row if the table ends first. */
 export function nextKeySql(node: SourceNode, after: Bound | undefined, rows: number): string {
   const key = keySql(node);
-  return `SELECT ${key.map((column) => `CAST(${column} AS text)`).join(', ')}
+  // Some date styles print a time zone's abbreviation, which can be read back as another zone.
+  const texts = (node.key ?? []).map((at, i) =>
+    node.columns[at].name === TIMESTAMPTZ ? `to_json(${key[i]}) #>> '{}'` : `CAST(${key[i]} AS text)`,
+  );
+  return `SELECT ${texts.join(', ')}
     FROM (SELECT ${key.join(', ')} FROM (${tableRows(node)}) AS _0 WHERE ${keysSql(node, { after })}
       ORDER BY ${key.join(', ')} OFFSET ${rows - 1} LIMIT 1) AS _0`;
 }

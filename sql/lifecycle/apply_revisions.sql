@@ -96,6 +96,7 @@ BEGIN
     (name, owner, version, backfill, every, unique_key, state, stale, from_step, from_clock, silent_until, lagging) =
     (excluded.name, excluded.owner, excluded.version, excluded.backfill, excluded.every, excluded.unique_key,
      excluded.state, excluded.stale, excluded.from_step, excluded.from_clock, excluded.silent_until, excluded.lagging),
+    start_tried = runs.start_tried AND runs.from_step IS NOT DISTINCT FROM excluded.from_step,
     apart = runs.apart AND runs.version = excluded.version,
     error = CASE WHEN excluded.state = 'failed' THEN runs.error END;
 

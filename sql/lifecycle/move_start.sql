@@ -6,6 +6,6 @@ BEGIN
   UPDATE argus_private.runs
   SET from_step = step, from_clock = clock, silent_until = CASE WHEN is_silent THEN step END,
       fresh = fresh AND is_silent
-  WHERE id = ANY (ids);
+  WHERE id = ANY (ids) AND state <> 'active';
 END
 $$;

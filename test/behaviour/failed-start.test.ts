@@ -109,6 +109,32 @@ describe('a profile without backfill whose first computation fails', () => {
     await recover('known', [{ id: 301, v: 21 }]);
   });
 
+  it('hides no new row of a rerun that cannot be put in the past', async () => {
+    await db.stop();
+    const once = 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 1)';
+    await db.add('by_key', `${once} SELECT id, v FROM t, r WHERE id > 299 GROUP BY id`, {});
+    await db.sql('INSERT INTO t VALUES (301, 1, 20)');
+    await db.start();
+    await db.sync();
+    expect((await db.alerts('by_key')).map(({ data }) => data)).to.deep.include({ id: 301, v: 20 });
+  });
+
+  it('is not one that was built, and then sent back before its first step', async () => {
+    db.expects('schema', 'crash', /not captured/);
+    await db.add('built', TOTALS, {});
+    await db.sync();
+    await db.stop();
+    await db.sql('UPDATE argus.settings SET max_matches = 100; DELETE FROM argus_private.intact');
+    db.expectsFailure('built', /max_matches/);
+    await db.start();
+    await expectFailure(db, 'built', /max_matches/);
+    await db.sql('INSERT INTO t VALUES (301, 301, 20)');
+    await db.sync();
+    await db.sql('ALTER TABLE t ALTER v TYPE int USING v + 0');
+    await db.sync();
+    await recover('built', [{ k: 301, total: 20 }]);
+  });
+
   it('tells old from new by the rows that remain, whatever its query', async () => {
     const queries = {
       mended_aggregate: 'SELECT k AS id FROM t GROUP BY k HAVING 100 / sum(v) > 1',

@@ -194,6 +194,17 @@ describe('a family of rules', () => {
     expect(await planOf(db, 'filtered_1')).to.include('t is filtered first');
   });
 
+  it('filters a table first if a sample shows that the planner expects too many rows', async () => {
+    const book = bookOf(
+      'rare',
+      ['v', 'id', 'v + id', 'v * 2', 'id * 3'].map((value) => `SELECT id ${JOIN} WHERE abs(${value}) % 1000 > 997`),
+    );
+    await db.sql('INSERT INTO t SELECT i, i % 9, i FROM generate_series(1, 6000) i; ANALYZE t, u');
+    await addBook(db, book);
+    await expectBook(db, book);
+    expect(await planOf(db, 'rare_1')).to.include('t is filtered first');
+  });
+
   it('computes nothing for a rule on rows that are outside its own window', async () => {
     const book = {
       ...bookOf('groups', SLIDING.groups),

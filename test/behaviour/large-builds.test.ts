@@ -95,6 +95,17 @@ describe('a build in pieces', () => {
     };
   }
 
+  it('reads its bounds back as they were, in any date style', async () => {
+    await db.sql(`CREATE TABLE readings (at timestamptz PRIMARY KEY);
+      INSERT INTO readings SELECT timestamptz '2026-07-01Z' + i * interval '1 s' FROM generate_series(1, 500) i;
+      ANALYZE readings`);
+    await db.sql(`BEGIN; SET LOCAL TimeZone = 'Europe/Dublin'; SET LOCAL DateStyle = 'SQL, DMY';
+      INSERT INTO argus.profiles (name, query, backfill) VALUES ('dublin', 'SELECT count(*) AS n FROM readings', true);
+      COMMIT`);
+    await expectOpen(db, 'dublin', [{ n: 500 }]);
+    expect(await boundsOf('dublin', 1)).to.have.length.above(1);
+  });
+
   it('gives the result as of its start, whatever has been written since', async () => {
     await db.stop();
     for (const [name, query] of Object.entries(QUERIES)) await db.add(name, query);

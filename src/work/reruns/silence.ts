@@ -7,6 +7,9 @@ import type { Moment } from '../../log/timeline.js';
 import { passStart } from '../../scheduler/lifecycle.js';
 import type { Runtime } from '../../scheduler/runtime.js';
 
+/** The query cannot be put in the past, whatever the rows. Silencing the present would then hide new ones. */
+const NOT_FROM_ROWS = /^(42|0A|$)/;
+
 export function warnOfLateStart({ resources, roster }: Runtime, ids: readonly number[], cause: string): void {
   const fields = { count: ids.length, profiles: roster.namesOf(ids), cause };
   resources.log.warn(fields, 'old rows cannot be told from new; the matches so far are silent');
@@ -52,6 +55,7 @@ export async function silenceWhatIsOld(runtime: Runtime, client: Client, silenci
       if (failure.kind === 'passing') throw error;
       await client.query('ROLLBACK TO silencing');
       cause = failure.error.code ?? '';
+      if (NOT_FROM_ROWS.test(cause)) return;
       if (later.size === 0) break;
     }
   }
