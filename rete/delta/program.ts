@@ -12,57 +12,22 @@ import { literal } from '../../common/text.js';
 import type { Network } from '../network/network.js';
 import type { ExpiryNode, MatchNode, Memory, Node, SourceNode } from '../network/node.js';
 import { aggregateStep } from './aggregate.js';
-import { type Batch, heldBatch, logBatch, type Span } from './batch.js';
+import { type Batch, heldBatch, logBatch } from './batch.js';
 import { consolidate, named, pack, unpack } from './columns.js';
 import { compactExpiry, forgetExpired, storeChanges } from './expiry.js';
-import { arraysOf, type HeldArray, heldSql, holdSql } from './held.js';
+import { arraysOf, type HeldArray, heldSql } from './held.js';
 import { insertRows, markRemoved, memoryRows } from './memory.js';
 import { horizonOf, operatorSql } from './operators.js';
 import type { Reader } from './reader.js';
 import { removesSql } from './select.js';
 import { logRows, logTable } from './source.js';
+import { loadSql, type Outlet, type Report, reportSql, saveSql, type Stage } from './stage.js';
 
 /** Past this many changes from one node in one step, its profiles are rebuilt instead. */
 export const MAX_DELTA_ROWS = 2_000_000;
 
 export const PARAMETERS = `_stage integer, INOUT _report jsonb, _after bigint, _upto bigint,
   _was timestamptz, _now timestamptz, _stamp bigint, _refresh boolean`;
-
-/** What the stages so far have found, by the names of their variables. The engine adds the matches' own. */
-export type Report = Record<string, number | Span | null | undefined> & { readonly stage?: number };
-
-export const QUIET: Report = { quiet: 1 };
-
-/** A place where the engine takes rows from the function. */
-export interface Outlet {
-  /** The root whose profiles they are for, or the match that they are the input of. */
-  readonly node: Node;
-  /** Whose rows they are. */
-  readonly input: Node;
-  readonly purpose: 'alerts' | 'match' | 'refresh';
-  /** The name under which the engine is to hold a match's rows. */
-  readonly name: string;
-  /** Undefined if there are none. */
-  readonly batch: (report: Report) => Batch | undefined;
-}
-
-/** The statements of one node. */
-export interface Block {
-  readonly id: string;
-  readonly text: string;
-}
-
-interface Stage {
-  /** Statements that bring back what earlier stages found. */
-  readonly loads: Set<string>;
-  readonly blocks: Block[];
-  readonly saves: Set<string>;
-  readonly outlets: Outlet[];
-  /** How many rows each of its matches has to test. */
-  readonly toMatch: string[];
-  /** How many rows each of its outlets has, other than those that read a log. */
-  readonly toServe: string[];
-}
 
 /** The statements that fill a node's variables, and when to run them. */
 interface Changes {
@@ -79,20 +44,6 @@ function spanSql(span: string): string {
 function refuseMany(count: string): string {
   return `IF ${count} > ${MAX_DELTA_ROWS} THEN
     RAISE SQLSTATE 'AR004' USING MESSAGE = 'too many changes for one step'; END IF;`;
-}
-
-function reportSql(name: string, value: string): string {
-  return `_report := _report || jsonb_build_object(${literal(name)}, ${value});`;
-}
-
-function saveSql(name: string, count: string, arrays: readonly HeldArray[]): string {
-  const holds = arrays.map((array) => holdSql(array, array.name));
-  return `IF ${count} > 0 THEN PERFORM ${holds.join(', ')}; ${reportSql(name, count)} END IF;`;
-}
-
-function loadSql(name: string, arrays: readonly HeldArray[]): string {
-  const loads = arrays.map((array) => `${array.name} := ${heldSql(array)};`);
-  return `IF _report ? ${literal(name)} THEN ${loads.join(' ')} END IF;`;
 }
 
 export class Program implements Reader {

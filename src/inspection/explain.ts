@@ -1,7 +1,8 @@
 import { sum } from '../../common/collections.js';
 import { describeClause } from '../../patterns/explain.js';
 import { queryRows } from '../../rete/delta/batch.js';
-import { type Block, Program } from '../../rete/delta/program.js';
+import { Program } from '../../rete/delta/program.js';
+import type { Block } from '../../rete/delta/stage.js';
 import { ALERT_OUTPUT, type Output, selectionSql } from '../../rete/delta/selection.js';
 import { describeNetwork, nodeNames, section } from '../../rete/explain.js';
 import type { Network } from '../../rete/network/network.js';

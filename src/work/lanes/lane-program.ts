@@ -1,6 +1,7 @@
 // Defines a lane's function, and writes the calls to it.
 import { literal } from '../../../common/text.js';
-import { PARAMETERS, type Program, type Report } from '../../../rete/delta/program.js';
+import { PARAMETERS, type Program } from '../../../rete/delta/program.js';
+import type { Report } from '../../../rete/delta/stage.js';
 import {
   type Client,
   type Context,

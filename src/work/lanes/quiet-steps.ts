@@ -1,7 +1,7 @@
 // Most small steps match nothing. Such a step needs no conversation: the index looks at its rows beforehand, and then
 // one message runs the lane's function and commits. If anything more turns out to be needed, nothing has changed.
 import { stepsScan } from '../../../rete/delta/batch.js';
-import { QUIET } from '../../../rete/delta/program.js';
+import { QUIET } from '../../../rete/delta/stage.js';
 import { type Client, setLocal } from '../../database/database.js';
 import { Statements } from '../../database/statements.js';
 import type { Timeline } from '../../log/timeline.js';

@@ -1,6 +1,7 @@
 // Takes a lane through a step, in one transaction. Between the stages of its function, the engine matches rows.
 import { holdRowsSql } from '../../../rete/delta/held.js';
-import { MAX_DELTA_ROWS, type Outlet, type Report } from '../../../rete/delta/program.js';
+import { MAX_DELTA_ROWS } from '../../../rete/delta/program.js';
+import type { Outlet, Report } from '../../../rete/delta/stage.js';
 import type { Selector } from '../../../rete/delta/selection.js';
 import { type Client, timestampSql } from '../../database/database.js';
 import { limitError } from '../../database/failures.js';
