@@ -11,6 +11,11 @@ const STALL = `
   BEGIN
     WHILE n = 666 AND NOT pg_try_advisory_xact_lock_shared(666) LOOP PERFORM pg_sleep(0.01); END LOOP;
     RETURN n;
+  END $$;
+  CREATE FUNCTION dawdle(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+  BEGIN
+    IF n = 666 THEN PERFORM pg_sleep(0.4); END IF;
+    RETURN n;
   END $$`;
 
 const FILTERS = Array.from({ length: 20 }, (_, i) => `SELECT id FROM t WHERE k = ${i} AND v > ${i}`);
@@ -28,6 +33,10 @@ const CASES: Record<string, [slow: string[], quick: string[]]> = {
     [],
   ],
   'an aggregate': [['SELECT k, sum(stall(v)) FROM t GROUP BY k'], ['SELECT k, count(*) FROM t GROUP BY k']],
+  'a node that starts late in the step': [
+    ['SELECT k, sum(stall(top)) FROM (SELECT k, max(dawdle(v)) AS top FROM t GROUP BY k) AS x GROUP BY k'],
+    [],
+  ],
   'one member of a family': [['SELECT t.id, stall(t.v + u.v) FROM t JOIN u USING (k)'], JOINS],
 };
 

@@ -24,6 +24,8 @@ import { takeStep } from './step.js';
 
 /** How many slow lanes may step beside the quick ones. */
 export const SLOW_LANES = 4;
+/** The patience of each attempt at a step. One may end before a culprit has had time to stand out. */
+const LOOKS = [1, 2, Infinity];
 const TICK_MS = 250;
 const REFRESH_MS = 60_000;
 /** For how long the readers of a locked table may hold up the rest of their lane. */
@@ -166,27 +168,27 @@ export class Lane implements Worker, Replay {
     const timeLimit = runtime.settings.maxStepMs;
     const patienceMs =
       dispatchers.members.size > 1 ? this.#patience.forStep(rows, runtime.scheduler.crowding) : Infinity;
-    let started = runtime.clock.now();
-    try {
-      const bounded = { ...run, timeLimit, patienceMs };
-      if (netsLogs) await takeStep(client, bounded);
-      else if (!(await this.#quiet.attempt(client, bounded, rows)))
-        this.#quiet.note(await takeStep(client, bounded), rows);
-    } catch (error) {
-      // The value may be in a row that came and went within the step, which no query could have seen.
-      if (!netsLogs && rows > 1 && isValueError(error)) return this.#run(client, to, hasChanges, refresh, true);
-      if (!(error instanceof Overrun)) throw error;
-      const slow = this.#slowMembers(error, patienceMs);
-      if (slow.length > 0 && slow.length < dispatchers.members.size) {
+    for (const factor of LOOKS) {
+      const [started, isFirst] = [runtime.clock.now(), factor === LOOKS[0]];
+      const bounded = { ...run, timeLimit, patienceMs: factor * patienceMs };
+      try {
+        if (netsLogs || !isFirst) await takeStep(client, bounded);
+        else if (!(await this.#quiet.attempt(client, bounded, rows)))
+          this.#quiet.note(await takeStep(client, bounded), rows);
+      } catch (error) {
+        // The value may be in a row that came and went within the step, which no query could have seen.
+        if (!netsLogs && rows > 1 && isValueError(error)) return this.#run(client, to, hasChanges, refresh, true);
+        if (!(error instanceof Overrun)) throw error;
+        const slow = this.#slowMembers(error, bounded.patienceMs);
+        if (slow.length === 0 || slow.length >= dispatchers.members.size) continue;
         this.#patience.noteCulprit();
         await setApart(client, this, slow);
         return false;
       }
-      started = runtime.clock.now();
-      await takeStep(client, { ...run, timeLimit, patienceMs: Infinity });
-      this.#patience.noteInnocent(rows, runtime.clock.now() - started);
+      if (!isFirst) this.#patience.noteInnocent(rows, runtime.clock.now() - started);
+      this.#patience.noteStep(rows, runtime.clock.now() - started);
+      break;
     }
-    this.#patience.noteStep(rows, runtime.clock.now() - started);
     [this.at, this.#stuckSince] = [to, undefined];
     return true;
   }
